@@ -1,0 +1,173 @@
+"""The result types. The JSON Schema is generated from them."""
+
+from typing import Literal
+
+import msgspec
+
+from appliance.options import Engine, Turn
+
+SCHEMA_VERSION = 1
+
+Box = tuple[int, int, int, int]
+
+BlockType = Literal[
+    "heading",
+    "text",
+    "list_item",
+    "table",
+    "formula",
+    "figure",
+    "caption",
+    "header",
+    "footer",
+    "footnote",
+    "code",
+    "comment",
+    "barcode",
+]
+
+Reason = Literal[
+    "low_confidence",
+    "doubtful_number",
+    "unread_ink",
+    "small_text",
+    "unsure_orientation",
+    "irregular_table",
+    "invalid_latex",
+    "generation_cut_short",
+    "unverified_chinese",
+    "covered_text",
+    "incomplete_file",
+]
+
+
+class Word(msgspec.Struct, omit_defaults=True):
+    """A run of characters between spaces; in Chinese, one character."""
+
+    text: str
+    bbox: Box
+    confidence: float
+    doubtful: bool = False
+
+
+class Line(msgspec.Struct):
+    """One printed line."""
+
+    text: str
+    bbox: Box
+    confidence: float
+    words: list[Word]
+
+
+class Cell(msgspec.Struct, omit_defaults=True):
+    """A table cell, placed by its top left position in the grid, counted from 0."""
+
+    row: int
+    column: int
+    text: str
+    bbox: Box
+    confidence: float
+    row_span: int = 1
+    column_span: int = 1
+    header: bool = False
+
+
+class Checkbox(msgspec.Struct):
+    """A box to tick, and the text beside it."""
+
+    bbox: Box
+    checked: bool
+    label: str
+
+
+class Block(msgspec.Struct, omit_defaults=True):
+    """A paragraph, table, formula or other unit of the page."""
+
+    type: BlockType
+    bbox: Box
+    text: str
+    confidence: float
+    upright_bbox: Box | None = None
+    lines: list[Line] = []
+    level: int | None = None  # of a heading; 1 is the highest
+    html: str | None = None
+    cells: list[Cell] = []
+    latex: str | None = None
+    equation_number: str | None = None
+    caption_of: int | None = None  # the position, among the page's blocks, of what it describes
+    checkboxes: list[Checkbox] = []
+    symbology: str | None = None  # of a barcode
+    review: list[Reason] = []
+
+
+class Failure(msgspec.Struct):
+    """Why a page could not be read."""
+
+    code: str
+    message: str
+
+
+class Page(msgspec.Struct):
+    """One page. Every `bbox` is in pixels of the page as the client sent it."""
+
+    index: int
+    status: Literal["ok", "blank", "error"]
+    width: int = 0
+    height: int = 0
+    size_points: tuple[float, float] | None = None
+    rotation: Turn = 0
+    skew: float = 0.0
+    mirrored: bool = False
+    upright_size: tuple[int, int] | None = None
+    transform: list[list[float]] | None = None  # 3x3, from the upright frame to the client's
+    engine: Engine | None = None
+    source: Literal["pixels", "pdf_text"] = "pixels"
+    confidence: float = 0.0
+    review: list[Reason] = []
+    notes: list[str] = []  # repairs made to the file; no reason to look
+    form_values: dict[str, str] = {}  # a PDF's own form fields
+    blocks: list[Block] = []
+    error: Failure | None = None
+
+
+class JoinedTable(msgspec.Struct):
+    """A table that runs over several pages, without its repeated headers."""
+
+    parts: list[tuple[int, int]]  # page index and block position of each piece
+    html: str
+    cells: list[Cell]
+
+
+class Field(msgspec.Struct, omit_defaults=True):
+    """A business value. Amounts are exact decimal strings and dates are ISO 8601."""
+
+    value: str | None
+    raw: str
+    status: Literal["ok", "ambiguous", "doubtful", "missing"]
+    confidence: float = 0.0
+    page: int | None = None
+    bbox: Box | None = None
+    currency: str | None = None
+    candidates: list[str] = []
+    reason: str | None = None  # why the status is not `ok`
+
+
+class Summary(msgspec.Struct, kw_only=True):
+    """What is known only once all pages are read."""
+
+    failed_pages: list[int] = []
+    flagged_pages: list[int] = []
+    fields: dict[str, Field] = {}
+    line_items: list[dict[str, Field]] = []
+    tables: list[JoinedTable] = []
+
+
+class Document(Summary, kw_only=True):
+    """The result for one file."""
+
+    schema: int = SCHEMA_VERSION
+    pages: list[Page]
+
+    @classmethod
+    def assemble(cls, pages: list[Page], summary: Summary) -> "Document":
+        return cls(pages=pages, **msgspec.structs.asdict(summary))

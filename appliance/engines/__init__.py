@@ -1,0 +1,1 @@
+"""The fast and unified engines, and the steps they share."""

@@ -1,0 +1,25 @@
+"""One decoded page, before any turning or straightening."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from appliance.document import Line, Reason
+
+# Grey (height, width) or RGB (height, width, 3); 255 is white.
+Pixels = NDArray[np.uint8]
+
+
+@dataclass
+class Scan:
+    pixels: Pixels  # square pixels, as a viewer shows the page
+    size: tuple[int, int]  # width and height of the client's grid, which `pixels` covers exactly
+    size_points: tuple[float, float] | None = None
+    notes: list[str] = field(default_factory=list)
+    review: list[Reason] = field(default_factory=list)
+    # The visible text of a born-digital page, placed on `pixels`. Not yet checked against them.
+    embedded_lines: list[Line] = field(default_factory=list)
+    # Boxes on `pixels` of the raster images and markings whose text `embedded_lines` lacks.
+    picture_boxes: list[tuple[int, int, int, int]] = field(default_factory=list)
+    form_values: dict[str, str] = field(default_factory=dict)

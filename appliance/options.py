@@ -1,0 +1,20 @@
+"""The options of a job: declared once for the command line, the wire and the client."""
+
+from typing import Literal
+
+import msgspec
+
+Engine = Literal["fast", "unified"]
+Subject = Literal["page", "table", "formula"]
+Formulas = Literal["off", "display", "all"]
+Turn = Literal[0, 90, 180, 270]
+
+
+class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    engine: Engine | None = None  # None: fast if the bundle has a detector and a reader
+    subject: Subject = msgspec.field(default="page", name="as")
+    formulas: Formulas = "display"
+    fields: str | None = None  # the name of a field profile
+    locale: str | None = None
+    password: str | None = None
+    rotation: Turn | None = None  # the clockwise turn that makes pages upright; None: detect

@@ -1,0 +1,31 @@
+"""A table's cells as HTML and as plain text."""
+
+from collections import defaultdict
+from html import escape
+
+from appliance.document import Cell
+
+
+def rows_of(cells: list[Cell]) -> list[list[Cell]]:
+    """The cells that start in each row, left to right. A row that spans cover is empty."""
+    starting: defaultdict[int, list[Cell]] = defaultdict(list)
+    for cell in sorted(cells, key=lambda cell: cell.column):
+        starting[cell.row].append(cell)
+    height = max((cell.row + cell.row_span for cell in cells), default=0)
+    return [starting[row] for row in range(height)]
+
+
+def table_html(cells: list[Cell]) -> str:
+    rows = ("".join(map(_cell_html, row)) for row in rows_of(cells))
+    return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+
+
+def table_text(cells: list[Cell]) -> str:
+    return "\n".join("\t".join(cell.text for cell in row) for row in rows_of(cells))
+
+
+def _cell_html(cell: Cell) -> str:
+    tag = "th" if cell.header else "td"
+    spans = {"rowspan": cell.row_span, "colspan": cell.column_span}
+    attributes = "".join(f' {name}="{span}"' for name, span in spans.items() if span > 1)
+    return f"<{tag}{attributes}>{escape(cell.text)}</{tag}>"

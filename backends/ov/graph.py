@@ -1,0 +1,37 @@
+"""A stateless graph on OpenVINO."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+import openvino as ov
+
+from backends.contract import Parallelism, Tensors
+
+
+class OpenVinoGraph:
+    def __init__(self, core: ov.Core, path: Path, threads: int, parallelism: Parallelism) -> None:
+        streams = threads if parallelism == "across" else 1
+        settings = {
+            "NUM_STREAMS": streams,
+            "INFERENCE_NUM_THREADS": threads,
+            "ENABLE_CPU_PINNING": False,  # several graphs share the cores
+            "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,  # lossy, and not what the exporter measured
+        }
+        compiled = core.compile_model(path, "CPU", settings)
+        self._names = [output.any_name for output in compiled.outputs]
+        self._queue = ov.AsyncInferQueue(compiled, streams)
+        self._queue.set_callback(self._collect)
+        self._lock = threading.Lock()
+
+    def run(self, inputs: Sequence[Tensors]) -> list[Tensors]:
+        results: list[Tensors] = [{} for _ in inputs]
+        with self._lock:
+            for tensors, result in zip(inputs, results, strict=True):
+                self._queue.start_async(tensors, result, share_inputs=True)
+            self._queue.wait_all()
+        return results
+
+    def _collect(self, request: ov.InferRequest, result: Tensors) -> None:
+        for name, tensor in zip(self._names, request.output_tensors, strict=True):
+            result[name] = tensor.data.copy()

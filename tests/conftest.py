@@ -1,0 +1,28 @@
+"""Fixtures that the whole suite shares."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from backends.bundle import Bundle
+from backends.selection import open_backend
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def bundle_folder():
+    """The real bundle that `make test-bundle` builds."""
+    return Path(os.environ.get("PAGEBOX_TEST_BUNDLE", ROOT / "build" / "test-bundle"))
+
+
+@pytest.fixture(scope="session")
+def models(bundle_folder):
+    from appliance.recognize.models import Models
+
+    return Models(open_backend(Bundle.open(bundle_folder), "ov"))
