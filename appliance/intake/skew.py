@@ -1,0 +1,55 @@
+"""The direction of a page's lines, from the sharpness of its ink's projection."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from appliance.intake.ink import Ink
+
+# Enough points for 0.05 degrees, and few enough for a tenth of a millisecond an angle.
+MOST_POINTS = 20_000
+# A real direction is this much sharper than the typical one; a photo or a lone word has none.
+CLEAR_PEAK = 1.15
+
+
+def line_direction(ink: Ink, near: float | None = None) -> float | None:
+    """Degrees clockwise from the horizontal, or None where the ink has no direction.
+
+    The search covers a half turn, or only the neighbourhood of `near`.
+    """
+    points = _sample(ink)
+    if len(points) < 50:
+        return near
+    if near is None:
+        angles = np.arange(-45.0, 135.0)
+        sharpness = _sharpness(points[::2], angles, step=3.0)
+        if sharpness.max() < CLEAR_PEAK * np.median(sharpness):
+            return None
+        near = float(angles[sharpness.argmax()])
+    for reach, count in ((0.9, 7), (0.25, 11)):
+        angles = near + np.linspace(-reach, reach, count)
+        near = float(angles[_sharpness(points, angles, step=1.0).argmax()])
+    return near
+
+
+def _sample(ink: Ink) -> NDArray[np.float32]:
+    found = cv2.findNonZero(ink.mask)
+    if found is None:
+        return np.empty((0, 2), np.float32)
+    points = np.asarray(found).reshape(-1, 2)
+    points = points[:: 1 + len(points) // MOST_POINTS].astype(np.float32)
+    # Without the jitter, the pixel grid itself would make 0 and 45 degrees look sharpest.
+    return points + np.random.default_rng(0).random(points.shape, np.float32)
+
+
+def _sharpness(
+    points: NDArray[np.float32], angles: NDArray[np.float64], step: float
+) -> NDArray[np.float64]:
+    xs, ys = np.ascontiguousarray(points.T) / np.float32(step)
+    offset = xs.max() + ys.max()
+    scores = []
+    for angle in np.radians(angles, dtype=np.float32):
+        rows = np.bincount((ys * np.cos(angle) - xs * np.sin(angle) + offset).astype(np.intp))
+        edges = rows[2:] - rows[:-2]
+        scores.append(float(edges @ edges))
+    return np.array(scores)

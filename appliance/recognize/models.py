@@ -1,0 +1,79 @@
+"""The models of one bundle on one backend, each loaded when it is first needed."""
+
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from appliance.recognize.detector import Detector
+from appliance.recognize.reader import Reader
+from appliance.recognize.table import TableModel
+from backends.bundle import Role
+from backends.contract import Backend
+
+if TYPE_CHECKING:
+    from appliance.recognize.formula import FormulaReader
+    from appliance.recognize.layout import LayoutModel
+    from appliance.recognize.unified import UnifiedModel
+
+Model = TypeVar("Model")
+
+
+class Models:
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self._loaded: dict[str, Any] = {}
+        self._lock = threading.RLock()
+
+    def has(self, role: Role) -> bool:
+        return role in self.backend.bundle.manifest.models
+
+    @property
+    def reads_lines(self) -> bool:
+        return self.has("detector") and self.has("reader")
+
+    @property
+    def detector(self) -> Detector:
+        return self._once("detector", Detector)
+
+    @property
+    def reader(self) -> Reader:
+        return self._once("reader", Reader)
+
+    @property
+    def table(self) -> TableModel:
+        return self._once("table", TableModel)
+
+    @property
+    def layout(self) -> "LayoutModel":
+        from appliance.recognize.layout import LayoutModel
+
+        return self._once("layout", lambda _: LayoutModel())
+
+    @property
+    def unified(self) -> "UnifiedModel":
+        from appliance.recognize.unified import UnifiedModel
+
+        return self._once("unified", UnifiedModel)
+
+    @property
+    def formula(self) -> "FormulaReader":
+        from appliance.recognize.formula import open_formula_reader
+
+        return self._once("formula", lambda on: open_formula_reader(on, lambda: self.unified))
+
+    def warm_up(self) -> None:
+        """Load what an ordinary page needs. Beside a reader, the large model waits for a formula."""
+        if not self.reads_lines:
+            _ = self.unified
+            return
+        _ = self.detector, self.reader, self.layout
+        if self.has("table"):
+            _ = self.table
+
+    def _once(self, name: str, load: Callable[[Backend], Model]) -> Model:
+        if name not in self._loaded:
+            with self._lock:
+                if name not in self._loaded:
+                    self._loaded[name] = load(self.backend)
+        model: Model = self._loaded[name]
+        return model

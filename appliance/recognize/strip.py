@@ -1,0 +1,90 @@
+"""The band of a page that one line of text occupies: level, slanted or bent."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from appliance.intake.ink import resized
+from appliance.intake.scan import Pixels
+
+Points = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Strip:
+    # (posts, 2, 2): the top and bottom point of evenly spaced posts, in reading direction.
+    posts: Points
+
+    @classmethod
+    def level(cls, box: Points | tuple[int, int, int, int]) -> "Strip":
+        x0, y0, x1, y1 = box
+        return cls(np.array([[[x0, y0], [x0, y1]], [[x1, y0], [x1, y1]]], float))
+
+    @cached_property
+    def _run(self) -> tuple[float, float]:
+        (ax, ay), (bx, by) = self.posts[0].tolist()
+        (cx, cy), (dx, dy) = self.posts[-1].tolist()
+        return (cx + dx - ax - bx) / 2, (cy + dy - ay - by) / 2
+
+    @cached_property
+    def length(self) -> float:
+        return abs(complex(*self._run))
+
+    @cached_property
+    def height(self) -> float:
+        return abs(complex(*(self.posts[0, 1] - self.posts[0, 0])))
+
+    @cached_property
+    def direction(self) -> float:
+        """Degrees clockwise from the horizontal."""
+        return float(np.degrees(np.arctan2(self._run[1], self._run[0])))
+
+    @cached_property
+    def box(self) -> Points:
+        corners = self.posts.reshape(-1, 2)
+        return np.concatenate([corners.min(axis=0), corners.max(axis=0)])
+
+    def reversed(self) -> "Strip":
+        """The same band, read upside down."""
+        return Strip(self.posts[::-1, ::-1])
+
+    def mirrored(self) -> "Strip":
+        return Strip(self.posts[::-1])
+
+    def mapped(self, transform: Points) -> "Strip":
+        return Strip(np.asarray(cv2.perspectiveTransform(self.posts, transform)))
+
+    def part(self, start: float, end: float) -> "Strip":
+        """The piece between two fractions of the length."""
+        return Strip(self.posts_at(np.linspace(start, end, len(self.posts))))
+
+    def posts_at(self, fractions: Points) -> Points:
+        along = fractions * (len(self.posts) - 1)
+        before = np.clip(along.astype(int), 0, len(self.posts) - 2)
+        weight = (along - before)[:, None, None]
+        return np.asarray(self.posts[before] * (1 - weight) + self.posts[before + 1] * weight)
+
+    def cut_from(self, pixels: Pixels, width: int, height: int) -> Pixels:
+        """The band's image, straightened to the given size."""
+        # Sampling a big line straight down to size would skip thin strokes.
+        oversize = max(1, round(self.height / height))
+        edges = np.linspace(0, width * oversize, len(self.posts)).round().astype(int)
+        pieces = []
+        for left, right, span in zip(self.posts, self.posts[1:], np.diff(edges), strict=False):
+            across = (right - left).mean(axis=0) / span
+            down = (left[1] - left[0] + right[1] - right[0]) / (2 * height * oversize)
+            origin = left[0] + (across + down) / 2 - 0.5  # pixel centres lie at halves
+            pieces.append(
+                cv2.warpAffine(
+                    pixels,
+                    np.column_stack([across, down, origin]),
+                    (int(span), height * oversize),
+                    flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+                    borderMode=cv2.BORDER_REPLICATE,
+                )
+            )
+        image: Pixels = np.hstack(pieces)
+        return image if oversize == 1 else resized(image, width, height)
