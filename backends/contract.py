@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, Protocol
 
+import numpy as np
 from numpy.typing import NDArray
 
 from backends.bundle import Bundle, Role, Target
@@ -12,10 +13,34 @@ Tensors = dict[str, NDArray[Any]]
 # How a graph uses the cores: all on one input, or one input on each.
 Parallelism = Literal["within", "across"]
 
+# A decoder graph's cache: the input `past.X` is the output `present.X` of the run before.
+# Both are (rows, heads, length, width).
+PAST, PRESENT = "past.", "present."
+
 
 class Graph(Protocol):
     def run(self, inputs: Sequence[Tensors]) -> list[Tensors]:
         """Give the outputs for each set of inputs, in order. Threads may call this at once."""
+
+
+class Cache(Protocol):
+    """The keys and values of a batch of sequences. `backends.rows.Rows` drives it."""
+
+    def run(self, inputs: Tensors) -> NDArray[np.float32]:
+        """Run the graph, grow the cache, and give `logits`, which last until the next call."""
+
+    def keep(self, rows: NDArray[np.intp]) -> None:
+        """Go on with these rows of the cache and the constants, in this order."""
+
+    def close(self) -> None: ...
+
+
+class Decoder(Protocol):
+    def open(self, rows: int, constants: Tensors) -> Cache:
+        """Start empty sequences. `constants` join the inputs of every run, with rows on axis 0.
+
+        Threads may each hold a cache at once.
+        """
 
 
 class Backend(Protocol):
@@ -30,3 +55,5 @@ class Backend(Protocol):
         """The processor in use, as its maker names it."""
 
     def load_graph(self, role: Role, name: str, parallelism: Parallelism) -> Graph: ...
+
+    def load_decoder(self, role: Role, name: str) -> Decoder: ...

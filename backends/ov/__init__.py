@@ -5,7 +5,8 @@ from pathlib import Path
 import openvino as ov
 
 from backends.bundle import Bundle, Role, Target
-from backends.contract import Graph, Parallelism
+from backends.contract import Decoder, Graph, Parallelism
+from backends.ov.decoder import OpenVinoDecoder
 from backends.ov.graph import OpenVinoGraph
 
 
@@ -23,3 +24,7 @@ class OpenVinoBackend:
     def load_graph(self, role: Role, name: str, parallelism: Parallelism) -> Graph:
         path = self.bundle.graph_file(role, name, self.target)
         return OpenVinoGraph(self._core, path, self._threads, parallelism)
+
+    def load_decoder(self, role: Role, name: str) -> Decoder:
+        path = self.bundle.graph_file(role, name, self.target)
+        return OpenVinoDecoder(self._core, path, self._threads)

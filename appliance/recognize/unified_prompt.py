@@ -1,0 +1,52 @@
+"""The unified model's input: an image cut into tiles, and the text that goes round them."""
+
+from typing import Literal
+
+import cv2
+import msgspec
+import numpy as np
+from PIL import Image
+
+from appliance.intake.scan import Pixels
+from backends.contract import Tensors
+
+Task = Literal["page", "table", "formula"]
+Grid = tuple[int, int]  # rows and columns of tiles
+
+IMAGE = "<image>"
+TILE_EDGE = "<fake_token_around_image>"
+
+
+class UnifiedSettings(msgspec.Struct, frozen=True):
+    tile_side: int
+    tiles_along: int  # the longer side of a page
+    prompts: dict[str, str]  # for each task, with IMAGE where the tiles go
+    end_token: int
+    context: int  # the most tokens of prompt and answer together
+
+
+def embedding_row(width: int) -> np.dtype[np.void]:
+    """One token in the bundle's table of embeddings."""
+    return np.dtype([("scale", np.float32), ("values", np.int8, width)])
+
+
+def cut_tiles(pixels: Pixels, grid: Grid, side: int) -> list[Pixels]:
+    """The image stretched over the grid, row by row, and then the whole of it as one tile."""
+    rows, columns = grid
+    whole = Image.fromarray(pixels).resize((columns * side, rows * side), Image.Resampling.LANCZOS)
+    overview = whole.resize((side, side), Image.Resampling.LANCZOS)
+    strips = np.split(np.asarray(whole), rows)
+    return [*(tile for strip in strips for tile in np.hsplit(strip, columns)), np.asarray(overview)]
+
+
+def tile_inputs(tile: Pixels) -> Tensors:
+    rgb = cv2.cvtColor(tile, cv2.COLOR_GRAY2RGB) if tile.ndim == 2 else tile
+    return {"pixels": np.ascontiguousarray(rgb)[None]}
+
+
+def prompt_text(task: Task, grid: Grid, settings: UnifiedSettings) -> str:
+    """The prompt, with one IMAGE for each tile of `cut_tiles`."""
+    rows, columns = (range(1, count + 1) for count in grid)
+    strips = ("".join(f"{TILE_EDGE}<row_{r}_col_{c}>{IMAGE}" for c in columns) for r in rows)
+    tiles = "\n".join(strips) + f"\n\n{TILE_EDGE}<global-img>{IMAGE}{TILE_EDGE}"
+    return settings.prompts[task].replace(IMAGE, tiles)

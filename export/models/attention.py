@@ -1,0 +1,29 @@
+"""Attention over a key/value cache, in the one form that `export.stateful` knows how to fuse."""
+
+import torch
+
+from backends.contract import PAST, PRESENT
+
+CACHE_AXES = {0: "rows", 2: "past"}
+
+
+def cache_names(layers: int) -> dict[str, str]:
+    """Each past input, key before value, with the output that holds its next value."""
+    parts = [f"{layer}.{part}" for layer in range(layers) for part in ("key", "value")]
+    return {PAST + part: PRESENT + part for part in parts}
+
+
+def attend(
+    query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, bias: torch.Tensor
+) -> torch.Tensor:
+    """Tensors are (rows, heads, length, width), and `bias` is (rows, 1, queries, keys).
+
+    Query heads that share a key head are stacked along the length, which spares a copy of the
+    cache for each of them.
+    """
+    rows, heads, length, width = query.shape
+    key_heads = key.shape[1]
+    stacked = query.reshape(rows, key_heads, -1, width)
+    scores = stacked @ key.transpose(2, 3) * width**-0.5
+    weights = (scores + bias.repeat(1, 1, heads // key_heads, 1)).softmax(-1)
+    return (weights @ value).reshape(rows, heads, length, value.shape[3])

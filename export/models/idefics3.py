@@ -1,0 +1,123 @@
+"""Idefics3 checkpoints that write DocTags, such as Granite-Docling: the `unified` role."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import torch
+from transformers import AutoTokenizer, Idefics3ForConditionalGeneration
+
+from appliance.recognize.unified_prompt import UnifiedSettings, embedding_row
+from backends.rows import MAX_ROWS, MAX_SLOTS
+from export.models.attention import CACHE_AXES, cache_names
+from export.models.checkpoint import Normalise, read_json
+from export.models.family import GraphSource, ModelSource
+from export.models.idefics3_graphs import TextDecoder, TileEncoder
+
+INSTRUCTIONS = {
+    "page": "Convert this page to docling.",
+    "table": "Convert table to OTSL.",
+    "formula": "Convert formula to LaTeX.",
+}
+
+
+def load(folder: Path) -> ModelSource:
+    model, report = Idefics3ForConditionalGeneration.from_pretrained(
+        folder, dtype=torch.float32, output_loading_info=True
+    )
+    if missing := sorted(report["missing_keys"]):
+        raise ValueError(f"{len(missing)} weights are missing, such as {missing[0]}")
+    processor = _image_processor_config(folder)
+    return ModelSource(
+        family="idefics3",
+        graphs={"encoder": _encoder(model, processor), "decoder": _decoder(model)},
+        settings=msgspec.to_builtins(_settings(folder, model.config, processor)),
+        assets={
+            "tokenizer.json": (folder / "tokenizer.json").read_bytes(),
+            "embeddings.npy": _embedding_file(model.get_input_embeddings().weight),
+        },
+    )
+
+
+def _encoder(model: Any, processor: Any) -> GraphSource:
+    side = model.config.vision_config.image_size
+    example = {"pixels": torch.zeros(1, side, side, 3, dtype=torch.uint8)}
+    normalise = Normalise(
+        processor["image_mean"], processor["image_std"], processor["rescale_factor"]
+    )
+    return GraphSource(TileEncoder(model, normalise).eval(), example, ["features"])
+
+
+def _decoder(model: Any) -> GraphSource:
+    config = model.config.text_config
+    cache = cache_names(config.num_hidden_layers)
+    rows, new, past = 2, 3, 4  # unlike, and above 1, so that the tracer ties no axes together
+    past_shape = (rows, config.num_key_value_heads, past, config.head_dim)
+    longest = config.max_position_embeddings
+    return GraphSource(
+        TextDecoder(model).eval(),
+        example={
+            "embeddings": torch.randn(rows, new, config.hidden_size) * config.initializer_range,
+            "positions": torch.arange(past, past + new).repeat(rows, 1),
+            "bias": torch.zeros(rows, 1, new, past + new),
+            "scored": torch.arange(1, new),
+            **{name: torch.randn(past_shape) for name in cache},
+        },
+        outputs=["logits", *cache.values()],
+        dynamic_axes={
+            "embeddings": {0: "rows", 1: "new"},
+            "positions": {0: "rows", 1: "new"},
+            "bias": {0: "rows", 2: "new", 3: "total"},
+            "scored": {0: "scored"},
+            **dict.fromkeys(cache, CACHE_AXES),
+        },
+        axis_ranges={
+            "rows": (1, 1, MAX_ROWS),
+            "new": (1, 1, longest),
+            "scored": (1, 1, longest),
+            "past": (0, 1023, MAX_SLOTS - 1),
+            "total": (1, 1024, MAX_SLOTS),
+        },
+        cache=cache,
+    )
+
+
+def _settings(folder: Path, config: Any, processor: Any) -> UnifiedSettings:
+    tokenizer: Any = AutoTokenizer.from_pretrained(folder)
+    side = config.vision_config.image_size
+
+    def prompt(instruction: str) -> str:
+        content = [{"type": "image"}, {"type": "text", "text": instruction}]
+        messages = [{"role": "user", "content": content}]
+        return str(
+            tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
+        )
+
+    return UnifiedSettings(
+        tile_side=side,
+        tiles_along=max(1, processor["size"]["longest_edge"] // side),
+        prompts={task: prompt(instruction) for task, instruction in INSTRUCTIONS.items()},
+        end_token=tokenizer.eos_token_id,
+        context=config.text_config.max_position_embeddings,
+    )
+
+
+def _image_processor_config(folder: Path) -> Any:
+    """transformers 4 gave it a file of its own, and 5 nests it in the processor's."""
+    own = folder / "preprocessor_config.json"
+    if own.exists():
+        return read_json(own)
+    return read_json(folder / "processor_config.json")["image_processor"]
+
+
+def _embedding_file(weight: torch.Tensor) -> bytes:
+    """Eight bits a value and a scale for each token: a quarter of the size in float."""
+    values = weight.detach().numpy()
+    table = np.empty(len(values), embedding_row(values.shape[1]))
+    table["scale"] = np.maximum(np.abs(values).max(axis=1) / 127, np.finfo(np.float32).tiny)
+    table["values"] = np.rint(values / table["scale"][:, None])
+    file = io.BytesIO()
+    np.save(file, table)
+    return file.getvalue()
