@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from appliance.document import Line, Reason
+from appliance.document import Box, Line, Reason
+from appliance.options import Turn
 
 # Grey (height, width) or RGB (height, width, 3); 255 is white.
 Pixels = NDArray[np.uint8]
@@ -20,6 +21,12 @@ class Scan:
     review: list[Reason] = field(default_factory=list)
     # The visible text of a born-digital page, placed on `pixels`. Not yet checked against them.
     embedded_lines: list[Line] = field(default_factory=list)
+    embedded_turn: Turn = 0  # the clockwise turn that makes those lines upright
     # Boxes on `pixels` of the raster images and markings whose text `embedded_lines` lacks.
-    picture_boxes: list[tuple[int, int, int, int]] = field(default_factory=list)
+    picture_boxes: list[Box] = field(default_factory=list)
     form_values: dict[str, str] = field(default_factory=dict)
+
+    def mark_incomplete(self, note: str) -> None:
+        self.notes.append(note)
+        if "incomplete_file" not in self.review:
+            self.review.append("incomplete_file")

@@ -1,0 +1,92 @@
+"""Every pixel format to 8-bit grey or RGB on white paper, with square pixels."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from appliance.intake.limits import check_pixels
+from appliance.intake.scan import Pixels
+
+_BAND_ROWS = 64  # a band of a page stays in the processor's cache
+_INVISIBLE = 240  # nothing darker than this on white paper can be read
+_CREDIBLE_DPI = (50, 2400)  # outside this, the tag is a placeholder
+_SQUARE = 1.02  # a smaller stretch changes no reading
+_MOST_STRETCH = 4.2  # a 408 x 98 dpi fax
+
+
+def from_image(image: Image.Image) -> Pixels:
+    if image.mode.startswith(("I", "F")):
+        return eight_bit(np.asarray(image))
+    if image.has_transparency_data:
+        return grey_if_neutral(_on_white(image.convert("RGBA")))
+    if image.mode in ("1", "L"):
+        return _copy(image, "L")
+    if image.mode == "P":
+        colours = np.array(image.getpalette("RGB"), np.uint8).reshape(-1, 3)
+        if (colours == colours[:, :1]).all():
+            return _copy(image.convert("L"), "L")
+    return grey_if_neutral(_copy(image if image.mode == "RGB" else image.convert("RGB"), "RGB"))
+
+
+def eight_bit(samples: NDArray[np.generic]) -> Pixels:
+    """Scale by the depth in use: scanners store 10, 12 or 14 bits in 16."""
+    values = np.nan_to_num(samples.astype(np.float32), copy=False, posinf=0).clip(min=0)
+    peak = float(values.max())
+    white = 1 if peak <= 1 else 2 ** max(8, int(peak).bit_length()) - 1
+    return np.asarray(cv2.convertScaleAbs(values, alpha=255 / white), np.uint8)
+
+
+def grey_if_neutral(pixels: Pixels) -> Pixels:
+    """Grey that is stored as RGB costs every later step three times as much."""
+    if pixels.ndim == 2:
+        return pixels
+    grey = np.empty(pixels.shape[:2], np.uint8)
+    for top in range(0, len(pixels), _BAND_ROWS):
+        red, green, blue = cv2.split(pixels[top : top + _BAND_ROWS])
+        if (red != green).any() or (red != blue).any():
+            return pixels
+        grey[top : top + _BAND_ROWS] = red
+    return grey
+
+
+def to_grey(pixels: Pixels) -> Pixels:
+    if pixels.ndim == 2:
+        return pixels
+    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+
+
+def with_square_pixels(pixels: Pixels, dpi: tuple[float, float]) -> Pixels:
+    """Stretch the coarser axis. Only the ratio is used, as the resolution itself is often false."""
+    lowest, highest = _CREDIBLE_DPI
+    if not all(lowest <= value <= highest for value in dpi):
+        return pixels
+    if not _SQUARE < max(dpi) / min(dpi) <= _MOST_STRETCH:
+        return pixels
+    height, width = pixels.shape[:2]
+    size = round(width * max(dpi) / dpi[0]), round(height * max(dpi) / dpi[1])
+    check_pixels(*size)
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR), np.uint8)
+
+
+def _copy(image: Image.Image, mode: str) -> Pixels:
+    """Band by band, which is faster than `np.array` and makes no second copy of the page."""
+    width, height = image.size
+    pixels = np.empty((height, width) if mode == "L" else (height, width, 3), np.uint8)
+    for top in range(0, height, _BAND_ROWS):
+        band = pixels[top : top + _BAND_ROWS]
+        data = image.crop((0, top, width, top + len(band))).tobytes("raw", mode)
+        band[:] = np.frombuffer(data, np.uint8).reshape(band.shape)
+    return pixels
+
+
+def _on_white(image: Image.Image) -> Pixels:
+    alpha = image.getchannel("A")
+    paper = Image.new("RGB", image.size, "white")
+    paper.paste(image, mask=alpha)
+    pixels = _copy(paper, "RGB")
+    if pixels.min() > _INVISIBLE:
+        opacity = _copy(alpha, "L")
+        if opacity.min() == 0:  # white writing on a clear ground
+            return 255 - opacity
+    return pixels

@@ -1,0 +1,96 @@
+"""Decode one image with Pillow: as a viewer shows it, and as much of it as there is."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, cast
+
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
+
+from appliance.errors import DamagedFileError
+from appliance.intake import repairs
+from appliance.intake.limits import check_pixels
+from appliance.intake.pixels import from_image, with_square_pixels
+from appliance.intake.scan import Pixels, Scan
+from appliance.intake.source import Content, Source
+
+# Our own limit is checked on every frame before it is decoded, and is higher than Pillow's.
+Image.MAX_IMAGE_PIXELS = None
+
+CUT_SHORT = "the image's data is cut short or damaged; what is missing was left white"
+
+_PLUGINS = {"PNM": "PPM", "JPEG 2000": "JPEG2000"}
+_SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap the axes
+
+
+def count_pages(source: Source) -> int:
+    """One, once the header has shown that the image is within the limits."""
+    with source.content() as content:
+        data = io.BytesIO(repairs.mend_jpeg(content[:])[0]) if source.kind == "JPEG" else content
+        with open_image(data, source.kind):
+            return 1
+
+
+def load_page(source: Source) -> Scan:
+    with source.content() as content:
+        if source.kind == "JPEG":
+            return decode_jpeg(content[:])
+        with open_image(content, source.kind) as image:
+            scan = decode(image)
+            if getattr(image, "is_animated", False):
+                scan.mark_incomplete("only the first frame of the animation was read")
+            return scan
+
+
+@contextmanager
+def open_image(data: Content | io.BytesIO, kind: str) -> Iterator[ImageFile.ImageFile]:
+    """Read the header alone, with the one decoder that the signature names."""
+    try:
+        image = Image.open(cast(IO[bytes], data), formats=[_PLUGINS.get(kind, kind.upper())])
+    except UnidentifiedImageError as error:
+        raise DamagedFileError(f"the {kind} header is damaged or of an unknown kind") from error
+    with image:
+        check_pixels(*image.size)
+        yield image
+
+
+def decode_jpeg(data: bytes) -> Scan:
+    data, notes, whole = repairs.mend_jpeg(data)
+    with open_image(io.BytesIO(data), "JPEG") as image:
+        scan = decode(image)
+    scan.notes += notes
+    if not whole:
+        scan.mark_incomplete(CUT_SHORT)
+    return scan
+
+
+def decode(image: ImageFile.ImageFile) -> Scan:
+    across, down = map(float, image.info.get("dpi", (0, 0)))
+    # Read from the header: Pillow drops a TIFF's tag on loading, and loads a PNG to look for one.
+    sideways = Image.Image.getexif(image).get(ExifTags.Base.Orientation) in _SIDEWAYS
+    whole = _load(image)
+    ImageOps.exif_transpose(image, in_place=True)
+    pixels = from_image(image)
+    if not whole:
+        repairs.whiten_missing_rows(pixels)
+    return scan_of(pixels, whole, (down, across) if sideways else (across, down))
+
+
+def scan_of(pixels: Pixels, whole: bool, dpi: tuple[float, float] = (0, 0)) -> Scan:
+    scan = Scan(with_square_pixels(pixels, dpi), (pixels.shape[1], pixels.shape[0]))
+    if not whole:
+        scan.mark_incomplete(CUT_SHORT)
+    repairs.erase_padding(scan)
+    return scan
+
+
+def _load(image: ImageFile.ImageFile) -> bool:
+    """Whether all of it could be decoded. The rows before a fault are kept."""
+    try:
+        image.load()
+    except (OSError, SyntaxError):
+        image.tile = []
+        if image.im.getbbox(False) is None:
+            raise
+        return False
+    return True

@@ -1,0 +1,124 @@
+"""Multi-page TIFF. The pages are listed once, so that each is then reached in one step."""
+
+import struct
+from functools import lru_cache
+from typing import IO, NamedTuple, cast
+
+from PIL import ExifTags
+from PIL.TiffImagePlugin import COMPRESSION_INFO, ImageFileDirectory_v2
+
+from appliance.errors import DamagedFileError
+from appliance.intake import raster
+from appliance.intake.limits import check_pages
+from appliance.intake.scan import Scan
+from appliance.intake.source import Content, Source
+
+Tag = ExifTags.Base
+
+_WHITE_IS_ZERO = 0
+_REDUCED_COPY = 1  # a bit of NewSubfileType
+_SHORT = 3
+_MOST_TAGS = 4096  # libtiff's own limit for a directory
+
+
+class _Layout(NamedTuple):
+    """How a classic or big TIFF of either byte order stores its directories."""
+
+    order: str
+    count: struct.Struct
+    entry: struct.Struct
+    offset: struct.Struct
+
+    @classmethod
+    def of(cls, content: Content) -> "_Layout":
+        order = "<" if content[:2] == b"II" else ">"
+        codes = ("Q", "HHQ8s", "Q") if b"+" in content[2:4] else ("H", "HHI4s", "I")
+        return cls(order, *(struct.Struct(order + code) for code in codes))
+
+    def read(self, content: Content, offset: int) -> tuple[dict[int, int], int]:
+        """A directory's whole-number tags, and the offset of the next."""
+        (count,) = self.count.unpack_from(content, offset)
+        if not 0 < count <= _MOST_TAGS:
+            raise struct.error("not a directory")
+        start = offset + self.count.size
+        end = start + count * self.entry.size
+        tags = {
+            tag: struct.unpack_from(self.order + ("H" if kind == _SHORT else "I"), value)[0]
+            for tag, kind, _, value in self.entry.iter_unpack(content[start:end])
+        }
+        return tags, self.offset.unpack_from(content, end)[0]
+
+
+@lru_cache(maxsize=16)
+def page_offsets(source: Source) -> tuple[int | None, ...]:
+    """Where each page's directory is. None stands for the pages lost where the chain breaks."""
+    pages: list[int | None] = []
+    seen: set[int] = set()
+    page_width = 0
+    with source.content() as content:
+        layout = _Layout.of(content)
+        (offset,) = layout.offset.unpack_from(content, layout.offset.size)
+        while offset and offset not in seen:
+            seen.add(offset)
+            check_pages(len(seen))
+            try:
+                tags, following = layout.read(content, offset)
+            except (struct.error, OverflowError):
+                pages.append(None)
+                break
+            width = tags.get(Tag.ImageWidth, 0)
+            # Some writers set the thumbnail bit on real pages, so the size must agree with it.
+            if not (tags.get(Tag.NewSubfileType, 0) & _REDUCED_COPY and 2 * width <= page_width):
+                pages.append(offset)
+                page_width = width
+            offset = following
+    if not any(pages):
+        raise DamagedFileError("the TIFF file is cut short before its first page")
+    return tuple(pages)
+
+
+def load_page(source: Source, index: int) -> Scan:
+    offset = page_offsets(source)[index]
+    if offset is None:
+        raise DamagedFileError("the TIFF file breaks off here: this page and any after it are lost")
+    with source.content() as content:
+        # In our private view of the file, make this page the first.
+        pointer = _Layout.of(content).offset
+        pointer.pack_into(content, pointer.size, offset)
+        tags = ImageFileDirectory_v2(content[: 2 * pointer.size])
+        content.seek(offset)
+        tags.load(cast(IO[bytes], content))
+        codec = tags.get(Tag.Compression, 1)
+        try:
+            return _decode(content, tags)
+        except (DamagedFileError, OSError, ValueError, KeyError) as error:
+            if jpeg := _wrapped_jpeg(content, tags):
+                scan = raster.decode_jpeg(jpeg)
+                scan.notes.append("the TIFF's tags are wrong; the JPEG inside it was read alone")
+                return scan
+            name = COMPRESSION_INFO.get(codec, "unknown")
+            raise DamagedFileError(
+                f"the page cannot be decoded as TIFF compression {codec} ({name}): {error}"
+            ) from error
+
+
+def _decode(content: Content, tags: ImageFileDirectory_v2) -> Scan:
+    with raster.open_image(content, "TIFF") as image:
+        image.info.setdefault("dpi", image.info.get("resolution", (0, 0)))
+        scan = raster.decode(image)
+        # Pillow inverts such a page itself only up to 8 bits.
+        deep = image.mode.startswith(("I", "F"))
+        if deep and tags.get(Tag.PhotometricInterpretation) == _WHITE_IS_ZERO:
+            scan.pixels = 255 - scan.pixels
+        return scan
+
+
+def _wrapped_jpeg(content: Content, tags: ImageFileDirectory_v2) -> bytes | None:
+    """The complete JPEG stream that old scanners wrap in a TIFF, whatever its tags claim."""
+    strips = tags.get(Tag.StripOffsets, ())
+    lengths = tags.get(Tag.StripByteCounts, ())
+    start = tags.get(Tag.JpegIFOffset) or (strips[0] if len(strips) == 1 else 0)
+    if content[start : start + 3] != b"\xff\xd8\xff":
+        return None
+    ends = [at + length for at, length in zip(strips, lengths, strict=False)]
+    return content[start : max([start + tags.get(Tag.JpegIFByteCount, 0), *ends])]
