@@ -1,5 +1,6 @@
 """The unified model's input: an image cut into tiles, and the text that goes round them."""
 
+import math
 from typing import Literal
 
 import cv2
@@ -28,6 +29,15 @@ class UnifiedSettings(msgspec.Struct, frozen=True):
 def embedding_row(width: int) -> np.dtype[np.void]:
     """One token in the bundle's table of embeddings."""
     return np.dtype([("scale", np.float32), ("values", np.int8, width)])
+
+
+def choose_grid(pixels: Pixels, task: Task, settings: UnifiedSettings) -> Grid:
+    """The model's own processor rounds the shorter side up, which gives a letter page four more
+    tiles than it can use."""
+    height, width = pixels.shape[:2]
+    along = settings.tiles_along
+    across = max(1, math.ceil(along * min(height, width) / max(height, width) - 0.3))
+    return (along, across) if height > width else (across, along)
 
 
 def cut_tiles(pixels: Pixels, grid: Grid, side: int) -> list[Pixels]:

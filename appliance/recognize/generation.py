@@ -1,0 +1,179 @@
+"""The one generation loop: greedy, in batches, for every model that writes tokens."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from appliance.recognize.repetition import CycleWatch, Drafter
+from backends.contract import Decoder, Tensors
+from backends.rows import MAX_ROWS, MAX_SLOTS, Rows
+
+Stop = Literal["end", "budget", "loop"]
+
+# A row of dot leaders or of a wide matrix repeats itself, but not for this many tokens.
+LONGEST_REAL_RUN = 200
+FEWEST_LOOP_REPEATS = 4
+
+
+class Syntax:
+    """What is known of a model's output beforehand. This one knows nothing."""
+
+    def forced(self, tokens: Sequence[int]) -> Sequence[int]:
+        """The tokens that are sure to come next."""
+        return ()
+
+    def most_repeats(self, cycle: Sequence[int]) -> int:
+        """How often these tokens can really be printed one after another."""
+        return max(FEWEST_LOOP_REPEATS, LONGEST_REAL_RUN // len(cycle))
+
+
+@dataclass(frozen=True)
+class Job:
+    prompt: NDArray[Any]  # the decoder's input for each place: an embedding, or a token
+    budget: int
+    syntax: Syntax = field(default_factory=Syntax)
+    hint: Sequence[int] = ()  # a likely answer; it changes the speed and not the result
+    constants: Tensors = field(default_factory=dict)  # without a row axis, and alike in shape
+
+
+@dataclass(frozen=True)
+class Answer:
+    tokens: list[int]  # without the end token; of a loop, only the first round
+    probabilities: list[float]
+    stop: Stop
+
+
+@dataclass(frozen=True)
+class Generator:
+    decoder: Decoder
+    input_name: str
+    embed: Callable[[NDArray[np.int64]], NDArray[Any]]  # tokens to the values of that input
+    end_token: int
+
+    def generate(self, jobs: Sequence[Job]) -> list[Answer]:
+        """Threads may call this at once, and take turns on the decoder step by step."""
+        sequences = [_Sequence(job, self.end_token) for job in jobs]
+        for start in range(0, len(sequences), MAX_ROWS):
+            self._decode(sequences[start : start + MAX_ROWS])
+        return [Answer(s.tokens, s.probabilities, s.stop or "budget") for s in sequences]
+
+    def teacher_force(self, job: Job, tokens: Sequence[int]) -> list[int]:
+        """What the model predicts in the place of each token, given the true ones before it."""
+        given = np.concatenate([job.prompt, self.embed(np.array(tokens[:-1], np.int64))])
+        with closing(self._open([job])) as rows:
+            valid = np.ones((1, len(given)), bool)
+            step = rows.step({self.input_name: given[None]}, valid, len(tokens))
+        return list(map(int, step.tokens[0]))
+
+    def _open(self, jobs: list[Job]) -> Rows:
+        names = jobs[0].constants
+        constants = {name: np.stack([job.constants[name] for job in jobs]) for name in names}
+        return Rows(self.decoder, len(jobs), constants)
+
+    def _decode(self, live: list["_Sequence"]) -> None:
+        with closing(self._open([sequence.job for sequence in live])) as rows:
+            self._feed_prompts(rows, live)
+            while going := [row for row, sequence in enumerate(live) if not sequence.stop]:
+                if len(going) < len(live):
+                    rows.keep(going)
+                    live = [live[row] for row in going]
+                if not self._advance(rows, live):
+                    return
+
+    def _feed_prompts(self, rows: Rows, live: list["_Sequence"]) -> None:
+        prompts = [
+            np.concatenate([s.job.prompt, self.embed(np.array(s.take(len(s.tokens)), np.int64))])
+            for s in live
+        ]
+        longest = max(map(len, prompts))
+        padded = np.zeros((len(live), longest, *prompts[0].shape[1:]), prompts[0].dtype)
+        valid = np.zeros((len(live), longest), bool)
+        for row, prompt in enumerate(prompts):
+            padded[row, -len(prompt) :] = prompt
+            valid[row, -len(prompt) :] = True
+        step = rows.step({self.input_name: padded}, valid)
+        for row, sequence in enumerate(live):
+            sequence.accept(step.tokens[row].tolist(), step.probabilities[row].tolist(), [])
+
+    def _advance(self, rows: Rows, live: list["_Sequence"]) -> bool:
+        """One step, unless the cache is full. No row is padded, so a batch wastes nothing."""
+        width = min(sequence.unfed for sequence in live)
+        # A batch already shares each read of the weights, which is all that a draft would gain.
+        draft = live[0].draft() if len(live) == 1 else []
+        if rows.slots + width + len(draft) > MAX_SLOTS:
+            return False
+        fed = np.array([sequence.take(width) + draft for sequence in live], np.int64)
+        valid = np.ones(fed.shape, bool)
+        step = rows.step({self.input_name: self.embed(fed)}, valid, 1 + len(draft))
+        rows.rewind(
+            [
+                sequence.accept(step.tokens[row].tolist(), step.probabilities[row].tolist(), draft)
+                for row, sequence in enumerate(live)
+            ]
+        )
+        return True
+
+
+class _Sequence:
+    """One answer as it grows. Its last `unfed` tokens are not yet in the decoder's cache."""
+
+    def __init__(self, job: Job, end_token: int) -> None:
+        self.job = job
+        self.tokens: list[int] = []
+        self.probabilities: list[float] = []
+        self.stop: Stop | None = None
+        self._end_token = end_token
+        self._fed = 0
+        self._cycles = CycleWatch()
+        self._drafter = Drafter(job.hint)
+        self._append_forced()
+
+    @property
+    def unfed(self) -> int:
+        return len(self.tokens) - self._fed
+
+    def take(self, count: int) -> list[int]:
+        self._fed += count
+        return self.tokens[self._fed - count : self._fed]
+
+    def draft(self) -> list[int]:
+        return self._drafter.propose()[: self.job.budget - len(self.tokens) - 1]
+
+    def accept(self, predicted: list[int], probabilities: list[float], draft: list[int]) -> int:
+        """Take predictions for as long as they follow the draft; give how much of it was wrong."""
+        if self.unfed:
+            return 0
+        right = 0
+        for token, probability in zip(predicted, probabilities, strict=True):
+            self._append(token, probability)
+            if self.stop or right == len(draft) or token != draft[right]:
+                break
+            right += 1
+        self._fed += right
+        self._append_forced()
+        return len(draft) - right
+
+    def _append_forced(self) -> None:
+        for token in self.job.syntax.forced(self.tokens):
+            self._append(token, 1.0)
+
+    def _append(self, token: int, probability: float) -> None:
+        if self.stop:
+            return
+        if token == self._end_token:
+            self.stop = "end"
+            return
+        self.tokens.append(token)
+        self.probabilities.append(probability)
+        self._drafter.add(token)
+        period, repeats = self._cycles.add(token)
+        if repeats > 1 and repeats > self.job.syntax.most_repeats(self.tokens[-period:]):
+            surplus = period * (repeats - 1)
+            del self.tokens[-surplus:], self.probabilities[-surplus:]
+            self.stop = "loop"
+        elif len(self.tokens) >= self.job.budget:
+            self.stop = "budget"
