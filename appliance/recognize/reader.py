@@ -16,6 +16,7 @@ from backends.contract import Backend, Tensors
 # A line is padded to the next of these, since a runtime keeps memory for each shape it has seen.
 WIDTHS = (48, 64, 96, 128, 160, 192, 256, 320, 384, 448, 512, 640, 768, 896, 1024, 1280, 1600)
 BLANK = 0
+LIKELY_SPACE = 0.3
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Reader:
         self.height: int = backend.bundle.manifest.models["reader"].settings["height"]
         alphabet = backend.bundle.asset("reader", "alphabet.json").read_bytes()
         self.alphabet = msgspec.json.decode(alphabet, type=list[str])
+        self._space = self.alphabet.index(" ") if " " in self.alphabet else -1
         self._graph = backend.load_graph("reader", "reader", "across")
 
     def image_of(self, pixels: Pixels, strip: Strip, squeeze: float = 1.0) -> Pixels:
@@ -56,15 +58,39 @@ class Reader:
         return [readings[number] for number in range(len(images))]
 
     def _decode(self, output: Tensors, stretch: float) -> Reading:
-        classes, probabilities = output["classes"][0], output["probabilities"][0]
-        starts = np.flatnonzero(np.diff(classes, prepend=-1))
-        ends = np.append(starts[1:], len(classes))
-        written = classes[starts] != BLANK
-        text = "".join([self.alphabet[number] for number in classes[starts][written].tolist()])
-        centres = (starts + ends)[written] * (stretch / 2 / len(classes))
-        kept = slice(len(text) - len(text.lstrip()), len(text.rstrip()))
-        best = np.maximum.reduceat(probabilities, starts)[written]
-        return Reading(text[kept], centres[kept].clip(0, 1), best[kept])
+        classes, rivals = output["classes"][0].T.copy()
+        chance, rival_chance = output["probabilities"][0].T
+        # The model is shy of spaces, most of all after punctuation and in tight print.
+        space = (classes == BLANK) & (rivals == self._space) & (rival_chance > LIKELY_SPACE)
+        classes[space] = self._space
+        before, after = _neighbours(classes)
+        starts = np.flatnonzero((classes != before) & (classes != BLANK))
+        ends = np.flatnonzero((classes != after) & (classes != BLANK)) + 1
+        if not len(starts):
+            return Reading("", np.empty(0), np.empty(0, np.float32))
+        # Doubt about the step at which a character starts or ends is no doubt about the text.
+        shifts = (rivals == before) | (rivals == after) | (rivals == BLANK)
+        rival_before, rival_after = _neighbours(rivals)
+        held = (classes == before) | (classes == after) | (classes == BLANK)
+        held |= (classes == rival_before) | (classes == rival_after)
+        harmless = (shifts & held) | (rivals == self._space) | (classes == self._space)
+        certainty = chance + rival_chance * harmless
+        # A blank that may hide a point or a sign counts against the characters on both sides.
+        from_here = np.minimum.reduceat(certainty, starts)
+        up_to_here = np.minimum.reduceat(certainty[: ends[-1]], np.append(0, ends[:-1]))
+        probabilities = np.minimum(from_here, up_to_here).clip(0, 1)
+        characters = [self.alphabet[number] for number in classes[starts].tolist()]
+        kept = [n for n, c in enumerate(characters) if c != " " or (n and characters[n - 1] != " ")]
+        if kept and characters[kept[-1]] == " ":
+            kept.pop()
+        centres = (starts + ends)[kept] * (stretch / 2 / len(classes))
+        text = "".join([characters[number] for number in kept])
+        return Reading(text, centres.clip(0, 1), probabilities[kept])
+
+
+def _neighbours(steps: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    padded = np.concatenate([[BLANK], steps, [BLANK]])
+    return padded[:-2], padded[2:]
 
 
 def _padded(image: Pixels) -> Pixels:

@@ -1,5 +1,6 @@
 """A stateless graph on OpenVINO."""
 
+import os
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,12 +10,26 @@ import openvino as ov
 from backends.contract import Parallelism, Tensors
 
 
+def float_type(core: ov.Core) -> str:
+    """The fastest safe float. OpenVINO claims bf16 even when held to older instructions."""
+    capable = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return "bf16" if capable and "ONEDNN_MAX_CPU_ISA" not in os.environ else "f32"
+
+
 class OpenVinoGraph:
-    def __init__(self, core: ov.Core, path: Path, threads: int, parallelism: Parallelism) -> None:
+    def __init__(
+        self,
+        core: ov.Core,
+        path: Path,
+        threads: int,
+        parallelism: Parallelism,
+        bfloat16: bool = True,
+    ) -> None:
         streams = threads if parallelism == "across" else 1
         settings = {
             "NUM_STREAMS": streams,
             "INFERENCE_NUM_THREADS": threads,
+            "INFERENCE_PRECISION_HINT": float_type(core) if bfloat16 else "f32",
             "ENABLE_CPU_PINNING": False,  # several graphs share the cores
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,  # lossy, and not what the exporter measured
         }
