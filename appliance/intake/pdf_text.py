@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from appliance.document import Box
 from appliance.intake.glyph_lines import Glyph, Rect, lines_of
-from appliance.intake.pixels import to_grey
+from appliance.intake.ink import to_grey
 from appliance.intake.scan import Pixels, Scan
 from appliance.options import Turn
 

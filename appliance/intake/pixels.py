@@ -50,12 +50,6 @@ def grey_if_neutral(pixels: Pixels) -> Pixels:
     return grey
 
 
-def to_grey(pixels: Pixels) -> Pixels:
-    if pixels.ndim == 2:
-        return pixels
-    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
-
-
 def with_square_pixels(pixels: Pixels, dpi: tuple[float, float]) -> Pixels:
     """Stretch the coarser axis. Only the ratio is used, as the resolution itself is often false."""
     lowest, highest = _CREDIBLE_DPI

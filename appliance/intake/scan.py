@@ -17,6 +17,7 @@ class Scan:
     pixels: Pixels  # square pixels, as a viewer shows the page
     size: tuple[int, int]  # width and height of the client's grid, which `pixels` covers exactly
     size_points: tuple[float, float] | None = None
+    dpi: float = 0.0  # what a raster file claims for `pixels`, often falsely; 0 if nothing
     notes: list[str] = field(default_factory=list)
     review: list[Reason] = field(default_factory=list)
     # The visible text of a born-digital page, placed on `pixels`. Not yet checked against them.

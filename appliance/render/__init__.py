@@ -1,0 +1,62 @@
+"""A Document in the formats people use. Only `pdf` and `html` need more than the client install."""
+
+from collections.abc import Iterable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import BinaryIO, Literal
+
+import msgspec
+
+from appliance.document import Document
+from appliance.errors import BadOptionsError
+from appliance.render import csv_tables, hocr, markdown, plain_text
+
+Format = Literal["json", "md", "md-cited", "txt", "csv", "hocr", "pdf", "html"]
+
+
+def suffix(format: Format) -> str:
+    return "." + format.removesuffix("-cited")
+
+
+def check_available(format: Format) -> None:
+    """Refuse, before any page is read, a format that this install cannot write."""
+    if format in ("pdf", "html") and not all(map(find_spec, ("cv2", "PIL", "pymupdf"))):
+        raise BadOptionsError(
+            f"the {format} format shows the pages, so it needs `pip install pagebox[runtime]`"
+        )
+
+
+def write(
+    document: Document, format: Format, out: BinaryIO, source: Path, password: str | None = None
+) -> None:
+    """`source` is the file that was parsed, from which `pdf` and `html` take the pictures."""
+    match format:
+        case "json":
+            out.write(msgspec.json.encode(document) + b"\n")
+        case "md" | "md-cited":
+            _write_text(out, markdown.render(document, cited=format == "md-cited"))
+        case "txt":
+            _write_text(out, plain_text.render(document))
+        case "csv":
+            _write_text(out, csv_tables.render(document))
+        case "hocr":
+            _write_text(out, hocr.render(document, source.name))
+        case "html":
+            from appliance.render import html_view
+
+            _write_text(out, html_view.render(document, source, password))
+        case "pdf":
+            from appliance.render import searchable_pdf
+
+            out.write(searchable_pdf.render(document, source, password))
+
+
+# Control characters would drive a terminal or break an XML parser.
+_UNPRINTABLE = dict.fromkeys(
+    {*range(0x20), *range(0x7F, 0xA0), 0xFFFE, 0xFFFF} - set(b"\t\n\r"), "\ufffd"
+)
+
+
+def _write_text(out: BinaryIO, pieces: Iterable[str]) -> None:
+    for piece in pieces:
+        out.write(piece.translate(_UNPRINTABLE).encode(errors="replace"))

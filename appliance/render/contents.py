@@ -1,0 +1,88 @@
+"""The two views of a Document that formats share: flowing blocks, and placed lines."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from appliance.document import Block, Box, Cell, Document, JoinedTable, Line, Page, Word
+from appliance.table_markup import rows_of, table_text
+
+
+class Item(NamedTuple):
+    block: Block
+    row_pages: list[Page]  # of a table: the page that each row is printed on
+
+
+def flow(document: Document) -> Iterator[tuple[Page, list[Item]]]:
+    """Each page's blocks. A joined table stands whole where it starts, and nowhere else."""
+    pages = {page.index: page for page in document.pages}
+    starts = {table.parts[0]: table for table in document.tables}
+    continuations = {part for table in document.tables for part in table.parts[1:]}
+    for page in document.pages:
+        items = []
+        for position, block in enumerate(page.blocks):
+            if table := starts.get((page.index, position)):
+                items.append(_joined(table, pages))
+            elif (page.index, position) not in continuations:
+                items.append(Item(block, [page] * len(rows_of(block.cells))))
+        yield page, items
+
+
+def table_numbers(document: Document) -> dict[tuple[int, int], int]:
+    """For each part of a joined table, by page index and block position: which table it is of."""
+    return {part: number for number, table in enumerate(document.tables) for part in table.parts}
+
+
+def grid(cells: list[Cell]) -> list[list[str]]:
+    """A merged cell's text stands once, at its top left."""
+    width = max((cell.column + cell.column_span for cell in cells), default=0)
+    rows = [[""] * width for _ in rows_of(cells)]
+    for cell in cells:
+        rows[cell.row][cell.column] = cell.text
+    return rows
+
+
+def placed_lines(block: Block) -> list[Line]:
+    """The block's lines, or for an engine that gives none, the nearest thing to them."""
+    if block.lines:
+        return [line if line.words else _whole(line.text, line.bbox, block) for line in block.lines]
+    if block.cells:
+        return [_whole(cell.text, cell.bbox, block) for cell in block.cells if cell.text.strip()]
+    return [_whole(block.text, block.bbox, block)] if block.text.strip() else []
+
+
+def spaced_words(line: Line) -> Iterator[tuple[Word, str]]:
+    """Each word and the space after it, of which Chinese has none."""
+    position = 0
+    for word in line.words:
+        start = line.text.find(word.text, position)
+        if start >= 0:
+            position = start + len(word.text)
+        yield word, "" if start >= 0 and line.text[position : position + 1].strip() else " "
+
+
+def _whole(text: str, bbox: Box, block: Block) -> Line:
+    return Line(text, bbox, block.confidence, [Word(text, bbox, block.confidence)])
+
+
+def _joined(table: JoinedTable, pages: dict[int, Page]) -> Item:
+    parts = [(pages[index], pages[index].blocks[position]) for index, position in table.parts]
+    printed = ((page, _print(row)) for page, part in parts for row in rows_of(part.cells))
+    # The joined rows are the printed ones in order, less the repeated headers.
+    row_pages = [
+        next((page for page, other in printed if other == _print(row)), parts[-1][0])
+        for row in rows_of(table.cells)
+    ]
+    block = replace(
+        parts[0][1],
+        cells=table.cells,
+        html=table.html,
+        text=table_text(table.cells),
+        review=list(dict.fromkeys(reason for _, part in parts for reason in part.review)),
+    )
+    return Item(block, row_pages)
+
+
+def _print(row: list[Cell]) -> list[tuple[Box, str]]:
+    return [(cell.bbox, cell.text) for cell in row]

@@ -1,0 +1,72 @@
+"""A block as the HTML view shows it. `data-key` ties each element to its box on the picture."""
+
+from html import escape
+
+from appliance.document import Block, Cell, Word
+from appliance.render.notices import explain
+from appliance.table_markup import rows_of
+
+_PAGE_HEADING_LEVEL = 2  # the document's own headings rank below the view's
+
+
+def block_html(block: Block, key: str, joined_table: int | None) -> str:
+    label = escape(block.symbology or block.type.replace("_", " "))
+    notes = f'<p class="why">{explain(block.review)}</p>' if block.review else ""
+    if joined_table is not None:
+        notes += f'<a href="#table-{joined_table}">Part of joined table {joined_table + 1}</a>'
+    return (
+        f'<article class="{block.type}" data-key="{key}">'
+        f'<span class="label" title="confidence {block.confidence:.0%}">{label}</span>'
+        f'<div class="body">{_body(block, key)}{notes}</div></article>\n'
+    )
+
+
+def doubtful_words(block: Block) -> list[Word]:
+    return [word for line in block.lines for word in line.words if word.doubtful]
+
+
+def _body(block: Block, key: str) -> str:
+    if block.cells:
+        doubts = doubtful_words(block)
+        rows = ("".join(_cell(cell, key, doubts) for cell in row) for row in rows_of(block.cells))
+        return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+    if block.latex:
+        return f"<pre>{escape(block.latex)}</pre>{escape(block.equation_number or '')}"
+    tag = "pre" if block.type == "code" else "p"
+    if block.type == "heading":
+        tag = f"h{min(6, _PAGE_HEADING_LEVEL + (block.level or 1))}"
+    return f"<{tag}>{_marked_text(block)}</{tag}>"
+
+
+def _cell(cell: Cell, key: str, doubts: list[Word]) -> str:
+    x0, y0, x1, y1 = cell.bbox
+    text = escape(cell.text)
+    if any(
+        2 * x0 <= word.bbox[0] + word.bbox[2] <= 2 * x1
+        and 2 * y0 <= word.bbox[1] + word.bbox[3] <= 2 * y1
+        for word in doubts
+    ):
+        text = f"<mark>{text}</mark>"
+    tag = "th" if cell.header else "td"
+    return (
+        f'<{tag} data-key="{key}-{cell.row}-{cell.column}" rowspan="{cell.row_span}"'
+        f' colspan="{cell.column_span}">{text}</{tag}>'
+    )
+
+
+def _marked_text(block: Block) -> str:
+    text, pieces, written, searched = block.text, [], 0, 0
+    for word in (word for line in block.lines for word in line.words):
+        spelling = word.text.rstrip("-") or word.text  # a line-end hyphen may have been mended
+        start = text.find(spelling, searched)
+        if start < 0:
+            continue
+        searched = start + len(spelling)
+        if word.doubtful:
+            title = f"confidence {word.confidence:.0%}"
+            pieces += (
+                escape(text[written:start]),
+                f'<mark title="{title}">{escape(spelling)}</mark>',
+            )
+            written = searched
+    return "".join(pieces) + escape(text[written:])

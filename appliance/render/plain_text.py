@@ -1,0 +1,23 @@
+"""Plain text: blocks in reading order, with a line that opens each page."""
+
+from collections.abc import Iterator
+
+from appliance.document import Document
+from appliance.render.contents import flow, grid
+from appliance.render.notices import field_line, notice, one_line
+
+
+def render(document: Document) -> Iterator[str]:
+    for page, items in flow(document):
+        if len(document.pages) > 1:
+            yield f"--- Page {page.index + 1} ---\n\n"
+        if warning := notice(page):
+            yield f"[{warning}]\n\n"
+        for block, _ in items:
+            if block.cells:
+                yield "\n".join("\t".join(map(one_line, row)) for row in grid(block.cells)) + "\n\n"
+            elif block.text:
+                yield block.text + "\n\n"
+    if document.fields:
+        yield "--- Fields ---\n\n"
+        yield from (field_line(name, field) + "\n" for name, field in document.fields.items())

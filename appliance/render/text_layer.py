@@ -1,0 +1,167 @@
+"""Invisible text that lies over a page's picture, so that it can be searched and selected."""
+
+import struct
+
+import numpy as np
+import pymupdf
+from numpy.typing import NDArray
+
+from appliance.document import Box, Line, Page
+from appliance.render.contents import spaced_words
+
+_FONT_NAME = "PageboxText"
+_EM = 1000
+_ADVANCE = 0.5  # of every character, in ems; each word is stretched to fit its box
+_DESCENT = 0.2
+_MAP_CHUNK = 100  # the most entries that a section of a CMap may have
+# Near 45 degrees, a box that encloses a word no longer tells its length from its height.
+_LEAST_DETERMINANT = 0.2
+
+Vector = NDArray[np.float64]
+
+
+class TextLayer:
+    """One font without shapes serves every script. Call `finish` before saving."""
+
+    def __init__(self, pdf: pymupdf.Document) -> None:
+        self._pdf = pdf
+        self._codes: dict[str, int] = {}
+        self._font = pdf.get_new_xref()
+
+    def add(self, sheet: pymupdf.Page, page: Page, lines: list[Line]) -> None:
+        if not lines:
+            return
+        rect = sheet.rect
+        to_viewer = pymupdf.Matrix(rect.width / page.width, rect.height / page.height)
+        to_pdf = to_viewer * sheet.derotation_matrix * _from_unrotated(sheet)
+        axes = _text_axes(page)
+        text = "\n".join(self._line(line, axes) for line in lines)
+        stream = f"q {_numbers(*to_pdf)} cm BT 3 Tr /{_FONT_NAME} 1 Tf\n{text}\nET Q"
+        sheet.wrap_contents()
+        contents = [*sheet.get_contents(), self._stream(stream.encode())]
+        self._pdf.xref_set_key(sheet.xref, "Contents", f"[{' '.join(map(_ref, contents))}]")
+        self._offer_font(sheet.xref)
+
+    def finish(self) -> None:
+        program = _blank_font()
+        glyph_of_code = self._stream(bytes(2 * len(self._codes) + 2))
+        self._pdf.update_object(
+            self._font,
+            f"""<</Type/Font/Subtype/Type0/BaseFont/{_FONT_NAME}/Encoding/Identity-H
+            /ToUnicode {_ref(self._stream(self._unicode_map()))}
+            /DescendantFonts[<</Type/Font/Subtype/CIDFontType2/BaseFont/{_FONT_NAME}
+            /CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>
+            /DW {_ADVANCE * _EM:.0f}/CIDToGIDMap {_ref(glyph_of_code)}
+            /FontDescriptor<</Type/FontDescriptor/FontName/{_FONT_NAME}/Flags 5/ItalicAngle 0
+            /FontBBox[0 -200 500 800]/Ascent 800/Descent -200/CapHeight 800/StemV 80
+            /FontFile2 {_ref(self._stream(program, f"/Length1 {len(program)}"))}>>>>]>>""",
+        )
+
+    def _line(self, line: Line, axes: Vector) -> str:
+        along, down = axes
+        middle, (length, height) = _centre(line.bbox), _size(line.bbox, axes)
+        upright_column = len(line.words) > 1 and height > length
+        operators = []
+        for word, space in spaced_words(line):
+            centre, (width, size) = _centre(word.bbox), _size(word.bbox, axes)
+            if not upright_column:  # one baseline, or viewers would break the line up
+                centre, size = middle + along * np.dot(centre - middle, along), height
+            origin = centre - along * width / 2 + down * size * (0.5 - _DESCENT)
+            stretch = width / (_ADVANCE * max(1, len(word.text)))
+            codes = "".join(f"{self._code(char):04x}" for char in word.text + space)
+            operators.append(
+                f"{_numbers(*along * stretch, *-down * size, *origin)} Tm <{codes}> Tj"
+            )
+        return "\n".join(operators)
+
+    def _code(self, char: str) -> int:
+        return self._codes.setdefault(" " if char.isspace() else char, len(self._codes) + 1)
+
+    def _unicode_map(self) -> bytes:
+        pairs = [f"<{n:04x}> <{char.encode('utf-16-be').hex()}>" for char, n in self._codes.items()]
+        chunks = [pairs[at : at + _MAP_CHUNK] for at in range(0, len(pairs), _MAP_CHUNK)]
+        return "\n".join(
+            [
+                "/CIDInit /ProcSet findresource begin 12 dict begin begincmap",
+                "/CIDSystemInfo <</Registry (Adobe) /Ordering (UCS) /Supplement 0>> def",
+                "/CMapName /Adobe-Identity-UCS def /CMapType 2 def",
+                "1 begincodespacerange <0000> <ffff> endcodespacerange",
+                *(f"{len(chunk)} beginbfchar {' '.join(chunk)} endbfchar" for chunk in chunks),
+                "endcmap CMapName currentdict /CMap defineresource pop end end",
+            ]
+        ).encode()
+
+    def _stream(self, data: bytes, entries: str = "") -> int:
+        xref = self._pdf.get_new_xref()
+        self._pdf.update_object(xref, f"<<{entries}>>")
+        self._pdf.update_stream(xref, data)
+        return int(xref)
+
+    def _offer_font(self, xref: int) -> None:
+        """PyMuPDF sets a key by its path only as far as the objects on it are direct."""
+        path = ""
+        for key in "Resources", "Font":
+            kind, value = self._pdf.xref_get_key(xref, path + key)
+            xref, path = (int(value.split()[0]), "") if kind == "xref" else (xref, f"{path}{key}/")
+        self._pdf.xref_set_key(xref, path + _FONT_NAME, _ref(self._font))
+
+
+def _from_unrotated(sheet: pymupdf.Page) -> pymupdf.Matrix:
+    """PyMuPDF's own matrix forgets the crop box while the page is rotated."""
+    rotation = sheet.rotation
+    sheet.set_rotation(0)
+    matrix = ~sheet.transformation_matrix
+    sheet.set_rotation(rotation)
+    return matrix
+
+
+def _text_axes(page: Page) -> Vector:
+    """Unit vectors in the client's frame: along the lines, and down the upright page."""
+    if page.transform is None:
+        return np.eye(2)
+    x, y = np.divide(page.upright_size or (0, 0), 2)
+    points = np.array([[x, y, 1], [x + 1, y, 1], [x, y + 1, 1]]) @ np.array(page.transform).T
+    points = points[:, :2] / points[:, 2:]
+    axes = points[1:] - points[0]
+    return np.asarray(axes / np.linalg.norm(axes, axis=1, keepdims=True))
+
+
+def _centre(box: Box) -> Vector:
+    return np.asarray(np.add(box[:2], box[2:]) / 2)
+
+
+def _size(box: Box, axes: Vector) -> Vector:
+    """The length and height of the slanted rectangle that `box` encloses."""
+    sides, shares = np.subtract(box[2:], box[:2]), np.abs(axes).T
+    if abs(np.linalg.det(shares)) < _LEAST_DETERMINANT:
+        return np.array([sides.max(), sides.min() / 3]).clip(min=1)
+    return np.linalg.solve(shares, sides).clip(min=1)
+
+
+def _numbers(*values: float) -> str:
+    return " ".join(f"{value:.5f}".rstrip("0") for value in values)
+
+
+def _ref(xref: int) -> str:
+    return f"{xref} 0 R"
+
+
+def _blank_font() -> bytes:
+    """The least TrueType font that PDF allows: one glyph, which draws nothing."""
+    version, magic, advance = 0x10000, 0x5F0F3CF5, round(_ADVANCE * _EM)
+    tables = {
+        b"glyf": bytes(12),
+        b"head": struct.pack(">4I2H16x4h10x", version, 0, 0, magic, 0, _EM, 0, -200, advance, 800),
+        b"hhea": struct.pack(">I3hH22xH", version, 800, -200, 0, advance, 1),
+        b"hmtx": struct.pack(">Hh", advance, 0),
+        b"loca": bytes(4),
+        b"maxp": struct.pack(">IH8xH16x", version, 1, 1),
+    }
+    directory, body = struct.pack(">I4H", version, len(tables), 64, 2, 32), b""
+    for tag, table in tables.items():
+        padded = table + bytes(-len(table) % 4)
+        checksum = sum(struct.unpack(f">{len(padded) // 4}I", padded)) % 2**32
+        offset = 12 + 16 * len(tables) + len(body)
+        directory += struct.pack(">4s3I", tag, checksum, offset, len(table))
+        body += padded
+    return directory + body
