@@ -1,0 +1,152 @@
+"""Amounts in figures and in words, read by the conventions of their document."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
+
+from babel import Locale
+from babel.numbers import get_decimal_symbol
+
+from appliance.fields import numerals
+from appliance.fields.currencies import MARK, Currencies, groups_with_comma
+from appliance.fields.mention import Mention
+
+_SCALES = numerals.CHINESE_SCALES | numerals.ENGLISH_SCALES
+_MINUS = "[-−–]"
+_FIGURES = r"""
+    (?: \d{1,3} (?:\ \d{3}){1,4} (?:[.,]\d\d)? (?![.,]?\d)
+      | \d{1,15} (?: [.,'’]\d{1,8} | ,\ \d{3}(?!\d) ){0,5}+
+        (?: (?:\ [.,]\ ?|\.\ ) \d\d(?![.,]?\d) )? )
+"""
+_AMOUNT = re.compile(
+    rf"""
+    (?P<open>\(\ ?)?
+    (?P<minus>(?<![-−–\d]){_MINUS}\ ?)?
+    (?: (?P<before>{MARK}):?\s{{0,2}}(?:[$¥]\ ?)?(?P<inner_minus>{_MINUS})?
+      | (?<![A-Za-z\d/])(?<!\d[-.,:'’]) )
+    (?P<figures>(?>{_FIGURES}))
+    (?! \d | \ ?% | [-/:]\d | \ ?[年月日] )
+    (?: \ ?(?P<scale>{"|".join(_SCALES)}) )?
+    (?: \ ?(?P<after>{MARK})(?!\ ?\d) | (?<=[.,]\d\d) | (?![A-Za-z]) )
+    (?P<trailing_minus>{_MINUS}(?![-−–\w]) | \ ?(?i:CR)\b )?
+    (?(open)(?P<close>\ ?\))?)
+    """,
+    re.VERBOSE,
+)
+_HAN = numerals.CHINESE_NUMERALS
+_IN_CHINESE = re.compile(
+    r"(?P<minus>负|\(负数\))?"
+    rf"(?P<words>[{_HAN}][{_HAN}元圆圓角分\n ]{{0,60}}(?<=[元圆圓角分])[整正]?)"
+)
+_NUMERAL = rf"(?:{'|'.join(numerals.ENGLISH_NUMERALS)})\b"
+_WORDS = rf"\b{_NUMERAL}(?:[-,\s]+(?:and\s+)?{_NUMERAL}){{0,24}}"
+_IN_ENGLISH = re.compile(
+    rf"""(?P<whole>(?i:{_WORDS})) (?i:\s+and\s+(?P<early>\d\d)/100)?
+    \s+(?:(?P<country>U\.?S\.?)\s+)?(?P<mark>{MARK})
+    (?i:\s+and\s+(?:(?P<late>\d\d)/100|(?P<cents>{_WORDS})\s+(?:cents?|pence)))?""",
+    re.VERBOSE,
+)
+_TELLING_NUMBER = re.compile(r"(?<![\d.,])\d+(?:[.,'’]\d{3})*([.,])\d\d(?![.,]?\d)")
+_LARGE_MAJORITY = 4  # to one: a misread comma or two must not unsettle a document
+_LONGEST_BARE = 9  # digits; a longer run without a separator is a serial number
+
+
+class Amounts:
+    def __init__(self, text: str, locale: Locale | None) -> None:
+        self.currencies = Currencies(text, locale)
+        votes = Counter(_TELLING_NUMBER.findall(text))
+        self._point = get_decimal_symbol(locale) if locale and not votes else None
+        for point, other in (".,", ",."):
+            if votes[point] > _LARGE_MAJORITY * votes[other]:
+                self._point = point
+
+    def find(self, text: str) -> list[Mention]:
+        found = [*self._in_figures(text), *_in_chinese(text), *self._in_english(text)]
+        return sorted(found, key=lambda mention: mention.start)
+
+    def _in_figures(self, text: str) -> Iterator[Mention]:
+        for match in _AMOUNT.finditer(text):
+            figures, mark = match["figures"], match["before"] or match["after"]
+            bare = figures.isdigit() and not mark and not match["scale"]
+            if bare and (len(figures) > _LONGEST_BARE or re.match(r"0\d", figures)):
+                continue
+            values, doubt = self._values(figures, mark)
+            if match["scale"]:
+                values = [_in_cents(value * _SCALES[match["scale"]]) for value in values]
+            signs = _signs(match)
+            readings = tuple(f"{sign * value + 0:f}" for value in values for sign in signs)
+            bracketed = match["close"] and signs == [-1]
+            start = match.end("open") if match["open"] and not bracketed else match.start()
+            end = match.start("close") if match["close"] and not bracketed else match.end()
+            currency = self.currencies.named_by(mark) if mark else self.currencies.only
+            if readings:
+                yield Mention(start, end, readings, currency, bare, doubt)
+
+    def _values(self, figures: str, mark: str | None) -> tuple[list[Decimal], str | None]:
+        """What the figures may mean, and anything amiss with them."""
+        figures = re.sub(" ?([.,]) ?", r"\1", figures)
+        readings = {point: _read(figures, point) for point in ".,"}
+        valid = {point: value for point, value in readings.items() if value is not None}
+        if not valid:
+            cents = re.fullmatch(r"\d{1,3}(?:[.,]\d{3})+[.,]\d\d", figures)
+            repaired = [Decimal(re.sub(r"\D", "", figures)).scaleb(-2)] if cents else []
+            return repaired, "its separators are irregular"
+        if " " in figures and "." in figures:
+            # Either grouped by spaces, or a quantity and then a price.
+            return [*valid.values(), Decimal(figures.split(" ", 1)[1].replace(" ", ""))], None
+        point = "." if mark and groups_with_comma(mark) and "," in figures else None
+        point = self._point or point
+        return ([valid[point]] if point in valid else sorted(set(valid.values()))), None
+
+    def _in_english(self, text: str) -> Iterator[Mention]:
+        for match in _IN_ENGLISH.finditer(text):
+            whole = numerals.english_integer(match["whole"])
+            fraction = match["early"] or match["late"]
+            cents = int(fraction) if fraction else numerals.english_integer(match["cents"] or "")
+            if whole is not None and cents is not None:
+                currency = "USD" if match["country"] else self.currencies.named_by(match["mark"])
+                value = Decimal(100 * whole + cents).scaleb(-2)
+                yield Mention(*match.span(), (str(value),), currency)
+
+
+def _in_chinese(text: str) -> Iterator[Mention]:
+    for match in _IN_CHINESE.finditer(text):
+        words = "".join(match["words"].split())
+        value = numerals.chinese_amount(words)
+        if value is None or not re.search("[元圆圓角]", words):
+            continue
+        # Capitals are written so that nothing can be added: they end in 整, 角 or 分.
+        cut_short = words[-1] in "元圆圓" and re.match(
+            rf"\s*(?:[{_HAN}]|.[角分])", text[match.end() :]
+        )
+        doubt = "part of it could not be read" if cut_short else None
+        reading = str(-value if match["minus"] else value)
+        yield Mention(*match.span(), (reading,), "CNY", doubt=doubt)
+
+
+def _read(figures: str, point: str) -> Decimal | None:
+    """The value if `point` is the decimal mark, or None if it cannot be."""
+    group = "[ '’,]" if point == "." else "[ '’.]"
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}"
+    match = re.fullmatch(rf"({whole})(?:\{point}(\d+))?", figures)
+    if not match or point in match[1]:
+        return None
+    return Decimal(re.sub(r"\D", "", match[1]) + "." + (match[2] or ""))
+
+
+def _signs(match: re.Match[str]) -> list[int]:
+    if match["minus"] and match["minus"].endswith(" "):
+        return [1, -1]  # a dash set apart may only lead the eye
+    if match["minus"] or match["inner_minus"] or match["trailing_minus"]:
+        return [-1]
+    if match["close"]:
+        # After words, brackets restate an amount; by themselves, they are an accountant's minus.
+        before = match.string[: match.start()].rpartition("\t")[2]
+        restates = re.search(r"[^\W\d]", before) or re.search("[¥元]", match[0])
+        return [1] if restates else [-1]
+    return [1]
+
+
+def _in_cents(value: Decimal) -> Decimal:
+    return Decimal(f"{value:.2f}") if value == round(value, 2) else value

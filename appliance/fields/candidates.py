@@ -1,0 +1,121 @@
+"""A value that may be a field's, and the verdict on all of them together."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from enum import IntEnum
+
+from appliance.document import Field
+from appliance.fields.mention import Mention
+from appliance.fields.passage import Passage
+from appliance.fields.profile import NUMERIC, ValueType
+
+# Of the least sure word in a value. Below it, the reader's errors are common.
+LEAST_CONFIDENCE = 0.8
+
+
+class Basis(IntEnum):
+    """Why a value is taken for the field's, best first."""
+
+    LABEL = 0
+    WEAK_LABEL = 1
+    NO_LABEL = 2
+
+
+@dataclass(frozen=True)
+class Candidate:
+    mention: Mention
+    passage: Passage  # just the value
+    basis: Basis = Basis.LABEL
+    loose: bool = False  # its tie to the label, or its form, leaves room for doubt
+
+    @property
+    def confidence(self) -> float:
+        return min(token.confidence for token in self.passage.tokens)
+
+    @property
+    def doubt(self) -> str | None:
+        unsure = any(token.doubtful for token in self.passage.tokens)
+        if unsure or self.confidence < LEAST_CONFIDENCE:
+            return "it was hard to read"
+        return self.mention.doubt
+
+
+@dataclass
+class Finding:
+    """All that is known about one field."""
+
+    type: ValueType
+    candidates: list[Candidate]
+    confirmed: str | None = None  # the reading that made a sum come out
+    objections: list[str] = field(default_factory=list)  # of the checks that failed
+
+    def key(self, reading: str) -> Decimal | str:
+        """Equal for readings that mean the same, such as 5 and 5.00."""
+        return Decimal(reading) if self.type in NUMERIC else re.sub(r"\W", "", reading.casefold())
+
+    def readings(self, candidates: Iterable[Candidate]) -> list[str]:
+        distinct: dict[Decimal | str, str] = {}
+        for candidate in candidates:
+            for reading in candidate.mention.readings:
+                distinct.setdefault(self.key(reading), reading)
+        return list(distinct.values())
+
+    @property
+    def plausible(self) -> list[Candidate]:
+        """Those among which a check may choose, best first."""
+        firm = min((c.basis for c in self.candidates if not c.loose), default=Basis.NO_LABEL)
+        kept = (candidate for candidate in self.candidates if candidate.basis <= firm)
+        return sorted(kept, key=lambda candidate: (candidate.loose, candidate.basis))
+
+    @property
+    def contenders(self) -> list[Candidate]:
+        """Those that no other beats on both counts: its basis, and how closely it fits."""
+        best = min((candidate.basis for candidate in self.candidates), default=Basis.LABEL)
+        firm = [candidate for candidate in self.plausible if not candidate.loose]
+        if firm and firm[0].basis == best:
+            return firm
+        return firm + [candidate for candidate in self.candidates if candidate.basis == best]
+
+    def verdict(self) -> Field:
+        if not self.candidates:
+            return Field(None, "", "missing", reason="it was not found")
+        readings = [self.confirmed] if self.confirmed else self.readings(self.contenders)
+        source = min(
+            (
+                c
+                for c in self.plausible
+                if self.key(readings[0]) in map(self.key, c.mention.readings)
+            ),
+            key=lambda candidate: (candidate.loose, bool(candidate.doubt), -candidate.confidence),
+        )
+        result = _located(source, readings[0])
+        if len(readings) > 1:
+            result.value, result.status, result.candidates = None, "ambiguous", readings
+            result.reason = "it can be read in more than one way"
+            if len(source.mention.readings) == 1:
+                result.reason = "the document gives more than one value"
+        elif reason := source.doubt or self._unconfirmed(source):
+            result.status, result.reason = "doubtful", reason
+        return result
+
+    def _unconfirmed(self, source: Candidate) -> str | None:
+        if self.confirmed:
+            return None
+        guess = "nothing marks it clearly as this field" if source.loose else None
+        return next(iter(self.objections), guess)
+
+
+def _located(source: Candidate, value: str) -> Field:
+    tokens = source.passage.tokens
+    x0, y0, x1, y1 = zip(*(token.bbox for token in tokens), strict=True)
+    return Field(
+        value=value,
+        raw=" ".join(source.passage.raw.split()),
+        status="ok",
+        confidence=source.confidence,
+        page=tokens[0].page,
+        bbox=(min(x0), min(y0), max(x1), max(y1)),
+        currency=source.mention.currency,
+    )

@@ -1,0 +1,94 @@
+"""Arithmetic over fields. A sum that comes out settles a choice; one that fails raises a doubt."""
+
+from decimal import Decimal
+from itertools import product
+
+from appliance.fields.candidates import Finding
+from appliance.fields.items import Item
+from appliance.fields.profile import ITEMS, Check
+
+_MOST_CHOICES = 3  # readings of one field; with more to pick from, sums come out by chance
+_HALF_CENT = Decimal("0.005")
+
+Terms = dict[str, str]  # the reading used for each name
+
+
+def check_product(item: Item, factors: tuple[str, str], result: str) -> None:
+    names = (*factors, result)
+    if not all(name in item for name in names):
+        return
+    solutions = [
+        dict(zip(names, readings, strict=True))
+        for readings in product(*(_choices(item[name]) for name in names))
+        if _multiplies(*map(Decimal, readings))
+    ]
+    involved = {name: [item[name]] for name in names}
+    _conclude(solutions, involved, f"{factors[0]} times {factors[1]} is not {result}")
+
+
+def check_sum(check: Check, fields: dict[str, Finding], items: list[Item]) -> None:
+    """Does nothing unless the document has every term that the check requires."""
+    involved: dict[str, list[Finding]] = {}
+    choices: dict[str, list[str]] = {}
+    for name in check.names:
+        if name in fields:
+            involved[name], choices[name] = [fields[name]], _choices(fields[name])
+        else:
+            involved[name] = [
+                item[column] for item in items if (column := name.removeprefix(ITEMS)) in item
+            ]
+            total = sum(Decimal(_choices(cell)[0]) for cell in involved[name])
+            choices[name] = [str(total)] if involved[name] else []
+    if all(choices[name] for name in (*check.sum, check.equals)):
+        objection = f"{' + '.join(check.sum)} does not come to {check.equals}"
+        _conclude(_solutions(check, choices), involved, objection)
+
+
+def _solutions(check: Check, choices: dict[str, list[str]]) -> list[Terms]:
+    """The ways to make the sum come out that use the most terms."""
+    slots: list[list[tuple[str, str, Decimal] | None]] = [
+        *([(name, text, Decimal(text)) for text in choices[name]] for name in check.sum),
+        *(
+            [None, *((name, text, Decimal(text)) for text in choices[name])]
+            for name in check.may_add
+        ),
+        *(
+            [None, *((name, text, -abs(Decimal(text))) for text in choices[name])]
+            for name in check.may_subtract
+        ),
+    ]
+    results = {Decimal(text): text for text in choices[check.equals]}
+    solutions = []
+    for picks in product(*slots):
+        terms = [pick for pick in picks if pick]
+        total = sum((value for _, _, value in terms), Decimal())
+        names = [name for name, _, _ in terms]
+        if total in results and len(set(names)) == len(names):
+            solutions.append(
+                {name: text for name, text, _ in terms} | {check.equals: results[total]}
+            )
+    most = max(map(len, solutions), default=0)
+    return [solution for solution in solutions if len(solution) == most]
+
+
+def _conclude(solutions: list[Terms], involved: dict[str, list[Finding]], objection: str) -> None:
+    for name, findings in involved.items():
+        readings = {solution.get(name) for solution in solutions}
+        for finding in findings:
+            if not solutions:
+                finding.objections.append(objection)
+            elif len(readings) == 1 and None not in readings:
+                finding.confirmed = (
+                    _choices(finding)[0] if name.startswith(ITEMS) else min(filter(None, readings))
+                )
+
+
+def _choices(finding: Finding) -> list[str]:
+    if finding.confirmed:
+        return [finding.confirmed]
+    return finding.readings(finding.plausible)[:_MOST_CHOICES]
+
+
+def _multiplies(quantity: Decimal, price: Decimal, amount: Decimal) -> bool:
+    """Allowing for a price that was rounded for printing, and then for a rounded result."""
+    return abs(quantity * price - amount) <= _HALF_CENT * (abs(quantity) + 1)

@@ -1,0 +1,133 @@
+"""Dates in their usual spellings. The order of day, month and year is never assumed."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+
+from babel import Locale
+
+from appliance.fields.mention import Mention
+from appliance.fields.numerals import CHINESE_DIGITS, CHINESE_NUMERALS, chinese_integer
+
+_ORDERS = ("dmy", "mdy", "ymd")
+_YEARS = range(1900, 2100)
+_CENTURY_PIVOT = 69  # as in POSIX: 68 is 2068 and 69 is 1969
+
+_END = r"(?:(?![-./]?\d)|(?=\d\d:\d\d))"  # a time may follow with its space lost
+_NUMERIC = re.compile(
+    rf"(?<!\d)(?<!\d[-./])(\d{{4}}|\d\d?) ?([-./]) ?(\d\d?) ?\2 ?(\d{{4}}|\d\d?){_END}"
+)
+_COMPACT = re.compile(r"(?<![\w./-])(\d{4})(\d\d)(\d\d)(?![\w/-])")
+_HAN_PART = rf"[\d{CHINESE_NUMERALS}O]"
+_CHINESE = re.compile(
+    rf"((?:{_HAN_PART}\s?){{4}}|(?<!\d)\d\d)\s*年\s*({_HAN_PART}{{1,3}})\s*月\s*({_HAN_PART}{{1,4}})\s*[日号]"
+)
+_ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth
+    thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
+_DAY_WORDS = {word: day for day, word in enumerate(_ORDINALS.split(), start=1)}
+_DAY_WORDS |= {f"twenty-{word}": 20 + day for word, day in _DAY_WORDS.items() if day < 10}
+_DAY_WORDS |= {"thirtieth": 30, "thirty-first": 31}
+_DAY = rf"(?:(?<!\d)(?P<day>\d\d?)(?:st|nd|rd|th)?|\b(?P<day_word>{'|'.join(_DAY_WORDS)}))"
+_GAP = r"[-,./\s]{0,3}"
+
+
+class Dates:
+    def __init__(self, text: str, locale: Locale | None) -> None:
+        self._months = _month_names(Locale("en")) | {"sept": 9} | _month_names(locale)
+        month = rf"(?<![a-z])(?P<month>{'|'.join(map(re.escape, self._months))})(?![a-z])"
+        year = rf"'?(?P<year>\d{{4}}|\d\d(?!:)){_END}"
+        self._named = [
+            re.compile(pattern, re.IGNORECASE)
+            for pattern in (
+                rf"{_DAY}(?:\s+day)?(?:\s+of)?{_GAP}{month}{_GAP}{year}",
+                rf"{month}{_GAP}{_DAY}(?!\d){_GAP}{year}",
+                rf"(?<!\d)(?P<year>\d{{4}}){_GAP}{month}{_GAP}{_DAY}(?!\d)",
+            )
+        ]
+        self._local_order = _order_of(locale)
+        # Dates of one shape come from one hand, so 25/04/2025 settles 03/04/2025.
+        self._orders: dict[tuple[str, int], set[str]] = {}
+        for match in _NUMERIC.finditer(text):
+            if possible := _numeric_readings(match):
+                self._orders.setdefault(_shape(match), set(_ORDERS)).intersection_update(possible)
+
+    def find(self, text: str) -> list[Mention]:
+        mentions: list[Mention] = []
+        found = [*self._numeric(text), *self._with_month_names(text), *_others(text)]
+        for mention in sorted(found, key=lambda mention: mention.start):
+            if not mentions or mention.start >= mentions[-1].end:
+                mentions.append(mention)
+        return mentions
+
+    def _numeric(self, text: str) -> Iterator[Mention]:
+        for match in _NUMERIC.finditer(text):
+            readings = _numeric_readings(match)
+            for allowed in (self._orders.get(_shape(match), set()), {self._local_order}):
+                narrowed = {order: day for order, day in readings.items() if order in allowed}
+                readings = narrowed or readings
+            if readings:
+                yield Mention(*match.span(), tuple(sorted(set(readings.values()))))
+
+    def _with_month_names(self, text: str) -> Iterator[Mention]:
+        for match in (match for pattern in self._named for match in pattern.finditer(text)):
+            day = match["day"] or _DAY_WORDS.get(match["day_word"].lower(), 0)
+            month = self._months.get(match["month"].lower(), 0)
+            if reading := _iso(match["year"], month, int(day)):
+                yield Mention(*match.span(), (reading,))
+
+
+def _others(text: str) -> Iterator[Mention]:
+    for match in _CHINESE.finditer(text):
+        digits = "".join(match[1].replace("O", "0").split())
+        year = "".join(str(CHINESE_DIGITS.get(digit, digit)) for digit in digits)
+        month, day = map(_day_or_month, match.group(2, 3))
+        if year.isdecimal() and (reading := _iso(year, month, day)):
+            yield Mention(*match.span(), (reading,))
+    for match in _COMPACT.finditer(text):
+        if reading := _iso(match[1], int(match[2]), int(match[3])):
+            yield Mention(*match.span(), (reading,), bare=True)
+
+
+def _day_or_month(text: str) -> int:
+    if set(text) <= set(CHINESE_NUMERALS):
+        return chinese_integer(text) or 0
+    digits = text.replace("O", "0")
+    return int(digits) if digits.isdecimal() else 0
+
+
+def _numeric_readings(match: re.Match[str]) -> dict[str, str]:
+    readings = {}
+    for order in _ORDERS:
+        parts = dict(zip(order, match.group(1, 3, 4), strict=True))
+        if reading := _iso(parts["y"], int(parts["m"]), int(parts["d"])):
+            readings[order] = reading
+    return readings
+
+
+def _shape(match: re.Match[str]) -> tuple[str, int]:
+    """The separator, and where a four-digit year stands."""
+    return match[2], (len(match[1]) == 4) - (len(match[4]) == 4)
+
+
+def _iso(year_digits: str, month: int, day: int) -> str | None:
+    year = int(year_digits)
+    if len(year_digits) == 2:
+        year += 2000 if year < _CENTURY_PIVOT else 1900
+    with suppress(ValueError):
+        return date(year, month, day).isoformat() if year in _YEARS else None
+    return None
+
+
+def _month_names(locale: Locale | None) -> dict[str, int]:
+    widths = [locale.months["format"][width] for width in ("wide", "abbreviated")] if locale else []
+    names = {name.lower().rstrip("."): month for width in widths for month, name in width.items()}
+    return {name: month for name, month in names.items() if name.isalpha()}
+
+
+def _order_of(locale: Locale | None) -> str | None:
+    # English without a country settles nothing: its countries disagree.
+    if locale is None or (locale.language == "en" and not locale.territory):
+        return None
+    pattern = locale.date_formats["short"].pattern.lower()
+    return "".join(sorted("dmy", key=pattern.find))

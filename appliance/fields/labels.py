@@ -1,0 +1,74 @@
+"""Where a profile's labels occur in a text, in spite of spacing, case and common misreadings."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from appliance.fields.numerals import CHINESE_NUMERALS
+from appliance.fields.passage import HAN
+
+_LOOKALIKES = {"o": "[o0°]", "i": "[il1]", "l": "[il1]"}
+_FOLDED = str.maketrans("0°i1", "ooll")
+_PUNCTUATION = r"[ \n.,()/'-]{0,3}"
+# A remark such as "(incl. 20% VAT)". One that holds an amount, or scales it, is not skipped.
+_REMARK = re.compile(
+    rf"""[. ]{{0,2}}\( (?![^()]*(?:thousand|million))
+    ( (?:[^()\t\d{CHINESE_NUMERALS}] | \d[\d.]{{0,5}}\ ?(?:%|items?)){{1,40}} ) \)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_WORD_BEFORE = re.compile(rf"(?:(?<![\w-])[a-z]{{2,}}[ -]|[{HAN}])$", re.IGNORECASE)
+_ARTICLE_BEFORE = re.compile(r"(?:\b(?:the|this|an?|our|its|is|and) |[本该的其])$", re.IGNORECASE)
+_LOOK_BACK = 24  # characters
+
+
+@dataclass(frozen=True)
+class Hit:
+    start: int
+    end: int
+    keys: frozenset[str]  # of the label, and of one that is given in brackets after it
+    qualified: bool  # a word before it may change its meaning, as in "shipping date"
+
+
+def key_of(label: str) -> str:
+    return re.sub(r"[^\w#°]|_", "", label.lower()).translate(_FOLDED)
+
+
+def keys_of(*groups: Iterable[str]) -> frozenset[str]:
+    return frozenset(key_of(label) for labels in groups for label in labels)
+
+
+class Labels:
+    """The longest label wins, so the "date" in "due date" is not found on its own."""
+
+    def __init__(self, labels: Iterable[str]) -> None:
+        ordered = sorted(set(labels), key=lambda label: (-len(key_of(label)), label))
+        self._pattern = re.compile("|".join(map(_pattern, ordered)) or "$^", re.IGNORECASE)
+
+    def find(self, text: str) -> list[Hit]:
+        hits: list[Hit] = []
+        position = 0
+        while text and (match := self._pattern.search(text, position)):
+            start, position = match.span()
+            keys = {key_of(match[0])}
+            if "(" in match[0] and text.startswith(")", position):
+                position += 1
+            while remark := _REMARK.match(text, position):
+                keys.add(key_of(remark[1]))
+                position = remark.end()
+            before = text[max(0, start - _LOOK_BACK) : start]
+            qualified = bool(_WORD_BEFORE.search(before) and not _ARTICLE_BEFORE.search(before))
+            hits.append(Hit(start, position, frozenset(keys), qualified))
+        return hits
+
+
+def _pattern(label: str) -> str:
+    # Chinese forms spread a label's characters over the width of its cell.
+    within = r"[\s()、/]{0,3}" if re.search(f"[{HAN}]", label) else "[ .]?"
+    words = [
+        within.join(_LOOKALIKES.get(letter, re.escape(letter)) for letter in word)
+        for word in re.findall(r"[^\W_]+|#", label.lower())
+    ]
+    key = key_of(label)
+    before = "(?<![a-z])" if key[0].isascii() else ""
+    after = "(?![a-z])" if key[-1].isascii() and key[-1] != "#" else ""
+    return before + _PUNCTUATION.join(words) + after

@@ -1,0 +1,141 @@
+"""The values that stand beside a label: to its right, below it, or where the profile says."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from appliance.fields.candidates import Candidate
+from appliance.fields.currencies import MARK
+from appliance.fields.labels import Hit
+from appliance.fields.mention import Mention
+from appliance.fields.names import has_legal_form
+from appliance.fields.passage import Passage
+from appliance.fields.profile import NUMERIC, Position, ValueType
+from appliance.fields.rows import stacked
+from appliance.fields.values import Values
+
+WORDY = ("name", "text")
+
+_SIGHT = 200  # characters after a label in which its value is sought
+_LONGEST_GAP = 45  # characters of other words between a label and a value that may still be its
+_LINKS = """is are be shall will of on at as the this a an sum amount total equal equals to in
+    fixed agreed amounts payable no only say"""
+_FILLER = re.compile(
+    rf"""(?:[\W_ⓧ]|{MARK}|\d[\d.,]*\ ?%|[大小]写|[为是即共计整于]
+    |(?i:\b(?:{"|".join(_LINKS.split())}|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b))*+""",
+    re.VERBOSE,
+)
+_END_OF_SENTENCE = re.compile(r"[a-z\d)]{3}\.\s[A-Z]|[。;]")
+_ENDS_A_LABEL = re.compile(r" ?[:\t]|$")
+
+
+@dataclass(frozen=True)
+class Pairing:
+    rows: list[Passage]
+    hits: list[list[Hit]]  # of each row
+    values: Values
+
+    def beside(self, row: int, hit: Hit, kind: ValueType, sides: list[Position]) -> list[Candidate]:
+        if kind in WORDY and not self.is_caption(row, hit):
+            return []
+        found = [c for side in sides for c in self._at(side, row, hit, kind)]
+        if kind == "name" and not self._runs_on(row, hit):
+            companies = [candidate for candidate in found if not candidate.mention.bare]
+            found = companies or found
+        elif found and not found[0].loose:
+            found = list(self._at(sides[0], row, hit, kind)) or found
+        return [replace(c, loose=True) if hit.qualified else c for c in found]
+
+    def is_caption(self, row: int, hit: Hit) -> bool:
+        """Whether the label stands apart or has a colon, unlike the same word in a sentence."""
+        text = self.rows[row].text
+        apart = hit.start == 0 or text[hit.start - 1] == "\t"
+        return bool(_ENDS_A_LABEL.match(text, hit.end)) and (apart or ":" in text[hit.end :][:2])
+
+    def _runs_on(self, row: int, hit: Hit) -> bool:
+        return not re.match(r"[ :.#]*(?:\t|$)", self.rows[row].text[hit.end :][:_SIGHT])
+
+    def _at(self, side: Position, row: int, hit: Hit, kind: ValueType) -> Iterator[Candidate]:
+        if side == "right":
+            yield from self._after(row, hit, kind)
+        elif side == "left":
+            phrases = self.rows[row][max(0, hit.start - _SIGHT) : hit.start].split()
+            for phrase in phrases[-1:]:
+                for mention in self.values.find(kind, phrase.text)[-1:]:
+                    yield candidate_in(phrase, mention, not _is_filler(phrase.text[mention.end :]))
+        elif not self._runs_on(row, hit):
+            label = self.rows[row][hit.start : hit.end]
+            column = list(islice(stacked(self.rows, row, label.area, side), 2))
+            if column and not self._starts_with_label(*column[0]):
+                yield from self._atop([phrase for _, phrase in column], kind)
+
+    def _after(self, row: int, hit: Hit, kind: ValueType) -> Iterator[Candidate]:
+        """The first value, and any that follow at once, as figures do after words."""
+        stretch = self.rows[row][hit.end : hit.end + _SIGHT]
+        others = [other for other in self.hits[row] if other.start >= hit.end]
+        stops = [other.start - hit.end for other in others if not other.qualified]
+        if kind in WORDY:
+            captions = (other.start - hit.end for other in others if self.is_caption(row, other))
+            stretch = stretch[: next(captions, _SIGHT)]
+        mentions = self.values.find(kind, stretch.text)
+        if kind == "amount" and not all(mention.bare for mention in mentions):
+            mentions = [mention for mention in mentions if not mention.bare]
+        position, loose = 0, False
+        for mention in mentions if kind in NUMERIC else mentions[:1]:
+            gap = stretch.text[position : mention.start]
+            if not _is_filler(gap):
+                interrupted = any(position <= stop < mention.start for stop in stops)
+                if (
+                    position
+                    or interrupted
+                    or len(gap) > _LONGEST_GAP
+                    or _END_OF_SENTENCE.search(gap)
+                ):
+                    return
+                loose = True
+            if (
+                kind == "code"
+                and "\t" in gap
+                and re.match(" [A-Za-z]", stretch.text[mention.end :])
+            ):
+                return  # the house number of an address in the next column
+            if not (loose and mention.bare):
+                unclear = mention.bare and (
+                    kind in ("amount", "code") or self._goes_on(row, stretch, mention)
+                )
+                yield candidate_in(stretch, mention, loose or unclear)
+            position = mention.end
+
+    def _goes_on(self, row: int, stretch: Passage, mention: Mention) -> bool:
+        """Whether a name's legal form may have wrapped onto the next line."""
+        area = stretch[mention.start : mention.end].area
+        below = next(stacked(self.rows, row, area, "below"), None)
+        return bool(below and has_legal_form(" " + below[1].text) and ":" not in below[1].text)
+
+    def _atop(self, column: list[Passage], kind: ValueType) -> Iterator[Candidate]:
+        first, *further = column
+        for mention in self.values.find(kind, first.text[:_SIGHT])[:1]:
+            if not _is_filler(first.text[: mention.start]):
+                return
+            if kind in WORDY:
+                wrapped = mention.bare and any(has_legal_form(" " + p.text) for p in further)
+                yield candidate_in(first, mention, wrapped)
+            elif _is_filler(first.text[mention.end :]) or kind == "date":
+                # More of the same beneath it make the label a column's heading.
+                listed = kind in NUMERIC and any(self.values.find(kind, p.text) for p in further)
+                yield candidate_in(first, mention, listed or mention.bare)
+
+    def _starts_with_label(self, row: int, phrase: Passage) -> bool:
+        starts = (
+            self.rows[row].owners[hit.start] for hit in self.hits[row] if self.is_caption(row, hit)
+        )
+        return phrase.tokens[0] in starts
+
+
+def candidate_in(passage: Passage, mention: Mention, loose: bool = False) -> Candidate:
+    return Candidate(mention, passage[mention.start : mention.end], loose=loose)
+
+
+def _is_filler(text: str) -> bool:
+    return _FILLER.fullmatch(text) is not None

@@ -1,0 +1,90 @@
+"""Text in which every character remembers the word on the page that it came from."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from appliance.document import Box
+
+HAN = "\u4e00-\u9fff"
+
+
+class Area(NamedTuple):
+    """A rectangle in the upright frame."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def around(cls, areas: Iterable["Area"]) -> "Area":
+        lefts, tops, rights, bottoms = zip(*areas, strict=True)
+        return cls(min(lefts), min(tops), max(rights), max(bottoms))
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def middle(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    def overlap(self, other: "Area") -> float:
+        """The width that the two share; if negative, the gap between them."""
+        return min(self.right, other.right) - max(self.left, other.left)
+
+
+@dataclass(frozen=True, eq=False)
+class Token:
+    page: int
+    bbox: Box  # in the client's frame
+    area: Area
+    confidence: float
+    doubtful: bool
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A tab in it stands for a wide gap on the page, and a newline for a wrapped line."""
+
+    raw: str
+    owners: tuple[Token | None, ...]  # one for each character
+
+    @classmethod
+    def join(cls, separator: str, parts: Iterable["Passage"]) -> "Passage":
+        raws: list[str] = []
+        owners: list[Token | None] = []
+        for part in parts:
+            owners += [None] * (len(separator) if raws else 0) + list(part.owners)
+            raws.append(part.raw)
+        return cls(separator.join(raws), tuple(owners))
+
+    def __getitem__(self, span: slice) -> "Passage":
+        return Passage(self.raw[span], self.owners[span])
+
+    @cached_property
+    def text(self) -> str:
+        """`raw` with full-width forms made plain, character for character."""
+        return "".join(map(_plain, self.raw))
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        return list(dict.fromkeys(filter(None, self.owners)))
+
+    @cached_property
+    def area(self) -> Area:
+        return Area.around(token.area for token in self.tokens)
+
+    def split(self, piece: str = "[^\t]+") -> list["Passage"]:
+        """The stretches that match `piece`: unless told otherwise, the phrases."""
+        return [self[match.start() : match.end()] for match in re.finditer(piece, self.text)]
+
+
+@cache
+def _plain(character: str) -> str:
+    folded = unicodedata.normalize("NFKC", character)
+    return folded if len(folded) == 1 else character

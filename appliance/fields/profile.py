@@ -1,0 +1,111 @@
+"""What a field profile may say, and the reading of one from its file."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+
+from appliance.errors import BadOptionsError
+
+ValueType = Literal["amount", "number", "date", "code", "name", "text"]
+Position = Literal["right", "below", "left", "above"]
+Label = Annotated[str, msgspec.Meta(pattern=r"[^\W_]")]
+
+NUMERIC = ("amount", "number")
+ITEMS = "items."  # in a check, this before a column's name means the sum of that column
+
+
+class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How to find one field."""
+
+    type: ValueType
+    labels: list[Label] = []
+    weak_labels: list[Label] = []  # count only where nothing is found by `labels`
+    other_labels: list[Label] = []  # of values that look like this field's but are not
+    shared_labels: list[Label] = []  # several fields have them, and `occurrence` tells which
+    occurrence: Annotated[int, msgspec.Meta(ge=1)] = 1
+    position: list[Position] = msgspec.field(default_factory=lambda: ["right", "below"])
+    patterns: list[str] = []  # regular expressions with a group called `value`
+    unlabelled: Literal["top", "anywhere"] | None = None
+    format: str | None = None  # a regular expression that the whole value must match
+    optional: bool = False  # leave it out of the result when it is not found
+
+    def __post_init__(self) -> None:
+        if not (
+            self.labels
+            or self.weak_labels
+            or self.shared_labels
+            or self.patterns
+            or self.unlabelled
+        ):
+            raise ValueError("a field needs `labels`, `patterns` or `unlabelled`")
+        _compiled(self.format or "")
+        for pattern in self.patterns:
+            if "value" not in _compiled(pattern).groupindex:
+                raise ValueError(f"the pattern {pattern} has no group (?P<value>...)")
+
+
+class Column(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    type: ValueType
+    labels: Annotated[list[Label], msgspec.Meta(min_length=1)]
+
+
+class Items(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The table of line items."""
+
+    columns: Annotated[dict[str, Column], msgspec.Meta(min_length=2)]
+    key: str  # the column that every item fills
+    product: tuple[str, str] | None = None  # two columns whose product is the key
+
+    def __post_init__(self) -> None:
+        for name in (self.key, *(self.product or ())):
+            if name not in self.columns:
+                raise ValueError(f"there is no column `{name}`")
+            if self.product and self.columns[name].type not in NUMERIC:
+                raise ValueError(f"`product` needs `{name}` to be an amount or a number")
+
+
+class Check(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A sum that must come out."""
+
+    sum: Annotated[list[str], msgspec.Meta(min_length=1, max_length=4)]
+    equals: str
+    may_add: Annotated[list[str], msgspec.Meta(max_length=4)] = []
+    may_subtract: Annotated[list[str], msgspec.Meta(max_length=2)] = []
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.sum, *self.may_add, *self.may_subtract, self.equals]
+
+
+class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    version: Literal[1]
+    fields: dict[str, Rule]
+    locale: str | None = None  # used when the job gives none
+    items: Items | None = None
+    checks: list[Check] = []
+
+    def __post_init__(self) -> None:
+        columns = self.items.columns if self.items else {}
+        types = {name: rule.type for name, rule in self.fields.items()}
+        types |= {ITEMS + name: column.type for name, column in columns.items()}
+        for name in (name for check in self.checks for name in check.names):
+            if types.get(name) not in NUMERIC:
+                raise ValueError(f"a check names `{name}`, which is no amount or number here")
+
+
+def read_profile(path: Path) -> Profile:
+    try:
+        return msgspec.toml.decode(path.read_bytes(), type=Profile)
+    except OSError as error:
+        raise BadOptionsError(f"cannot read the field profile {path}: {error.strerror}") from error
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise BadOptionsError(f"the field profile {path.name} is not valid: {error}") from error
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"{pattern} is not a regular expression ({error})") from error

@@ -1,0 +1,41 @@
+"""The values of each type in a stretch of a document's text."""
+
+from babel import Locale
+
+from appliance.fields.amounts import Amounts
+from appliance.fields.dates import Dates
+from appliance.fields.mention import Mention
+from appliance.fields.names import find_codes, find_name, find_text
+from appliance.fields.profile import ValueType
+
+
+class Values:
+    """Learns the conventions of one document from its whole `text`."""
+
+    def __init__(self, text: str, locale: Locale | None) -> None:
+        self._amounts = Amounts(text, locale)
+        self._dates = Dates(text, locale)
+
+    def find(self, kind: ValueType, text: str) -> list[Mention]:
+        match kind:
+            case "amount":
+                return self._outside_dates(self._amounts.find(text), text)
+            case "number":
+                amounts = self.find("amount", text)
+                return [Mention(m.start, m.end, m.readings, doubt=m.doubt) for m in amounts]
+            case "date":
+                return self._dates.find(text)
+            case "code":
+                return self._outside_dates(find_codes(text), text)
+            case "name":
+                return find_name(text)
+            case "text":
+                return find_text(text)
+
+    def _outside_dates(self, mentions: list[Mention], text: str) -> list[Mention]:
+        dates = [date for date in self._dates.find(text) if not date.bare]
+        return [
+            mention
+            for mention in mentions
+            if not any(date.start <= mention.start and mention.end <= date.end for date in dates)
+        ]
