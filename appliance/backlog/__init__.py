@@ -1,0 +1,1 @@
+"""Many files in, one result each: what `pagebox parse` and `pagebox send` share."""

@@ -1,0 +1,101 @@
+"""The record of a folder's run: what is done, and the table of fields, flags and failures."""
+
+import contextlib
+import csv
+import io
+import os
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from appliance.backlog.output import replacing, writing
+from appliance.backlog.plan import Item
+from appliance.document import Document
+from appliance.render.csv_tables import _inert as inert
+from backends.errors import PageboxError
+
+LEDGER_NAME = ".pagebox-ledger.jsonl"
+TABLE_NAME = "pagebox-summary.csv"
+COLUMNS = ("file", "status", "pages", "failed_pages", "flagged_pages", "review", "error")
+
+
+class Entry(msgspec.Struct, omit_defaults=True):
+    v: Literal[1]
+    name: bytes
+    stamp: str  # the file's size and time of change, and the options it was read with
+    pages: int = 0
+    failed_pages: list[int] = []
+    flagged_pages: list[int] = []
+    review: list[str] = []
+    error: str = ""
+    fields: dict[str, tuple[str, str]] = {}  # value and status
+
+    @property
+    def status(self) -> str:
+        if self.error:
+            return "failed"
+        doubts = any(status not in ("ok", "missing") for _, status in self.fields.values())
+        return "review" if self.flagged_pages or doubts else "ok"
+
+    def row(self, fields: list[str]) -> list[object]:
+        lists = (self.failed_pages, self.flagged_pages, self.review)
+        return [
+            inert(self.name.decode(errors="backslashreplace")),
+            self.status,
+            self.pages,
+            *(" ".join(map(str, values)) for values in lists),
+            inert(self.error),
+            *(inert(cell) for name in fields for cell in self.fields.get(name, ("", ""))),
+        ]
+
+
+class Ledger:
+    """A file that only grows, so that an interruption can spoil no more than its last line."""
+
+    def __init__(self, out: Path, suffix: str, settings: str) -> None:
+        self._out = out
+        self._suffix = suffix
+        self._settings = settings
+        self._entries: dict[bytes, Entry] = {}
+        self._stamps: dict[Item, str] = {}
+        decoder = msgspec.json.Decoder(Entry)
+        with contextlib.suppress(FileNotFoundError), (out / LEDGER_NAME).open("rb") as lines:
+            for line in lines:
+                with contextlib.suppress(msgspec.DecodeError):
+                    entry = decoder.decode(line)
+                    self._entries[entry.name] = entry
+
+    def is_done(self, item: Item) -> bool:
+        """The file is stamped now, before it is read, so that a later change is noticed."""
+        try:
+            facts = os.stat(item.source)  # noqa: PTH116
+        except OSError:
+            return False
+        stamp = self._stamps[item] = f"{facts.st_size} {facts.st_mtime_ns} {self._settings}"
+        entry = self._entries.get(os.fsencode(item.name))
+        unchanged = entry is not None and entry.stamp == stamp and not entry.error
+        return unchanged and os.access(f"{self._out}/{item.name}{self._suffix}", os.F_OK)
+
+    def record(self, item: Item, document: Document | None, failure: PageboxError | None) -> None:
+        entry = Entry(1, os.fsencode(item.name), self._stamps.get(item, ""))
+        if failure:
+            entry.error = f"{failure.code}: {failure}".encode(errors="backslashreplace").decode()
+        if document:
+            entry.pages = len(document.pages)
+            entry.failed_pages, entry.flagged_pages = document.failed_pages, document.flagged_pages
+            entry.review = sorted({reason for page in document.pages for reason in page.review})
+            entry.fields = {name: (f.value or "", f.status) for name, f in document.fields.items()}
+        self._entries[entry.name] = entry
+        with writing(self._out / LEDGER_NAME), (self._out / LEDGER_NAME).open("ab") as stream:
+            stream.write(b"\n" + msgspec.json.encode(entry))
+
+    def write_table(self, items: list[Item]) -> None:
+        entries = [e for item in items if (e := self._entries.get(os.fsencode(item.name)))]
+        fields = list(dict.fromkeys(name for entry in entries for name in entry.fields))
+        text = io.StringIO()
+        table = csv.writer(text)
+        table.writerow([*COLUMNS, *(inert(f + end) for f in fields for end in ("", "_status"))])
+        table.writerows(entry.row(fields) for entry in entries)
+        with replacing(self._out / TABLE_NAME) as stream:
+            stream.write(text.getvalue().encode("utf-8-sig"))  # Excel needs the mark for Chinese

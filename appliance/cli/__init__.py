@@ -1,0 +1,29 @@
+"""The `pagebox` command. Each command imports its work when it runs, so that help is instant."""
+
+import sys
+
+import typer
+
+from appliance.cli import box, keys, reading
+from backends.errors import PageboxError
+
+app = typer.Typer(
+    help="Scanned pages to structured JSON, on a box with no network.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (reading.parse, reading.send, box.serve, box.status):
+    app.command()(command)
+app.add_typer(keys.app, name="keys")
+
+
+def main() -> None:
+    try:
+        app(prog_name="pagebox")
+    except PageboxError as error:
+        print(f"pagebox: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        sys.exit(f"pagebox: {error}")

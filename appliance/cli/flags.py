@@ -1,0 +1,70 @@
+"""Flags that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from appliance.errors import BadOptionsError
+from appliance.service.protocol import DEFAULT_ENDPOINT
+
+if TYPE_CHECKING:
+    from appliance.client import Box
+    from appliance.configuration import Configuration
+
+Config = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        envvar="PAGEBOX_CONFIG",
+        help="The configuration. [default: /etc/pagebox/pagebox.toml, if it exists]",
+    ),
+]
+Bundle = Annotated[
+    Path | None, Option(metavar="DIR", help="The model bundle. [default: build/bundle]")
+]
+State = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Jobs, keys and caches. [default: ~/.local/state/pagebox]"),
+]
+Connect = Annotated[
+    list[str] | None,
+    Option(
+        metavar="ENDPOINT",
+        envvar="PAGEBOX_CONNECT",
+        help=f"The daemon; repeat it to name spares. [default: {DEFAULT_ENDPOINT}]",
+    ),
+]
+Key = Annotated[
+    list[Path] | None,
+    Option(
+        metavar="FILE",
+        envvar="PAGEBOX_KEY",
+        help="The file from `pagebox keys create`, one for each --connect.",
+    ),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def configure(
+    config: Path | None, bundle: Path | None = None, state: Path | None = None
+) -> "Configuration":
+    from appliance.configuration import load_configuration
+
+    configuration = load_configuration(config)
+    if bundle:
+        configuration.paths.bundle = str(bundle)
+    if state:
+        configuration.paths.state = str(state)
+    return configuration
+
+
+def boxes(connect: list[str] | None, keys: list[Path] | None) -> "list[Box]":
+    from appliance.client import Box
+
+    endpoints = connect or [DEFAULT_ENDPOINT]
+    if not keys:
+        return [Box(endpoint) for endpoint in endpoints]
+    if len(keys) != len(endpoints):
+        raise BadOptionsError("give one --key for each --connect, in the same order")
+    return list(map(Box, endpoints, keys))

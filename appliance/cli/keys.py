@@ -1,0 +1,56 @@
+"""`pagebox keys`: who may use the box over the network. Changes take effect at once."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from appliance.cli import flags
+
+if TYPE_CHECKING:
+    from appliance.service.keys import Keyring
+
+app = Typer(help="Enrol, list and revoke clients.", no_args_is_help=True)
+
+Name = Annotated[str, Argument(metavar="NAME", help="What you call the client, such as kiosk-2.")]
+
+
+def _keyring(config: Path | None, state: Path | None) -> "Keyring":
+    from appliance.service.keys import Keyring
+
+    return Keyring(flags.configure(config, state=state).keys_folder)
+
+
+@app.command()
+def init(config: flags.Config = None, state: flags.State = None) -> None:
+    """Make the box's own key, unless it has one, and print its public half."""
+    print(_keyring(config, state).initialise().public)
+
+
+@app.command()
+def create(
+    name: Name,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="The client's key file. [default: NAME.key]")
+    ] = None,
+    config: flags.Config = None,
+    state: flags.State = None,
+) -> None:
+    """Enrol a client, and write the key file that it needs."""
+    out = out or Path(f"{name}.key")
+    _keyring(config, state).create(name, out)
+    print(f"Enrolled {name}. Move {out} to that machine and use it with --key.")
+
+
+@app.command("list")
+def list_clients(config: flags.Config = None, state: flags.State = None) -> None:
+    """Show the enrolled clients."""
+    for client in _keyring(config, state).clients():
+        print(client.name, client.created, client.public, sep="\t")
+
+
+@app.command()
+def revoke(name: Name, config: flags.Config = None, state: flags.State = None) -> None:
+    """Shut a client out, even if it is connected now."""
+    _keyring(config, state).revoke(name)
+    print(f"Revoked {name}.")

@@ -1,0 +1,83 @@
+"""A box's status as lines, for a person or for Prometheus."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import msgspec
+
+from appliance.service.status import Latency, Status
+
+QUANTILES = ("0.5", "0.9", "0.99")
+
+
+def plain(status: Status) -> Iterator[str]:
+    queue, totals, error = status.queue, status.totals, status.last_error
+    yield f"Pagebox {status.version}: {status.state}, up {status.uptime_seconds:.0f} s"
+    if backend := status.backend:
+        yield f"backend     {backend.target} on {backend.device}"
+        yield "models      " + ", ".join(f"{role} {p}" for role, p in backend.precisions.items())
+        for target, why in backend.passed_over.items():
+            yield f"not used    {target}: {why}"
+    yield (
+        f"queue       {queue.jobs} jobs, {queue.pages} pages, "
+        f"{queue.bytes >> 20} of {queue.limit_bytes >> 20} MB"
+    )
+    yield (
+        f"pages       {totals.pages} read, {totals.failed_pages} failed, "
+        f"{totals.flagged_pages} flagged; {status.pages_per_minute:g} in the last minute"
+    )
+    for name, latency in (("page time", status.page_seconds), ("job time", status.job_seconds)):
+        if latency:
+            yield f"{name:12}p50 {latency.p50} s, p90 {latency.p90} s, p99 {latency.p99} s"
+    yield (
+        f"worker      {status.worker_memory_bytes >> 20} MB, {totals.worker_faults} faults, "
+        f"{totals.worker_recycles} recycles"
+    )
+    yield f"disk        {status.disk_free_bytes >> 20} MB free"
+    yield f"last error  {f'{error.code} at {error.time}' if error else 'none'}"
+
+
+def prometheus(status: Status) -> Iterator[str]:
+    gauges = {
+        "ready": int(status.state == "ready"),
+        "uptime_seconds": status.uptime_seconds,
+        "worker_memory_bytes": status.worker_memory_bytes,
+        "disk_free_bytes": status.disk_free_bytes,
+        "pages_per_minute": status.pages_per_minute,
+        **{f"queue_{name}": n for name, n in msgspec.structs.asdict(status.queue).items()},
+    }
+    for name, value in gauges.items():
+        yield from _metric(name, "gauge", value)
+    for name, count in msgspec.structs.asdict(status.totals).items():
+        yield from _metric(f"{name}_total", "counter", count)
+    yield from _summary("page_seconds", status.page_seconds)
+    yield from _summary("job_seconds", status.job_seconds)
+    if backend := status.backend:
+        yield from _metric(
+            "info",
+            "gauge",
+            1,
+            version=status.version,
+            backend=backend.target,
+            device=backend.device,
+        )
+    if error := status.last_error:
+        when = datetime.fromisoformat(error.time).timestamp()
+        yield from _metric("last_error_timestamp_seconds", "gauge", when, code=error.code)
+
+
+def _metric(name: str, kind: str, value: float, **labels: str) -> Iterator[str]:
+    pairs = ",".join(f'{label}="{_escape(text)}"' for label, text in labels.items())
+    yield f"# TYPE pagebox_{name} {kind}"
+    yield f"pagebox_{name}{pairs and '{' + pairs + '}'} {value}"
+
+
+def _summary(name: str, latency: Latency | None) -> Iterator[str]:
+    if latency:
+        yield f"# TYPE pagebox_{name} summary"
+        for quantile, seconds in zip(QUANTILES, msgspec.structs.astuple(latency), strict=True):
+            yield f'pagebox_{name}{{quantile="{quantile}"}} {seconds}'
+
+
+def _escape(text: str) -> str:
+    return text.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")

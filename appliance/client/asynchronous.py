@@ -1,0 +1,245 @@
+"""The client for asyncio. The blocking client runs this same code with another way to wait."""
+
+import contextlib
+import os
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+import zmq
+
+from appliance.client.dialogue import Box, Dialogue
+from appliance.client.link import LinkLostError
+from appliance.document import Document, Page, Summary
+from appliance.errors import UnreadableFileError
+from appliance.intake.limits import check_bytes
+from appliance.options import Options
+from appliance.service import protocol
+from appliance.service.errors import DeadlineError, UnknownJobError, UnreachableError
+from appliance.service.status import Status
+
+Source = bytes | Path | str
+# `Options` leaves its default values to the box's configuration; a mapping is sent as it is.
+JobOptions = Options | Mapping[str, object] | None
+Boxes = Box | str | Sequence[Box | str]
+Events = AsyncGenerator[protocol.Event, None]
+
+# Long enough for systemd to restart a daemon, or for one started a moment ago to listen.
+PATIENCE_SECONDS = 15.0
+
+
+def new_job_id() -> str:
+    return os.urandom(16).hex()
+
+
+def read_source(source: Source) -> bytes:
+    try:
+        # Above this limit ZeroMQ would drop the connection without a word.
+        check_bytes(len(source) if isinstance(source, bytes) else Path(source).stat().st_size)
+        return source if isinstance(source, bytes) else Path(source).read_bytes()
+    except OSError as error:
+        raise UnreadableFileError(f"cannot read the file: {error.strerror}") from error
+
+
+def _on_the_wire(options: JobOptions) -> dict[str, object]:
+    return dict(msgspec.to_builtins(options) if isinstance(options, Options) else options or {})
+
+
+async def collect(events: Events, on_event: Callable[[protocol.Event], object] | None) -> Document:
+    pages: list[Page] = []
+    summary = {}
+    async with contextlib.aclosing(events):
+        async for event in events:
+            if on_event:
+                on_event(event)
+            if isinstance(event, protocol.PageRead):
+                pages.append(event.page)
+            elif isinstance(event, protocol.Done):
+                summary = {name: getattr(event, name) for name in Summary.__struct_fields__}
+    return Document(pages=pages, **summary)
+
+
+class AsyncClient:
+    """Talks to the first of `boxes` that is up and has room. Calls may overlap freely.
+
+    `patience` is how many seconds a box may stay out of reach before a call gives up on it.
+    """
+
+    def __init__(
+        self, boxes: Boxes = protocol.DEFAULT_ENDPOINT, *, patience: float = PATIENCE_SECONDS
+    ) -> None:
+        listed = [boxes] if isinstance(boxes, Box | str) else boxes
+        self.boxes = [Box(box) if isinstance(box, str) else box for box in listed]
+        self.patience = patience
+
+    async def parse(
+        self,
+        source: Source,
+        options: JobOptions = None,
+        *,
+        job_id: str | None = None,
+        deadline: float | None = None,
+        on_event: Callable[[protocol.Event], object] | None = None,
+    ) -> Document:
+        """Send a file and give its document. `deadline` is in seconds from now."""
+        return await collect(
+            self.events(source, options, job_id=job_id, deadline=deadline), on_event
+        )
+
+    def events(
+        self,
+        source: Source,
+        options: JobOptions = None,
+        *,
+        job_id: str | None = None,
+        deadline: float | None = None,
+    ) -> Events:
+        """Send a file and give each event once, in order.
+
+        The result is erased from the box when you ask for the event after `Done`. If you stop
+        early the job is cancelled, unless you named it and so can `resume` it.
+        """
+        request = protocol.Parse(1, job_id or new_job_id(), _on_the_wire(options))
+        return self._follow(request, read_source(source), -1, deadline, disposable=not job_id)
+
+    def resume(self, job_id: str, after: int = -1, *, deadline: float | None = None) -> Events:
+        """The events of an earlier job, from the one after `seq` number `after`."""
+        return self._follow(protocol.Resume(1, job_id, after), None, after, deadline, False)
+
+    async def open_stack(
+        self,
+        options: JobOptions = None,
+        *,
+        job_id: str | None = None,
+        deadline: float | None = None,
+    ) -> "AsyncStack":
+        """Begin a document that is fed sheet by sheet. It stays with the box that takes it."""
+        request = protocol.Open(1, job_id or new_job_id(), _on_the_wire(options))
+        with contextlib.closing(self._dialogue(deadline)) as dialogue:
+            await dialogue.ask(self.boxes, request)
+        assert dialogue.box
+        return AsyncStack(type(self)(dialogue.box, patience=self.patience), request.id)
+
+    async def cancel(self, job_id: str) -> None:
+        with contextlib.closing(self._dialogue(None)) as dialogue:
+            await self._ask_holder(dialogue, protocol.Cancel(1, job_id))
+
+    async def status(self, *, deadline: float | None = None) -> Status:
+        reply = await self.request(protocol.GetStatus(1), deadline=deadline)
+        assert isinstance(reply, protocol.StatusReply)
+        return reply.status
+
+    async def request(
+        self, request: protocol.Request, content: bytes | None = None, deadline: float | None = None
+    ) -> protocol.Reply:
+        """Send any request of the protocol, and give its first reply."""
+        with contextlib.closing(self._dialogue(deadline)) as dialogue:
+            return await dialogue.ask(self.boxes, request, content)
+
+    async def _wait(self, sockets: list[zmq.Socket[bytes]], seconds: float) -> None:
+        import asyncio  # here, to spare the blocking client its import
+
+        from zmq.asyncio import Poller
+
+        if not sockets:
+            return await asyncio.sleep(seconds)
+        poller = Poller()
+        for socket in sockets:
+            poller.register(socket, zmq.POLLIN)
+        await poller.poll(seconds * 1000 + 1)
+        return None
+
+    def _dialogue(self, deadline: float | None) -> Dialogue:
+        return Dialogue(self._wait, self.patience, deadline)
+
+    async def _ask_holder(self, dialogue: Dialogue, request: protocol.Request) -> protocol.Reply:
+        """Ask each box in turn, until one knows the job."""
+        failures: list[UnknownJobError | UnreachableError] = []
+        for box in self.boxes:
+            try:
+                return await dialogue.ask([box], request)
+            except (UnknownJobError, UnreachableError) as failure:
+                failures.append(failure)
+        raise max(failures, key=lambda failure: failure.retry)
+
+    async def _follow(
+        self,
+        request: protocol.Parse | protocol.Resume,
+        content: bytes | None,
+        after: int,
+        deadline: float | None,
+        disposable: bool,
+    ) -> Events:
+        dialogue = self._dialogue(deadline)
+        farewell = [protocol.Cancel(1, request.id), protocol.Ack(1, request.id)] * disposable
+        try:
+            if content is None:
+                reply = await self._ask_holder(dialogue, request)
+            else:
+                reply = await dialogue.ask(self.boxes, request, content)
+            while not isinstance(reply, protocol.Error):
+                assert isinstance(reply, protocol.Event) and reply.seq is not None
+                if reply.seq > after:
+                    after = reply.seq
+                    yield reply
+                if isinstance(reply, protocol.Done):
+                    break
+                try:
+                    reply = await dialogue.receive()
+                except LinkLostError:
+                    reply = await self._recover(dialogue, request, content, after)
+            # The caller has the result: a box that is away now will erase it when it expires.
+            with contextlib.suppress(UnknownJobError, UnreachableError, DeadlineError):
+                await dialogue.tell(protocol.Ack(1, request.id))
+            farewell = []
+            if isinstance(reply, protocol.Error):
+                raise reply.exception()
+        finally:
+            dialogue.close(*farewell)
+
+    async def _recover(
+        self,
+        dialogue: Dialogue,
+        request: protocol.Parse | protocol.Resume,
+        content: bytes | None,
+        after: int,
+    ) -> protocol.Reply:
+        """Resume where the job is. If that box stays away or has lost it, send the file again."""
+        assert dialogue.box
+        home = dialogue.box
+        others = [box for box in self.boxes if box != home]
+        try:
+            return await dialogue.ask([home], protocol.Resume(1, request.id, after))
+        except (UnknownJobError, UnreachableError) as failure:
+            if content is None or (failure.retry and not others):
+                raise
+        return await dialogue.ask([*others, home], request, content)
+
+
+class AsyncStack:
+    """A document being fed. `events` may run in one task while another appends."""
+
+    def __init__(self, client: AsyncClient, job_id: str) -> None:
+        self.job_id = job_id
+        self.sheets = 0
+        self._client = client
+
+    async def append(self, source: Source) -> None:
+        """Returns once the sheet is safe on the box."""
+        request = protocol.Append(1, self.job_id, self.sheets)
+        await self._client.request(request, read_source(source))
+        self.sheets += 1
+
+    async def close(self) -> None:
+        await self._client.request(protocol.Close(1, self.job_id, self.sheets))
+
+    async def cancel(self) -> None:
+        await self._client.cancel(self.job_id)
+
+    def events(self) -> Events:
+        return self._client.resume(self.job_id)
+
+    async def result(self) -> Document:
+        """Close the stack and give its document."""
+        await self.close()
+        return await collect(self.events(), None)

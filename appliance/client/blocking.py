@@ -1,0 +1,131 @@
+"""The client for ordinary code.
+
+It runs the asyncio client with a wait that blocks. Those coroutines then never suspend, so they
+need no event loop, and work in any thread.
+"""
+
+import time
+from collections.abc import Awaitable, Callable, Generator
+from typing import TypeVar, cast
+
+import zmq
+
+from appliance.client.asynchronous import (
+    PATIENCE_SECONDS,
+    AsyncClient,
+    AsyncStack,
+    Boxes,
+    Events,
+    JobOptions,
+    Source,
+)
+from appliance.document import Document
+from appliance.service import protocol
+from appliance.service.status import Status
+
+Result = TypeVar("Result")
+EventStream = Generator[protocol.Event, None, None]
+
+
+def _finish(call: Awaitable[Result]) -> Result:
+    try:
+        next(call.__await__())
+    except StopIteration as finished:
+        return cast(Result, finished.value)
+    raise AssertionError("a blocking call was suspended")
+
+
+def _iterate(events: Events) -> EventStream:
+    try:
+        while True:
+            yield _finish(anext(events))
+    except StopAsyncIteration:
+        return
+    finally:
+        _finish(events.aclose())
+
+
+class _BlockingCalls(AsyncClient):
+    async def _wait(self, sockets: list[zmq.Socket[bytes]], seconds: float) -> None:
+        if sockets:
+            zmq.select(sockets, [], [], seconds + 0.001)
+        else:
+            time.sleep(seconds)
+
+
+class Client:
+    """`AsyncClient` without the `await`. Threads may share one."""
+
+    def __init__(
+        self, boxes: Boxes = protocol.DEFAULT_ENDPOINT, *, patience: float = PATIENCE_SECONDS
+    ) -> None:
+        self._calls = _BlockingCalls(boxes, patience=patience)
+
+    def parse(
+        self,
+        source: Source,
+        options: JobOptions = None,
+        *,
+        job_id: str | None = None,
+        deadline: float | None = None,
+        on_event: Callable[[protocol.Event], object] | None = None,
+    ) -> Document:
+        return _finish(
+            self._calls.parse(source, options, job_id=job_id, deadline=deadline, on_event=on_event)
+        )
+
+    def events(
+        self,
+        source: Source,
+        options: JobOptions = None,
+        *,
+        job_id: str | None = None,
+        deadline: float | None = None,
+    ) -> EventStream:
+        return _iterate(self._calls.events(source, options, job_id=job_id, deadline=deadline))
+
+    def resume(self, job_id: str, after: int = -1, *, deadline: float | None = None) -> EventStream:
+        return _iterate(self._calls.resume(job_id, after, deadline=deadline))
+
+    def open_stack(
+        self,
+        options: JobOptions = None,
+        *,
+        job_id: str | None = None,
+        deadline: float | None = None,
+    ) -> "Stack":
+        return Stack(_finish(self._calls.open_stack(options, job_id=job_id, deadline=deadline)))
+
+    def cancel(self, job_id: str) -> None:
+        _finish(self._calls.cancel(job_id))
+
+    def status(self, *, deadline: float | None = None) -> Status:
+        return _finish(self._calls.status(deadline=deadline))
+
+    def request(
+        self, request: protocol.Request, content: bytes | None = None, deadline: float | None = None
+    ) -> protocol.Reply:
+        return _finish(self._calls.request(request, content, deadline))
+
+
+class Stack:
+    """A document being fed. `events` may run in one thread while another appends."""
+
+    def __init__(self, stack: AsyncStack) -> None:
+        self.job_id = stack.job_id
+        self._stack = stack
+
+    def append(self, source: Source) -> None:
+        _finish(self._stack.append(source))
+
+    def close(self) -> None:
+        _finish(self._stack.close())
+
+    def cancel(self) -> None:
+        _finish(self._stack.cancel())
+
+    def events(self) -> EventStream:
+        return _iterate(self._stack.events())
+
+    def result(self) -> Document:
+        return _finish(self._stack.result())

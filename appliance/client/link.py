@@ -1,0 +1,114 @@
+"""One connection to one box."""
+
+import itertools
+import time
+from collections.abc import Awaitable, Callable
+
+import msgspec
+import zmq
+from zmq.utils.monitor import parse_monitor_message
+
+from appliance.service import protocol
+from appliance.service.errors import AccessDeniedError, ConfigurationError, DeadlineError
+from appliance.service.keys import ClientKey
+
+# Waits until one of the sockets can be read, or the seconds have passed.
+Wait = Callable[[list[zmq.Socket[bytes]], float], Awaitable[None]]
+
+CONNECT_SECONDS = 3.0
+# After this much silence the box is asked for its status; after as much again it counts as down.
+SILENCE_SECONDS = 10.0
+# A file on its way holds up that question. No network worth using is slower than this.
+SLOWEST_BYTES_PER_SECOND = 250_000
+FAREWELL_MILLISECONDS = 200
+
+REFUSED = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
+BROKEN = zmq.EVENT_CLOSED | zmq.EVENT_DISCONNECTED | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
+PROBE = protocol.GetStatus(1, "probe")
+
+_replies = msgspec.json.Decoder(protocol.Reply)
+_monitor_numbers = itertools.count()
+
+
+class LinkLostError(Exception):
+    """The box is down, or the way to it."""
+
+
+class Link:
+    def __init__(self, endpoint: str, key: ClientKey | None, wait: Wait, deadline: float) -> None:
+        self._endpoint = endpoint
+        self._wait = wait
+        self._deadline = deadline
+        self._upload_seconds = 0.0
+        self._socket = socket = zmq.Context.instance().socket(zmq.DEALER)
+        socket.linger = 0
+        socket.reconnect_ivl = -1  # a silent reconnection would hide that the stream has ended
+        socket.ipv6 = "[" in endpoint
+        if key:
+            socket.curve_serverkey = key.server.encode()
+            socket.curve_publickey = key.public.encode()
+            socket.curve_secretkey = key.secret.encode()
+        self._monitor = socket.get_monitor_socket(
+            zmq.EVENT_HANDSHAKE_SUCCEEDED | REFUSED | BROKEN,
+            f"inproc://pagebox-monitor-{next(_monitor_numbers)}",
+        )
+
+    async def connect(self) -> None:
+        try:
+            self._socket.connect(self._endpoint)
+        except zmq.ZMQError as error:
+            raise ConfigurationError(
+                f"{self._endpoint!r} is not an endpoint such as {protocol.DEFAULT_ENDPOINT}"
+            ) from error
+        if not await self._readable([self._monitor], CONNECT_SECONDS):
+            raise LinkLostError
+        event = parse_monitor_message(self._monitor.recv_multipart())["event"]
+        if event & REFUSED:
+            raise AccessDeniedError(
+                f"{self._endpoint} does not accept this client's key, or lack of one"
+            )
+        if event & BROKEN:
+            raise LinkLostError
+
+    def send(self, request: protocol.Request, content: bytes | None = None) -> None:
+        frames = [msgspec.json.encode(request), *([] if content is None else [content])]
+        self._upload_seconds += len(content or b"") / SLOWEST_BYTES_PER_SECOND
+        try:
+            self._socket.send_multipart(frames, zmq.DONTWAIT, copy=False)
+        except zmq.Again as error:
+            raise LinkLostError from error
+
+    async def receive(self) -> protocol.Reply:
+        sockets = [self._socket, self._monitor]
+        while True:
+            if not await self._readable(sockets, SILENCE_SECONDS):
+                self.send(PROBE)
+                await self._readable(sockets, SILENCE_SECONDS + self._upload_seconds)
+            if not self._socket.poll(0):
+                raise LinkLostError
+            self._upload_seconds = 0.0
+            reply: protocol.Reply = _replies.decode(self._socket.recv())
+            if not (isinstance(reply, protocol.StatusReply) and reply.id == PROBE.id):
+                return reply
+
+    def close(self, *farewell: protocol.Request) -> None:
+        """Requests in `farewell` are sent if that is quick, and get no reply."""
+        try:
+            for request in farewell:
+                self.send(request)
+        except LinkLostError:
+            farewell = ()
+        self._socket.disable_monitor()
+        self._monitor.close(0)
+        self._socket.close(FAREWELL_MILLISECONDS if farewell else 0)
+
+    async def _readable(self, sockets: list[zmq.Socket[bytes]], seconds: float) -> bool:
+        until = time.monotonic() + seconds
+        while not any(socket.poll(0) for socket in sockets):
+            now = time.monotonic()
+            if now >= self._deadline:
+                raise DeadlineError("the deadline has passed")
+            if now >= until:
+                return False
+            await self._wait(sockets, min(until, self._deadline) - now)
+        return True

@@ -1,0 +1,1 @@
+"""The daemon. The client imports `protocol`, `errors` and `keys`, so they stay light."""

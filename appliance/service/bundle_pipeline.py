@@ -1,0 +1,51 @@
+"""The real work: a bundle's models behind the three functions of the pipeline."""
+
+from pathlib import Path
+
+from appliance import fields, pipeline
+from appliance.document import Page, Summary
+from appliance.errors import BadOptionsError
+from appliance.options import Options
+from appliance.recognize.models import Models
+from appliance.service.status import Runtime
+from appliance.service.tasks import Setup
+from backends.bundle import Bundle
+from backends.selection import open_backend, select_target
+
+
+class BundlePipeline:
+    def __init__(self, setup: Setup) -> None:
+        settings, cache = setup.configuration.worker, Path(setup.cache)
+        bundle = Bundle.open(Path(setup.configuration.paths.bundle))
+        forced = None if settings.backend == "auto" else settings.backend
+        chosen = select_target(bundle, forced, cache)
+        self.models = Models(open_backend(bundle, chosen.target, settings.threads or None, cache))
+        self.runtime = Runtime(
+            chosen.target,
+            self.models.backend.device,
+            {
+                role: "+".join(
+                    sorted({g.variants[chosen.target].precision for g in model.graphs.values()})
+                )
+                for role, model in bundle.manifest.models.items()
+            },
+            {str(target): why for target, why in chosen.passed_over.items()},
+        )
+        if setup.warm_up:
+            self.models.warm_up()
+
+    def check_options(self, options: Options) -> None:
+        fields.check_options(options)
+        if options.engine and not self.models.has(
+            "reader" if options.engine == "fast" else "unified"
+        ):
+            raise BadOptionsError(f"this bundle lacks the models of the {options.engine} engine")
+
+    def count_pages(self, path: Path, options: Options) -> int:
+        return pipeline.count_pages(path, options)
+
+    def read_page(self, path: Path, index: int, options: Options) -> Page:
+        return pipeline.read_page(self.models, path, index, options)
+
+    def finish_document(self, pages: list[Page], options: Options) -> Summary:
+        return pipeline.finish_document(pages, options)

@@ -1,0 +1,121 @@
+"""`pagebox serve`: the parts of the daemon put together, from start to clean stop."""
+
+import asyncio
+import contextlib
+import logging
+import signal
+import time
+from importlib.metadata import version
+from pathlib import Path
+
+from appliance.configuration import MEGABYTE, Configuration
+from appliance.errors import BadOptionsError
+from appliance.service.desk import Desk
+from appliance.service.errors import ConfigurationError, DiskFullError
+from appliance.service.listener import Listener, exclusive, listening
+from appliance.service.metrics import Metrics, percentiles
+from appliance.service.notify import notify, ping_seconds
+from appliance.service.runner import Runner
+from appliance.service.server import Server
+from appliance.service.spool import Spool
+from appliance.service.status import Queue, Status
+from appliance.service.supervisor import Supervisor
+from appliance.service.tasks import Setup
+
+log = logging.getLogger(__name__)
+
+HOUSEKEEPING_SECONDS = 10.0
+
+
+class Daemon:
+    def __init__(self, configuration: Configuration, spool: Spool) -> None:
+        self._configuration = configuration
+        self._spool = spool
+        self._version = version("pagebox")
+        self._metrics = Metrics()
+        setup = Setup(configuration, str(configuration.cache_folder), warm_up=True)
+        self._supervisor = Supervisor(setup, self._metrics)
+
+    async def run(self, listeners: list[Listener]) -> None:
+        """Requests are taken from the first moment; their work waits for the warm-up."""
+        configuration, supervisor, metrics = self._configuration, self._supervisor, self._metrics
+        async with supervisor.running() as group:
+            self._runner = Runner(configuration, self._spool, supervisor, metrics, group)
+            desk = Desk(configuration, self._spool, supervisor, self._runner, metrics)
+            server = Server(desk, self._runner, metrics, self._status, group)
+            self._expire()
+            for listener in listeners:
+                group.create_task(server.listen(listener))
+            try:
+                await supervisor.check_options(configuration.options)
+            except BadOptionsError as error:
+                raise ConfigurationError(f"[options] in the configuration: {error}") from error
+            assert supervisor.runtime
+            where = ", ".join(configuration.server.bind)
+            ready = f"ready on {where}: {supervisor.runtime.target} on {supervisor.runtime.device}"
+            log.info("%s", ready)
+            notify(READY=1, STATUS=ready)
+            await self._keep_house()
+
+    async def _keep_house(self) -> None:
+        pause = ping_seconds(min(HOUSEKEEPING_SECONDS, self._keep_seconds))
+        while True:
+            if not self._supervisor.stalled:
+                notify(WATCHDOG=1)
+            await asyncio.sleep(pause)
+            self._expire()
+
+    @property
+    def _keep_seconds(self) -> float:
+        return self._configuration.queue.keep_results_days * 86400
+
+    def _expire(self) -> None:
+        with contextlib.suppress(DiskFullError):  # the files are gone; the index can follow later
+            self._spool.expire(time.time() - self._keep_seconds)
+
+    def _status(self) -> Status:
+        metrics, worker, jobs = self._metrics, self._supervisor.worker, self._runner.live.values()
+        return Status(
+            state="ready" if worker else "starting",
+            version=self._version,
+            uptime_seconds=round(time.monotonic() - metrics.started, 1),
+            backend=self._supervisor.runtime,
+            worker_pid=worker.pid if worker else None,
+            worker_memory_bytes=worker.memory if worker else 0,
+            disk_free_bytes=self._spool.free_bytes,
+            queue=Queue(
+                jobs=len(jobs),
+                pages=sum(len(pages) for job in jobs for pages in job.unread.values()),
+                bytes=sum(job.queued_bytes for job in jobs),
+                limit_bytes=int(self._configuration.queue.max_queue_mb * MEGABYTE),
+            ),
+            totals=metrics.totals,
+            pages_per_minute=metrics.pages_per_minute(),
+            page_seconds=percentiles(metrics.page_seconds),
+            job_seconds=percentiles(metrics.job_seconds),
+            last_error=metrics.last_error,
+        )
+
+
+async def serve(configuration: Configuration) -> None:
+    """Run until SIGTERM or SIGINT. Pages in flight are read again at the next start."""
+    state = Path(configuration.paths.state).absolute()
+    with contextlib.ExitStack() as stack:
+        try:
+            state.mkdir(mode=0o700, parents=True, exist_ok=True)
+            stack.enter_context(exclusive(state / "lock", str(state)))
+        except OSError as error:
+            raise ConfigurationError(f"cannot keep state in {state}: {error.strerror}") from error
+        spool = stack.enter_context(contextlib.closing(Spool(state)))
+        listeners = stack.enter_context(listening(configuration))
+        running = asyncio.create_task(Daemon(configuration, spool).run(listeners))
+
+        def stop() -> None:
+            notify(STOPPING=1)
+            running.cancel()
+
+        for stop_signal in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(stop_signal, stop)
+        with contextlib.suppress(asyncio.CancelledError):
+            await running
+        log.info("stopped")

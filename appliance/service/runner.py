@@ -1,0 +1,184 @@
+"""Takes accepted jobs to their end, and lets their events be followed."""
+
+import asyncio
+import itertools
+import logging
+import time
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field
+
+import msgspec
+
+from appliance.configuration import Configuration
+from appliance.options import Options
+from appliance.service import protocol
+from appliance.service.errors import DeadlineError, DiskFullError, ExpiredError
+from appliance.service.metrics import Metrics, Verdict
+from appliance.service.scheduler import Scheduler, Turn
+from appliance.service.spool import Job, Sheet, Spool
+from appliance.service.supervisor import Supervisor
+from backends.errors import PageboxError
+
+log = logging.getLogger(__name__)
+
+FULL_DISK_RETRY_SECONDS = 1.0
+
+
+class _PageEvent(msgspec.Struct):
+    page: msgspec.Raw
+
+
+def page_in(body: bytes) -> msgspec.Raw:
+    return msgspec.json.decode(body, type=_PageEvent).page
+
+
+@dataclass
+class LiveJob:
+    job: Job
+    options: Options
+    sheets: list[Sheet] = field(default_factory=list)
+    unread: dict[int, set[int]] = field(default_factory=dict)  # page indices, by sheet
+    queued_bytes: int = 0
+    task: asyncio.Task[None] | None = None
+    _changed: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def pages(self) -> int:
+        return self.sheets[-1].first + self.sheets[-1].pages if self.sheets else 0
+
+    def add(self, sheet: Sheet, stored_seqs: set[int]) -> None:
+        self.sheets.append(sheet)
+        if unread := {i for i in range(sheet.pages) if sheet.first + i + 1 not in stored_seqs}:
+            self.unread[sheet.number] = unread
+            self.queued_bytes += sheet.size
+        self.announce()
+
+    def announce(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()
+
+    async def change(self) -> None:
+        await self._changed.wait()
+
+
+class Runner:
+    def __init__(
+        self,
+        configuration: Configuration,
+        spool: Spool,
+        supervisor: Supervisor,
+        metrics: Metrics,
+        group: asyncio.TaskGroup,
+    ) -> None:
+        self.live: dict[str, LiveJob] = {}
+        self._idle_hours = configuration.queue.stack_idle_hours
+        self._scheduler = Scheduler(configuration.worker.pages_in_flight)
+        self._spool = spool
+        self._supervisor = supervisor
+        self._metrics = metrics
+        self._group = group
+        for job in spool.unfinished_jobs():
+            self.start(job)
+
+    def start(self, job: Job) -> None:
+        live = self.live[job.key] = LiveJob(job, self._spool.options(job))
+        stored = self._spool.stored_seqs(job)
+        for sheet in self._spool.sheets(job):
+            live.add(sheet, stored)
+        live.task = self._group.create_task(self._run(live))
+
+    def stop(self, live: LiveJob, reason: PageboxError) -> None:
+        self._end(live, protocol.error_body(reason))
+        assert live.task
+        live.task.cancel()
+
+    async def follow(self, job: Job, after: int) -> AsyncIterator[tuple[int, bytes]]:
+        """The job's events as they come. The last one is given even if `after` is past it."""
+        if live := self.live.get(job.key):
+            job = live.job
+        if after < 0:
+            pages = None if job.stack else sum(sheet.pages for sheet in self._spool.sheets(job))
+            yield 0, protocol.encode_body("accepted", pages=pages)
+        for wanted in itertools.count(max(after, 0) + 1):
+            while not (body := self._spool.event(job, seq := min(wanted, job.last_seq or wanted))):
+                if not live or job.ended:
+                    raise ExpiredError("the job's results have been erased")
+                await live.change()
+            yield seq, body
+            if seq == job.last_seq:
+                return
+
+    async def _run(self, live: LiveJob) -> None:
+        job = live.job
+        try:
+            async with asyncio.timeout(job.deadline and job.deadline - time.time()):
+                await self._read_sheets(live)
+                events = (self._spool.event(job, index + 1) for index in range(live.pages))
+                pages = [page_in(body) for body in events if body]
+                summary = await self._supervisor.finish_document(pages, live.options)
+            body = protocol.merge_objects(protocol.encode_body("done"), summary)
+            self._metrics.job_done(time.time() - job.accepted)
+        except TimeoutError:
+            body = protocol.error_body(DeadlineError("the job's deadline has passed"))
+        except PageboxError as error:
+            self._metrics.note_error(error.code)
+            body = protocol.error_body(error)
+        await self._store(live, lambda: self._end(live, body))
+
+    async def _read_sheets(self, live: LiveJob) -> None:
+        async with asyncio.TaskGroup() as reading:
+            for number in itertools.count():
+                if not await self._sheet_arrives(live, number):
+                    break
+                for index in sorted(live.unread.get(number, ())):
+                    turn = await self._scheduler.acquire(live.job.client, live.job.key)
+                    task = reading.create_task(self._read_page(live, live.sheets[number], index))
+                    self._release_after(task, turn)
+        if not live.job.closed:
+            raise DeadlineError(f"the stack got no sheet and no `close` for {self._idle_hours:g} h")
+
+    def _release_after(self, task: asyncio.Task[None], turn: Turn) -> None:
+        # A task cancelled before its first step would never reach a `finally` of its own.
+        task.add_done_callback(lambda _: self._scheduler.release(turn))
+
+    async def _sheet_arrives(self, live: LiveJob, number: int) -> bool:
+        try:
+            async with asyncio.timeout(self._idle_hours * 3600):
+                while number == len(live.sheets) and not live.job.closed:
+                    await live.change()
+        except TimeoutError:
+            return False
+        return number < len(live.sheets)
+
+    async def _read_page(self, live: LiveJob, sheet: Sheet, index: int) -> None:
+        began, position = time.monotonic(), sheet.first + index
+        path = self._spool.files / sheet.name
+        page = await self._supervisor.read_page(path, index, position, live.options)
+        self._metrics.page_read(msgspec.json.decode(page, type=Verdict), time.monotonic() - began)
+        body = protocol.encode_body("page", page=msgspec.Raw(page))
+        await self._store(live, lambda: self._spool.add_event(live.job, position + 1, body))
+        live.unread[sheet.number].remove(index)
+        if not live.unread[sheet.number]:
+            del live.unread[sheet.number]
+            live.queued_bytes -= sheet.size
+            self._spool.remove(sheet.name)
+        live.announce()
+
+    async def _store(self, live: LiveJob, write: Callable[[], None]) -> None:
+        """An accepted job outlasts a full disk by waiting for room."""
+        while not live.job.ended:
+            try:
+                return write()
+            except DiskFullError as error:
+                self._metrics.note_error(error.code)
+                await asyncio.sleep(FULL_DISK_RETRY_SECONDS)
+        return None
+
+    def _end(self, live: LiveJob, body: bytes) -> None:
+        job = live.job
+        self._spool.end_job(job, body)
+        del self.live[job.key]
+        live.announce()
+        log.info(
+            "job %.8s ended: %d pages in %.2f s", job.key, live.pages, time.time() - job.accepted
+        )

@@ -1,0 +1,180 @@
+"""Turns requests into calls on the desk, and events into replies."""
+
+import asyncio
+import contextlib
+import logging
+from collections import Counter
+from collections.abc import Callable, Coroutine
+from weakref import WeakValueDictionary
+
+import msgspec
+import zmq
+
+from appliance.document import SCHEMA_VERSION
+from appliance.service import protocol
+from appliance.service.desk import Desk
+from appliance.service.errors import BadRequestError, BusyError
+from appliance.service.listener import Listener, Peer, PeerGoneError
+from appliance.service.metrics import Metrics
+from appliance.service.runner import Runner, page_in
+from appliance.service.spool import Job
+from appliance.service.status import Status
+from backends.errors import PageboxError
+
+log = logging.getLogger(__name__)
+
+# Requests of one connection that await their reply. A peer that only sends must not fill memory.
+MAX_UNANSWERED = 2000
+
+JobRequest = (
+    protocol.Parse
+    | protocol.Open
+    | protocol.Append
+    | protocol.Close
+    | protocol.Resume
+    | protocol.Ack
+    | protocol.Cancel
+)
+
+
+class Server:
+    def __init__(
+        self,
+        desk: Desk,
+        runner: Runner,
+        metrics: Metrics,
+        status: Callable[[], Status],
+        group: asyncio.TaskGroup,
+    ) -> None:
+        self._desk = desk
+        self._runner = runner
+        self._metrics = metrics
+        self._status = status
+        self._group = group
+        self._job_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._streams: dict[tuple[Listener, bytes, str], asyncio.Task[None]] = {}
+        self._unanswered: Counter[bytes] = Counter()
+
+    async def listen(self, listener: Listener) -> None:
+        while True:
+            peer, frames = await listener.receive()
+            header = bytes(frames[0].buffer[: protocol.MAX_HEADER_BYTES + 1]) if frames else b""
+            job_id = protocol.id_in(header)
+            if self._unanswered[peer.envelope[0]] < MAX_UNANSWERED:
+                self._spawn(peer, job_id, self._answer(peer, header, frames[1:]))
+            else:
+                refusal = protocol.error_body(BusyError("too many requests await their reply"))
+                with contextlib.suppress(PeerGoneError):
+                    await peer.try_send(protocol.address(job_id, None, refusal))
+            del frames  # a file must not stay in memory until the next request
+            await asyncio.sleep(0)
+
+    def _spawn(
+        self, peer: Peer, job_id: str | None, work: Coroutine[None, None, None]
+    ) -> asyncio.Task[None]:
+        connection = peer.envelope[0]
+
+        def forget(_: asyncio.Task[None]) -> None:
+            work.close()
+            self._unanswered[connection] -= 1
+            if not self._unanswered[connection]:
+                del self._unanswered[connection]
+
+        self._unanswered[connection] += 1
+        task = self._group.create_task(self._reporting_errors(peer, job_id, work))
+        task.add_done_callback(forget)
+        return task
+
+    async def _reporting_errors(
+        self, peer: Peer, job_id: str | None, work: Coroutine[None, None, None]
+    ) -> None:
+        with contextlib.suppress(PeerGoneError):
+            try:
+                await work
+                return
+            except PageboxError as error:
+                log.info("refused a request: %s", error.code)
+                self._metrics.refused(error)
+                reply = protocol.address(job_id, None, protocol.error_body(error))
+            await peer.send(reply)
+
+    async def _answer(self, peer: Peer, header: bytes, files: list[zmq.Frame]) -> None:
+        peer.check_enrolled()
+        request = protocol.decode_request(header)
+        op = str(request.__struct_config__.tag)
+        expected = int(isinstance(request, protocol.Parse | protocol.Append))
+        if len(files) != expected:
+            due = "one frame, the file's bytes," if expected else "no frame"
+            raise BadRequestError(f"`{op}` takes {due} after its header, and got {len(files)}")
+        if isinstance(request, protocol.GetStatus):
+            body = protocol.encode_body("status", status=self._status())
+        else:
+            key = peer.caller.key(request.id)
+            async with self._job_locks.setdefault(key, asyncio.Lock()):
+                if not await self._act(peer, key, request, files.pop().buffer if files else None):
+                    return
+            sheet = {"sheet": request.sheet} if isinstance(request, protocol.Append) else {}
+            body = protocol.encode_body("ok", op=op, **sheet)
+        await peer.send(protocol.address(request.id, None, body))
+
+    async def _act(
+        self, peer: Peer, key: str, request: JobRequest, content: memoryview | None
+    ) -> bool:
+        """Do what is asked. True means that `ok` is the reply; otherwise the job's events are."""
+        desk = self._desk
+        match request:
+            case protocol.Parse() | protocol.Open():
+                job = await desk.submit(peer.caller, request, content)
+                self._subscribe(peer, request.id, job, -1, just_accept=job.stack)
+                return False
+            case protocol.Resume():
+                self._subscribe(peer, request.id, desk.find(key), request.after)
+                return False
+            case protocol.Append():
+                assert content is not None
+                await desk.append(desk.find(key), request, content)
+            case protocol.Close():
+                desk.close(desk.find(key), request.sheets)
+                if not peer.streams:
+                    self._subscribe(peer, request.id, desk.find(key), 0)
+                    return False
+            case protocol.Cancel():
+                desk.cancel(desk.find(key))
+            case protocol.Ack():
+                desk.acknowledge(desk.find(key))
+        return True
+
+    def _subscribe(
+        self, peer: Peer, job_id: str, job: Job, after: int, just_accept: bool = False
+    ) -> None:
+        """A connection has one stream for each job: asking again replaces it."""
+        name = (peer.listener, peer.envelope[0], job.key)
+        if earlier := self._streams.get(name):
+            earlier.cancel()
+        if peer.streams:
+            work = self._stream(peer, job_id, job, after)
+        else:
+            work = self._reply_once(peer, job_id, job, just_accept)
+        task = self._streams[name] = self._spawn(peer, job_id, work)
+        task.add_done_callback(
+            lambda _: self._streams.get(name) is task and self._streams.pop(name)
+        )
+
+    async def _stream(self, peer: Peer, job_id: str, job: Job, after: int) -> None:
+        async for seq, body in self._runner.follow(job, after):
+            peer.check_enrolled()
+            await peer.send(protocol.address(job_id, seq, body))
+            await asyncio.sleep(0)  # a long replay takes turns with everything else
+
+    async def _reply_once(self, peer: Peer, job_id: str, job: Job, just_accept: bool) -> None:
+        """The last event, carrying the pages. A stack's `open` cannot wait for that."""
+        bodies = []
+        async for seq, body in self._runner.follow(job, -1):
+            if just_accept:
+                return await peer.send(protocol.address(job_id, seq, body))
+            bodies.append(body)
+            await asyncio.sleep(0)
+        pages = {"schema": SCHEMA_VERSION, "pages": [page_in(body) for body in bodies[1:-1]]}
+        whole = protocol.merge_objects(bodies[-1], msgspec.json.encode(pages))
+        peer.check_enrolled()
+        return await peer.send(protocol.address(job_id, len(bodies) - 1, whole))

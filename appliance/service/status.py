@@ -1,0 +1,60 @@
+"""What a box says about itself. It holds no job id and no document text."""
+
+from typing import Literal
+
+import msgspec
+
+
+class Runtime(msgspec.Struct):
+    target: str
+    device: str
+    precisions: dict[str, str]  # of each model in the bundle, by role
+    passed_over: dict[str, str]  # why each faster runtime is not used
+
+
+class Queue(msgspec.Struct):
+    jobs: int
+    pages: int
+    bytes: int
+    limit_bytes: int
+
+
+class Latency(msgspec.Struct):
+    """Percentiles in seconds."""
+
+    p50: float
+    p90: float
+    p99: float
+
+
+class LastError(msgspec.Struct):
+    time: str
+    code: str
+
+
+class Totals(msgspec.Struct):
+    """Counts since the daemon started."""
+
+    jobs: int = 0
+    pages: int = 0
+    failed_pages: int = 0
+    flagged_pages: int = 0
+    refusals: int = 0
+    worker_faults: int = 0
+    worker_recycles: int = 0
+
+
+class Status(msgspec.Struct):
+    state: Literal["starting", "ready"]
+    version: str
+    uptime_seconds: float
+    backend: Runtime | None
+    worker_pid: int | None
+    worker_memory_bytes: int
+    disk_free_bytes: int
+    queue: Queue
+    totals: Totals
+    pages_per_minute: float
+    page_seconds: Latency | None
+    job_seconds: Latency | None
+    last_error: LastError | None

@@ -1,0 +1,78 @@
+"""What a worker process is asked to do, and how it answers."""
+
+import struct
+from pathlib import Path
+from typing import Protocol
+
+import msgspec
+
+from appliance.configuration import Configuration
+from appliance.document import Failure, Page, Summary
+from appliance.options import Options
+from appliance.service.status import Runtime
+
+LENGTH = struct.Struct("<Q")
+START = 0  # the number of the answer that a worker gives when it is ready
+
+
+class Setup(msgspec.Struct):
+    configuration: Configuration
+    cache: str
+    warm_up: bool
+
+
+class Pipeline(Protocol):
+    """The work itself. `worker.pipeline` in the configuration names the class."""
+
+    runtime: Runtime
+
+    def __init__(self, setup: Setup) -> None: ...
+
+    def check_options(self, options: Options) -> None: ...
+
+    def count_pages(self, path: Path, options: Options) -> int: ...
+
+    def read_page(self, path: Path, index: int, options: Options) -> Page: ...
+
+    def finish_document(self, pages: list[Page], options: Options) -> Summary: ...
+
+
+class Check(msgspec.Struct, tag=True):
+    options: Options
+
+
+class Count(msgspec.Struct, tag=True):
+    path: bytes  # a file's name need not be valid text
+    options: Options
+
+
+class Read(msgspec.Struct, tag=True):
+    path: bytes
+    index: int
+    position: int  # in the document, which a stack makes of many files
+    options: Options
+
+
+class Finish(msgspec.Struct, tag=True):
+    pages: list[msgspec.Raw]
+    options: Options
+
+
+Task = Check | Count | Read | Finish
+
+
+class Order(msgspec.Struct):
+    number: int
+    task: Task
+
+
+class Answer(msgspec.Struct):
+    number: int
+    memory: int
+    result: msgspec.Raw
+    failure: Failure | None
+
+
+def frame(message: msgspec.Struct) -> bytes:
+    body = msgspec.json.encode(message)
+    return LENGTH.pack(len(body)) + body

@@ -1,0 +1,84 @@
+"""A real `pagebox serve` as a child process, for benchmarks and tests."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from appliance.client import Client
+from appliance.service.errors import UnreachableError
+
+ROOT = Path(__file__).parent.parent
+PAGEBOX = (sys.executable, "-m", "appliance.cli")
+START_SECONDS = 300
+
+Settings = Mapping[str, Mapping[str, object]]
+
+
+def free_endpoint() -> str:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+
+
+def write_configuration(path: Path, settings: Settings) -> Path:
+    lines = [
+        f"{section}.{key} = {json.dumps(value, default=str)}\n"
+        for section, values in settings.items()
+        for key, value in values.items()
+    ]
+    path.write_text("".join(lines))
+    return path
+
+
+class DaemonProcess:
+    """Keeps its configuration, state and log in `folder`. `prefix` can run it in a namespace."""
+
+    def __init__(
+        self,
+        folder: Path,
+        settings: Settings,
+        endpoint: str | None = None,
+        prefix: Sequence[str] = (),
+    ) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.endpoint = endpoint or free_endpoint()
+        self.state = folder / "state"
+        self.log = folder / "log"
+        self.client = Client(self.endpoint, patience=60)
+        self.configuration = write_configuration(folder / "pagebox.toml", settings)
+        self._command = [
+            *(*prefix, *PAGEBOX, "serve", "--config", str(self.configuration)),
+            *("--state", str(self.state), "--bind", self.endpoint),
+        ]
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.kill()
+
+    def start(self, **environment: str) -> None:
+        with self.log.open("ab") as log:
+            environment |= {"PYTHONPATH": str(ROOT)}  # where a worker finds the stand-in
+            self.process = subprocess.Popen(self._command, stderr=log, env=os.environ | environment)
+
+    def wait_until_ready(self) -> None:
+        give_up = time.monotonic() + START_SECONDS
+        while self.process.poll() is None and time.monotonic() < give_up:
+            try:
+                if Client(self.endpoint, patience=0).status().state == "ready":
+                    return
+            except UnreachableError:
+                pass
+            time.sleep(0.02)
+        raise RuntimeError(f"the daemon did not start:\n{self.log.read_text()}")
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()

@@ -1,0 +1,78 @@
+"""A pipeline with no models, for exercising the daemon by itself.
+
+A file is the line `PAGES`, then one line for each page. A line is the page's text, and its first
+word may also be an order: `sleep SECONDS`, `wait FILE`, `grow MEGABYTES`, `crash`,
+`crash-once FILE`, `raise` or `flag`.
+"""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+from appliance.document import Block, Field, Page, Summary
+from appliance.errors import BadOptionsError, NotADocumentError, PasswordError, UnreadableFileError
+from appliance.options import Options
+from appliance.service.status import Runtime
+from appliance.service.tasks import Setup
+
+NAME = "benchmarks.stand_in:StandIn"
+
+
+def document(*pages: str) -> bytes:
+    return "\n".join(("PAGES", *pages)).encode()
+
+
+class StandIn:
+    def __init__(self, setup: Setup) -> None:
+        self.runtime = Runtime("stand-in", "no device", {}, {})
+        self._ballast: list[bytes] = []
+
+    def check_options(self, options: Options) -> None:
+        if options.fields not in (None, "first_page"):
+            raise BadOptionsError(f"no field profile named {options.fields}")
+
+    def count_pages(self, path: Path, options: Options) -> int:
+        return len(self._lines(path, options))
+
+    def read_page(self, path: Path, index: int, options: Options) -> Page:
+        text = self._lines(path, options)[index]
+        page = Page(index, "ok", 100, 100, blocks=[Block("text", (0, 0, 100, 10), text, 1.0)])
+        match text.split():
+            case ["sleep", seconds, *_]:
+                time.sleep(float(seconds))
+            case ["wait", file, *_]:
+                while not Path(file).exists():
+                    time.sleep(0.005)
+            case ["grow", megabytes, *_]:
+                self._ballast.append(b"x" * (int(megabytes) << 20))
+            case ["crash-once", file, *_] if not Path(file).exists():
+                Path(file).touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+            case ["crash", *_]:
+                os.kill(os.getpid(), signal.SIGKILL)
+            case ["raise", *_]:
+                raise ValueError(text)
+            case ["flag", *_]:
+                page.review = ["low_confidence"]
+        return page
+
+    def finish_document(self, pages: list[Page], options: Options) -> Summary:
+        summary = Summary(
+            failed_pages=[page.index for page in pages if page.error],
+            flagged_pages=[page.index for page in pages if page.review],
+        )
+        if options.fields:
+            text = pages[0].blocks[0].text
+            summary.fields = {"first_page": Field(text, text, "ok", 1.0, 0)}
+        return summary
+
+    def _lines(self, path: Path, options: Options) -> list[str]:
+        if not path.is_file():
+            raise UnreadableFileError("there is no such file")
+        header, *lines = path.read_bytes().decode(errors="replace").split("\n")
+        if header == "LOCKED" and not options.password:
+            raise PasswordError("the file needs a password")
+        if header not in ("PAGES", "LOCKED"):
+            raise NotADocumentError("this is not a document")
+        return lines

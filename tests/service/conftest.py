@@ -1,0 +1,1 @@
+from tests.support.daemons import connect, daemon, start_daemon  # noqa: F401

@@ -1,0 +1,126 @@
+"""No accepted job is lost, and nothing erased remains."""
+
+import os
+import signal
+import subprocess
+
+import pytest
+
+from appliance.client import new_job_id
+from appliance.errors import TooLargeError
+from appliance.service.errors import DiskFullError, ExpiredError
+from benchmarks import kills
+from benchmarks.stand_in import document
+from tests.support.daemons import texts, until
+
+
+def stored_bytes(daemon):
+    files = [path for path in daemon.state.rglob("*") if path.is_file()]
+    return b"".join(os.fsencode(path) + path.read_bytes() for path in [*files, daemon.log])
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_a_job_carries_on_after_a_restart(start_daemon, connect, tmp_path, how):
+    daemon, job, gate = start_daemon(), new_job_id(), tmp_path / "gate"
+    wire = connect(daemon)
+    wire.send("parse", job, b"LOCKED\none\nwait %s" % bytes(gate), options={"password": "p\r\nw"})
+    assert [wire.receive()["seq"], wire.receive()["seq"]] == [0, 1]
+    daemon.process.send_signal(how)
+    assert daemon.process.wait() == (0 if how == signal.SIGTERM else -how)
+    gate.touch()
+    daemon.start()
+    until(lambda: daemon.client.status().totals.jobs == 1)
+    assert daemon.client.status().totals.pages == 1
+    page, done = daemon.client.resume(job, after=1)
+    assert (page.seq, page.page.status, done.seq, done.failed_pages) == (2, "ok", 3, [])
+
+
+def test_random_kills_deliver_each_page_once_and_in_order(tmp_path):
+    tally = kills.measure(tmp_path, kills=6, clients=8, seed=1)
+    assert tally["pages"] > 0
+    assert (tally["wrong_streams"], tally["files_left"]) == (0, 0)
+
+
+def test_the_same_request_repeats_no_work_and_another_is_refused(daemon, connect):
+    wire, job, file = connect(daemon), new_job_id(), document("one", "two")
+    wire.send("parse", job, file)
+    first, read = wire.rest(), daemon.client.status().totals.pages
+    wire.send("parse", job, file)
+    assert wire.rest() == first
+    assert daemon.client.status().totals.pages == read
+    assert wire.ask("parse", job, document("one"))["code"] == "conflict"
+    assert wire.ask("parse", job, file, options={"password": "x"})["code"] == "conflict"
+    assert wire.ask("open", job)["code"] == "conflict"
+    assert wire.ask("resume", job, after=99) == first[-1]
+
+
+def test_input_goes_when_the_job_ends_and_results_when_acknowledged(start_daemon, connect):
+    daemon, job = start_daemon(), new_job_id()
+    wire, options = connect(daemon), {"password": "open-sesame", "fields": "first_page"}
+    assert wire.ask("parse", new_job_id(), b"refused words")["code"] == "not_a_document"
+    wire.send("parse", job, b"LOCKED\nprivate words\nraise private words", options=options)
+    wire.rest()
+    stored = stored_bytes(daemon)
+    assert b"private words" in stored
+    for secret in (b"LOCKED", b"open-sesame", b"refused words", job.encode()):
+        assert secret not in stored
+    assert wire.ask("ack", job)["event"] == "ok"
+    assert b"private words" not in stored_bytes(daemon)
+    assert wire.ask("resume", job)["code"] == "unknown_job"
+
+
+def test_what_a_kill_leaves_behind_is_erased_at_the_next_start(start_daemon):
+    daemon = start_daemon()
+    daemon.wait_until_ready()
+    daemon.kill()
+    (daemon.state / "spool" / "half-received").write_bytes(b"private words")
+    daemon.start()
+    daemon.wait_until_ready()
+    assert b"private words" not in stored_bytes(daemon)
+
+
+def test_unacknowledged_results_expire(start_daemon, connect):
+    daemon, job = start_daemon(queue={"keep_results_days": 0.3 / 86400}), new_job_id()
+    wire = connect(daemon)
+    wire.send("parse", job, document("private words"))
+    wire.rest()
+    until(lambda: not any((daemon.state / "spool").iterdir()))
+    with pytest.raises(ExpiredError):
+        list(daemon.client.resume(job))
+    assert b"private words" not in stored_bytes(daemon)
+    assert texts(daemon.client.parse(document("again"), job_id=job)) == ["again"]
+
+
+def test_a_job_cannot_be_acknowledged_before_it_ends(daemon, connect):
+    wire, job = connect(daemon), new_job_id()
+    wire.ask("open", job)
+    assert wire.ask("ack", job)["code"] == "conflict"
+
+
+def test_limits_of_size_and_disk_are_clear_refusals(start_daemon):
+    with pytest.raises(TooLargeError, match=r"takes 0\.001 MB"):
+        start_daemon("small", queue={"max_file_mb": 0.001}).client.parse(document("x" * 2000))
+    with pytest.raises(DiskFullError):
+        start_daemon("full", queue={"reserve_disk_mb": 1e12}).client.parse(document("x"))
+
+
+def test_a_disk_that_really_fills_refuses_new_jobs_and_keeps_accepted_ones(
+    start_daemon, connect, tmp_path
+):
+    if subprocess.run(["unshare", "-rm", "true"]).returncode:
+        pytest.skip("needs a mount namespace")
+    state, gate, job = tmp_path / "box" / "state", tmp_path / "gate", new_job_id()
+    state.mkdir(parents=True)
+    mount = f'mount -t tmpfs -o size=1m none {state} && exec "$@"'
+    prefix = ("unshare", "-rm", "sh", "-c", mount, "sh")
+    daemon = start_daemon(prefix=prefix, queue={"reserve_disk_mb": 0})
+    wire = connect(daemon)
+    assert wire.ask("parse", job, document(f"wait {gate}"))["event"] == "accepted"
+    filler = f"/proc/{daemon.process.pid}/root{state}/filler"
+    subprocess.run(["dd", "if=/dev/zero", f"of={filler}"], capture_output=True)
+    gate.touch()
+    until(lambda: daemon.client.status().last_error)
+    for refused in (wire.ask("parse", new_job_id(), document("x")), wire.ask("open", new_job_id())):
+        assert (refused["code"], refused["retry"]) == ("disk_full", True)
+    subprocess.run(["rm", filler], check=True)
+    assert [event["event"] for event in wire.rest()] == ["page", "done"]

@@ -1,0 +1,139 @@
+"""Supervision, fairness and the bounds of the queue."""
+
+import asyncio
+import os
+import signal
+
+import psutil
+import pytest
+
+from appliance.client import new_job_id
+from appliance.service.errors import DeadlineError
+from appliance.service.scheduler import Scheduler
+from benchmarks.stand_in import document
+from tests.support.daemons import texts, until
+
+
+def test_a_crash_costs_one_page_and_not_its_neighbours(daemon):
+    pages = ["sleep 0.2", "crash", "three", "four"]
+    result = daemon.client.parse(document(*pages))
+    assert texts(result) == ["sleep 0.2", "worker_crashed", "three", "four"]
+    assert result.failed_pages == [1]
+
+
+def test_a_page_that_crashes_once_is_read_the_second_time(daemon, tmp_path):
+    page = f"crash-once {tmp_path / 'mark'}"
+    assert texts(daemon.client.parse(document(page))) == [page]
+    assert (tmp_path / "mark").exists()
+
+
+def test_a_hang_costs_one_page_while_other_clients_are_served(start_daemon, connect):
+    daemon = start_daemon(worker={"page_seconds": 1})
+    wire = connect(daemon)
+    wire.ask("parse", new_job_id(), document("one", "sleep 1000", "three"))
+    assert texts(daemon.client.parse(document("receipt"))) == ["receipt"]
+    *pages, done = wire.rest()
+    assert done["failed_pages"] == [1]
+    assert pages[1]["page"]["error"]["code"] == "timed_out"
+
+
+def test_a_frozen_worker_is_replaced(start_daemon):
+    daemon = start_daemon(worker={"page_seconds": 1})
+    daemon.wait_until_ready()
+    os.kill(daemon.client.status().worker_pid, signal.SIGSTOP)
+    assert texts(daemon.client.parse(document("one"))) == ["one"]
+
+
+def test_a_worker_that_grows_is_recycled_with_no_page_lost(start_daemon):
+    daemon, pages = start_daemon(worker={"memory_mb": 100}), ["grow 40"] * 6
+    assert texts(daemon.client.parse(document(*pages))) == pages
+    totals = daemon.client.status().totals
+    assert totals.worker_recycles >= 1
+    assert (totals.worker_faults, totals.pages) == (0, 6)
+
+
+def test_cancel_keeps_finished_pages_and_really_frees_the_worker(start_daemon, connect):
+    daemon, job = start_daemon(), new_job_id()
+    wire = connect(daemon)
+    wire.ask("parse", job, document("one", "sleep 1000", "three", *["sleep 1000"] * 200))
+    assert wire.receive()["event"] == "page"
+    stuck = daemon.client.status().worker_pid
+    daemon.client.cancel(job)
+    ending = wire.receive()
+    assert (ending["code"], ending["seq"]) == ("cancelled", 2)
+    assert texts(daemon.client.parse(document("receipt"))) == ["receipt"]
+    until(lambda: not psutil.pid_exists(stuck))
+    assert daemon.client.status().queue.pages == 0
+    assert wire.ask("resume", job, after=0)["page"]["index"] == 0
+
+
+def test_a_deadline_ends_the_job_on_the_box(daemon, connect):
+    wire = connect(daemon)
+    wire.send("parse", new_job_id(), document(*["sleep 0.1"] * 200), deadline=0.3)
+    assert wire.rest()[-1]["code"] == "deadline_exceeded"
+    daemon.wait_until_ready()
+    with pytest.raises(DeadlineError):
+        daemon.client.parse(document(*["sleep 0.1"] * 200), deadline=0.3)
+    until(lambda: daemon.client.status().queue.jobs == 0)
+
+
+def test_the_worker_does_not_outlive_a_killed_daemon(start_daemon, connect):
+    daemon = start_daemon()
+    connect(daemon).ask("parse", new_job_id(), document("sleep 1000"))
+    worker = psutil.Process(daemon.client.status().worker_pid)
+    daemon.kill()
+    until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_a_receipt_does_not_wait_for_any_page_of_a_long_job(daemon, connect, tmp_path):
+    wire, gate = connect(daemon), tmp_path / "gate"
+    wire.ask("parse", new_job_id(), document(*[f"wait {gate}"] * 200))
+    assert texts(daemon.client.parse(document("receipt"))) == ["receipt"]
+    assert daemon.client.status().queue.pages == 200
+    gate.touch()
+    assert len(wire.rest()) == 201
+
+
+def test_clients_share_turns_equally_however_many_jobs_each_has():
+    served = []
+
+    async def job(scheduler, client, name):
+        for _ in range(20):
+            turn = await scheduler.acquire(client, name)
+            served.append(name)
+            asyncio.get_running_loop().call_later(0.001, scheduler.release, turn)
+
+    async def compete():
+        scheduler, names = Scheduler(2), ["a1", "a2", "a3", "a4", "b1", "c1"]
+        await asyncio.gather(*(job(scheduler, name[0], name) for name in names))
+
+    asyncio.run(compete())
+    early = served[:36]
+    assert min(early.count("b1"), early.count("c1")) >= 10
+    assert all(early.count(f"a{n}") >= 2 for n in range(1, 5))
+
+
+def test_a_full_queue_says_when_to_retry_and_leaves_room_for_others(
+    start_daemon, connect, tmp_path
+):
+    daemon, gate = (
+        start_daemon(endpoint=f"ipc://{tmp_path}/s", queue={"max_queue_mb": 1}),
+        tmp_path / "g",
+    )
+    wire, large = connect(daemon), document(f"wait {gate} " + "x" * 400_000)
+    assert wire.ask("parse", new_job_id(), large)["event"] == "accepted"
+    refusal = wire.ask("parse", new_job_id(), large)
+    assert (refusal["code"], refusal["retry"]) == ("busy", True)
+    assert 0 < refusal["retry_after"] <= 30
+    assert texts(daemon.client.parse(document("receipt"))) == ["receipt"]
+    gate.touch()
+    assert daemon.client.parse(large).pages[0].status == "ok"
+
+
+def test_a_client_that_stops_reading_loses_nothing_and_slows_nobody(start_daemon, connect):
+    daemon = start_daemon()
+    wire = connect(daemon, rcvhwm=1, rcvbuf=65536)
+    wire.send("parse", new_job_id(), document(*["x" * 120_000] * 80))
+    until(lambda: daemon.client.status().totals.jobs == 1)
+    assert texts(daemon.client.parse(document("receipt"))) == ["receipt"]
+    assert [event["seq"] for event in wire.rest()] == list(range(82))

@@ -1,0 +1,103 @@
+"""Fixtures and helpers for tests that run a real daemon on the stand-in pipeline."""
+
+import contextlib
+import json
+import os
+import subprocess
+import time
+
+import pytest
+import zmq
+
+from benchmarks import stand_in
+from benchmarks.daemon_process import PAGEBOX, ROOT, DaemonProcess
+
+PATIENCE_SECONDS = 60
+
+
+def stand_in_settings(**sections):
+    return sections | {"worker": {"pipeline": stand_in.NAME, **sections.get("worker", {})}}
+
+
+@pytest.fixture(scope="module")
+def daemon(tmp_path_factory):
+    """One daemon with default settings, shared by the tests of a module."""
+    with DaemonProcess(tmp_path_factory.mktemp("daemon"), stand_in_settings()) as running:
+        yield running
+
+
+@pytest.fixture
+def start_daemon(tmp_path):
+    with contextlib.ExitStack() as stack:
+
+        def start(name="box", endpoint=None, prefix=(), **sections):
+            settings = stand_in_settings(**sections)
+            return stack.enter_context(DaemonProcess(tmp_path / name, settings, endpoint, prefix))
+
+        yield start
+
+
+class Wire:
+    """A bare ZeroMQ socket, as a client in another language would have."""
+
+    def __init__(self, socket):
+        self.socket = socket
+
+    def send(self, op, job_id, *frames, **keys):
+        header = json.dumps({"v": 1, "op": op, "id": job_id, **keys}).encode()
+        self.socket.send_multipart([header, *frames])
+
+    def receive(self):
+        return json.loads(self.socket.recv_multipart()[-1])
+
+    def ask(self, *request, **keys):
+        self.send(*request, **keys)
+        return self.receive()
+
+    def rest(self):
+        """Events up to the one that ends the stream."""
+        events = [self.receive()]
+        while events[-1]["event"] not in ("done", "error"):
+            events.append(self.receive())
+        return events
+
+
+@pytest.fixture
+def connect():
+    context, wires = zmq.Context(), []
+
+    def connected(daemon, kind=zmq.DEALER, **options):
+        wires.append(Wire(socket := context.socket(kind)))
+        for name, value in {
+            "rcvtimeo": PATIENCE_SECONDS * 1000,
+            "reconnect_ivl": 20,
+            **options,
+        }.items():
+            setattr(socket, name, value)
+        socket.connect(daemon.endpoint)
+        return wires[-1]
+
+    yield connected
+    context.destroy(linger=0)
+
+
+def until(condition):
+    give_up = time.monotonic() + PATIENCE_SECONDS
+    while not (value := condition()):
+        assert time.monotonic() < give_up, "the condition never came true"
+        time.sleep(0.02)
+    return value
+
+
+def texts(document):
+    return [page.error.code if page.error else page.blocks[0].text for page in document.pages]
+
+
+def pagebox(*arguments, prefix=(), **environment):
+    return subprocess.run(
+        [*prefix, *PAGEBOX, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        timeout=600,
+        env=os.environ | {"PYTHONPATH": str(ROOT)} | {k: str(v) for k, v in environment.items()},
+    )
