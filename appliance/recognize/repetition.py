@@ -27,7 +27,7 @@ class CycleWatch:
 
 
 class Drafter:
-    """Guesses that the answer goes on as the hint, or the answer itself, did after the same words."""
+    """Guesses that the answer goes on as it, or the hint, once did after the same tokens."""
 
     def __init__(self, hint: Sequence[int]) -> None:
         self._text: list[int] = []

@@ -3,11 +3,11 @@
 import math
 from typing import Literal
 
-import cv2
 import msgspec
 import numpy as np
 from PIL import Image
 
+from appliance.intake.ink import FAINTEST_INK, to_rgb
 from appliance.intake.scan import Pixels
 from backends.contract import Tensors
 
@@ -40,18 +40,27 @@ def choose_grid(pixels: Pixels, task: Task, settings: UnifiedSettings) -> Grid:
     return (along, across) if height > width else (across, along)
 
 
-def cut_tiles(pixels: Pixels, grid: Grid, side: int) -> list[Pixels]:
+def cut_tiles(pixels: Pixels, grid: Grid, side: int, overview: bool = True) -> list[Pixels]:
     """The image stretched over the grid, row by row, and then the whole of it as one tile."""
     rows, columns = grid
     whole = Image.fromarray(pixels).resize((columns * side, rows * side), Image.Resampling.LANCZOS)
-    overview = whole.resize((side, side), Image.Resampling.LANCZOS)
-    strips = np.split(np.asarray(whole), rows)
-    return [*(tile for strip in strips for tile in np.hsplit(strip, columns)), np.asarray(overview)]
+    tiles = [
+        tile for strip in np.split(np.asarray(whole), rows) for tile in np.hsplit(strip, columns)
+    ]
+    if not overview:
+        return [*tiles, np.full_like(tiles[0], 255)]
+    return [*tiles, np.asarray(whole.resize((side, side), Image.Resampling.LANCZOS))]
 
 
 def tile_inputs(tile: Pixels) -> Tensors:
-    rgb = cv2.cvtColor(tile, cv2.COLOR_GRAY2RGB) if tile.ndim == 2 else tile
-    return {"pixels": np.ascontiguousarray(rgb)[None]}
+    return {"pixels": np.ascontiguousarray(to_rgb(tile))[None]}
+
+
+def blank_shade(tile: Pixels) -> int | None:
+    """The tile's grey, to the nearest of a few, if it shows nothing."""
+    if np.ptp(tile) >= FAINTEST_INK:
+        return None
+    return 255 - (255 - int(tile.max())) // FAINTEST_INK * FAINTEST_INK
 
 
 def prompt_text(task: Task, grid: Grid, settings: UnifiedSettings) -> str:

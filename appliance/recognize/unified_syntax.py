@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from tokenizers import Tokenizer
 
 from appliance.recognize.generation import Syntax
+from appliance.recognize.unified_prompt import Task
 
 # Tags that a box always follows.
 BOXED_TAGS = (
@@ -13,15 +14,24 @@ BOXED_TAGS = (
 )
 MOST_TABLE_ROWS = 120  # more are not legible at the size at which the model sees a page
 
+# A crop's answer starts with the box of the whole. The last `>` is left to the model, since it
+# forms one token with what follows: forcing it turns `\mu` into `u`.
+_WHOLE = "<loc_0><loc_0><loc_500><loc_500"
+OPENINGS: dict[Task, str] = {
+    "page": "<doctag>",
+    "table": f"<otsl>{_WHOLE}",
+    "formula": f"<formula>{_WHOLE}",
+}
+
 
 class DocTagSyntax(Syntax):
     """`<text><loc_1><loc_2><loc_3><loc_4>` is about 18 tokens, of which only five are free."""
 
-    def __init__(self, tokenizer: Tokenizer, opening: str = "") -> None:
+    def __init__(self, tokenizer: Tokenizer, task: Task) -> None:
         def encode(text: str) -> list[int]:
             return list(tokenizer.encode(text, add_special_tokens=False).ids)
 
-        self._opening = encode(opening)
+        self._opening = encode(OPENINGS[task])
         self._boxed = {tokenizer.token_to_id(f"<{tag}>") for tag in BOXED_TAGS}
         self._row_end = tokenizer.token_to_id("<nl>")
         self._first, self._next = encode("<loc_"), encode("><loc_")

@@ -7,6 +7,7 @@ import openvino as ov
 from numpy.typing import NDArray
 
 from backends.contract import Cache, Tensors
+from backends.ov.graph import float_type
 
 # The input of a stateful graph that says which row of the cache each row of a run continues.
 ROW_ORDER = "beam_idx"
@@ -17,6 +18,7 @@ class OpenVinoDecoder:
         settings = {
             "NUM_STREAMS": 1,
             "INFERENCE_NUM_THREADS": threads,
+            "INFERENCE_PRECISION_HINT": float_type(core),
             "ENABLE_CPU_PINNING": False,  # several graphs share the cores
         }
         self._compiled = core.compile_model(path, "CPU", settings)

@@ -1,0 +1,132 @@
+"""Generated LaTeX: written as a person would write it, and checked."""
+
+import re
+
+from appliance.recognize.latex_commands import (
+    COMMANDS,
+    ENVIRONMENTS,
+    RELATIONS,
+    SPACING,
+    STYLES,
+    TEXT,
+)
+
+NEW_ROW = "\\\\"
+_TOKEN = re.compile(
+    r"\\(?:begin|end)\s*\{[^{}]*\}"
+    rf"|(?:{'|'.join(map(re.escape, sorted(TEXT)))})\s*\{{[^{{}}\\$]*\}}"
+    r"|\\[a-zA-Z]+|\\.|\S",
+    re.DOTALL,
+)
+_PRIMES = re.compile(r"\^\{((?:\\prime)+)\}(?!\^)")
+
+
+def tidy(latex: str) -> str:
+    """Models put a space round every token, and lay out rows without saying so."""
+    tokens = _without_lone_array(_trimmed(_tokens(latex)))
+    depths = _depths(tokens)
+    outermost = {token for token, depth in zip(tokens, depths, strict=True) if depth == 0}
+    pieces = []
+    for place, (token, depth) in enumerate(zip(tokens, depths, strict=True)):
+        before = tokens[place - 1] if place else ""
+        takes_it = before in STYLES or before in {"^", "_", "\\not"}
+        if token in {"&", NEW_ROW} or (token in RELATIONS and depth == 0 and not takes_it):
+            pieces.append(f" {token} ")
+        elif token[0].isalpha() and re.fullmatch(r"\\[a-zA-Z]+", before):
+            pieces.append(f" {token}")
+        else:
+            pieces.append(token)
+    text = re.sub(" +", " ", "".join(pieces)).strip()
+    text = _PRIMES.sub(lambda primes: "'" * primes[1].count("\\"), text)
+    if outermost & {"&", NEW_ROW}:
+        layout = "aligned" if "&" in outermost else "gathered"
+        return f"\\begin{{{layout}}}{text}\\end{{{layout}}}"
+    return text
+
+
+def is_valid(latex: str) -> bool:
+    """Whether it says something, closes all that it opens, and uses only known commands."""
+    tokens = _tokens(latex)
+    awaited: list[str] = []
+    for token in tokens:
+        if closer := _closer(token):
+            if token.startswith("\\begin") and token[7:-1] not in ENVIRONMENTS:
+                return False
+            awaited.append(closer)
+        elif _closes(token):
+            if not awaited or awaited.pop() != token:
+                return False
+        elif token in {"$", "%", "#"} or (token[0] == "\\" and token.split("{")[0] not in _KNOWN):
+            return False
+    return not awaited and count_symbols(latex) > 0 and tokens[-1] not in _UNFINISHED
+
+
+def count_symbols(latex: str) -> int:
+    """About how many marks it prints."""
+    return sum(map(_marks, _tokens(latex)))
+
+
+_KNOWN = {command.split("{")[0] for command in COMMANDS}
+_UNFINISHED = {"^", "_", "\\", "\\frac", "\\sqrt", "\\right"}
+
+
+def _marks(token: str) -> int:
+    command, brace, words = token.partition("{")
+    if brace and command in TEXT:
+        return len(words.replace(" ", "")) - 1
+    return not (token in "{}^_&" or token in SPACING or command in STYLES)
+
+
+def _tokens(latex: str) -> list[str]:
+    """An environment's edge, and a run of text, are each one token."""
+    return [_closed_up(token) for token in _TOKEN.findall(latex)]
+
+
+def _closed_up(token: str) -> str:
+    command, brace, rest = token.partition("{")
+    if not brace or not rest:
+        return token
+    spelt_out = command.strip() not in TEXT or all(len(word) == 1 for word in rest.split())
+    return f"{command.strip()}{{{''.join(rest.split()) if spelt_out else rest}"
+
+
+def _closer(token: str) -> str | None:
+    if token.startswith("\\begin{"):
+        return token.replace("begin", "end", 1)
+    return {"{": "}", "\\left": "\\right"}.get(token)
+
+
+def _closes(token: str) -> bool:
+    return token in {"}", "\\right"} or token.startswith("\\end{")
+
+
+def _depths(tokens: list[str]) -> list[int]:
+    """How many groups are open round each token; a group's own edges lie outside it."""
+    depths, depth = [], 0
+    for token in tokens:
+        depth -= _closes(token)
+        depths.append(depth)
+        depth += _closer(token) is not None
+    return depths
+
+
+def _trimmed(tokens: list[str]) -> list[str]:
+    printing = [i for i, token in enumerate(tokens) if token not in SPACING and token != NEW_ROW]
+    return tokens[printing[0] : printing[-1] + 1] if printing else []
+
+
+def _without_lone_array(tokens: list[str]) -> list[str]:
+    """An array of one cell is only its content."""
+    is_array = tokens[:2] == ["\\begin{array}", "{"] and "}" in tokens and _is_one_group(tokens)
+    if not is_array:
+        return tokens
+    cell = _trimmed(tokens[tokens.index("}") + 1 : -1])
+    if any(d == 0 and t in {"&", NEW_ROW} for t, d in zip(cell, _depths(cell), strict=True)):
+        return tokens
+    while cell[:1] == ["{"] and _is_one_group(cell):
+        cell = cell[1:-1]
+    return cell
+
+
+def _is_one_group(tokens: list[str]) -> bool:
+    return _closer(tokens[0]) == tokens[-1] and all(_depths(tokens)[1:-1])
