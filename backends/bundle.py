@@ -1,6 +1,8 @@
 """The bundle: an immutable folder of graphs and their assets, described by a manifest."""
 
+import contextlib
 import hashlib
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -11,6 +13,10 @@ from backends.errors import BundleDamagedError, BundleMissingError, BundleTooNew
 
 FORMAT_VERSION = 1
 MANIFEST_NAME = "manifest.json"
+ENGINES_FOLDER = "tensorrt"  # in a bundle that was exported beside a GPU, and in a box's cache
+
+# A file changed within one tick of its clock keeps its times, and FAT's tick is two seconds.
+SETTLED_SECONDS = 2
 
 Role = Literal["unified", "detector", "reader", "table", "formula"]
 Target = Literal["ov", "onnx", "trt"]
@@ -23,12 +29,15 @@ class Variant(msgspec.Struct):
     precision: Precision
     recipe: str
     files: list[str]  # relative to the bundle; the first is the one that the runtime opens
+    known_answer: str | None = None  # a file of inputs, with the outputs that the gate saw
+    bfloat16: bool = True  # whether a processor that can may compute the float parts so
 
 
 class GraphEntry(msgspec.Struct):
     variants: dict[Target, Variant]
     # The smallest, usual and largest shape of each input.
     shapes: dict[str, tuple[list[int], list[int], list[int]]] = {}
+    is_decoder: bool = False  # it keeps a key/value cache
 
 
 class ModelEntry(msgspec.Struct):
@@ -46,10 +55,38 @@ class FileEntry(msgspec.Struct):
     sha256: str
 
 
+class Sample(msgspec.Struct):
+    """A generated page for the self-test, with what is printed on it."""
+
+    file: str
+    rotation: int  # the clockwise turn that makes it upright
+    text: str  # everything but formulas, in reading order
+    tables: list[list[list[str]]]  # of each table, the cells' text row by row
+    formulas: list[str]
+
+
+class ReportRow(msgspec.Struct):
+    """What the exporter's gate measured for one recipe of one graph."""
+
+    target: Target
+    role: Role
+    graph: str
+    recipe: str
+    precision: Precision
+    size: int
+    seconds: float  # for the gate's pages, on the workstation
+    scores: dict[str, float]  # in percent
+    float_seconds: float
+    float_scores: dict[str, float]
+    refusal: str | None = None  # None for the recipe that is in the bundle
+
+
 class Manifest(msgspec.Struct):
     format: int
     models: dict[Role, ModelEntry]
     files: dict[str, FileEntry]
+    samples: dict[str, Sample] = {}
+    report: list[ReportRow] = []
 
 
 class _Versioned(msgspec.Struct):
@@ -65,6 +102,7 @@ def describe_file(path: Path) -> FileEntry:
 class Bundle:
     folder: Path
     manifest: Manifest
+    cache: Path | None = None  # where to remember the files that matched their hashes
 
     @classmethod
     def open(cls, folder: Path) -> "Bundle":
@@ -98,15 +136,48 @@ class Bundle:
         graphs = [g for model in self.manifest.models.values() for g in model.graphs.values()]
         return set.intersection(*(set(graph.variants) for graph in graphs))
 
+    def precisions(self, target: Target) -> dict[Role, str]:
+        """For each role, its precision; `int8+int4` where its graphs differ."""
+        return {
+            role: "+".join(
+                dict.fromkeys(graph.variants[target].precision for graph in model.graphs.values())
+            )
+            for role, model in self.manifest.models.items()
+        }
+
     def verify(self) -> None:
+        """Hash every file, whatever is remembered of it."""
         for name in self.manifest.files:
-            self.checked_path(name)
+            self._check_hash(name)
 
     def checked_path(self, name: str) -> Path:
+        """The path of a file that matches its hash, or did and has not been written since."""
+        stamp = self._stamp(name)
+        if not (stamp and stamp.exists()):
+            self._check_hash(name)
+            if stamp:
+                with contextlib.suppress(OSError):  # a full or read-only cache costs only time
+                    stamp.parent.mkdir(parents=True, exist_ok=True)
+                    stamp.touch()
+        return self.folder / name
+
+    def _check_hash(self, name: str) -> None:
         path = self.folder / name
-        if describe_file(path) != self.manifest.files[name]:
+        if not path.is_file() or describe_file(path) != self.manifest.files[name]:
+            if stamp := self._stamp(name):
+                stamp.unlink(missing_ok=True)
             raise BundleDamagedError(f"{path} does not match its hash: copy the bundle again")
-        return path
+
+    def _stamp(self, name: str) -> Path | None:
+        """Named by the file's change time, which every write moves and no tool can set back."""
+        path = self.folder / name
+        if not (self.cache and path.is_file()):
+            return None
+        status = path.stat()
+        if time.time() - status.st_ctime < SETTLED_SECONDS:
+            return None
+        identity = f"{status.st_dev}-{status.st_ino}-{status.st_size}-{status.st_ctime_ns}"
+        return self.cache / "hashed" / f"{self.manifest.files[name].sha256}-{identity}"
 
     def asset(self, role: Role, name: str) -> Path:
         return self.checked_path(self.manifest.models[role].assets[name])

@@ -27,3 +27,8 @@ class BundleTooNewError(PageboxError):
 class NoBackendError(PageboxError):
     code = "no_backend"
     exit_status = 13
+
+
+class GpuError(PageboxError):
+    code = "gpu_failed"
+    exit_status = 14

@@ -1,29 +1,56 @@
 """The choice among the runtimes that a bundle was built for."""
 
+import contextlib
+import hashlib
+import importlib.metadata
+import importlib.util
 import os
-from dataclasses import dataclass
+import re
+import signal
+import subprocess
+import sys
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from backends.bundle import Bundle, Target
-from backends.contract import Backend
-from backends.errors import NoBackendError
+import msgspec
 
-FASTEST_FIRST: tuple[Target, ...] = ("ov", "onnx")
+from backends.bundle import Bundle, Role, Target
+from backends.contract import Backend
+from backends.errors import BundleDamagedError, NoBackendError
+
+# Fastest first, each with the library that it needs.
+RUNTIMES: dict[Target, str] = {"trt": "tensorrt", "ov": "openvino", "onnx": "onnxruntime"}
+PROBE_SECONDS = 300  # ten times what a slow box takes to load and run every graph
 
 
 @dataclass(frozen=True)
 class Selection:
     target: Target
     passed_over: dict[Target, str]  # why each faster runtime is not used
+    device: str
+    precisions: dict[Role, str]
+
+
+class Verdict(msgspec.Struct):
+    """What a probe found."""
+
+    device: str = ""
+    failure: str | None = None
+    bundle_damaged: bool = False
 
 
 def select_target(bundle: Bundle, forced: Target | None, cache: Path | None) -> Selection:
+    """The fastest runtime that gives the known answers here. A forced one never falls back."""
     passed_over: dict[Target, str] = {}
-    for target in (forced,) if forced else FASTEST_FIRST:
-        if target in bundle.targets:
-            return Selection(target, passed_over)
-        passed_over[target] = "the bundle was not built for it"
-    raise NoBackendError("; ".join(f"{target}: {why}" for target, why in passed_over.items()))
+    for target in (forced,) if forced else RUNTIMES:
+        verdict = _judge(bundle, target, cache)
+        if not verdict.failure:
+            return Selection(target, passed_over, verdict.device, bundle.precisions(target))
+        if verdict.bundle_damaged:
+            raise BundleDamagedError(verdict.failure)
+        passed_over[target] = verdict.failure
+    reasons = "; ".join(f"{target}: {why}" for target, why in passed_over.items())
+    raise NoBackendError(f"no runtime can run {bundle.folder} ({reasons})")
 
 
 def open_backend(
@@ -31,6 +58,11 @@ def open_backend(
 ) -> Backend:
     """Only the chosen runtime is imported. `cache` is a disposable folder for compiled graphs."""
     threads = threads or len(os.sched_getaffinity(0))
+    bundle = replace(bundle, cache=cache)
+    if target == "trt":
+        from backends.trt import TensorRtBackend
+
+        return TensorRtBackend(bundle, cache)
     if target == "ov":
         from backends.ov import OpenVinoBackend
 
@@ -38,3 +70,55 @@ def open_backend(
     from backends.ort import OnnxRuntimeBackend
 
     return OnnxRuntimeBackend(bundle, threads, cache)
+
+
+def _judge(bundle: Bundle, target: Target, cache: Path | None) -> Verdict:
+    if target not in bundle.targets:
+        return Verdict(failure="the bundle was not built for it")
+    if not importlib.util.find_spec(RUNTIMES[target]):
+        return Verdict(failure=f"{RUNTIMES[target]} is not installed")
+    if not cache or target == "trt":  # a GPU can be there at one start and gone at the next
+        return _probe(bundle, target, cache)
+    facts = [target, bundle.manifest.models, bundle.manifest.files, *_platform(target)]
+    memory = cache / "probes" / hashlib.sha256(msgspec.json.encode(facts)).hexdigest()
+    with contextlib.suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(memory.read_bytes(), type=Verdict)
+    verdict = _probe(bundle, target, cache)
+    if not verdict.failure:
+        with contextlib.suppress(OSError):  # a full or read-only cache costs only time
+            memory.parent.mkdir(parents=True, exist_ok=True)
+            memory.write_bytes(msgspec.json.encode(verdict))
+    return verdict
+
+
+def _probe(bundle: Bundle, target: Target, cache: Path | None) -> Verdict:
+    command = [sys.executable, "-P", "-m", "backends.probe", bundle.folder, target, cache or ""]
+    try:
+        child = subprocess.run(
+            list(map(str, command)),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=PROBE_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return Verdict(failure=f"it gave no answer in {PROBE_SECONDS} s")
+    if child.returncode == 0:
+        return msgspec.json.decode(child.stdout.splitlines()[-1], type=Verdict)
+    ending = (
+        f"was killed by {signal.Signals(-child.returncode).name}"
+        if child.returncode < 0
+        else f"exited with status {child.returncode}"
+    )
+    runtime, processor, *_ = _platform(target)
+    last_words = child.stderr.decode(errors="replace").strip().splitlines()[-1:]
+    return Verdict(failure=": ".join([f"{runtime} {ending} on {processor}", *last_words]))
+
+
+def _platform(target: Target) -> list[str]:
+    """The runtime's version, the processor's name, and all else that selects its instructions."""
+    library = RUNTIMES[target]
+    with contextlib.suppress(importlib.metadata.PackageNotFoundError):  # TensorRT's name varies
+        library += f" {importlib.metadata.version(library)}"
+    first_core = Path("/proc/cpuinfo").read_text().partition("\n\n")[0]
+    named = re.findall(r"^(?:model name|CPU part|flags|Features)\s*: (.*)", first_core, re.M)
+    return [library, *named, os.environ.get("ONEDNN_MAX_CPU_ISA", "")]

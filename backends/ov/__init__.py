@@ -23,7 +23,8 @@ class OpenVinoBackend:
 
     def load_graph(self, role: Role, name: str, parallelism: Parallelism) -> Graph:
         path = self.bundle.graph_file(role, name, self.target)
-        return OpenVinoGraph(self._core, path, self._threads, parallelism)
+        variant = self.bundle.manifest.models[role].graphs[name].variants[self.target]
+        return OpenVinoGraph(self._core, path, self._threads, parallelism, variant.bfloat16)
 
     def load_decoder(self, role: Role, name: str) -> Decoder:
         path = self.bundle.graph_file(role, name, self.target)

@@ -1,0 +1,29 @@
+"""Try one runtime on a bundle. This runs as a child process, since a runtime that fails may crash."""
+
+import sys
+from pathlib import Path
+
+import msgspec
+
+from backends.bundle import Bundle
+from backends.errors import BundleDamagedError
+from backends.known_answer import check_known_answers
+from backends.selection import Verdict, open_backend
+
+
+def probe(folder: Path, target: str, cache: Path | None) -> Verdict:
+    try:
+        backend = open_backend(Bundle.open(folder), target, cache=cache)  # type: ignore[arg-type]
+        check_known_answers(backend)
+    except Exception as error:  # whatever it is, it is the reason to take the next runtime
+        return Verdict(
+            failure=" ".join(str(error).split()) or type(error).__name__,
+            bundle_damaged=isinstance(error, BundleDamagedError),
+        )
+    return Verdict(device=backend.device)
+
+
+if __name__ == "__main__":
+    folder, target, cache = sys.argv[1:]
+    verdict = probe(Path(folder), target, Path(cache) if cache else None)
+    print("\n" + msgspec.json.encode(verdict).decode())  # on a last line of its own

@@ -1,0 +1,82 @@
+"""`pagebox-export`: PyTorch checkpoints in, a gated bundle out."""
+
+import enum
+import sys
+from pathlib import Path
+from typing import Annotated, cast, get_args
+
+import typer
+from platformdirs import user_cache_path
+from rich.console import Console
+
+from backends.bundle import Role, Target
+from backends.errors import PageboxError
+from export import progress
+from export.errors import BadRequestError
+from export.recipes import Wanted
+
+TargetName = enum.StrEnum("TargetName", get_args(Target))  # type: ignore[misc]
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.command()
+def export(
+    target: Annotated[list[TargetName], typer.Option(help="The box's runtime. May repeat.")],
+    precision: Annotated[
+        Wanted, typer.Option(help="auto takes the fastest of INT8 and float that passes the gate.")
+    ] = "auto",
+    calibration: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="A folder of your own unlabelled scans."),
+    ] = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ROLE=SOURCE",
+            help="A hub name, a folder, a .pt or .pth state dict, or `none`. May repeat.",
+        ),
+    ] = None,
+    out: Annotated[Path, typer.Option(help="The bundle's folder.")] = Path("build/bundle"),
+    cache: Annotated[
+        Path, typer.Option(envvar="PAGEBOX_EXPORT_CACHE", help="Where finished steps are kept.")
+    ] = user_cache_path("pagebox-export"),  # noqa: B008
+) -> None:
+    """Export, quantize and check the models, and write them as a bundle."""
+    # Late, so that --help and a mistyped flag are answered at once.
+    from export.bundler import Order, build_bundle
+    from export.cache import Cache
+    from export.report import closing_table
+    from export.sources import find_checkpoints
+
+    checkpoints, notice = find_checkpoints(_named_models(model or []))
+    targets = [cast(Target, name.value) for name in dict.fromkeys(target)]
+    bundle = build_bundle(Order(checkpoints, targets, out, precision, calibration), Cache(cache))
+    Console(markup=False).print(closing_table(bundle))
+    if notice:
+        progress.say(notice)
+
+
+def _named_models(arguments: list[str]) -> dict[Role, str]:
+    named: dict[Role, str] = {}
+    for argument in arguments:
+        role, _, source = argument.partition("=")
+        if role not in get_args(Role) or not source:
+            roles = ", ".join(get_args(Role))
+            raise BadRequestError(f"--model {argument}: give ROLE=SOURCE, with one of {roles}")
+        if role in named:
+            raise BadRequestError(f"--model names the {role} twice")
+        named[cast(Role, role)] = source
+    return named
+
+
+def main() -> None:
+    try:
+        app()
+    except (PageboxError, OSError) as error:
+        progress.say(f"pagebox-export: {error}")
+        sys.exit(error.exit_status if isinstance(error, PageboxError) else 1)
+
+
+if __name__ == "__main__":
+    main()

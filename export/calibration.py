@@ -1,0 +1,129 @@
+"""The pages that quantization learns its ranges from: a site's own, filled up with ours."""
+
+import random
+from collections import Counter
+from pathlib import Path
+
+import cv2
+import msgspec
+import numpy as np
+
+from appliance.document import Page
+from appliance.intake.files import count_pages, load_page
+from appliance.options import Options
+from appliance.recognize.models import Models
+from backends.bundle import Role, describe_file
+from backends.errors import PageboxError
+from export import progress
+from export.cache import Cache, Step, code_of, versions
+from export.errors import BadRequestError
+from export.layout import Choice, Traced
+from export.sheets import Sheet, load_sheets, save_sheets
+from export.synthetic import Category, calibration_mix
+from export.workshop import PAGE_LIBRARIES, draft_backend
+
+PAGES = 20  # two full runs of the generator's mix
+SITE_PAGES = 40  # each is read once by the float models, to learn its kind
+MIX_NAME = "mix.json"
+
+
+def generated_sheets(cache: Cache) -> Step:
+    def write(folder: Path) -> None:
+        save_sheets([Sheet(page.pixels, page.blocks) for page in calibration_mix(PAGES)], folder)
+
+    code = code_of("export.synthetic", "export.sheets", within=("export.synthetic",))
+    key = ["calibration", PAGES, code, versions(*PAGE_LIBRARIES)]
+    return cache.step("generate calibration pages", key, write)
+
+
+def pick_site_pages(folder: Path) -> list[tuple[Path, int]]:
+    """A seeded draw from the files under a folder, so that a large archive costs no more."""
+    chooser = random.Random(0)
+    files = sorted(path for path in folder.rglob("[!.]*") if path.is_file())
+    chooser.shuffle(files)
+    pages: list[tuple[Path, int]] = []
+    readable = 0
+    for path in files:
+        try:
+            pages += [(path, index) for index in range(count_pages(path, None))]
+        except PageboxError as error:
+            progress.say(f"calibration skips {path}: {error}")
+            continue
+        if (readable := readable + 1) == SITE_PAGES:
+            break
+    if not pages:
+        raise BadRequestError(f"--calibration {folder} holds no scan that can be opened")
+    return sorted(chooser.sample(pages, min(SITE_PAGES, len(pages))))
+
+
+def site_sheets(
+    cache: Cache, pages: list[tuple[Path, int]], models: dict[Role, Traced], floats: Choice
+) -> Step:
+    """`floats` are OpenVINO's."""
+    generated = generated_sheets(cache)
+
+    def write(folder: Path) -> None:
+        with draft_backend(models, floats, "ov") as backend:
+            recognisers = Models(backend)
+            read = [_read(recognisers, *page) for page in pages]
+        own = [sheet for sheet in read if sheet]
+        if not own:
+            raise BadRequestError("every calibration page is blank or cannot be read")
+        sheets, mix = fill_in(own, load_sheets(generated.folder))
+        save_sheets(sheets, folder)
+        mix += f"; {len(read) - len(own)} blank or unreadable"
+        (folder / MIX_NAME).write_bytes(msgspec.json.encode(mix))
+
+    hashes = {path: describe_file(path) for path in {path for path, _ in pages}}
+    key = [
+        [(hashes[path], index) for path, index in pages],
+        [generated.digest, *(prepared.step.digest for prepared in floats.values())],
+        code_of(__name__, within=("appliance.intake",)),
+    ]
+    step = cache.step(f"read {len(pages)} calibration pages", key, write)
+    progress.say(f"calibration: {msgspec.json.decode((step.folder / MIX_NAME).read_bytes())}")
+    return step
+
+
+def fill_in(own: list[Sheet], generated: list[Sheet]) -> tuple[list[Sheet], str]:
+    """Each generated page gives way to a site's page of its kind, while there are any."""
+    found = Counter(map(category_of, own))
+    wanted = Counter(map(category_of, generated))
+    sheets = []
+    for kind, count in wanted.items():
+        sheets += [sheet for sheet in own + generated if category_of(sheet) == kind][:count]
+    mix = "; ".join(
+        f"{found[kind]} {kind} pages found, {max(0, count - found[kind])} generated"
+        for kind, count in sorted(wanted.items())
+    )
+    return sheets, mix
+
+
+def category_of(sheet: Sheet) -> Category:
+    kinds = {block.type for block in sheet.blocks}
+    return "formula" if "formula" in kinds else "table" if "table" in kinds else "text"
+
+
+def _read(models: Models, path: Path, index: int) -> Sheet | None:
+    from appliance.pipeline import read_page
+
+    page = read_page(models, path, index, Options())
+    return _upright(page, path) if page.status == "ok" and page.blocks else None
+
+
+def _upright(page: Page, path: Path) -> Sheet:
+    assert page.transform and page.upright_size
+    pixels = load_page(path, page.index, None).pixels
+    to_pixels = np.diag([pixels.shape[1] / page.width, pixels.shape[0] / page.height, 1])
+    upright = cv2.warpPerspective(
+        pixels,
+        to_pixels @ page.transform,
+        page.upright_size,
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderValue=(255, 255, 255),
+    )
+    blocks = [
+        msgspec.structs.replace(block, bbox=block.upright_bbox or block.bbox, lines=[])
+        for block in page.blocks
+    ]
+    return Sheet(np.asarray(upright, np.uint8), blocks)

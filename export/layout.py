@@ -1,0 +1,115 @@
+"""Lay finished steps out as a bundle: a draft of links for the gate, or the one that ships."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from backends.bundle import (
+    ENGINES_FOLDER,
+    FORMAT_VERSION,
+    MANIFEST_NAME,
+    Bundle,
+    FileEntry,
+    Manifest,
+    ModelEntry,
+    ReportRow,
+    Role,
+    Sample,
+    Target,
+    Variant,
+)
+from export.cache import Step
+from export.recipes import Recipe
+from export.watching import Key
+
+# Where the steps that export a model, and that draw the self-test pages, list what they made.
+ENTRY_NAME, SAMPLES_NAME = "entry.json", "samples.json"
+
+
+@dataclass(frozen=True)
+class Traced:
+    """A model as ONNX graphs and assets. Its entry has no variants."""
+
+    entry: ModelEntry
+    step: Step
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """One graph, made by one recipe for one target."""
+
+    recipe: Recipe
+    step: Step
+    main_file: str
+    known_answer: Step | None = None
+
+
+Choice = dict[Key, Prepared]
+
+
+@dataclass(frozen=True)
+class Contents:
+    models: dict[Role, Traced]
+    choices: dict[Target, Choice]
+    samples: Step | None = None
+    engines: Step | None = None  # TensorRT's, where the workstation has a GPU
+    report: list[ReportRow] = field(default_factory=list)
+
+
+def lay_out(contents: Contents, folder: Path, place: Callable[[Path, Path], object]) -> Bundle:
+    """`place` copies or links one file. The manifest comes last."""
+    files: dict[str, FileEntry] = {}
+
+    def add(step: Step, name: str, within: str) -> str:
+        (folder / within).mkdir(parents=True, exist_ok=True)
+        place(step.folder / name, folder / within / name)
+        files[f"{within}/{name}"] = step.files[name]
+        return f"{within}/{name}"
+
+    def variant(prepared: Prepared, within: str) -> Variant:
+        names = sorted(prepared.step.files, key=lambda name: name != prepared.main_file)
+        answer = prepared.known_answer
+        return Variant(
+            prepared.recipe.precision,
+            prepared.recipe.name,
+            [add(prepared.step, name, within) for name in names],
+            add(answer, next(iter(answer.files)), within) if answer else None,
+            prepared.recipe.bfloat16,
+        )
+
+    def model(role: Role, traced: Traced) -> ModelEntry:
+        graphs = {
+            name: replace(
+                graph,
+                variants={
+                    target: variant(choice[role, name], f"{role}/{target}")
+                    for target, choice in contents.choices.items()
+                },
+            )
+            for name, graph in traced.entry.graphs.items()
+        }
+        assets = {name: add(traced.step, name, role) for name in traced.entry.assets}
+        return replace(traced.entry, graphs=graphs, assets=assets)
+
+    def samples(step: Step) -> dict[str, Sample]:
+        listed = (step.folder / SAMPLES_NAME).read_bytes()
+        return {
+            name: replace(sample, file=add(step, sample.file, "samples"))
+            for name, sample in msgspec.json.decode(listed, type=dict[str, Sample]).items()
+        }
+
+    if contents.engines:
+        for name in contents.engines.files:
+            add(contents.engines, name, ENGINES_FOLDER)
+    manifest = Manifest(
+        FORMAT_VERSION,
+        {role: model(role, traced) for role, traced in contents.models.items()},
+        files,
+        samples(contents.samples) if contents.samples else {},
+        contents.report,
+    )
+    (folder / MANIFEST_NAME).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)))
+    return Bundle(folder, manifest)

@@ -1,0 +1,60 @@
+"""The ways to prepare each graph, fastest first. The gate takes the first that it passes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from backends.bundle import Precision
+
+Wanted = Literal["auto", "int8", "int4", "float"]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Dense layers are full convolutions and products with a weight. All hold their weights at the
+    recipe's precision, and those that match `activations` also compute in INT8."""
+
+    name: str
+    precision: Precision
+    activations: str | None = None  # a regular expression, searched in a layer's module path
+    # Whether the depthwise and element-wise operations that match compute in INT8 too.
+    beyond_dense: bool = False
+    smoothing: float | None = None  # SmoothQuant's share of the outliers that goes to the weights
+    group_size: int | None = None  # of INT4 weights that share a scale
+    bfloat16: bool = True  # between INT8 layers, converting to it can cost more than it saves
+
+    @property
+    def needs_samples(self) -> bool:
+        return self.activations is not None or self.precision == "int4"
+
+
+FLOAT = Recipe("float", "float")
+INT8_WEIGHTS = Recipe("int8 weights", "int8")
+
+# Squeeze-and-excitation scales whole channels, so its errors spread, and it takes no time.
+NOT_EXCITATION = "^(?!.*squeeze_excitation)"
+
+# By the graph's name. INT8_WEIGHTS and FLOAT follow each list.
+RECIPES = {
+    "detector": [
+        Recipe("int8", "int8", NOT_EXCITATION, beyond_dense=True, bfloat16=False),
+        Recipe("int8 dense", "int8", NOT_EXCITATION),
+    ],
+    # With its depthwise convolutions in INT8, a tenth of the characters change.
+    "reader": [Recipe("int8 smoothed", "int8", NOT_EXCITATION, smoothing=0.5, bfloat16=False)],
+    # The queries of a DETR do not survive INT8 activations.
+    "table": [Recipe("int8 backbone", "int8", activations="backbone")],
+    # The second layer of each MLP, and the connector, take outliers that no scale can hold.
+    "encoder": [],
+    "decoder": [
+        Recipe("int4 in groups of 64", "int4", group_size=64),
+        Recipe("int4 in groups of 32", "int4", group_size=32),
+    ],
+}
+
+
+def recipes_for(graph: str, wanted: Wanted) -> list[Recipe]:
+    """INT4 is only made on request, and a graph with no INT4 recipe is then INT8."""
+    known = [*RECIPES.get(graph, []), INT8_WEIGHTS, FLOAT]
+    if wanted == "auto":
+        return [recipe for recipe in known if recipe.precision != "int4"]
+    return [recipe for recipe in known if recipe.precision == wanted] or recipes_for(graph, "int8")

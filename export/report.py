@@ -1,0 +1,42 @@
+"""The table that ends a build."""
+
+from rich import box
+from rich.table import Table
+
+from backends.bundle import Bundle, ReportRow
+
+MEGABYTE = 1e6
+
+
+def closing_table(bundle: Bundle) -> Table:
+    size = sum(file.size for file in bundle.manifest.files.values())
+    table = Table(
+        "target",
+        "model",
+        "recipe",
+        "MB",
+        "seconds (float)",
+        "percent (float)",
+        caption=f"{bundle.folder}: {size / MEGABYTE:.0f} MB",
+        caption_justify="left",
+        box=box.SIMPLE_HEAD,
+    )
+    for row in bundle.manifest.report:
+        if not row.refusal:
+            table.add_row(*_cells(row))
+    return table
+
+
+def _cells(row: ReportRow) -> list[str]:
+    scores = (
+        f"{measure} {score:.2f} ({row.float_scores[measure]:.2f})"
+        for measure, score in row.scores.items()
+    )
+    return [
+        row.target,
+        row.role if row.role == row.graph else f"{row.role} {row.graph}",
+        row.recipe,
+        f"{row.size / MEGABYTE:.1f}",
+        f"{row.seconds:.1f} ({row.float_seconds:.1f})",
+        "\n".join(scores),
+    ]

@@ -1,0 +1,30 @@
+"""ONNX for ONNX Runtime."""
+
+from pathlib import Path
+
+import onnx
+
+from backends.contract import Tensors
+from export.quantization import Layers, quantize
+from export.recipes import Recipe
+
+
+def write(graph: Path, recipe: Recipe, samples: list[Tensors], destination: Path) -> None:
+    onnx.save(quantized(graph, recipe, samples, symmetric=False), destination)
+
+
+def quantized(
+    graph: Path, recipe: Recipe, samples: list[Tensors], symmetric: bool
+) -> onnx.ModelProto:
+    model = onnx.load(graph)
+    return quantize(model, _layers(model.graph), recipe, samples, symmetric)
+
+
+def _layers(graph: onnx.GraphProto) -> Layers:
+    weights = {tensor.name for tensor in graph.initializer}
+    layers = Layers([], [])
+    for node in graph.node:
+        grouped = any(field.name == "group" and field.i > 1 for field in node.attribute)
+        is_dense = node.op_type in {"Conv", "MatMul", "Gemm"} and node.input[1] in weights
+        (layers.dense if is_dense and not grouped else layers.others).append(node.name)
+    return layers

@@ -1,0 +1,33 @@
+"""OpenVINO IR."""
+
+from pathlib import Path
+
+import openvino as ov
+
+from backends.contract import PAST, PRESENT, Tensors
+from export.quantization import Layers, quantize
+from export.recipes import Recipe
+from export.stateful import make_stateful
+
+
+def write(graph: Path, recipe: Recipe, samples: list[Tensors], destination: Path) -> None:
+    model = ov.convert_model(graph)
+    model = quantize(model, _layers(model), recipe, samples, symmetric=False)
+    past = [port.any_name for port in model.inputs if port.any_name.startswith(PAST)]
+    if past:
+        make_stateful(model, {name: PRESENT + name.removeprefix(PAST) for name in past})
+    ov.save_model(model, destination, compress_to_fp16=recipe.precision == "float")
+
+
+def _layers(model: ov.Model) -> Layers:
+    layers = Layers([], [])
+    for node in model.get_ordered_ops():
+        is_dense = node.get_type_name() in {"Convolution", "MatMul"} and _is_weight(node, 1)
+        (layers.dense if is_dense else layers.others).append(node.get_friendly_name())
+    return layers
+
+
+def _is_weight(node: ov.Node, port: int) -> bool:
+    source = node.input_value(port).get_node()
+    kind = source.get_type_name()
+    return kind == "Constant" or (kind in {"Convert", "Transpose"} and _is_weight(source, 0))

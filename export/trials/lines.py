@@ -1,0 +1,85 @@
+"""The detector and the reader: find and read every line of a page."""
+
+from collections import defaultdict
+from functools import partial
+from itertools import cycle
+
+from appliance.recognize.detector import Detector
+from appliance.recognize.reader import Reader
+from backends.contract import Backend
+from export import measures
+from export.sheets import HELD_OUT_SEED, Sheet, worn
+from export.synthetic import generate_in
+from export.trials.trial import Call, Scores, Trial
+
+CATEGORIES = ["table", "text", "table", "formula", "text", "text"] * 3
+SQUEEZES = (0.7, 1.0)  # the fast engine reads lines narrowed, and doubtful ones again in full
+LEAST_CONFIDENCE = 0.5  # below this a strip is a stain, which the engine drops too
+
+Box = tuple[float, ...]
+Piece = tuple[Box, str]
+
+
+def sheets() -> list[Sheet]:
+    return worn(generate_in(kind, HELD_OUT_SEED + n) for n, kind in enumerate(CATEGORIES))
+
+
+def calls(backend: Backend, sheets: list[Sheet]) -> list[Call]:
+    models = Detector(backend), Reader(backend)
+    return [partial(_read, *models, *use) for use in zip(sheets, cycle(SQUEEZES))]
+
+
+def score(backend: Backend, sheets: list[Sheet]) -> Scores:
+    models = Detector(backend), Reader(backend)
+    pairs = []
+    for sheet, squeeze in zip(sheets, cycle(SQUEEZES)):
+        truth: list[Piece] = [
+            (line.bbox, line.text) for block in sheet.blocks for line in block.lines
+        ]
+        unlabelled = [block.bbox for block in sheet.blocks if not block.lines]
+        read = [
+            (box, text)
+            for box, text in _read(*models, sheet, squeeze)
+            if not any(_centred_in(box, other) for other in unlabelled)
+        ]
+        pairs += pair_by_place(truth, read)
+    return {"cer": measures.character_error(pairs), "numbers": measures.exact_numbers(pairs)}
+
+
+def pair_by_place(truth: list[Piece], read: list[Piece]) -> list[tuple[str, str]]:
+    """Pieces that lie on each other are compared, so it costs nothing to split or join lines."""
+    groups = list(range(len(truth) + len(read)))
+    for number, (box, _) in enumerate(read, len(truth)):
+        for other, (true_box, _) in enumerate(truth):
+            if _centred_in(box, true_box) or _centred_in(true_box, box):
+                groups = [groups[number] if group == groups[other] else group for group in groups]
+    sides: defaultdict[int, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for number, (_, text) in sorted(enumerate(truth + read), key=lambda item: item[1][0][0]):
+        sides[groups[number]][number >= len(truth)].append(text)
+    return [(" ".join(true), " ".join(found)) for true, found in sides.values()]
+
+
+def _read(detector: Detector, reader: Reader, sheet: Sheet, squeeze: float) -> list[Piece]:
+    strips = detector.find(sheet.pixels)
+    readings = reader.read(sheet.pixels, strips, squeeze)
+    return [
+        (tuple(strip.box.tolist()), reading.text)
+        for strip, reading in zip(strips, readings, strict=True)
+        if reading.confidence >= LEAST_CONFIDENCE
+    ]
+
+
+def _centred_in(box: Box, other: Box) -> bool:
+    x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+    return other[0] <= x <= other[2] and other[1] <= y <= other[3]
+
+
+TRIAL = Trial(
+    "lines",
+    roles=("reader", "detector"),  # the reader is most of a page's time
+    sheets=sheets,
+    score=score,
+    worst_float={"cer": 10, "numbers": 80},
+    calls=calls,
+    sample_counts={"detector": 10, "reader": 120},
+)

@@ -1,0 +1,25 @@
+"""What the gate needs to know of a kind of model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from backends.bundle import Role
+from backends.contract import Backend
+from export.sheets import Sheet
+
+Scores = dict[str, float]  # by measure, in percent
+Call = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Trial:
+    name: str
+    # Models that are measured together and share one budget. The first gets first use of it.
+    roles: tuple[Role, ...]
+    sheets: Callable[[], list[Sheet]]  # of known text, kept out of calibration
+    score: Callable[[Backend, list[Sheet]], Scores]
+    # A float model that scores worse is mistaken in its weights, alphabet or pre-processing.
+    worst_float: Scores
+    # Uses of the recognisers that need no truth. Calibration records what they feed a graph.
+    calls: Callable[[Backend, list[Sheet]], list[Call]]
+    sample_counts: dict[str, int]  # for the calibration of each graph
