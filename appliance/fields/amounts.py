@@ -114,7 +114,7 @@ def _in_chinese(text: str) -> Iterator[Mention]:
     for match in _IN_CHINESE.finditer(text):
         words = "".join(match["words"].split())
         value = numerals.chinese_amount(words)
-        if value is None or not re.search("[元圆圓角]", words):
+        if value is None or re.fullmatch("[一二两三四五六七八九]分", words):
             continue
         # Capitals are written so that nothing can be added: they end in 整, 角 or 分.
         cut_short = words[-1] in "元圆圓" and re.match(

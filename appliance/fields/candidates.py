@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import IntEnum
 
+from appliance.boxes import union
 from appliance.document import Field
 from appliance.fields.mention import Mention
 from appliance.fields.passage import Passage
@@ -109,13 +110,12 @@ class Finding:
 
 def _located(source: Candidate, value: str) -> Field:
     tokens = source.passage.tokens
-    x0, y0, x1, y1 = zip(*(token.bbox for token in tokens), strict=True)
     return Field(
         value=value,
         raw=" ".join(source.passage.raw.split()),
         status="ok",
         confidence=source.confidence,
         page=tokens[0].page,
-        bbox=(min(x0), min(y0), max(x1), max(y1)),
+        bbox=union(token.bbox for token in tokens),
         currency=source.mention.currency,
     )

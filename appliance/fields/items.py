@@ -33,7 +33,7 @@ class ItemTable:
         self._labels = Labels(label for column in columns.values() for label in column.labels)
         self._keys = {name: keys_of(column.labels) for name, column in columns.items()}
         self._description = next((n for n, c in columns.items() if c.type in WORDY), None)
-        sums = [rule for rule in profile.fields.values() if rule.type == "amount"]
+        sums = [rule for rule in profile.fields.values() if rule.type in NUMERIC]
         self._closing = keys_of(*(rule.labels + rule.weak_labels for rule in sums))
         self._passing = keys_of(*(rule.other_labels for rule in sums))
         self.rows: set[int] = set()  # those that the table takes up

@@ -30,7 +30,6 @@ def contract(seed: int, language: Language, dpi: int = DPI, seal: SealInk | None
     y = sheet.write(writer.say("contract_title"), sheet.width / 2, 80, title, "centre", "heading")
     sheet.blocks[-1].level = 1
     flow = Flow(sheet, _MARGIN, y + 18, leading=1.55, justified=writer.chance(0.6))
-    seal_heights = [flow.y + 12]
     _parties(flow, writer, sale, custom, roles, font)
     price = writer.say(
         "price_clause",
@@ -38,13 +37,14 @@ def contract(seed: int, language: Language, dpi: int = DPI, seal: SealInk | None
         capitals=in_capitals(amount),
         deposit=custom.money(amount // 5),
     )
-    seal_heights.append(_clauses(flow, writer, price, font))
+    _clauses(flow, writer, price, font)
     for role, x in zip(roles, (_MARGIN, sheet.width / 2 + 10), strict=True):
         sheet.write(writer.say("signature", role=role), x, _SIGNATURES, font.scaled(0.95))
         sheet.rule(x, _SIGNATURES + 44, x + 170, _SIGNATURES + 44)
     if seal:
-        for party, height in zip((sale.buyer, sale.seller), seal_heights, strict=True):
-            stamp(sheet, writer, party, (writer.uniform(190, 280), height), seal)
+        figures = custom.number(amount) if custom.number(amount) in price else in_capitals(amount)
+        for party, covered in ((sale.buyer, sale.buyer), (sale.seller, figures)):
+            stamp(sheet, writer, party, _middle_of(sheet, covered), seal)
     fields = {
         "number": sale.number,
         "date": str(sale.date),
@@ -69,9 +69,9 @@ def _parties(
         flow.paragraph(label + writer.colon + value, font)
 
 
-def _clauses(flow: Flow, writer: Writer, price: str, font: Font) -> float:
-    """Numbered clauses down to the signatures. Returns the height at which the price stands."""
-    price_position, price_height = writer.randint(1, 2), 0.0
+def _clauses(flow: Flow, writer: Writer, price: str, font: Font) -> None:
+    """Numbered clauses down to the signatures."""
+    price_position = writer.randint(1, 2)
     for position, ordinal in enumerate(_ORDINALS):
         if flow.y > _SIGNATURES - _CLAUSE_HEIGHT:
             break
@@ -80,8 +80,15 @@ def _clauses(flow: Flow, writer: Writer, price: str, font: Font) -> float:
         flow.heading(
             f"{mark} {writer.say('price_heading' if priced else 'clause_heading')}", font.bold()
         )
-        if priced:
-            price_height = flow.y + font.size / 2
         text = price if priced else writer.prose("clause", writer.randint(2, 3))
         flow.paragraph(text, font, indent=2 * font.size * writer.chinese)
-    return price_height
+
+
+def _middle_of(sheet: Sheet, text: str) -> tuple[float, float]:
+    """Where the middle of `text` first stands on the sheet, in points."""
+    words = [word for block in sheet.blocks for line in block.lines for word in line.words]
+    owners = [word for word in words for _ in word.text]
+    letters = "".join(text.split())
+    start = "".join(word.text for word in words).index(letters)
+    x0, y0, x1, y1 = owners[start + len(letters) // 2].bbox
+    return (x0 + x1) / 2 / sheet.scale, (y0 + y1) / 2 / sheet.scale

@@ -1,11 +1,11 @@
 """Paper to draw on, measured in points, that records the truth of all it is given."""
 
-from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
 from PIL import Image, ImageDraw
 
+from appliance.boxes import union
 from appliance.document import Block, BlockType, Box, Line, Word
 from appliance.intake.scan import Pixels
 from export.synthetic.fonts import HAN, WORD, Font, ink_of
@@ -21,11 +21,6 @@ LEADING = 1.35  # from one line to the next, in font sizes
 _BASELINE = 0.85  # below the top of a line, in font sizes
 _NEVER_STARTS_A_LINE = set("，。、；：）》”！？")
 _ANCHOR = {"left": 0.0, "centre": 0.5, "right": 1.0}
-
-
-def enclosing(boxes: Iterable[Box]) -> Box:
-    x0, y0, x1, y1 = zip(*boxes, strict=True)
-    return min(x0), min(y0), max(x1), max(y1)
 
 
 class Sheet:
@@ -93,12 +88,12 @@ class Sheet:
             self.draw.bitmap(box[:2], ink.mask, font.colour)
             words.append(Word(word, box, 1.0))
             pen += ink.advance
-        return Line(" ".join(text.split()), enclosing(word.bbox for word in words), 1.0, words)
+        return Line(" ".join(text.split()), union(word.bbox for word in words), 1.0, words)
 
     def add(self, kind: BlockType, lines: list[Line], separator: str = "\n") -> Block:
         """Record lines that are already drawn as the next block in reading order."""
         text = separator.join(line.text for line in lines)
-        block = Block(kind, enclosing(line.bbox for line in lines), text, 1.0, lines=lines)
+        block = Block(kind, union(line.bbox for line in lines), text, 1.0, lines=lines)
         self.blocks.append(block)
         return block
 

@@ -1,9 +1,10 @@
 """Chinese set in columns, from top to bottom and from right to left."""
 
+from appliance.boxes import union
 from appliance.document import Line
 from export.synthetic.fonts import Font
 from export.synthetic.sample import DPI, Sample
-from export.synthetic.sheet import Sheet, enclosing
+from export.synthetic.sheet import Sheet
 from export.synthetic.writer import Writer
 
 _A5 = (419.5, 595.3)
@@ -38,4 +39,4 @@ def _column(sheet: Sheet, text: str, x: float, font: Font) -> Line:
         shift = 0.6 * font.size if character in _RAISED else 0
         y = _MARGIN + position * font.size * _PITCH
         words += sheet.line(character, x + shift, y - shift, font).words
-    return Line(text, enclosing(word.bbox for word in words), 1.0, words)
+    return Line(text, union(word.bbox for word in words), 1.0, words)
