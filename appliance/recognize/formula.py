@@ -113,13 +113,11 @@ def _checked(formula: InkedFormula, reading: Reading) -> FormulaReading:
 
 
 def _quick_request(formula: InkedFormula) -> Request:
-    """The model wants to see two tiles and an overview, but white ones cost nothing to encode."""
-    if formula.marks > MARKS_IN_TWO_TILES:
-        return _careful_request(formula)
-    pixels = formula.pixels
     if formula.marks <= MARKS_IN_ONE_TILE:
-        pixels = np.hstack([pixels, np.full_like(pixels, 255)])
-    return Request(pixels, "formula", (1, 2), _budget(formula), overview=False)
+        return Request.in_one_tile(formula.pixels, "formula", _budget(formula))
+    if formula.marks <= MARKS_IN_TWO_TILES:
+        return Request(formula.pixels, "formula", (1, 2), _budget(formula), overview=False)
+    return _careful_request(formula)
 
 
 def _careful_request(formula: InkedFormula) -> Request:

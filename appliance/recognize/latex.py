@@ -19,6 +19,17 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _PRIMES = re.compile(r"\^\{((?:\\prime)+)\}(?!\^)")
+_NUMBER = re.compile(
+    r"(?:(?:\\q?quad|&)\s*)+\(\s*((?:[A-Z][ .]*)?\d[\d .-]*[a-z]?)\s*\)\s*$|\\tag\s*\{([^{}]*)\}\s*$"
+)
+
+
+def split_number(latex: str) -> tuple[str, str | None]:
+    """The formula, and the equation number that stands apart at its end."""
+    found = _NUMBER.search(latex)
+    if not found:
+        return latex, None
+    return latex[: found.start()], f"({(found[1] or found[2]).replace(' ', '')})"
 
 
 def tidy(latex: str) -> str:

@@ -40,6 +40,12 @@ class Request:
     overview: bool = True  # False: a white tile stands in for the view of the whole
     hint: str = ""  # a likely answer, which makes reading faster
 
+    @classmethod
+    def in_one_tile(cls, pixels: Pixels, task: Task, budget: int) -> "Request":
+        """The cheapest request. The model needs a second tile and an overview, but white will do."""
+        doubled = np.hstack([pixels, np.full_like(pixels, 255)])
+        return cls(doubled, task, (1, 2), budget, overview=False)
+
 
 @dataclass(frozen=True)
 class Reading(Answer):

@@ -1,0 +1,107 @@
+"""One answer of the unified model to blocks, each with the reasons to doubt it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from appliance.boxes import Boxes, centred_in, grown, height_of, rounded, width_of, window
+from appliance.document import Block, BlockType, Box, Checkbox, Reason
+from appliance.engines.script import chinese_share
+from appliance.engines.unified_ink import falls_short, letters_of
+from appliance.engines.unified_table import is_regular, table_cells
+from appliance.intake.ink import Ink
+from appliance.intake.scan import Pixels
+from appliance.recognize.doctags import CHECKBOX_TAGS, GRID, Content, Element, parse_doctags
+from appliance.recognize.formula import InkedFormula
+from appliance.recognize.latex import split_number
+from appliance.recognize.unified import Reading
+from appliance.table_markup import table_html, table_text
+
+TYPES: dict[str, BlockType] = {
+    "title": "heading",
+    "list_item": "list_item",
+    "otsl": "table",
+    "formula": "formula",
+    "picture": "figure",
+    "chart": "figure",
+    "caption": "caption",
+    "page_header": "header",
+    "page_footer": "footer",
+    "footnote": "footnote",
+    "code": "code",
+}
+SECTION = "section_header_level_"
+SURE_TEXT = 0.9  # mean probability; cleanly read print is above 0.97
+SURE_DIGIT = 0.6  # below this, another reading of the number was nearly as likely
+
+
+def blocks_of(reading: Reading, view: Box, pixels: Pixels, ink: Ink) -> list[Block]:
+    """`view` is the part of the page that the model was shown."""
+    elements = parse_doctags(reading.text, reading.sureness)
+    letters = letters_of(ink)
+    blocks: list[Block] = []
+    for element in elements:
+        box = _placed(element, view)
+        inside = letters[centred_in(letters, box)]
+        block = _block(element, box, inside, pixels)
+        if not element.closed and reading.stop != "end":
+            block.review.append("generation_cut_short")
+        has_ink = ink.mask[ink.within(grown(box, ink.glyph_size))].any()
+        if not (element.box and has_ink):
+            if any(block.text == earlier.text for earlier in blocks):
+                continue  # a loop that walks down the empty page
+            block.review.append("low_confidence")
+        if block.text or block.cells or (element.box and block.type == "figure"):
+            block.review = list(dict.fromkeys(block.review))
+            blocks.append(block)
+    return blocks
+
+
+def _placed(element: Element, view: Box) -> Box:
+    """An element without a box gets an empty one, so that it covers no ink."""
+    scale = np.array([width_of(view), height_of(view)] * 2) / GRID
+    return rounded(np.array(element.box or (0, 0, 0, 0)) * scale + view[:2] * 2)
+
+
+def _block(element: Element, box: Box, letters: Boxes, pixels: Pixels) -> Block:
+    contents = [element.content, *(content for row in element.rows for _, content in row)]
+    whole = Content(
+        "".join(content.characters for content in contents),
+        [probability for content in contents for probability in content.sureness],
+    )
+    block = Block(TYPES.get(element.tag, "text"), box, whole.text, round(whole.confidence, 3))
+    block.review = list(_doubts(whole))
+    if element.tag == "title":
+        block.level = 1
+    elif element.tag.startswith(SECTION):
+        block.type, block.level = "heading", min(6, 1 + int(element.tag.removeprefix(SECTION)))
+    elif element.tag in CHECKBOX_TAGS:
+        block.checkboxes = [Checkbox(box, element.tag == "checkbox_selected", block.text)]
+    if block.type == "formula":
+        _fill_formula(block, pixels)
+    elif block.type == "table":
+        block.cells = table_cells(element.rows, box, letters)
+        block.text, block.html = table_text(block.cells), table_html(block.cells)
+        if not is_regular(element.rows, letters) or falls_short(block.text, letters):
+            block.review.append("irregular_table")
+    elif block.type != "figure" and falls_short(block.text, letters):
+        block.review.append("unread_ink")
+    return block
+
+
+def _fill_formula(block: Block, pixels: Pixels) -> None:
+    text, block.equation_number = split_number(block.text)
+    if inked := InkedFormula.find(pixels[window(block.bbox)]):
+        checked = inked.check(text, block.confidence, finished=True)
+        text = checked.latex
+        block.review += filter(None, [checked.problem])
+    block.text = block.latex = text
+
+
+def _doubts(content: Content) -> Iterator[Reason]:
+    if content.confidence < SURE_TEXT:
+        yield "low_confidence"
+    if content.weakest_digit < SURE_DIGIT:
+        yield "doubtful_number"
+    if chinese_share(content.characters):
+        yield "unverified_chinese"
