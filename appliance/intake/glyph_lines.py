@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
+from appliance.boxes import union
 from appliance.document import Box, Line, Word
+from appliance.engines.script import is_wide
 from appliance.options import Turn
 
 Rect = tuple[float, float, float, float]
@@ -109,18 +111,18 @@ def _interleave(line: list[Glyph], piece: list[Glyph]) -> list[Glyph]:
 def _line(glyphs: list[Glyph], shows: Callable[[Box], bool]) -> Line | None:
     text, words = "", []
     for group in _word_groups(glyphs):
-        box = _union([glyph.box for glyph in group])
+        box = union([glyph.box for glyph in group])
         if shows(box):
             word = _spelling(group)
             text += " " + word if words and group[0].after_space else word
             words.append(Word(word, box, 1.0))
-    return Line(text, _union([word.bbox for word in words]), 1.0, words) if words else None
+    return Line(text, union([word.bbox for word in words]), 1.0, words) if words else None
 
 
 def _word_groups(glyphs: list[Glyph]) -> Iterator[list[Glyph]]:
     number, numbers, after_wide = 0, [], False
     for glyph in glyphs:
-        wide = glyph.text > "\u2e7f" and unicodedata.east_asian_width(glyph.text) in "WF"
+        wide = is_wide(glyph.text)
         number += glyph.after_space or wide or after_wide
         numbers.append(number)
         after_wide = wide
@@ -132,8 +134,3 @@ def _spelling(glyphs: list[Glyph]) -> str:
     """Some fonts map an ideograph to the radical that looks the same."""
     text = "".join(glyph.text for glyph in glyphs).replace("\xad", "-")
     return unicodedata.normalize("NFKC" if "\u2f00" <= text[0] <= "\u2fdf" else "NFC", text)
-
-
-def _union(boxes: list[Box]) -> Box:
-    x0, y0, x1, y1 = zip(*boxes, strict=True)
-    return min(x0), min(y0), max(x1), max(y1)

@@ -22,7 +22,8 @@ def check_available(format: Format) -> None:
     """Refuse, before any page is read, a format that this install cannot write."""
     if format in ("pdf", "html") and not all(map(find_spec, ("cv2", "PIL", "pymupdf"))):
         raise BadOptionsError(
-            f"the {format} format shows the pages, so it needs `pip install pagebox[runtime]`"
+            f"the {format} format shows the pages, so it needs the runtime libraries: "
+            "in the source folder, run pip install '.[runtime]'"
         )
 
 

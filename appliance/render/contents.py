@@ -52,16 +52,6 @@ def placed_lines(block: Block) -> list[Line]:
     return [_whole(block.text, block.bbox, block)] if block.text.strip() else []
 
 
-def spaced_words(line: Line) -> Iterator[tuple[Word, str]]:
-    """Each word and the space after it, of which Chinese has none."""
-    position = 0
-    for word in line.words:
-        start = line.text.find(word.text, position)
-        if start >= 0:
-            position = start + len(word.text)
-        yield word, "" if start >= 0 and line.text[position : position + 1].strip() else " "
-
-
 def _whole(text: str, bbox: Box, block: Block) -> Line:
     return Line(text, bbox, block.confidence, [Word(text, bbox, block.confidence)])
 

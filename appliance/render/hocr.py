@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from html import escape
 
 from appliance.document import Block, Box, Document, Line, Page
-from appliance.render.contents import placed_lines, spaced_words, table_numbers
+from appliance.render.contents import placed_lines, table_numbers
 from appliance.render.notices import notice
+from appliance.spacing import spaced_words
 
 _AREAS = {
     "table": "ocr_table",

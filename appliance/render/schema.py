@@ -1,4 +1,4 @@
-"""The JSON Schema of a Document: `python -m appliance.render.schema > docs/document.schema.json`."""
+"""The JSON Schema: `python -m appliance.render.schema > docs/document.schema.json`."""
 
 import json
 

@@ -7,7 +7,7 @@ import pymupdf
 from numpy.typing import NDArray
 
 from appliance.document import Box, Line, Page
-from appliance.render.contents import spaced_words
+from appliance.spacing import spaced_words
 
 _FONT_NAME = "PageboxText"
 _EM = 1000

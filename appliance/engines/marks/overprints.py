@@ -1,0 +1,140 @@
+"""Tell ink that was added to a page from colour that was printed with it.
+
+Printed colour is level and keeps out of the way of the black text. A stamp or a pen does not.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from appliance.boxes import window
+from appliance.engines.marks.inks import Inks
+from appliance.engines.marks.masks import (
+    Mask,
+    box_of,
+    filled,
+    grown,
+    opened,
+    outlines,
+    padded,
+    straight_runs,
+    traced,
+)
+
+# On a page reduced to about 100 dpi.
+_RULE_PIXELS = 101
+_JOIN_PIXELS = 13, 5  # across and down: the gaps within a word or a stamp
+_LEAST_OUTLINE_PIXELS = 120  # round a short word
+_STROKE_PIXELS = 9  # wider than a pen's or a stamp's line
+_LEAST_FRAME_PIXELS = 22
+_LEAST_LETTERS = 20  # on the page; with fewer, there is no print for a mark to be over
+
+# Shares of a cluster's ink, unless said otherwise.
+_MOST_SOLID = 0.2  # more is a tint, a highlighter, a logo or a photo
+_LEAST_PAPER = 0.5  # of the area round it
+_MOST_STRAIGHT = 0.6  # more is a rule or a printed frame
+_IN_THE_PRINT = 0.15
+_LEAST_CROSSINGS = 4  # a signature or an answer may touch its label, but not run through a line
+_LEAST_TILT = 3  # degrees
+_ON_FRAME = 0.7  # of the way round
+_INSIDE_FRAME = 0.25
+_LEAST_TEXT_INSIDE = 0.15  # of the area within a loop, which tells it from a curve on a chart
+_WIDEST_FRAME = 0.5  # of the page; a wider one is a form photographed askew
+
+
+@dataclass(frozen=True)
+class Overprint:
+    region: Mask
+    framed: bool
+    tilt: float  # degrees clockwise
+
+
+def find_overprints(ink: Mask, inks: Inks) -> Iterator[Overprint]:
+    # Printed rules would tie all the colour of a form into one cluster.
+    ruled = straight_runs(ink, _RULE_PIXELS)
+    loose = ink & ~grown(ruled, 3) if ruled.any() else ink
+    for outline in outlines(grown(loose, *_JOIN_PIXELS), least_points=_LEAST_OUTLINE_PIXELS):
+        x0, y0, _, _ = box = padded(box_of(outline), _JOIN_PIXELS[0], ink)
+        area = window(box)
+        cluster = _Cluster(loose[area] & filled(outline - (x0, y0), loose[area]), area, inks)
+        if cluster.is_strokes() and cluster.was_added():
+            region = np.zeros_like(ink)
+            region[area] = grown(cluster.ink, _STROKE_PIXELS)
+            yield Overprint(region, cluster.framed, cluster.tilt)
+
+
+class _Cluster:
+    """Ink of one colour that hangs together, within the part of the page that holds it."""
+
+    def __init__(self, ink: Mask, area: tuple[slice, slice], inks: Inks) -> None:
+        self.ink, self._area, self._inks = ink, area, inks
+        self._amount = cv2.countNonZero(ink)
+        self._rect = cv2.minAreaRect(cv2.findNonZero(ink))
+        self.tilt = (self._rect[2] + 45) % 90 - 45
+
+    def is_strokes(self) -> bool:
+        """Thin lines on bare paper, and not ruled ones."""
+        paper = self._inks.paper[self._area]
+        return (
+            paper.mean() >= _LEAST_PAPER
+            and self._share(opened(paper ^ 1, _STROKE_PIXELS)) <= _MOST_SOLID
+            and self._share(straight_runs(self.ink, _STROKE_PIXELS)) <= _MOST_STRAIGHT
+        )
+
+    def was_added(self) -> bool:
+        if len(self._inks.letters) < _LEAST_LETTERS:
+            return False
+        askew = abs(self.tilt) >= _LEAST_TILT
+        return (
+            self._crosses_print()
+            or self._circles_print()
+            or (askew and (self.framed or self._is_margin_note()))
+        )
+
+    @cached_property
+    def framed(self) -> bool:
+        """A rectangle with writing in it."""
+        short, long = sorted(self._rect[1])
+        if short < _LEAST_FRAME_PIXELS or long > _WIDEST_FRAME * self._inks.paper.shape[1]:
+            return False
+        corners = cv2.boxPoints(self._rect).round().astype(np.int32)
+        frame = traced(corners, self.ink)
+        drawn = (frame & grown(self.ink, 7)).sum() >= _ON_FRAME * frame.sum()
+        return bool(drawn and 1 - self._share(grown(frame, 11)) >= _INSIDE_FRAME)
+
+    def _crosses_print(self) -> bool:
+        lines = self._inks.print_lines[self._area]
+        if self._share(lines) < _IN_THE_PRINT:
+            return False
+        touched = grown(self.ink, 5) & self._inks.black[self._area] & lines
+        columns = grown(touched, self._inks.letter_height // 2)
+        return cv2.connectedComponents(columns)[0] - 1 >= _LEAST_CROSSINGS
+
+    def _circles_print(self) -> bool:
+        hull = np.asarray(cv2.convexHull(cv2.findNonZero(self.ink)), np.int32)
+        loop = traced(hull, self.ink)
+        if (loop & grown(self.ink, 5)).sum() < _ON_FRAME * loop.sum():
+            return False
+        width, height = self._rect[1]
+        rounded = cv2.contourArea(hull) < 0.9 * width * height
+        inside = filled(hull, self.ink) > 0
+        text = self._inks.print_lines[self._area][inside].mean()
+        return bool(rounded and text >= _LEAST_TEXT_INSIDE and self._share(grown(loop, 7)) > 0.7)
+
+    def _is_margin_note(self) -> bool:
+        """Slanted writing beside the print. An answer on a form rests on a rule, or by a label."""
+        letters, columns = self._inks.letters, self._area[1]
+        left, right = (
+            np.percentile(letters[:, 0], 1),
+            np.percentile(letters[:, 0] + letters[:, 2], 99),
+        )
+        x0, _, x1, _ = box_of(self.ink)
+        beside = columns.start + x1 < left or columns.start + x0 > right
+        written = max(self._rect[1]) > 2.5 * min(self._rect[1])
+        return bool(beside and written and not self._inks.black[self._area].any())
+
+    def _share(self, mask: Mask) -> float:
+        return cv2.countNonZero(self.ink & mask) / self._amount

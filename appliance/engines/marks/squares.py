@@ -1,0 +1,97 @@
+"""Find the small hollow squares on a page, and whether each has been marked."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from appliance.boxes import window
+from appliance.document import Box
+from appliance.engines.marks.masks import Mask, box_of, closed, outlines, padded, straight_runs
+from appliance.intake.ink import resized, to_grey
+from appliance.intake.scan import Pixels
+
+_LINE_PIXELS = 16  # the search runs on a page reduced until its lines are about this high
+_SIDES = (0.45, 2.2)  # in line heights
+_LEAST_SIDE = 8  # pixels; smaller, and a letter O is square too
+_MOST_OBLONG = 1.3
+_FAINTEST = 0.8  # of the paper's shade
+_WHOLE_SIDE = 0.88  # the share of a side that must be inked, which a rounded letter falls short of
+_THICKEST_STROKE = 0.2  # of the side
+_MARKED = 0.07  # of the inside; a speck of dust is less, and the thinnest tick more
+_FILLED = 0.85
+
+
+@dataclass(frozen=True)
+class Square:
+    bbox: Box
+    marked: bool
+
+
+def find_squares(pixels: Pixels, line_height: float) -> list[Square]:
+    scale = 1 / max(1, round(line_height / _LINE_PIXELS))
+    height, width = pixels.shape[:2]
+    small = to_grey(resized(pixels, max(1, int(width * scale)), max(1, int(height * scale))))
+    shortest, longest = (share * line_height * scale for share in _SIDES)
+    ink = (small < cv2.convertScaleAbs(closed(small, 7), alpha=_FAINTEST)).view(np.uint8)
+    # A tick is slanted, so this leaves the bare square even where the tick overshoots it.
+    frames = straight_runs(ink, max(5, int(shortest) - 1))
+    squares = []
+    for outline in outlines(frames, least_points=int(3.5 * shortest), holes=True):
+        _, _, across, down = cv2.boundingRect(outline)
+        short, long = sorted((across, down))
+        if not (shortest <= short and long <= min(longest, _MOST_OBLONG * short + 1)):
+            continue
+        # The sign tells a blot from a hole, such as a table's cell or the inside of a square.
+        if -cv2.contourArea(outline, oriented=True) > 0.8 * (across - 1) * (down - 1):
+            box = padded(box_of(outline, scale), round(1 / scale), pixels)
+            if square := _examine(to_grey(pixels[window(box)]), box):
+                squares.append(square)
+    return squares
+
+
+def _examine(grey: Pixels, box: Box) -> Square | None:
+    """Judge a candidate at the page's full resolution."""
+    paper, darkest = int(grey.max()), int(grey.min())
+    ink = (grey < paper - 0.25 * (paper - darkest)).view(np.uint8)
+    rows, columns = (np.flatnonzero(ink.mean(axis=axis) > 0.6) for axis in (1, 0))
+    if len(rows) < 2 or len(columns) < 2:
+        return None
+    top, bottom, left, right = rows[0], rows[-1] + 1, columns[0], columns[-1] + 1
+    frame = ink[top:bottom, left:right]
+    if min(frame.shape) < _LEAST_SIDE or max(frame.shape) > _MOST_OBLONG * min(frame.shape):
+        return None
+    strokes = [_stroke(side) for side in (frame, frame[::-1], frame.T, frame.T[::-1])]
+    thickest = max(2, _THICKEST_STROKE * min(frame.shape))
+    if not all(0 < stroke <= thickest for stroke in strokes) or _has_feet(
+        ink[bottom:], left, right
+    ):
+        return None
+    inset = max(strokes) + max(1, min(frame.shape) // 12)
+    inside = grey[top:bottom, left:right][inset:-inset, inset:-inset] < paper - 0.4 * (
+        paper - darkest
+    )
+    if not inside.size or inside.mean() > _FILLED:  # a colour sample in a chart's legend
+        return None
+    x, y = box[:2]
+    bbox = int(x + left), int(y + top), int(x + right), int(y + bottom)
+    return Square(bbox, bool(inside.mean() > _MARKED))
+
+
+def _stroke(frame: Mask) -> int:
+    """The thickness of the top side; 0 if it does not run from corner to corner."""
+    thickness = int(np.argmax(frame.mean(axis=1) <= 0.6)) or len(frame)
+    side = frame[:thickness].any(axis=0)
+    return thickness if side.mean() >= _WHOLE_SIDE and side[0] and side[-1] else 0
+
+
+def _has_feet(below: Mask, left: int, right: int) -> bool:
+    """The uprights of 口, 回 and their kin run on below the bottom stroke."""
+    third = (right - left) // 3
+    row = below[:1]
+    parts = (
+        row[:, left : left + third],
+        row[:, left + third : right - third],
+        row[:, right - third : right],
+    )
+    return bool(parts[0].any() and parts[2].any() and not parts[1].any())
