@@ -24,13 +24,20 @@ Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Endpoint = Annotated[str, Meta(pattern=r"^(tcp://.+:\d+|ipc://.+)$")]
 
 
-def user_folder(variable: str, default: str) -> Path:
+def _user_folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path(default).expanduser()) / "pagebox"
+
+
+def user_cache() -> Path:
+    """Where `pagebox parse` keeps compiled graphs and TensorRT engines."""
+    return _user_folder("XDG_CACHE_HOME", "~/.cache")
 
 
 class Paths(Struct, forbid_unknown_fields=True):
     bundle: str = "build/bundle"
-    state: str = field(default_factory=lambda: str(user_folder("XDG_STATE_HOME", "~/.local/state")))
+    state: str = field(
+        default_factory=lambda: str(_user_folder("XDG_STATE_HOME", "~/.local/state"))
+    )
     keys: str = ""  # empty: `keys` in the state folder
     fields: str = ""  # empty: where appliance.fields looks by itself
 
@@ -60,12 +67,19 @@ class Queue(Struct, forbid_unknown_fields=True):
     stack_idle_hours: Positive = 24
 
 
+class Review(Struct, forbid_unknown_fields=True):
+    enabled: bool = False
+    keep_hours: Positive = 72
+    max_pages: Annotated[int, Meta(ge=1)] = 1000
+
+
 class Configuration(Struct, forbid_unknown_fields=True):
     version: Literal[1] = 1
     paths: Paths = field(default_factory=Paths)
     server: Server = field(default_factory=Server)
     worker: Worker = field(default_factory=Worker)
     queue: Queue = field(default_factory=Queue)
+    review: Review = field(default_factory=Review)
     options: Options = field(default_factory=Options)
 
     @property

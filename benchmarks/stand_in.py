@@ -25,7 +25,7 @@ def document(*pages: str) -> bytes:
 
 class StandIn:
     def __init__(self, setup: Setup) -> None:
-        self.runtime = Runtime("stand-in", "no device", {}, {})
+        self.runtime = Runtime("", "stand-in", "no device", {}, {})
         self._ballast: list[bytes] = []
 
     def check_options(self, options: Options) -> None:
@@ -42,6 +42,7 @@ class StandIn:
             case ["sleep", seconds, *_]:
                 time.sleep(float(seconds))
             case ["wait", file, *_]:
+                Path(f"{file}.{os.getpid()}").touch()  # shows who is waiting
                 while not Path(file).exists():
                     time.sleep(0.005)
             case ["grow", megabytes, *_]:
@@ -56,6 +57,9 @@ class StandIn:
             case ["flag", *_]:
                 page.review = ["low_confidence"]
         return page
+
+    def picture(self, path: Path, index: int, options: Options) -> bytes:
+        return b"picture of " + self._lines(path, options)[index].encode()
 
     def finish_document(self, pages: list[Page], options: Options) -> Summary:
         summary = Summary(

@@ -12,7 +12,7 @@ import msgspec
 from appliance.backlog.output import replacing, writing
 from appliance.backlog.plan import Item
 from appliance.document import Document
-from appliance.render.csv_tables import _inert as inert
+from appliance.render.csv_tables import inert
 from backends.errors import PageboxError
 
 LEDGER_NAME = ".pagebox-ledger.jsonl"

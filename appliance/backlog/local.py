@@ -9,7 +9,7 @@ import msgspec
 
 from appliance.backlog.plan import Item
 from appliance.backlog.run import Outcomes, overlapped
-from appliance.configuration import Configuration, user_folder
+from appliance.configuration import Configuration, user_cache
 from appliance.document import Document, Page, Summary
 from appliance.options import Options
 from appliance.service.metrics import Metrics
@@ -18,11 +18,6 @@ from appliance.service.tasks import Setup
 
 # Files open at once, for each page in flight: enough that a slow one leaves no slot empty.
 FILES_PER_SLOT = 4
-
-
-def local_setup(configuration: Configuration) -> Setup:
-    """Models load when a page first needs them, which a single receipt is glad of."""
-    return Setup(configuration, str(user_folder("XDG_CACHE_HOME", "~/.cache")), warm_up=False)
 
 
 class LocalReader:
@@ -39,6 +34,7 @@ class LocalReader:
             page_done()
             return msgspec.Raw(page)
 
+        path = path.resolve()  # /dev/stdin and its like would mean another file to the worker
         count = await self.supervisor.count_pages(path, options)
         pages = await asyncio.gather(*map(read_page, range(count)))
         summary = await self.supervisor.finish_document(pages, options)
@@ -49,8 +45,9 @@ class LocalReader:
 
 
 @contextlib.asynccontextmanager
-async def local_reader(configuration: Configuration) -> AsyncIterator[LocalReader]:
-    supervisor = Supervisor(local_setup(configuration), Metrics())
+async def local_reader(configuration: Configuration, cache: Path) -> AsyncIterator[LocalReader]:
+    """Models load when a page first needs them, which a single receipt is glad of."""
+    supervisor = Supervisor(Setup(configuration, str(cache), warm_up=False), Metrics())
     async with supervisor.running():
         yield LocalReader(supervisor, configuration.worker.pages_in_flight)
 
@@ -60,7 +57,7 @@ async def read_locally(
     configuration: Configuration, options: Options, items: list[Item], page_done: Callable[[], None]
 ) -> AsyncIterator[Outcomes]:
     window = FILES_PER_SLOT * configuration.worker.pages_in_flight
-    async with local_reader(configuration) as reader:
+    async with local_reader(configuration, user_cache()) as reader:
         await reader.supervisor.check_options(options)
         outcomes = overlapped(items, lambda path: reader.read(path, options, page_done), window)
         async with contextlib.aclosing(outcomes):

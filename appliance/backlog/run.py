@@ -75,6 +75,12 @@ async def overlapped(
         await asyncio.gather(*reading, return_exceptions=True)
 
 
+def describe_settings(format: render.Format, options: dict[str, object]) -> str:
+    """A result made with other settings does not count as done."""
+    settings = msgspec.json.encode([format, options | {"password": None}], order="sorted")
+    return hashlib.sha256(settings).hexdigest()[:12]
+
+
 async def run(
     inputs: Sequence[Path], reader: Reader, to: Destination, options: dict[str, object]
 ) -> int:
@@ -86,9 +92,7 @@ async def run(
         with writing(to.out):
             to.out.mkdir(parents=True, exist_ok=True)
         if any(path.is_dir() for path in inputs):
-            settings = msgspec.json.encode([to.format, options | {"password": None}])
-            digest = hashlib.sha256(settings).hexdigest()[:12]
-            ledger = Ledger(to.out, render.suffix(to.format), digest)
+            ledger = Ledger(to.out, render.suffix(to.format), describe_settings(to.format, options))
             todo = [item for item in items if not ledger.is_done(item)]
     elif len(items) > 1 and to.format in ("pdf", "html", "hocr"):
         raise BadOptionsError(

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from appliance.cli import box, keys, reading
+from appliance.cli import box, keys, reading, workshop
 from backends.errors import PageboxError
 
 app = typer.Typer(
@@ -14,7 +14,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (reading.parse, reading.send, box.serve, box.status):
+for command in (
+    reading.parse,
+    reading.send,
+    box.serve,
+    box.status,
+    box.selftest,
+    box.review,
+    workshop.pack,
+    workshop.engines,
+):
     app.command()(command)
 app.add_typer(keys.app, name="keys")
 

@@ -1,6 +1,7 @@
 """Commands that run the box and look after it."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
 import msgspec
 from typer import Option
@@ -27,9 +28,8 @@ def serve(
     import logging
 
     from appliance.service import daemon
-    from appliance.service.supervisor import require_runtime
 
-    require_runtime()
+    flags.require_extra("runtime")
     configuration = flags.configure(config, bundle, state)
     configuration.server.bind = bind or configuration.server.bind
     logging.basicConfig(level=logging.INFO, format="pagebox: %(message)s")
@@ -51,3 +51,76 @@ def status(
         print(msgspec.json.format(msgspec.json.encode(found)).decode())
     else:
         print(*(status_text.prometheus if prometheus else status_text.plain)(found), sep="\n")
+
+
+def selftest(
+    connect: flags.Connect = None,
+    key: flags.Key = None,
+    bundle: flags.Bundle = None,
+    json: flags.Json = False,
+    via: Annotated[
+        Literal["auto", "daemon", "process"],
+        Option(help="Where the known pages are read; auto is the daemon, if one runs."),
+    ] = "auto",
+    sheet: Annotated[
+        Path | None, Option(metavar="FILE.pdf", help="Only write the test sheet, for printing.")
+    ] = None,
+    scan: Annotated[
+        Path | None, Option(metavar="FILE", help="Also judge this scan of the test sheet.")
+    ] = None,
+    support: Annotated[
+        Path | None,
+        Option(metavar="FILE.json", help="Also write a support file, which holds no document."),
+    ] = None,
+    config: flags.Config = None,
+) -> None:
+    """Check the machine and the bundle, and read known pages."""
+
+    flags.require_extra("runtime")
+    import asyncio
+
+    from appliance.client import AsyncClient
+    from appliance.selftest.run import SelfTest
+    from appliance.selftest.sheet import write_sheet
+    from appliance.selftest.support import write_support_file
+    from appliance.service.errors import SelfTestFailedError
+    from appliance.service.listener import is_local
+
+    configuration = flags.configure(config, bundle)
+    if sheet:
+        write_sheet(Path(configuration.paths.bundle), sheet)
+        print(f"Print {sheet} on A4 or Letter, scan it, and run `pagebox selftest --scan FILE`.")
+        return
+    connect = connect or list(filter(is_local, configuration.server.bind))[:1]
+    client = AsyncClient(flags.boxes(connect, key), patience=0)
+    test = SelfTest(configuration, client, lambda found: None if json else print(found, flush=True))
+    report = asyncio.run(test.run(via, scan, bundle_named=bundle is not None))
+    if json:
+        print(msgspec.json.format(msgspec.json.encode(report)).decode())
+    if support:
+        write_support_file(support, report, configuration, test.status)
+    if failed := [found.name for found in report.checks if found.status == "FAIL"]:
+        raise SelfTestFailedError(f"the self-test failed: {', '.join(failed)}")
+
+
+def review(
+    connect: flags.Connect = None,
+    key: flags.Key = None,
+    port: Annotated[int, Option(min=0, max=65535, help="On this machine; 0 takes any.")] = 0,
+    browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """Correct and approve flagged pages, in a web page served to this machine only."""
+    import threading
+    import webbrowser
+
+    from appliance.client import Client
+    from appliance.review.web import ReviewSite
+    from appliance.service.protocol import ListHeld
+
+    client = Client(flags.boxes(connect, key)[0], patience=0)
+    client.request(ListHeld(1))  # so that a wrong key or address is said here, in one line
+    with ReviewSite(client, port) as site:
+        print(site.url, flush=True)
+        if browser:
+            threading.Thread(target=webbrowser.open, args=[site.url], daemon=True).start()
+        site.serve_forever()

@@ -1,16 +1,24 @@
 """Flags that several commands share."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from appliance.errors import BadOptionsError
+from appliance.service.errors import MissingExtraError
 from appliance.service.protocol import DEFAULT_ENDPOINT
 
 if TYPE_CHECKING:
     from appliance.client import Box
     from appliance.configuration import Configuration
+
+MODULES_OF_EXTRAS = {
+    "runtime": ("cv2", "psutil", "pymupdf"),
+    "gpu": ("cv2", "tensorrt"),
+    "ray": ("ray", "pyarrow"),
+}
 
 Config = Annotated[
     Path | None,
@@ -44,6 +52,13 @@ Key = Annotated[
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def require_extra(extra: str) -> None:
+    if not all(map(find_spec, MODULES_OF_EXTRAS[extra])):
+        raise MissingExtraError(
+            f"this needs the `{extra}` extra: in the source folder, run pip install '.[{extra}]'"
+        )
 
 
 def configure(

@@ -33,12 +33,15 @@ def create(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="The client's key file. [default: NAME.key]")
     ] = None,
+    reviewer: Annotated[
+        bool, Option("--reviewer", help="Let it review every client's pages, not just its own.")
+    ] = False,
     config: flags.Config = None,
     state: flags.State = None,
 ) -> None:
     """Enrol a client, and write the key file that it needs."""
     out = out or Path(f"{name}.key")
-    _keyring(config, state).create(name, out)
+    _keyring(config, state).create(name, out, reviewer)
     print(f"Enrolled {name}. Move {out} to that machine and use it with --key.")
 
 
@@ -46,7 +49,8 @@ def create(
 def list_clients(config: flags.Config = None, state: flags.State = None) -> None:
     """Show the enrolled clients."""
     for client in _keyring(config, state).clients():
-        print(client.name, client.created, client.public, sep="\t")
+        role = "reviewer" if client.reviewer else "client"
+        print(client.name, role, client.created, client.public, sep="\t")
 
 
 @app.command()

@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option
 
 from appliance import options, render
 from appliance.cli import flags
+from appliance.errors import BadOptionsError
 
 if TYPE_CHECKING:
     from appliance.backlog.run import Reader
@@ -56,13 +57,15 @@ def parse(
     password: Password = None,
     rotation: Rotation = None,
     config: flags.Config = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Share the files out over this Ray cluster.")
+    ] = None,
 ) -> None:
     """Read files on this machine, with no daemon."""
     given = _given(locals())
     from appliance.backlog.local import read_locally
-    from appliance.service.supervisor import require_runtime
 
-    require_runtime()
+    flags.require_extra("runtime")
     configuration = flags.configure(config, bundle)
     if fields and fields.endswith(".toml"):
         from appliance.fields import use_profile_file
@@ -70,6 +73,13 @@ def parse(
         given["fields"] = use_profile_file(Path(fields))
     chosen = configuration.job_options(given)
     reader = partial(read_locally, configuration, chosen)
+    if ray:
+        flags.require_extra("ray")
+        if not out or (fields or "").endswith(".toml"):
+            raise BadOptionsError("--ray needs --out, and takes a field profile by its name only")
+        from appliance.backlog.cluster import read_on_cluster
+
+        reader = partial(read_on_cluster, ray, configuration, chosen)
     _run(files, reader, out, format, msgspec.to_builtins(chosen))
 
 

@@ -26,6 +26,8 @@ def plain(status: Status) -> Iterator[str]:
         f"pages       {totals.pages} read, {totals.failed_pages} failed, "
         f"{totals.flagged_pages} flagged; {status.pages_per_minute:g} in the last minute"
     )
+    if review := status.review:
+        yield f"review      {review.waiting} pages waiting, {review.expired_unseen} expired unseen"
     for name, latency in (("page time", status.page_seconds), ("job time", status.job_seconds)):
         if latency:
             yield f"{name:12}p50 {latency.p50} s, p90 {latency.p90} s, p99 {latency.p99} s"
@@ -50,6 +52,9 @@ def prometheus(status: Status) -> Iterator[str]:
         yield from _metric(name, "gauge", value)
     for name, count in msgspec.structs.asdict(status.totals).items():
         yield from _metric(f"{name}_total", "counter", count)
+    if review := status.review:
+        yield from _metric("review_waiting_pages", "gauge", review.waiting)
+        yield from _metric("review_expired_unseen_total", "counter", review.expired_unseen)
     yield from _summary("page_seconds", status.page_seconds)
     yield from _summary("job_seconds", status.job_seconds)
     if backend := status.backend:

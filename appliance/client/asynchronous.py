@@ -14,6 +14,7 @@ from appliance.document import Document, Page, Summary
 from appliance.errors import UnreadableFileError
 from appliance.intake.limits import check_bytes
 from appliance.options import Options
+from appliance.review.messages import Corrections
 from appliance.service import protocol
 from appliance.service.errors import DeadlineError, UnknownJobError, UnreachableError
 from appliance.service.status import Status
@@ -124,6 +125,13 @@ class AsyncClient:
         with contextlib.closing(self._dialogue(None)) as dialogue:
             await self._ask_holder(dialogue, protocol.Cancel(1, job_id))
 
+    async def corrections(self, job_id: str) -> Corrections:
+        """What a person has changed in a job's flagged pages, and which still wait."""
+        with contextlib.closing(self._dialogue(None)) as dialogue:
+            reply = await self._ask_holder(dialogue, protocol.GetCorrections(1, job_id))
+        assert isinstance(reply, protocol.CorrectionsReply)
+        return reply.corrections
+
     async def status(self, *, deadline: float | None = None) -> Status:
         reply = await self.request(protocol.GetStatus(1), deadline=deadline)
         assert isinstance(reply, protocol.StatusReply)
@@ -171,7 +179,9 @@ class AsyncClient:
         disposable: bool,
     ) -> Events:
         dialogue = self._dialogue(deadline)
-        farewell = [protocol.Cancel(1, request.id), protocol.Ack(1, request.id)] * disposable
+        farewell: list[protocol.Request] = []
+        if disposable:
+            farewell = [protocol.Cancel(1, request.id), protocol.Ack(1, request.id)]
         try:
             if content is None:
                 reply = await self._ask_holder(dialogue, request)

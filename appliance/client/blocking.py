@@ -20,6 +20,7 @@ from appliance.client.asynchronous import (
     Source,
 )
 from appliance.document import Document
+from appliance.review.messages import Corrections
 from appliance.service import protocol
 from appliance.service.status import Status
 
@@ -98,6 +99,9 @@ class Client:
 
     def cancel(self, job_id: str) -> None:
         _finish(self._calls.cancel(job_id))
+
+    def corrections(self, job_id: str) -> Corrections:
+        return _finish(self._calls.corrections(job_id))
 
     def status(self, *, deadline: float | None = None) -> Status:
         return _finish(self._calls.status(deadline=deadline))

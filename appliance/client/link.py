@@ -1,12 +1,12 @@
 """One connection to one box."""
 
 import itertools
+import sys
 import time
 from collections.abc import Awaitable, Callable
 
 import msgspec
 import zmq
-from zmq.utils.monitor import parse_monitor_message
 
 from appliance.service import protocol
 from appliance.service.errors import AccessDeniedError, ConfigurationError, DeadlineError
@@ -40,7 +40,8 @@ class Link:
         self._wait = wait
         self._deadline = deadline
         self._upload_seconds = 0.0
-        self._socket = socket = zmq.Context.instance().socket(zmq.DEALER)
+        socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
+        self._socket = socket
         socket.linger = 0
         socket.reconnect_ivl = -1  # a silent reconnection would hide that the stream has ended
         socket.ipv6 = "[" in endpoint
@@ -62,7 +63,8 @@ class Link:
             ) from error
         if not await self._readable([self._monitor], CONNECT_SECONDS):
             raise LinkLostError
-        event = parse_monitor_message(self._monitor.recv_multipart())["event"]
+        # pyzmq's own parser of these messages would import asyncio.
+        event = int.from_bytes(self._monitor.recv_multipart()[0][:2], sys.byteorder)
         if event & REFUSED:
             raise AccessDeniedError(
                 f"{self._endpoint} does not accept this client's key, or lack of one"

@@ -2,15 +2,23 @@
 
 from pathlib import Path
 
+import cv2
+
 from appliance import fields, pipeline
 from appliance.document import Page, Summary
 from appliance.errors import BadOptionsError
+from appliance.intake.files import load_page
 from appliance.options import Options
 from appliance.recognize.models import Models
+from appliance.render.pictures import jpeg
 from appliance.service.status import Runtime
 from appliance.service.tasks import Setup
 from backends.bundle import Bundle
 from backends.selection import open_backend, select_target
+
+# A4 at 200 dpi: a decimal point is still plain to see.
+PICTURE_SIDE = 2400
+PICTURE_QUALITY = 85
 
 
 class BundlePipeline:
@@ -21,14 +29,10 @@ class BundlePipeline:
         chosen = select_target(bundle, forced, cache)
         self.models = Models(open_backend(bundle, chosen.target, settings.threads or None, cache))
         self.runtime = Runtime(
+            str(bundle.folder),
             chosen.target,
-            self.models.backend.device,
-            {
-                role: "+".join(
-                    sorted({g.variants[chosen.target].precision for g in model.graphs.values()})
-                )
-                for role, model in bundle.manifest.models.items()
-            },
+            chosen.device,
+            {str(role): precision for role, precision in chosen.precisions.items()},
             {str(target): why for target, why in chosen.passed_over.items()},
         )
         if setup.warm_up:
@@ -46,6 +50,13 @@ class BundlePipeline:
 
     def read_page(self, path: Path, index: int, options: Options) -> Page:
         return pipeline.read_page(self.models, path, index, options)
+
+    def picture(self, path: Path, index: int, options: Options) -> bytes:
+        pixels = load_page(path, index, options.password).pixels
+        scale = min(1.0, PICTURE_SIDE / max(pixels.shape[:2]))
+        size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
+        small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+        return jpeg(small.astype(pixels.dtype), PICTURE_QUALITY)
 
     def finish_document(self, pages: list[Page], options: Options) -> Summary:
         return pipeline.finish_document(pages, options)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from appliance.configuration import MEGABYTE, Configuration
 from appliance.errors import BadOptionsError
+from appliance.review.queue import ReviewQueue
 from appliance.service.desk import Desk
 from appliance.service.errors import ConfigurationError, DiskFullError
 from appliance.service.listener import Listener, exclusive, listening
@@ -31,6 +32,11 @@ class Daemon:
     def __init__(self, configuration: Configuration, spool: Spool) -> None:
         self._configuration = configuration
         self._spool = spool
+        self._review = ReviewQueue(
+            Path(configuration.paths.state) / "review",
+            configuration.review,
+            spool.unfinished_jobs(),
+        )
         self._version = version("pagebox")
         self._metrics = Metrics()
         setup = Setup(configuration, str(configuration.cache_folder), warm_up=True)
@@ -40,9 +46,11 @@ class Daemon:
         """Requests are taken from the first moment; their work waits for the warm-up."""
         configuration, supervisor, metrics = self._configuration, self._supervisor, self._metrics
         async with supervisor.running() as group:
-            self._runner = Runner(configuration, self._spool, supervisor, metrics, group)
+            self._runner = Runner(
+                configuration, self._spool, supervisor, self._review, metrics, group
+            )
             desk = Desk(configuration, self._spool, supervisor, self._runner, metrics)
-            server = Server(desk, self._runner, metrics, self._status, group)
+            server = Server(desk, self._runner, self._review, metrics, self._status, group)
             self._expire()
             for listener in listeners:
                 group.create_task(server.listen(listener))
@@ -58,7 +66,8 @@ class Daemon:
             await self._keep_house()
 
     async def _keep_house(self) -> None:
-        pause = ping_seconds(min(HOUSEKEEPING_SECONDS, self._keep_seconds))
+        review_seconds = self._configuration.review.keep_hours * 3600
+        pause = ping_seconds(min(HOUSEKEEPING_SECONDS, self._keep_seconds, review_seconds))
         while True:
             if not self._supervisor.stalled:
                 notify(WATCHDOG=1)
@@ -71,6 +80,7 @@ class Daemon:
 
     def _expire(self) -> None:
         with contextlib.suppress(DiskFullError):  # the files are gone; the index can follow later
+            self._review.expire()
             self._spool.expire(time.time() - self._keep_seconds)
 
     def _status(self) -> Status:
@@ -89,6 +99,7 @@ class Daemon:
                 bytes=sum(job.queued_bytes for job in jobs),
                 limit_bytes=int(self._configuration.queue.max_queue_mb * MEGABYTE),
             ),
+            review=self._review.counts if self._review.enabled else None,
             totals=metrics.totals,
             pages_per_minute=metrics.pages_per_minute(),
             page_seconds=percentiles(metrics.page_seconds),

@@ -100,10 +100,17 @@ class Desk:
             if job.fingerprint != whole:
                 raise ConflictError("this id belongs to a job with another file or other options")
             return job
-        stored = msgspec.json.encode(msgspec.structs.replace(options, password=None))
-        stack = content is None
         job = Job(
-            key, new_name(), caller.client, whole, stored, stack, not stack, time.time(), deadline
+            key=key,
+            name=new_name(),
+            owner=caller.owner,
+            client=caller.client,
+            fingerprint=whole,
+            options=msgspec.json.encode(msgspec.structs.replace(options, password=None)),
+            stack=content is None,
+            closed=content is not None,
+            accepted=time.time(),
+            deadline=deadline,
         )
         async with self._room(caller.client, len(content or b""), new_job=True):
             await self._supervisor.check_options(options)

@@ -106,6 +106,16 @@ class OutputError(PageboxError):
     exit_status = 38
 
 
+class SelfTestFailedError(PageboxError):
+    code = "selftest_failed"
+    exit_status = 39
+
+
+class PackError(PageboxError):
+    code = "cannot_pack"
+    exit_status = 40
+
+
 def error_from_code(code: str, message: str) -> PageboxError:
     """Rebuild an error that was raised in another process."""
     kinds = [PageboxError]

@@ -26,6 +26,7 @@ class Enrolment(msgspec.Struct):
     name: str
     public: Z85Key
     created: str
+    reviewer: bool  # sees every client's pages that are held for review
 
 
 class ClientKey(msgspec.Struct):
@@ -85,13 +86,13 @@ class Keyring:
             _write_key(path, ServerKey(1, *_new_pair()), 0o600)
         return read_key(path, ServerKey)
 
-    def create(self, name: str, key_file: Path) -> None:
+    def create(self, name: str, key_file: Path, reviewer: bool = False) -> None:
         """Enrol a client. Its secret goes to `key_file` and is not kept here."""
         if any(client.name == name for client in self.clients()):
             raise ConfigurationError(f"a client named {name!r} is already enrolled")
         key = ClientKey(1, self.initialise().public, *_new_pair())
         _write_key(key_file, key, 0o600)
-        enrolment = Enrolment(1, name, key.public, datetime.date.today().isoformat())
+        enrolment = Enrolment(1, name, key.public, datetime.date.today().isoformat(), reviewer)
         _write_key(self._path(key.public), enrolment, 0o644)
 
     def clients(self) -> list[Enrolment]:
@@ -109,6 +110,9 @@ class Keyring:
     def admits(self, public: str) -> bool:
         """Asked at every handshake, request and event, so that changes need no restart."""
         return os.access(self._path(public), os.F_OK)
+
+    def is_reviewer(self, public: str) -> bool:
+        return read_key(self._path(public), Enrolment).reviewer
 
     def _path(self, public: str) -> Path:
         return self.folder / "clients" / f"{public.encode().hex()}.json"

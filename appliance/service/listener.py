@@ -61,6 +61,11 @@ class Peer:
     caller: Caller
     streams: bool  # a REQ socket takes one reply only
 
+    @property
+    def is_reviewer(self) -> bool:
+        keyring = self.listener.keyring
+        return keyring is not None and keyring.is_reviewer(self.caller.owner)
+
     def check_enrolled(self) -> None:
         if self.listener.keyring and not self.listener.keyring.admits(self.caller.owner):
             raise AccessDeniedError("this client's key has been revoked")
@@ -100,7 +105,7 @@ class Listener:
 
 def _property(frame: zmq.Frame, name: str) -> str:
     try:
-        return str(frame.get(name))  # type: ignore[call-overload]
+        return str(frame.get(name))
     except (zmq.ZMQError, UnicodeDecodeError):
         return ""
 

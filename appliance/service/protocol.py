@@ -1,10 +1,11 @@
 """The messages on the wire. docs/protocol.md describes them for other languages."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
 from appliance.document import Page, Summary
+from appliance.review.messages import Corrections, Edits, HeldPage, Waiting
 from appliance.service.errors import BadRequestError, BusyError, error_from_code
 from appliance.service.status import Status
 from backends.errors import PageboxError
@@ -17,6 +18,7 @@ MAX_ID_LENGTH = 128
 MIN_SECRET_ID_LENGTH = 16
 
 JobId = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_ID_LENGTH)]
+Label = Annotated[str, msgspec.Meta(max_length=MAX_ID_LENGTH)] | None  # only echoed
 Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 31)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 
@@ -61,11 +63,32 @@ class Cancel(_Request):
 
 
 class GetStatus(_Request, tag="status"):
-    id: Annotated[str, msgspec.Meta(max_length=MAX_ID_LENGTH)] | None = None
+    id: Label = None
 
 
-Request = Parse | Open | Append | Close | Resume | Ack | Cancel | GetStatus
-OPS = ("parse", "open", "append", "close", "resume", "ack", "cancel", "status")
+class ListHeld(_Request, tag="held"):
+    id: Label = None
+
+
+class View(_Request):
+    ticket: str
+    id: Label = None
+
+
+class Approve(_Request):
+    ticket: str
+    edits: Edits = msgspec.field(default_factory=Edits)
+    id: Label = None
+
+
+class GetCorrections(_Request, tag="corrections"):
+    id: JobId
+
+
+JobRequest = Parse | Open | Append | Close | Resume | Ack | Cancel
+ReviewRequest = ListHeld | View | Approve | GetCorrections
+Request = JobRequest | GetStatus | ReviewRequest
+OPS = tuple(kind.__struct_config__.tag for kind in get_args(Request))
 
 
 class _Reply(msgspec.Struct, tag_field="event", tag=str.lower):
@@ -94,6 +117,18 @@ class StatusReply(_Reply, tag="status"):
     status: Status
 
 
+class HeldReply(_Reply, tag="held"):
+    held: list[Waiting]
+
+
+class ViewReply(_Reply, tag="view"):
+    view: HeldPage
+
+
+class CorrectionsReply(_Reply, tag="corrections"):
+    corrections: Corrections
+
+
 class Error(_Reply):
     code: str
     message: str
@@ -107,7 +142,7 @@ class Error(_Reply):
 
 
 Event = Accepted | PageRead | Done
-Reply = Event | Ok | StatusReply | Error
+Reply = Event | Ok | Error | StatusReply | HeldReply | ViewReply | CorrectionsReply
 
 
 class _Outline(msgspec.Struct):

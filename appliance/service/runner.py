@@ -11,6 +11,7 @@ import msgspec
 
 from appliance.configuration import Configuration
 from appliance.options import Options
+from appliance.review.queue import ReviewQueue
 from appliance.service import protocol
 from appliance.service.errors import DeadlineError, DiskFullError, ExpiredError
 from appliance.service.metrics import Metrics, Verdict
@@ -67,6 +68,7 @@ class Runner:
         configuration: Configuration,
         spool: Spool,
         supervisor: Supervisor,
+        review: ReviewQueue,
         metrics: Metrics,
         group: asyncio.TaskGroup,
     ) -> None:
@@ -75,6 +77,7 @@ class Runner:
         self._scheduler = Scheduler(configuration.worker.pages_in_flight)
         self._spool = spool
         self._supervisor = supervisor
+        self._review = review
         self._metrics = metrics
         self._group = group
         for job in spool.unfinished_jobs():
@@ -116,6 +119,7 @@ class Runner:
                 events = (self._spool.event(job, index + 1) for index in range(live.pages))
                 pages = [page_in(body) for body in events if body]
                 summary = await self._supervisor.finish_document(pages, live.options)
+            await self._store(live, lambda: self._review.hold(job, pages, summary))
             body = protocol.merge_objects(protocol.encode_body("done"), summary)
             self._metrics.job_done(time.time() - job.accepted)
         except TimeoutError:
@@ -154,7 +158,14 @@ class Runner:
         began, position = time.monotonic(), sheet.first + index
         path = self._spool.files / sheet.name
         page = await self._supervisor.read_page(path, index, position, live.options)
-        self._metrics.page_read(msgspec.json.decode(page, type=Verdict), time.monotonic() - began)
+        verdict = msgspec.json.decode(page, type=Verdict)
+        self._metrics.page_read(verdict, time.monotonic() - began)
+        if verdict.review and self._review.enabled:
+            try:
+                picture = await self._supervisor.picture(path, index, live.options)
+                self._review.keep_picture(live.job, position, picture)
+            except PageboxError as error:  # the client still gets the page, with its flags
+                self._metrics.note_error(error.code)
         body = protocol.encode_body("page", page=msgspec.Raw(page))
         await self._store(live, lambda: self._spool.add_event(live.job, position + 1, body))
         live.unread[sheet.number].remove(index)
@@ -177,6 +188,7 @@ class Runner:
     def _end(self, live: LiveJob, body: bytes) -> None:
         job = live.job
         self._spool.end_job(job, body)
+        self._review.drop_pictures_not_held(job)
         del self.live[job.key]
         live.announce()
         log.info(

@@ -11,6 +11,7 @@ import msgspec
 import zmq
 
 from appliance.document import SCHEMA_VERSION
+from appliance.review.queue import ReviewQueue
 from appliance.service import protocol
 from appliance.service.desk import Desk
 from appliance.service.errors import BadRequestError, BusyError
@@ -26,28 +27,20 @@ log = logging.getLogger(__name__)
 # Requests of one connection that await their reply. A peer that only sends must not fill memory.
 MAX_UNANSWERED = 2000
 
-JobRequest = (
-    protocol.Parse
-    | protocol.Open
-    | protocol.Append
-    | protocol.Close
-    | protocol.Resume
-    | protocol.Ack
-    | protocol.Cancel
-)
-
 
 class Server:
     def __init__(
         self,
         desk: Desk,
         runner: Runner,
+        review: ReviewQueue,
         metrics: Metrics,
         status: Callable[[], Status],
         group: asyncio.TaskGroup,
     ) -> None:
         self._desk = desk
         self._runner = runner
+        self._review = review
         self._metrics = metrics
         self._status = status
         self._group = group
@@ -108,6 +101,8 @@ class Server:
             raise BadRequestError(f"`{op}` takes {due} after its header, and got {len(files)}")
         if isinstance(request, protocol.GetStatus):
             body = protocol.encode_body("status", status=self._status())
+        elif isinstance(request, protocol.ReviewRequest):
+            body = self._answer_review(peer, request)
         else:
             key = peer.caller.key(request.id)
             async with self._job_locks.setdefault(key, asyncio.Lock()):
@@ -117,8 +112,22 @@ class Server:
             body = protocol.encode_body("ok", op=op, **sheet)
         await peer.send(protocol.address(request.id, None, body))
 
+    def _answer_review(self, peer: Peer, request: protocol.ReviewRequest) -> bytes:
+        review, owner = self._review, None if peer.is_reviewer else peer.caller.owner
+        match request:
+            case protocol.ListHeld():
+                return protocol.encode_body("held", held=review.waiting(owner))
+            case protocol.View():
+                return protocol.encode_body("view", view=review.view(request.ticket, owner))
+            case protocol.Approve():
+                review.approve(request.ticket, owner, request.edits)
+                return protocol.encode_body("ok", op="approve")
+            case protocol.GetCorrections():
+                found = review.corrections(peer.caller.key(request.id))
+                return protocol.encode_body("corrections", corrections=found)
+
     async def _act(
-        self, peer: Peer, key: str, request: JobRequest, content: memoryview | None
+        self, peer: Peer, key: str, request: protocol.JobRequest, content: memoryview | None
     ) -> bool:
         """Do what is asked. True means that `ok` is the reply; otherwise the job's events are."""
         desk = self._desk

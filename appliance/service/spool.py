@@ -27,8 +27,8 @@ REMEMBER_EXPIRED_SECONDS = 90 * 86400
 SCHEMA = f"""
 BEGIN;
 CREATE TABLE jobs (
-    key TEXT PRIMARY KEY, name TEXT, client TEXT, fingerprint TEXT, options BLOB, stack INT,
-    closed INT, accepted REAL, deadline REAL, ended REAL, last_seq INT, expired INT
+    key TEXT PRIMARY KEY, name TEXT, owner TEXT, client TEXT, fingerprint TEXT, options BLOB,
+    stack INT, closed INT, accepted REAL, deadline REAL, ended REAL, last_seq INT, expired INT
 ) WITHOUT ROWID;
 CREATE INDEX jobs_by_end ON jobs (expired, ended);
 CREATE TABLE sheets (
@@ -48,6 +48,7 @@ COMMIT;
 class Job:
     key: str  # a hash of the owner and the id; the id itself is a secret and is not kept
     name: str  # of its files
+    owner: str
     client: str
     fingerprint: str
     options: bytes  # without the password
@@ -71,6 +72,14 @@ class Sheet:
     size: int
     first: int  # the index of its first page in the document
     pages: int
+
+
+def sync_names(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def new_name() -> str:
@@ -137,7 +146,7 @@ class Spool:
                 (self.files / job.name).touch()
                 if password is not None:
                     self.write(f"{job.name}.password", password.encode())
-                self._sync_names()
+                sync_names(self.files)
                 self._db.execute("DELETE FROM jobs WHERE key = ?", (job.key,))  # an expired one
                 self._insert("jobs", astuple(job))
                 if sheet:
@@ -148,7 +157,7 @@ class Spool:
 
     def add_sheet(self, sheet: Sheet) -> None:
         with self._transaction():
-            self._sync_names()
+            sync_names(self.files)
             self._insert("sheets", astuple(sheet))
 
     def close_stack(self, job: Job) -> None:
@@ -229,13 +238,6 @@ class Spool:
     def _transaction(self) -> Iterator[None]:
         with noticing_full_disk(), self._db:
             yield
-
-    def _sync_names(self) -> None:
-        folder = os.open(self.files, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
 
     def _remove_strays(self) -> None:
         """Erase what a kill left behind: files not yet indexed, and files no longer needed."""

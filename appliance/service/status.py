@@ -6,6 +6,7 @@ import msgspec
 
 
 class Runtime(msgspec.Struct):
+    bundle: str
     target: str
     device: str
     precisions: dict[str, str]  # of each model in the bundle, by role
@@ -44,6 +45,11 @@ class Totals(msgspec.Struct):
     worker_recycles: int = 0
 
 
+class ReviewCounts(msgspec.Struct):
+    waiting: int
+    expired_unseen: int  # since the state folder was made
+
+
 class Status(msgspec.Struct):
     state: Literal["starting", "ready"]
     version: str
@@ -53,6 +59,7 @@ class Status(msgspec.Struct):
     worker_memory_bytes: int
     disk_free_bytes: int
     queue: Queue
+    review: ReviewCounts | None
     totals: Totals
     pages_per_minute: float
     page_seconds: Latency | None

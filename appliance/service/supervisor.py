@@ -6,17 +6,16 @@ import logging
 import os
 import time
 from collections.abc import AsyncIterator
-from importlib.util import find_spec
 from pathlib import Path
 
 import msgspec
 
 from appliance.document import Failure, Page
 from appliance.options import Options
-from appliance.service.errors import MissingExtraError, WorkerCrashError, WorkerHangError
+from appliance.service.errors import WorkerCrashError, WorkerHangError
 from appliance.service.metrics import Metrics
 from appliance.service.status import Runtime
-from appliance.service.tasks import Check, Count, Finish, Read, Setup, Task
+from appliance.service.tasks import Check, Count, Finish, Picture, Read, Setup, Task
 from appliance.service.worker_handle import BystanderError, WorkerHandle
 from backends.errors import PageboxError
 
@@ -30,13 +29,6 @@ START_ATTEMPTS = 8
 MIN_GROWTH = 1.1
 # Counting pages and finishing documents run beside the pages, so that they never queue for one.
 CLERICAL_TASKS = 2
-
-
-def require_runtime() -> None:
-    if not all(map(find_spec, ("cv2", "psutil", "pymupdf"))):
-        raise MissingExtraError(
-            "this command needs the `runtime` extra: in the source folder, pip install '.[runtime]'"
-        )
 
 
 class Supervisor:
@@ -87,6 +79,10 @@ class Supervisor:
         except PageboxError as error:
             failure = Failure(error.code, str(error))
             return msgspec.json.encode(Page(position, "error", error=failure))
+
+    async def picture(self, path: Path, index: int, options: Options) -> bytes:
+        encoded = await self._perform(Picture(os.fsencode(path), index, options))
+        return msgspec.json.decode(encoded, type=bytes)
 
     async def finish_document(self, pages: list[msgspec.Raw], options: Options) -> bytes:
         async with self._clerks:

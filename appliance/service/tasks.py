@@ -34,6 +34,9 @@ class Pipeline(Protocol):
 
     def read_page(self, path: Path, index: int, options: Options) -> Page: ...
 
+    def picture(self, path: Path, index: int, options: Options) -> bytes:
+        """The page as a JPEG, for a person to review."""
+
     def finish_document(self, pages: list[Page], options: Options) -> Summary: ...
 
 
@@ -53,12 +56,18 @@ class Read(msgspec.Struct, tag=True):
     options: Options
 
 
+class Picture(msgspec.Struct, tag=True):
+    path: bytes
+    index: int
+    options: Options
+
+
 class Finish(msgspec.Struct, tag=True):
     pages: list[msgspec.Raw]
     options: Options
 
 
-Task = Check | Count | Read | Finish
+Task = Check | Count | Read | Picture | Finish
 
 
 class Order(msgspec.Struct):

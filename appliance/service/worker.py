@@ -29,6 +29,7 @@ from appliance.service.tasks import (
     Count,
     Finish,
     Order,
+    Picture,
     Pipeline,
     Read,
     Setup,
@@ -60,6 +61,8 @@ def perform(pipeline: Pipeline, task: Task) -> object:
             page = pipeline.read_page(Path(os.fsdecode(task.path)), task.index, task.options)
             page.index = task.position
             return page
+        case Picture():
+            return pipeline.picture(Path(os.fsdecode(task.path)), task.index, task.options)
         case Finish():
             pages = [msgspec.json.decode(page, type=Page) for page in task.pages]
             return pipeline.finish_document(pages, task.options)

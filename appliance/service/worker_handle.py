@@ -71,6 +71,10 @@ class WorkerHandle:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self.pid, signal.SIGKILL)
 
+    def _stop_if_pending(self, number: int) -> None:
+        if number in self.pending:
+            self.stop()
+
     async def _ask(self, number: int, message: msgspec.Struct, seconds: float) -> bytes:
         if not self.alive:
             raise BystanderError
@@ -81,7 +85,7 @@ class WorkerHandle:
         try:
             await asyncio.wait([answered], timeout=seconds)
         except asyncio.CancelledError:
-            loop.call_later(ABANDON_GRACE_SECONDS, lambda: answered.done() or self.stop())
+            loop.call_later(ABANDON_GRACE_SECONDS, self._stop_if_pending, number)
             raise
         if not answered.done():
             if self.stopped:

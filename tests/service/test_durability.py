@@ -11,7 +11,7 @@ from appliance.errors import TooLargeError
 from appliance.service.errors import DiskFullError, ExpiredError
 from benchmarks import kills
 from benchmarks.stand_in import document
-from tests.support.daemons import texts, until
+from tests.support.daemons import namespaces, texts, until
 
 
 def stored_bytes(daemon):
@@ -107,12 +107,10 @@ def test_limits_of_size_and_disk_are_clear_refusals(start_daemon):
 def test_a_disk_that_really_fills_refuses_new_jobs_and_keeps_accepted_ones(
     start_daemon, connect, tmp_path
 ):
-    if subprocess.run(["unshare", "-rm", "true"]).returncode:
-        pytest.skip("needs a mount namespace")
     state, gate, job = tmp_path / "box" / "state", tmp_path / "gate", new_job_id()
     state.mkdir(parents=True)
     mount = f'mount -t tmpfs -o size=1m none {state} && exec "$@"'
-    prefix = ("unshare", "-rm", "sh", "-c", mount, "sh")
+    prefix = (*namespaces("--mount"), "sh", "-c", mount, "sh")
     daemon = start_daemon(prefix=prefix, queue={"reserve_disk_mb": 0})
     wire = connect(daemon)
     assert wire.ask("parse", job, document(f"wait {gate}"))["event"] == "accepted"

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import time
 
@@ -87,6 +88,14 @@ def until(condition):
         assert time.monotonic() < give_up, "the condition never came true"
         time.sleep(0.02)
     return value
+
+
+def namespaces(*flags):
+    """The command prefix for new namespaces, in which the test is root."""
+    prefix = ("unshare", "--map-root-user", *flags)
+    if not shutil.which("ip") or subprocess.run([*prefix, "true"]).returncode:
+        pytest.skip("needs user namespaces and iproute2")
+    return prefix
 
 
 def texts(document):

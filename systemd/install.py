@@ -1,0 +1,220 @@
+"""Install the Pagebox release that this archive holds, or go back to the one before.
+
+Each release has a folder of its own and becomes the current one by a single rename, so an
+interruption at any point leaves a working box. Keys, configuration and jobs lie outside it.
+"""
+
+import argparse
+import fcntl
+import hashlib
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tarfile
+import venv
+import zipfile
+from pathlib import Path
+from typing import Any
+
+USER = "pagebox"
+UNITS = ("pagebox.service", "pagebox-selftest.service", "pagebox-selftest.timer")
+SITE_PATHS = ("/opt/pagebox", "/etc/pagebox", "/var/lib/pagebox")
+
+
+class InstallError(Exception):
+    pass
+
+
+def run(*command: object, **how: Any) -> None:
+    words = list(map(str, command))
+    if subprocess.run(words, cwd="/", **how).returncode:
+        raise InstallError(f"`{' '.join(words)}` failed")
+
+
+def link(path: Path, target: Path) -> None:
+    fresh = path.with_name(f".{path.name}.new")
+    fresh.unlink(missing_ok=True)
+    fresh.symlink_to(target)
+    fresh.replace(path)
+
+
+def describe(archive: Path) -> dict[str, Any]:
+    if not zipfile.is_zipfile(archive):
+        raise InstallError("to install, run a release's archive; this copy only does --rollback")
+    with zipfile.ZipFile(archive) as zipped:
+        if zipped.testzip():
+            raise InstallError("the archive is damaged: copy it again")
+        release: dict[str, Any] = json.loads(zipped.read("release.json"))
+    needed = f"Python {release['python']} on {release['machine']}"
+    found = f"Python {sys.version_info.major}.{sys.version_info.minor} on {platform.machine()}"
+    if needed != found:
+        raise InstallError(f"this release needs {needed}, and this is {found}")
+    return release
+
+
+def unpack(archive: Path, checksums: dict[str, str], folder: Path) -> None:
+    with tarfile.open(archive, "r:") as tar:
+        for name, expected in checksums.items():
+            try:
+                content = tar.extractfile(name)
+            except (KeyError, tarfile.TarError):
+                content = None
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with (folder / name).open("w+b") as copy:
+                if content:
+                    shutil.copyfileobj(content, copy)
+                copy.seek(0)
+                if hashlib.file_digest(copy, "sha256").hexdigest() != expected:
+                    raise InstallError(f"{name} is damaged in the archive: copy it again")
+
+
+def make_environment(release: Path) -> None:
+    """Debian's Python has no pip of its own, so pip is run from its wheel."""
+    venv.create(release / "venv", symlinks=True)
+    wheels = sorted((release / "wheels").iterdir())
+    pip = next(wheel for wheel in wheels if wheel.name.startswith("pip-"))
+    install = ("--isolated", "install", "--quiet", "--no-index", "--no-deps", "--no-cache-dir")
+    run(release / "venv/bin/python", "-I", pip / "pip", *install, *(set(wheels) - {pip}))
+    shutil.rmtree(release / "wheels")
+
+
+class Site:
+    """The box. Under a prefix it is a trial, which makes no user and leaves systemd alone."""
+
+    def __init__(self, prefix: Path | None) -> None:
+        self.live = prefix is None
+        self.root = (prefix or Path("/")).resolve()
+        self.home, self.etc, self.state = (self.root / path[1:] for path in SITE_PATHS)
+        self.current, self.previous = self.home / "current", self.home / "previous"
+        self.configuration = self.etc / "pagebox.toml"
+        self.units = self.root / "etc/systemd/system"
+
+    def install(self, archive: Path) -> None:
+        described = describe(archive)
+        self.remove_unused()
+        # A release that is here already may be damaged, or in use: build beside it.
+        release = self.home / "releases" / described["name"]
+        while release.exists():
+            release = release.with_name(release.name + "+")
+        try:
+            print("Verifying and unpacking", flush=True)
+            unpack(archive, described["files"], release)
+            print("Installing packages", flush=True)
+            make_environment(release)
+            self.prepare(release, described["gpu"])
+            print("Testing the new release", flush=True)
+            self.test(release, described["gpu"])
+        except (InstallError, OSError) as error:
+            shutil.rmtree(release, ignore_errors=True)
+            raise InstallError(f"{error}; the box was not switched to this release") from error
+        self.switch(release)
+        self.remove_unused()
+
+    def roll_back(self) -> None:
+        if not self.previous.exists() or self.previous.resolve() == self.current.resolve():
+            raise InstallError("there is no earlier release to go back to")
+        self.switch(self.previous.resolve())
+
+    def remove_unused(self) -> None:
+        for release in self.home.glob("releases/*"):
+            if release not in (self.current.resolve(), self.previous.resolve()):
+                shutil.rmtree(release)
+
+    def prepare(self, release: Path, gpu: bool) -> None:
+        """Make whatever the site still lacks. What it has is left alone."""
+        self.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (self.etc / "fields").mkdir(parents=True, exist_ok=True)
+        if self.live:
+            self.place(release / "systemd/sysusers.conf", Path("/etc/sysusers.d/pagebox.conf"))
+            run("systemd-sysusers", "pagebox.conf")
+            shutil.chown(self.state, USER, USER)
+        if not self.configuration.exists():
+            profile = "gpu-box.toml" if gpu else "cpu-kiosk.toml"
+            self.place(release / "firmware_config" / profile, self.configuration)
+        keys = (release / "venv/bin/pagebox", "keys", "init", "--config", self.configuration)
+        run(*keys, stdout=subprocess.DEVNULL)
+        if gpu:
+            (release / "gpu").touch()
+
+    def test(self, release: Path, gpu: bool) -> None:
+        """As the daemon's user and with the site's configuration, beside the running daemon."""
+        pagebox = release / "venv/bin/pagebox"
+        setup = ("--config", self.configuration, "--bundle", release / "bundle")
+        user = ("runuser", "--user", USER, "--") if self.live else ()
+        if gpu:
+            run(*user, pagebox, "engines", *setup)
+        run(*user, pagebox, "selftest", "--via", "process", *setup)
+        os.sync()
+
+    def switch(self, release: Path) -> None:
+        before = self.current.resolve() if self.current.exists() else None
+        earlier = self.previous.resolve() if self.previous.exists() else None
+        if before and before.name.rstrip("+") != release.name.rstrip("+"):
+            link(self.previous, before)
+        try:
+            self.activate(release)
+        except InstallError as error:
+            if not before:
+                raise InstallError(f"{error}: see `journalctl -u pagebox`") from error
+            self.activate(before)
+            link(self.previous, earlier or before)
+            raise InstallError(f"{release.name} did not start: back on {before.name}") from error
+        print(f"Pagebox {release.name} is now the current release")
+
+    def activate(self, release: Path) -> None:
+        for unit in UNITS:
+            self.place(release / "systemd" / unit, self.units / unit)
+        drop_in = self.units / "pagebox.service.d/gpu.conf"
+        if (release / "gpu").exists():
+            self.place(release / "systemd/gpu.conf", drop_in)
+        else:
+            drop_in.unlink(missing_ok=True)
+        self.place(release / "systemd/install.py", self.home / "install.py")
+        (self.root / "usr/local/bin").mkdir(parents=True, exist_ok=True)
+        link(self.root / "usr/local/bin/pagebox", self.current / "venv/bin/pagebox")
+        link(self.current, release)
+        os.sync()
+        if self.live:
+            run("systemctl", "daemon-reload")
+            run("systemctl", "enable", "--quiet", "pagebox.service", "pagebox-selftest.timer")
+            run("systemctl", "restart", "pagebox.service", "pagebox-selftest.timer")
+
+    def place(self, source: Path, target: Path) -> None:
+        text = source.read_text(encoding="utf-8")
+        for path in SITE_PATHS if source.suffix != ".py" else ():
+            text = text.replace(path, str(self.root / path[1:]))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        fresh = target.with_name(f".{target.name}.new")
+        with fresh.open("w", encoding="utf-8") as stream:
+            stream.write(text)
+            stream.flush()
+            os.fsync(stream.fileno())
+        fresh.replace(target)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rollback", action="store_true", help="go back to the release before")
+    parser.add_argument("--prefix", type=Path, help="a trial in this folder, without systemd")
+    arguments = parser.parse_args()
+    site = Site(arguments.prefix)
+    os.umask(0o022)  # the daemon's user must be able to read what root installs
+    try:
+        if site.live and os.geteuid():
+            raise InstallError("installing needs root: run this with sudo")
+        site.home.mkdir(parents=True, exist_ok=True)
+        with (site.home / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if arguments.rollback:
+                site.roll_back()
+            else:
+                site.install(Path(sys.argv[0]).resolve())
+    except (InstallError, OSError, tarfile.TarError) as error:
+        sys.exit(f"pagebox installer: {error}")
+
+
+if __name__ == "__main__":
+    main()

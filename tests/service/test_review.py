@@ -1,0 +1,167 @@
+"""The review queue, and its web page in a real browser."""
+
+import contextlib
+import shutil
+import subprocess
+import urllib.error
+import urllib.request
+
+import pytest
+
+from appliance.client import Box, Client, Options, new_job_id
+from appliance.document import Block, Cell, Field, Page
+from appliance.review.editing import apply_edits
+from appliance.review.messages import Edits, HeldPage
+from appliance.service.errors import BadRequestError, UnknownJobError
+from appliance.service.keys import Keyring
+from appliance.service.protocol import Approve, ListHeld, View
+from benchmarks.daemon_process import PAGEBOX
+from benchmarks.stand_in import document
+from tests.support.daemons import texts, until
+
+ON = {"enabled": True}
+BOX = (0, 0, 10, 10)
+
+
+def held(client):
+    return client.request(ListHeld(1)).held
+
+
+def kept_bytes(daemon):
+    return b"".join(path.read_bytes() for path in daemon.state.rglob("*") if path.is_file())
+
+
+def test_only_flagged_pages_are_kept_and_a_client_gets_their_corrections(start_daemon):
+    daemon, job = start_daemon(review=ON), new_job_id()
+    client = daemon.client
+    parsed = client.parse(document("flag 1O0", "private"), Options(fields="first_page"), job_id=job)
+    assert b"private" not in kept_bytes(daemon)
+    daemon.kill()
+    daemon.start()
+    (entry,) = held(client)
+    assert client.request(View(1, entry.ticket)).view.picture == b"picture of flag 1O0"
+    assert client.corrections(job).waiting == [0]
+    with pytest.raises(BadRequestError, match="no block 7"):
+        client.request(Approve(1, entry.ticket, Edits(blocks={0: "lost", 7: "x"})))
+    client.request(Approve(1, entry.ticket, Edits(blocks={0: "100"}, fields={"first_page": "100"})))
+    corrected = client.corrections(job).apply(parsed)
+    assert (texts(corrected), corrected.flagged_pages) == (["100", "private"], [])
+    assert corrected.fields["first_page"].value == "100"
+    assert held(client) == []
+    assert b"picture of" not in kept_bytes(daemon)
+
+
+def test_pages_that_nobody_saw_are_erased_and_counted(start_daemon):
+    daemon = start_daemon(review=ON | {"keep_hours": 0.3 / 3600, "max_pages": 2})
+    daemon.client.parse(document(*["flag private"] * 3))
+    until(lambda: daemon.client.status().review.expired_unseen == 3)
+    assert b"private" not in kept_bytes(daemon)
+
+
+def test_nothing_is_kept_when_the_queue_is_off_or_the_job_is_cancelled(daemon, start_daemon):
+    daemon.client.parse(document("flag private"))
+    with pytest.raises(BadRequestError, match=r"\[review\]"):
+        held(daemon.client)
+    reviewing = start_daemon(review=ON)
+    events = reviewing.client.events(document("flag private", "sleep 1000"))
+    assert [next(events).seq, next(events).seq] == [0, 1]
+    events.close()
+    until(lambda: not any((reviewing.state / "spool").iterdir()))
+    assert b"private" not in kept_bytes(daemon) + kept_bytes(reviewing)
+
+
+def test_only_a_reviewer_sees_the_pages_of_another_client(start_daemon, tmp_path):
+    keyring, names = Keyring(tmp_path / "keys"), ("sender", "other", "reviewer")
+    for name in names:
+        keyring.create(name, tmp_path / name, reviewer=name == "reviewer")
+    daemon = start_daemon(
+        review=ON, paths={"keys": keyring.folder}, server={"keys_on_loopback": True}
+    )
+    sender, other, reviewer = (Client(Box(daemon.endpoint, tmp_path / name)) for name in names)
+    sender.parse(document("flag"))
+    assert [len(held(client)) for client in (sender, other, reviewer)] == [1, 0, 1]
+    with pytest.raises(UnknownJobError):
+        other.request(View(1, held(sender)[0].ticket))
+
+
+def invoice():
+    table = Block("table", BOX, "1", 0.5, cells=[Cell(0, 0, "1", BOX, 0.5)])
+    fields = {
+        "total": Field("7.00", "7,00", "doubtful", page=0),
+        "date": Field(
+            None, "03/04/25", "ambiguous", page=0, candidates=["2025-03-04", "2025-04-03"]
+        ),
+    }
+    return HeldPage(Page(0, "ok", blocks=[table], review=["doubtful_number"]), b"", fields, {})
+
+
+def test_approval_rebuilds_tables_and_settles_fields():
+    page = invoice()
+    apply_edits(page, Edits(cells={0: {0: "<7>"}}, fields={"date": "2025-04-03"}))
+    assert page.page.blocks[0].html == "<table><tr><td>&lt;7&gt;</td></tr></table>"
+    assert [(f.value, f.status) for f in page.fields.values()] == [
+        ("7.00", "ok"),
+        ("2025-04-03", "ok"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [({}, "is ambiguous"), ({"date": "2025-13-01"}, "as a date"), ({"total": "7,00"}, "decimal")],
+)
+def test_a_field_is_not_approved_without_a_well_formed_value(fields, cause):
+    with pytest.raises(BadRequestError, match=cause):
+        apply_edits(invoice(), Edits(fields=fields))
+
+
+@contextlib.contextmanager
+def review_site(daemon):
+    command = [*PAGEBOX, "review", "--connect", daemon.endpoint, "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as site:
+        try:
+            yield site.stdout.readline().strip()
+        finally:
+            site.kill()
+
+
+def test_the_site_serves_nothing_without_its_token(start_daemon):
+    daemon, direct = (
+        start_daemon(review=ON),
+        urllib.request.build_opener(urllib.request.ProxyHandler({})),
+    )
+    daemon.wait_until_ready()
+    with review_site(daemon) as url:
+        root, request = url.rsplit("/", 2)[0], b'{"v": 1, "op": "held"}'
+        assert b'"held":[]' in direct.open(f"{url}box", request).read()
+        for address, body in (
+            (f"{root}/", None),
+            (f"{root}/box", request),
+            (f"{root}/x/box", request),
+        ):
+            with pytest.raises(urllib.error.HTTPError, match="404"):
+                direct.open(address, body)
+
+
+def test_a_person_corrects_and_approves_a_page_in_a_browser(start_daemon):
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    from playwright.sync_api import expect, sync_playwright
+
+    daemon, job, markup = start_daemon(review=ON), new_job_id(), "flag <img src=x> 合同"
+    daemon.client.parse(document(markup, "flag second"), Options(fields="first_page"), job_id=job)
+    with review_site(daemon) as url, sync_playwright() as playwright:
+        page, requested = playwright.chromium.launch(executable_path=chromium).new_page(), []
+        page.on("request", lambda request: requested.append(request.url))
+        page.goto(url)
+        expect(page.locator("#count")).to_have_text("2 waiting")
+        expect(page.locator("textarea")).to_have_value(markup)
+        page.locator("rect").click()
+        page.keyboard.press("Control+A")
+        page.keyboard.type("corrected")
+        page.get_by_label("first page").fill("7")
+        page.get_by_text("Approve").click()
+        expect(page.locator("textarea")).to_have_value("flag second")
+    corrections = daemon.client.corrections(job)
+    assert (texts(corrections), corrections.waiting) == (["corrected"], [1])
+    assert corrections.fields["first_page"].value == "7"
+    assert all(address.startswith((url, "data:")) for address in requested)
