@@ -20,9 +20,9 @@ CLEAR_AXIS = 1.5
 # ascenders, and more one-sided.
 CLEAR_ASCENDERS, CLEAR_STOPS = (1.5, 4.0), (4.0, 3.0)
 # The model is shown a square of this many letter heights, and writes this many tokens of it.
-SAMPLE_SIDE, SAMPLE_TOKENS = 24, 56
-# In mean log probability. The page is only turned for a third of this.
-CLEAR_LEAD = 0.3
+SAMPLE_SIDE, SAMPLE_TOKENS = 24, 48
+# Ratios of legibility. It starts from DOUBT, so that a few lucky characters make no lead.
+LEAD_TO_TURN, CLEAR_LEAD, DOUBT = 1.3, 2.0, 2.0
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,12 @@ def find_turn(model: UnifiedModel, pixels: Pixels) -> tuple[Turn, bool]:
     if len(candidates) < len(TURNS):
         one, other = candidates[-2:]
         for turn, opposite in ((one, other), (other, one)):
-            if _wins(signs[turn], signs[opposite], by_stops=level > on_end):
+            if _wins(signs[turn], signs[opposite]):
                 return turn, True
     return _ask(model, _sample(pixels, ink), candidates)
 
 
-def _wins(signs: _Signs, opposite: _Signs, by_stops: bool) -> bool:
+def _wins(signs: _Signs, opposite: _Signs) -> bool:
     """One kind of sign must be clear, and the other not clearly against it."""
 
     def speaks_for(a: _Signs, b: _Signs) -> tuple[bool, bool]:
@@ -63,8 +63,7 @@ def _wins(signs: _Signs, opposite: _Signs, by_stops: bool) -> bool:
             a.stops, b.stops, *CLEAR_STOPS
         )
 
-    ascenders, stops = speaks_for(signs, opposite)
-    return (ascenders or (by_stops and stops)) and not any(speaks_for(opposite, signs))
+    return any(speaks_for(signs, opposite)) and not any(speaks_for(opposite, signs))
 
 
 def _leads(votes: int, against: int, ratio: float, deviations: float) -> bool:
@@ -94,7 +93,12 @@ def _signs(blots: Boxes, glyph_size: float) -> _Signs:
     left = _first_met(owner, x0[marks] - 1, y0[marks], (-0.7 * glyph_size, 0))
     above = _first_met(owner, (x0 + x1)[marks] / 2, y0[marks] - 1, (0, -0.5 * glyph_size))
     at_foot = (left >= 0) & ~small[left] & (y0[marks] > middle[left]) & (above < 0)
-    return _Signs(len(a), int(ascends.sum()), int(at_foot.sum()))
+    # In a column of Chinese turned to the right, a stop clings to the letter on its right instead.
+    close = 0.35 * glyph_size
+    clings_right = (_first_met(owner, x1[marks], y0[marks], (close, 0)) >= 0) & (
+        x0[marks] - x1[left] > close
+    )
+    return _Signs(len(a), int(ascends.sum()), int((at_foot & ~clings_right).sum()))
 
 
 def _owners(blots: Boxes) -> NDArray[np.int32]:
@@ -137,18 +141,20 @@ def _sample(pixels: Pixels, ink: Ink) -> Pixels:
 
 
 def _ask(model: UnifiedModel, sample: Pixels, candidates: list[Turn]) -> tuple[Turn, bool]:
-    views = (np.rot90(sample, -turn // 90) for turn in candidates)
-    requests = [Request.in_one_tile(view, "page", SAMPLE_TOKENS) for view in views]
-    scores = dict(zip(candidates, map(_fluency, model.read(requests)), strict=True))
+    views = (np.ascontiguousarray(np.rot90(sample, -turn // 90)) for turn in candidates)
+    readings = model.read([Request(view, "text", (1, 1), SAMPLE_TOKENS) for view in views])
+    scores = dict(zip(candidates, map(_legibility, readings), strict=True))
     best, second = sorted(candidates, key=lambda turn: -scores[turn])[:2]
-    if scores[best] - scores[0] < CLEAR_LEAD / 3 and best != 0:
+    if best and 0 in scores and scores[best] < LEAD_TO_TURN * scores[0]:
         return 0, False
-    return best, scores[best] - scores[second] > CLEAR_LEAD
+    return best, scores[best] > CLEAR_LEAD * scores[second]
 
 
-def _fluency(reading: Reading) -> float:
-    """The mean log probability of the characters. Saying little counts as being unsure."""
-    elements = parse_doctags(reading.text, reading.sureness)
-    contents = [c for e in elements for c in (e.content, *(c for r in e.rows for _, c in r))]
-    sureness = [probability for content in contents for probability in content.sureness]
-    return float(np.log([*sureness, *[0.2] * 3]).mean())
+def _legibility(reading: Reading) -> float:
+    """How much is read surely. What the model cannot read it repeats, so nothing counts twice."""
+    pairs: dict[str, float] = {}
+    for element in parse_doctags(reading.text, reading.sureness):
+        characters, sureness = element.content.characters, element.content.sureness
+        for place, probability in enumerate(sureness):
+            pairs.setdefault(characters[max(0, place - 1) : place + 1], probability**2)
+    return DOUBT + sum(pairs.values())

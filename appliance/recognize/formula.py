@@ -1,7 +1,8 @@
 """Crops of formulas to checked LaTeX."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import cv2
@@ -16,12 +17,14 @@ from appliance.recognize.unified import Reading, Request, UnifiedModel
 from backends.contract import Backend
 
 MARGIN = 0.15  # of the ink's height; the model reads worse with none and with much
-# A tile's 64 embeddings hold this many marks, and one tile more is most of a formula's cost.
-MARKS_IN_ONE_TILE, MARKS_IN_TWO_TILES = 28, 110
+# Tiles are most of a formula's cost. With more marks in each than this, symbols get lost.
+MARKS_IN_A_LONE_TILE, MARKS_IN_EACH_TILE = 28, 55
+MOST_TILES_ALONG = 4  # the model has no names for tiles beyond
 # Letters may touch or break, and `=` is two marks, but the count is not out by more than this.
 COUNT_FACTOR, COUNT_SLACK = 3, 6
 TOKENS_FOR_A_SYMBOL = 4  # with its braces and scripts, at the most
-SURE_ENOUGH = 0.85  # mean probability; right readings are nearly all above 0.95
+# Mean probabilities. Right readings of print are nearly all above both.
+WORTH_A_SECOND_LOOK, SURE_ENOUGH = 0.9, 0.85
 
 
 @dataclass(frozen=True)
@@ -85,10 +88,14 @@ class UnifiedFormulaReader:
         self._unified = unified
 
     def read(self, crops: list[Pixels]) -> list[FormulaReading]:
-        """Read with as few tiles as will do, and what then has a problem with more."""
+        """Read with as few tiles as will do, and what is then in doubt with more."""
         inked = {i: found for i, crop in enumerate(crops) if (found := InkedFormula.find(crop))}
         readings = self._read(inked, _quick_request)
-        doubted = {i: inked[i] for i, reading in readings.items() if reading.problem}
+        doubted = {
+            i: inked[i]
+            for i, r in readings.items()
+            if r.problem or r.confidence < WORTH_A_SECOND_LOOK
+        }
         for i, second in self._read(doubted, _careful_request).items():
             readings[i] = max(readings[i], second, key=lambda r: (not r.problem, r.confidence))
         return [
@@ -113,15 +120,28 @@ def _checked(formula: InkedFormula, reading: Reading) -> FormulaReading:
 
 
 def _quick_request(formula: InkedFormula) -> Request:
-    if formula.marks <= MARKS_IN_ONE_TILE:
-        return Request.in_one_tile(formula.pixels, "formula", _budget(formula))
-    if formula.marks <= MARKS_IN_TWO_TILES:
-        return Request(formula.pixels, "formula", (1, 2), _budget(formula), overview=False)
-    return _careful_request(formula)
+    if formula.marks <= MARKS_IN_A_LONE_TILE:
+        # The model needs a second tile and an overview, but white ones will do and cost nothing.
+        pixels = _widened(formula.pixels, 3)
+        doubled = np.hstack([pixels, np.full_like(pixels, 255)])
+        return Request(doubled, "formula", (1, 2), _budget(formula), overview=False)
+    return replace(_careful_request(formula), overview=False)
 
 
 def _careful_request(formula: InkedFormula) -> Request:
-    return Request(formula.pixels, "formula", budget=_budget(formula))
+    pixels = _widened(formula.pixels, 2)
+    tiles = max(2, math.ceil(formula.marks / MARKS_IN_EACH_TILE))
+    square = math.sqrt(tiles * pixels.shape[1] / pixels.shape[0])  # columns that stretch nothing
+    columns = min(max(2, round(square)), tiles, MOST_TILES_ALONG)
+    rows = min(math.ceil(tiles / columns), MOST_TILES_ALONG)
+    return Request(pixels, "formula", (rows, columns), _budget(formula))
+
+
+def _widened(pixels: Pixels, aspect: int) -> Pixels:
+    """A symbol or two stretched over whole tiles would be too large to recognise."""
+    height, width = pixels.shape
+    side = max(0, aspect * height - width) // 2
+    return np.pad(pixels, ((0, 0), (side, side)), constant_values=255)
 
 
 def _budget(formula: InkedFormula) -> int:

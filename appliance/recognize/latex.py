@@ -20,7 +20,8 @@ _TOKEN = re.compile(
 )
 _PRIMES = re.compile(r"\^\{((?:\\prime)+)\}(?!\^)")
 _NUMBER = re.compile(
-    r"(?:(?:\\q?quad|&)\s*)+\(\s*((?:[A-Z][ .]*)?\d[\d .-]*[a-z]?)\s*\)\s*$|\\tag\s*\{([^{}]*)\}\s*$"
+    r"(?:(?:\\q?quad|&)\s*)+\(\s*((?:[A-Z][ .]*)?\d[\d .-]*[a-z]?)\s*\)\s*$"
+    r"|\\tag\s*\{([^{}]*)\}\s*$"
 )
 
 
@@ -34,7 +35,7 @@ def split_number(latex: str) -> tuple[str, str | None]:
 
 def tidy(latex: str) -> str:
     """Models put a space round every token, and lay out rows without saying so."""
-    tokens = _without_lone_array(_trimmed(_tokens(latex)))
+    tokens = _without_lone_row(_trimmed(_tokens(latex)))
     depths = _depths(tokens)
     outermost = {token for token, depth in zip(tokens, depths, strict=True) if depth == 0}
     pieces = []
@@ -49,6 +50,7 @@ def tidy(latex: str) -> str:
             pieces.append(token)
     text = re.sub(" +", " ", "".join(pieces)).strip()
     text = _PRIMES.sub(lambda primes: "'" * primes[1].count("\\"), text)
+    text = re.sub(r"(?:\\colon|(?<!\\):) ?= ?", " := ", text).strip()
     if outermost & {"&", NEW_ROW}:
         layout = "aligned" if "&" in outermost else "gathered"
         return f"\\begin{{{layout}}}{text}\\end{{{layout}}}"
@@ -126,17 +128,24 @@ def _trimmed(tokens: list[str]) -> list[str]:
     return tokens[printing[0] : printing[-1] + 1] if printing else []
 
 
-def _without_lone_array(tokens: list[str]) -> list[str]:
-    """An array of one cell is only its content."""
+def _without_lone_row(tokens: list[str]) -> list[str]:
+    """An array of one row is only its cells, side by side."""
     is_array = tokens[:2] == ["\\begin{array}", "{"] and "}" in tokens and _is_one_group(tokens)
     if not is_array:
         return tokens
-    cell = _trimmed(tokens[tokens.index("}") + 1 : -1])
-    if any(d == 0 and t in {"&", NEW_ROW} for t, d in zip(cell, _depths(cell), strict=True)):
-        return tokens
-    while cell[:1] == ["{"] and _is_one_group(cell):
-        cell = cell[1:-1]
-    return cell
+    body = _trimmed(tokens[tokens.index("}") + 1 : -1])
+    cells: list[list[str]] = [[]]
+    for token, depth in zip(body, _depths(body), strict=True):
+        if depth == 0 and token == NEW_ROW:
+            return tokens
+        cells.append([]) if depth == 0 and token == "&" else cells[-1].append(token)
+    return [token for cell in cells if cell for token in ("\\quad", *_unbraced(cell))][1:]
+
+
+def _unbraced(tokens: list[str]) -> list[str]:
+    while tokens[:1] == ["{"] and _is_one_group(tokens):
+        tokens = tokens[1:-1]
+    return tokens
 
 
 def _is_one_group(tokens: list[str]) -> bool:

@@ -40,12 +40,6 @@ class Request:
     overview: bool = True  # False: a white tile stands in for the view of the whole
     hint: str = ""  # a likely answer, which makes reading faster
 
-    @classmethod
-    def in_one_tile(cls, pixels: Pixels, task: Task, budget: int) -> "Request":
-        """The cheapest request. The model needs a second tile and an overview, but white will do."""
-        doubled = np.hstack([pixels, np.full_like(pixels, 255)])
-        return cls(doubled, task, (1, 2), budget, overview=False)
-
 
 @dataclass(frozen=True)
 class Reading(Answer):
@@ -121,9 +115,10 @@ class UnifiedModel:
     def _features(self, requests: Sequence[Request]) -> list[list[Features]]:
         """Tiles go to the encoder together, to keep every core busy; blank ones do not go."""
         tiled = [[(tile, blank_shade(tile)) for tile in self._tiles(r)] for r in requests]
-        inked = iter(self._encode([t for tiles in tiled for t, shade in tiles if shade is None]))
+        inked = {id(tile): tile for tiles in tiled for tile, shade in tiles if shade is None}
+        encoded = dict(zip(inked, self._encode(list(inked.values())), strict=True))
         return [
-            [next(inked) if shade is None else self._blank_features(shade) for _, shade in tiles]
+            [encoded[id(t)] if shade is None else self._blank_features(shade) for t, shade in tiles]
             for tiles in tiled
         ]
 

@@ -11,7 +11,7 @@ from appliance.intake.ink import FAINTEST_INK, to_rgb
 from appliance.intake.scan import Pixels
 from backends.contract import Tensors
 
-Task = Literal["page", "table", "formula"]
+Task = Literal["page", "text", "table", "formula"]  # text: a page that is one paragraph
 Grid = tuple[int, int]  # rows and columns of tiles
 
 IMAGE = "<image>"
@@ -49,6 +49,8 @@ def cut_tiles(pixels: Pixels, grid: Grid, side: int, overview: bool = True) -> l
     ]
     if not overview:
         return [*tiles, np.full_like(tiles[0], 255)]
+    if len(tiles) == 1:
+        return tiles * 2
     return [*tiles, np.asarray(whole.resize((side, side), Image.Resampling.LANCZOS))]
 
 
@@ -68,4 +70,4 @@ def prompt_text(task: Task, grid: Grid, settings: UnifiedSettings) -> str:
     rows, columns = (range(1, count + 1) for count in grid)
     strips = ("".join(f"{TILE_EDGE}<row_{r}_col_{c}>{IMAGE}" for c in columns) for r in rows)
     tiles = "\n".join(strips) + f"\n\n{TILE_EDGE}<global-img>{IMAGE}{TILE_EDGE}"
-    return settings.prompts[task].replace(IMAGE, tiles)
+    return settings.prompts["page" if task == "text" else task].replace(IMAGE, tiles)

@@ -19,6 +19,7 @@ MOST_TABLE_ROWS = 120  # more are not legible at the size at which the model see
 _WHOLE = "<loc_0><loc_0><loc_500><loc_500"
 OPENINGS: dict[Task, str] = {
     "page": "<doctag>",
+    "text": f"<doctag><text>{_WHOLE}",
     "table": f"<otsl>{_WHOLE}",
     "formula": f"<formula>{_WHOLE}",
 }
