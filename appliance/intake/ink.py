@@ -53,6 +53,7 @@ class Ink:
         sample = np.ascontiguousarray(self.strength[::3, ::3])
         split, _ = cv2.threshold(sample, 0, 255, cv2.THRESH_OTSU)
         threshold = max(FAINTEST_INK, NOISE_MARGIN * float(np.median(sample[::3])), 0.8 * split)
+        self.threshold = threshold
         self.mask = np.asarray(cv2.threshold(self.strength, threshold, 255, cv2.THRESH_BINARY)[1])
         inked = sample[sample > threshold]
         # How far the core of a stroke is from the paper, in grey levels.

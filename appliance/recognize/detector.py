@@ -26,7 +26,8 @@ TEXT_PROBABILITY = 0.25
 # A core that is this sure on average is a line. The reader later rejects what is not.
 LINE_PROBABILITY = 0.4
 # The model marks each line's shrunken core, which grows back by this times area over perimeter.
-GROWTH = 1.6
+GROWTH = 1.1
+END_GROWTH = 1.5  # more at the ends, where a sign or a point must not be cut off
 # A long line whose core strays from straight by this share of its thickness is followed.
 BENT = 0.35
 BENT_POSTS = 9
@@ -110,7 +111,9 @@ def _posts(core: Points) -> Points:
     # A stray bump must not thicken the whole line.
     thickness = min(np.ptp(across) + 1, 1.2 * mean_thickness + 0.5)
     growth = GROWTH * length * thickness / (2 * (length + thickness))
-    stations = np.linspace(start - growth, end + growth, 2 if curve is None else BENT_POSTS)
+    stations = np.linspace(
+        start - END_GROWTH * growth, end + END_GROWTH * growth, 2 if curve is None else BENT_POSTS
+    )
     middle = centre + stations[:, None] * ahead
     if curve is not None:
         middle += np.polyval(curve, stations.clip(start, end))[:, None] * down

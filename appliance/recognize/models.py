@@ -64,7 +64,7 @@ class Models:
     def warm_up(self) -> None:
         """Load what an ordinary page needs. Beside a reader, the large model waits for a formula."""
         if not self.reads_lines:
-            _ = self.unified
+            self.unified.warm_up()
             return
         _ = self.detector, self.reader, self.layout
         if self.has("table"):

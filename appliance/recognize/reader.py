@@ -15,6 +15,8 @@ from backends.contract import Backend, Tensors
 
 # A line is padded to the next of these, since a runtime keeps memory for each shape it has seen.
 WIDTHS = (48, 64, 96, 128, 160, 192, 256, 320, 384, 448, 512, 640, 768, 896, 1024, 1280, 1600)
+OVERLAP = 192  # of the windows in which a longer line is read
+STEP = 8  # pixels for each of the model's steps
 BLANK = 0
 LIKELY_SPACE = 0.3
 
@@ -48,18 +50,27 @@ class Reader:
 
     def read_images(self, images: Sequence[Pixels]) -> list[Reading]:
         """Each image is `height` high, and is read by itself: its neighbours change nothing."""
-        order = sorted(range(len(images)), key=lambda number: -images[number].shape[1])
-        inputs = [_padded(images[number]) for number in order]
-        outputs = self._graph.run([{"pixels": image[None]} for image in inputs])
-        readings = {
-            number: self._decode(output, max(1.0, image.shape[1] / images[number].shape[1]))
-            for number, image, output in zip(order, inputs, outputs, strict=True)
-        }
-        return [readings[number] for number in range(len(images))]
+        windows = [
+            (number, left, _padded(image[:, left : left + WIDTHS[-1]]))
+            for number, image in enumerate(images)
+            for left in range(0, max(1, image.shape[1] - OVERLAP), WIDTHS[-1] - OVERLAP)
+        ]
+        # Equal widths in a row spare the runtime work, and short lines last keep all cores busy.
+        windows.sort(key=lambda window: -window[2].shape[1])
+        outputs = self._graph.run([{"pixels": pixels[None]} for _, _, pixels in windows])
+        parts: list[dict[int, Tensors]] = [{} for _ in images]
+        for (number, left, _), output in zip(windows, outputs, strict=True):
+            parts[number][left // STEP] = output
+        return [
+            self._decode(*_spliced(part), image.shape[1])
+            for image, part in zip(images, parts, strict=True)
+        ]
 
-    def _decode(self, output: Tensors, stretch: float) -> Reading:
-        classes, rivals = output["classes"][0].T.copy()
-        chance, rival_chance = output["probabilities"][0].T
+    def _decode(
+        self, best_two: NDArray[np.int64], chances: NDArray[np.float32], width: int
+    ) -> Reading:
+        classes, rivals = best_two.T.copy()
+        chance, rival_chance = chances.T
         # The model is shy of spaces, most of all after punctuation and in tight print.
         space = (classes == BLANK) & (rivals == self._space) & (rival_chance > LIKELY_SPACE)
         classes[space] = self._space
@@ -83,7 +94,7 @@ class Reader:
         kept = [n for n, c in enumerate(characters) if c != " " or (n and characters[n - 1] != " ")]
         if kept and characters[kept[-1]] == " ":
             kept.pop()
-        centres = (starts + ends)[kept] * (stretch / 2 / len(classes))
+        centres = (starts + ends)[kept] * (STEP / 2 / width)
         text = "".join([characters[number] for number in kept])
         return Reading(text, centres.clip(0, 1), probabilities[kept])
 
@@ -93,10 +104,21 @@ def _neighbours(steps: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np
     return padded[:-2], padded[2:]
 
 
+def _spliced(parts: dict[int, Tensors]) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    """Join a long line's overlapping windows between characters, near each overlap's middle."""
+    classes, chances = parts[0]["classes"][0], parts[0]["probabilities"][0]
+    for start in sorted(parts)[1:]:
+        more, more_chances = parts[start]["classes"][0], parts[start]["probabilities"][0]
+        shared = OVERLAP // STEP
+        blank = (classes[start:, 0] == BLANK) & (more[:shared, 0] == BLANK)
+        cut = int(np.argmin(np.abs(np.arange(shared) - shared / 2) + shared * ~blank))
+        classes = np.concatenate([classes[: start + cut], more[cut:]])
+        chances = np.concatenate([chances[: start + cut], more_chances[cut:]])
+    return classes, chances
+
+
 def _padded(image: Pixels) -> Pixels:
-    height, width = image.shape[:2]
-    if width > WIDTHS[-1]:
-        return to_rgb(np.asarray(cv2.resize(image, (WIDTHS[-1], height))))
-    spare = next(size for size in WIDTHS if size >= width) - width
+    spare = next(size for size in WIDTHS if size >= image.shape[1]) - image.shape[1]
     grey = (128, 128, 128)  # what the model saw after the end of a line in training
-    return to_rgb(np.asarray(cv2.copyMakeBorder(image, 0, 0, 0, spare, cv2.BORDER_CONSTANT, value=grey)))
+    padded = cv2.copyMakeBorder(image, 0, 0, 0, spare, cv2.BORDER_CONSTANT, value=grey)
+    return to_rgb(np.asarray(padded))

@@ -12,6 +12,9 @@ from appliance.intake.scan import Pixels
 
 Points = NDArray[np.float64]
 
+# Below this share of the wanted height, the slower cubic sampling is visibly sharper.
+SMALL = 0.6
+
 
 @dataclass(frozen=True, eq=False)
 class Strip:
@@ -72,6 +75,7 @@ class Strip:
         # Sampling a big line straight down to size would skip thin strokes.
         oversize = max(1, round(self.height / height))
         edges = np.linspace(0, width * oversize, len(self.posts)).round().astype(int)
+        method = cv2.INTER_CUBIC if self.height < SMALL * height else cv2.INTER_LINEAR
         pieces = []
         for left, right, span in zip(self.posts, self.posts[1:], np.diff(edges), strict=False):
             across = (right - left).mean(axis=0) / span
@@ -82,7 +86,7 @@ class Strip:
                     pixels,
                     np.column_stack([across, down, origin]),
                     (int(span), height * oversize),
-                    flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+                    flags=method | cv2.WARP_INVERSE_MAP,
                     borderMode=cv2.BORDER_REPLICATE,
                 )
             )

@@ -1,6 +1,6 @@
 """The table model: where the rows, columns, header and spanning cells of a table's image lie."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, fields
 
 import cv2
 import numpy as np
@@ -28,6 +28,13 @@ class Structure:
     spans: NDArray[np.float64]
     section_rows: NDArray[np.float64]  # a title that runs across the table
 
+    @classmethod
+    def empty(cls) -> "Structure":
+        return cls(*[np.empty((0, 4))] * len(fields(cls)))
+
+    def moved(self, x: float, y: float) -> "Structure":
+        return Structure(*(boxes + np.array([x, y, x, y]) for boxes in astuple(self)))
+
 
 class TableModel:
     def __init__(self, backend: Backend) -> None:
@@ -44,7 +51,9 @@ class TableModel:
         right, below = canvas - size - corner
         white = (255, 255, 255)
         small = to_rgb(resized(image, *size))
-        padded = cv2.copyMakeBorder(small, top, below, left, right, cv2.BORDER_CONSTANT, value=white)
+        padded = cv2.copyMakeBorder(
+            small, top, below, left, right, cv2.BORDER_CONSTANT, value=white
+        )
         (found,) = self._graph.run([{"pixels": padded[None]}])
         probabilities = found["probabilities"][0]
         centres, sizes = np.split(found["boxes"][0] * np.tile(canvas, 2), 2, axis=1)

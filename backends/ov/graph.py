@@ -20,7 +20,7 @@ class OpenVinoGraph:
     def __init__(
         self,
         core: ov.Core,
-        path: Path,
+        model: Path | ov.Model,
         threads: int,
         parallelism: Parallelism,
         bfloat16: bool = True,
@@ -33,7 +33,7 @@ class OpenVinoGraph:
             "ENABLE_CPU_PINNING": False,  # several graphs share the cores
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,  # lossy, and not what the exporter measured
         }
-        compiled = core.compile_model(path, "CPU", settings)
+        compiled = core.compile_model(model, "CPU", settings)
         self._names = [output.any_name for output in compiled.outputs]
         self._queue = ov.AsyncInferQueue(compiled, streams)
         self._queue.set_callback(self._collect)
@@ -50,3 +50,15 @@ class OpenVinoGraph:
     def _collect(self, request: ov.InferRequest, result: Tensors) -> None:
         for name, tensor in zip(self._names, request.output_tensors, strict=True):
             result[name] = tensor.data.copy()
+
+
+def open_inner_outputs(path: Path, outputs: list[str], threads: int) -> OpenVinoGraph:
+    """An ONNX graph from outside the bundle, for one input at a time, cut off at named tensors."""
+    core = ov.Core()
+    whole = core.read_model(path)
+    whole.reshape([1, *list(whole.input().partial_shape)[1:]])
+    tensors = {
+        name: out for node in whole.get_ops() for out in node.outputs() for name in out.names
+    }
+    cut = ov.Model([tensors[name] for name in outputs], whole.get_parameters())
+    return OpenVinoGraph(core, cut, threads, "within")

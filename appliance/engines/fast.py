@@ -1,0 +1,114 @@
+"""The fast engine: find and read every line, then give the lines their structure."""
+
+import numpy as np
+
+from appliance.boxes import height_of, share_inside, width_of, window
+from appliance.document import Block, Checkbox, Line
+from appliance.engines.blocks import set_heading_levels, text_block, tie_captions
+from appliance.engines.formulas import read_formulas
+from appliance.engines.leftovers import (
+    drawn_ink,
+    read_strays,
+    stray_writing,
+    unread_writing,
+    with_stacks_joined,
+)
+from appliance.engines.lines import read_lines
+from appliance.engines.marks.barcodes import find_barcodes
+from appliance.engines.marks.checkboxes import find_checkboxes
+from appliance.engines.maths import number_of
+from appliance.engines.order import in_reading_order
+from appliance.engines.placing import move_blocks
+from appliance.engines.region import Region, line_height
+from appliance.engines.regions import find_regions
+from appliance.engines.rules import Rules, find_rules
+from appliance.engines.script import spellings_in
+from appliance.engines.tables import read_table
+from appliance.engines.upright import Sheet, upright_by_lines
+from appliance.options import Options
+from appliance.recognize.models import Models
+
+# A region with this many lines running up or down it, and no fewer than its level ones, is turned.
+SIDEWAYS_LINES = 6
+
+
+def read_blocks(
+    models: Models, sheet: Sheet, options: Options, lines: list[Line] | None = None
+) -> list[Block]:
+    """The sheet's blocks in reading order. `lines` is its text, where that is known already."""
+    if lines is None:
+        lines = read_lines(models.reader, sheet, sheet.strips)
+        if options.subject == "table":
+            return _as_one_table(models, sheet, lines)
+        lines = with_stacks_joined(models.reader, sheet, lines)
+    elif options.subject == "table":
+        return _as_one_table(models, sheet, lines)
+    codes = find_barcodes(sheet.pixels)
+    lines = [x for x in lines if all(share_inside(x.bbox, code.bbox) < 0.8 for code in codes)]
+    height = line_height(lines) if lines else max(sheet.frame.size) / 60
+    rules = find_rules(sheet.ink, height)
+    drawn = drawn_ink(sheet, lines, rules)
+    for code in codes:
+        drawn[sheet.ink.within(code.bbox)] = 0
+    strays = stray_writing(sheet, drawn, height)
+    lines = lines + read_strays(models.reader, sheet, strays, height)
+    checkboxes, lines = find_checkboxes(sheet.pixels, lines)
+    lines = [line for line in lines if line.text]
+
+    regions = find_regions(models.layout, sheet, lines, rules, drawn)
+    coded = {Region("barcode", [], code.bbox): code for code in codes}
+    spellings = spellings_in(line.text for line in lines)
+    blocks = [
+        coded.get(region) or _block(models, sheet, region, rules, spellings)
+        for region in in_reading_order([*regions, *coded])
+    ]
+    if options.formulas != "off":
+        read_formulas(models, sheet, blocks, inline=options.formulas == "all")
+    _place_checkboxes(blocks, checkboxes)
+    set_heading_levels(blocks)
+    tie_captions(blocks)
+    explained = [b.bbox for b in blocks if b.type in ("figure", "formula", "barcode")]
+    unread = unread_writing(
+        sheet, strays, explained + [line.bbox for b in blocks for line in b.lines], height
+    )
+    return blocks + [Block("text", box, "", 0.0, review=["unread_ink"]) for box in unread]
+
+
+def _as_one_table(models: Models, sheet: Sheet, lines: list[Line]) -> list[Block]:
+    if not lines:
+        return []
+    region = Region("table", lines, (0, 0, *sheet.frame.size))
+    return [read_table(models, sheet, region, find_rules(sheet.ink, region.line_height))]
+
+
+def _block(
+    models: Models, sheet: Sheet, region: Region, rules: Rules, spellings: frozenset[str]
+) -> Block:
+    if region.kind == "table":
+        return _sideways_table(models, sheet, region) or read_table(models, sheet, region, rules)
+    block = text_block(region, spellings)
+    if region.kind == "formula":
+        block.equation_number = number_of(region)
+    return block
+
+
+def _sideways_table(models: Models, sheet: Sheet, region: Region) -> Block | None:
+    standing = sum(
+        height_of(x.bbox) > 1.3 * width_of(x.bbox) and len(x.text) > 1 for x in region.lines
+    )
+    if standing < max(SIDEWAYS_LINES, len(region.lines) / 2):
+        return None
+    x0, y0, x1, y1 = region.bbox
+    margin = round(np.median([width_of(line.bbox) for line in region.lines]))
+    box = max(0, x0 - margin), max(0, y0 - margin), x1 + margin, y1 + margin
+    part = upright_by_lines(models, Sheet.of(np.ascontiguousarray(sheet.pixels[window(box)])), None)
+    blocks = _as_one_table(models, part, read_lines(models.reader, part, part.strips))
+    shift = np.array([[1, 0, box[0]], [0, 1, box[1]], [0, 0, 1]])
+    move_blocks(blocks, shift @ part.frame.to_scan, sheet.frame.size)
+    return blocks[0] if blocks else None
+
+
+def _place_checkboxes(blocks: list[Block], checkboxes: list[Checkbox]) -> None:
+    for checkbox in checkboxes:
+        home = max(blocks, key=lambda block: share_inside(checkbox.bbox, block.bbox))
+        home.checkboxes.append(checkbox)

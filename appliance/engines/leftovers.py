@@ -1,0 +1,130 @@
+"""Ink that no line accounts for: read it if it is writing, and say so if it cannot be read."""
+
+import cv2
+import numpy as np
+
+from appliance.boxes import (
+    Boxes,
+    boxes_of,
+    grown,
+    height_of,
+    rounded,
+    share_inside,
+    union,
+    width_of,
+)
+from appliance.document import Box, Line
+from appliance.engines.lines import read_each
+from appliance.engines.region import line_height
+from appliance.engines.rules import Rules, piece_boxes
+from appliance.engines.upright import Sheet
+from appliance.intake.scan import Pixels
+from appliance.recognize.reader import Reader
+from appliance.recognize.strip import Strip
+
+# What the detector passed over is mostly dirt, so the reader has to be this sure of it.
+SURE = 0.9
+MOST_TRIES = 24
+# In line heights: the size of a lone character, and the gap that letters of one word leave.
+LEAST_HEIGHT, MOST_HEIGHT, LETTER_GAP = 0.45, 1.6, 0.7
+# In line heights. Unread writing this long is some words, not a stain.
+UNREAD_LENGTH = 4
+
+
+def drawn_ink(sheet: Sheet, lines: list[Line], rules: Rules) -> Pixels:
+    """The ink mask without lines and rules."""
+    ink = np.asarray(cv2.subtract(sheet.ink.mask, rules.mask))
+    margin = 0.15 * line_height(lines)
+    for line in lines:
+        for part in line.words if height_of(line.bbox) > 10 * margin else [line]:
+            ink[sheet.ink.within(grown(part.bbox, margin))] = 0
+    return ink
+
+
+def stray_writing(sheet: Sheet, drawn: Pixels, height: float) -> Boxes:
+    """The runs of leftover ink that have the height of text and stand clear of other ink."""
+    scale = sheet.ink.scale
+    gap = np.ones((3, round(LETTER_GAP * height * scale) | 1), np.uint8)
+    runs = piece_boxes(np.asarray(cv2.morphologyEx(drawn, cv2.MORPH_CLOSE, gap))) / scale
+    heights, widths = runs[:, 3] - runs[:, 1], runs[:, 2] - runs[:, 0]
+    sized = (heights > LEAST_HEIGHT * height) & (heights < MOST_HEIGHT * height)
+    return np.asarray(runs[sized & (widths > 0.15 * height)])
+
+
+def read_strays(reader: Reader, sheet: Sheet, strays: Boxes, height: float) -> list[Line]:
+    alone = [box for box in map(rounded, strays) if _stands_clear(sheet, box, height)]
+    tried = sorted(alone, key=width_of, reverse=True)[:MOST_TRIES]
+    found = read_each(reader, sheet, [strip_round(box, height) for box in tried])
+    # A speck or a scrap of a rule is easily taken for one of these.
+    return [
+        x for x in found if x and x.confidence > SURE and x.text.strip("1Il|i一丨.,:;·-—_ oO0口●•")
+    ]
+
+
+def strip_round(ink: Box, height: float) -> Strip:
+    """The strip that the detector would have given for this ink, on a page of that line height."""
+    middle, reach = (ink[1] + ink[3]) / 2, max(height, 1.2 * height_of(ink)) / 2
+    return Strip.level(
+        np.array([ink[0] - 0.5 * reach, middle - reach, ink[2] + 0.5 * reach, middle + reach])
+    )
+
+
+def unread_writing(sheet: Sheet, strays: Boxes, explained: list[Box], height: float) -> list[Box]:
+    runs = [box for box in map(rounded, strays) if width_of(box) > UNREAD_LENGTH * height]
+    runs = [box for box in runs if all(share_inside(box, other) < 0.5 for other in explained)]
+    return [box for box in runs if _has_letters(sheet, box, height)]
+
+
+def _stands_clear(sheet: Sheet, box: Box, height: float) -> bool:
+    own, around = (sheet.ink.mask[sheet.ink.within(b)] for b in (box, grown(box, 0.25 * height)))
+    return bool(np.count_nonzero(own) > 0.85 * np.count_nonzero(around))
+
+
+def _has_letters(sheet: Sheet, box: Box, height: float) -> bool:
+    columns = sheet.ink.mask[sheet.ink.within(box)].mean(axis=0) > 0.3 * 255
+    return bool(np.count_nonzero(np.diff(columns)) > 1.5 * width_of(box) / height)
+
+
+def with_stacks_joined(reader: Reader, sheet: Sheet, lines: list[Line]) -> list[Line]:
+    """Text that runs up or down a level page is often detected in pieces. Read it whole."""
+    boxes = boxes_of(lines)
+    sizes = boxes[:, 2:] - boxes[:, :2]
+    stacks: list[list[Line]] = []
+    for number in sorted(
+        np.flatnonzero(sizes[:, 1] > 0.55 * sizes[:, 0]), key=lambda n: boxes[n, 1]
+    ):
+        line = lines[number]
+        stack = next((one for one in stacks[::-1][:20] if _is_under(line.bbox, one[-1].bbox)), None)
+        if stack is None:
+            stacks.append([line])
+        else:
+            stack.append(line)
+    # A column of figures is a stack too, but each of its pieces reads surely, standing upright.
+    stacks = [
+        s
+        for s in stacks
+        if len(s) > 1
+        and any(
+            x.confidence < SURE or (len(x.text) > 1 and height_of(x.bbox) > 1.2 * width_of(x.bbox))
+            for x in s
+        )
+    ]
+    spans = [union(line.bbox for line in stack) for stack in stacks]
+    strips = [
+        Strip(np.array([[[x1, y0], [x0, y0]], [[x1, y1], [x0, y1]]], float))
+        for x0, y0, x1, y1 in spans
+    ]
+    for stack, whole in zip(stacks, read_each(reader, sheet, strips), strict=True):
+        if (
+            whole
+            and whole.confidence > SURE
+            and len(whole.text) >= sum(len(x.text) for x in stack) - 1
+        ):
+            lines = [line for line in lines if all(line is not piece for piece in stack)] + [whole]
+    return lines
+
+
+def _is_under(box: Box, above: Box) -> bool:
+    width = max(width_of(box), width_of(above))
+    in_line = abs(box[0] + box[2] - above[0] - above[2]) < 0.6 * width
+    return in_line and box[1] - above[3] < 0.8 * width

@@ -1,0 +1,145 @@
+"""Read a sheet's strips into lines and words."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from appliance.boxes import union
+from appliance.document import Line, Word
+from appliance.engines.script import WORD, is_wide
+from appliance.engines.upright import Sheet
+from appliance.recognize.reader import Reader, Reading
+from appliance.recognize.strip import Strip
+
+# The reader's time goes with a line's width, and clean print reads the same when narrowed to this.
+SQUEEZE = 0.65
+# A line with a character less sure than this is read again at its full width.
+READ_AGAIN = 0.8
+# Below this mean, what the detector found is a smudge or a piece of a picture.
+LEAST_CONFIDENCE = 0.5
+# A number with a character less sure than this is marked for a person to check.
+DOUBTFUL_DIGIT = 0.9
+# In strip heights: the margin that the detector leaves at each end of a line.
+END_MARGIN = 0.25
+# In strip heights: characters this far apart have a space between them, whatever the model says.
+SURE_SPACE = 1.3
+# Show-through has under this share of the contrast of the page's own print.
+GHOST_CONTRAST = 0.3
+_DIGIT = re.compile(r"\d")
+
+
+def read_lines(reader: Reader, sheet: Sheet, strips: list[Strip]) -> list[Line]:
+    """One line for each strip that holds text, in the same order."""
+    return [line for line in read_each(reader, sheet, strips) if line]
+
+
+def read_each(reader: Reader, sheet: Sheet, strips: list[Strip]) -> list[Line | None]:
+    """Lines are cut from the scan itself, so that a straightened page is resampled only once."""
+    strips = [strip.reversed() if abs(strip.direction) > 135 else strip for strip in strips]
+
+    def read(chosen: list[Strip], squeeze: float = 1.0) -> list[Reading]:
+        if sheet.pixels is not sheet.scan:
+            chosen = [strip.mapped(sheet.frame.to_scan) for strip in chosen]
+        return reader.read(sheet.scan, chosen, squeeze)
+
+    readings = read(strips, SQUEEZE)
+    retries = [
+        (number, way)
+        for number, (strip, reading) in enumerate(zip(strips, readings, strict=True))
+        for way in _other_ways(strip, reading)
+    ]
+    for (number, way), second in zip(retries, read([way for _, way in retries]), strict=True):
+        if _merit(second) > _merit(readings[number]) - 0.02 * (way is strips[number]):
+            readings[number], strips[number] = second, way
+    return [
+        _line(strip, reading) if _is_text(sheet, strip, reading) else None
+        for strip, reading in zip(strips, readings, strict=True)
+    ]
+
+
+def _other_ways(strip: Strip, reading: Reading) -> list[Strip]:
+    if abs(strip.direction) > 45:  # read downwards so far; it may run upwards, or be one glyph
+        short = strip.length < 2.5 * strip.height
+        return [strip.reversed(), Strip.level(strip.box)] if short else [strip, strip.reversed()]
+    return [strip] if not reading.text or reading.probabilities.min() < READ_AGAIN else []
+
+
+def _merit(reading: Reading) -> float:
+    """Confidence, with a little for length: leaving characters out is an easy way to be sure."""
+    return reading.confidence * (1 - 0.3 / (1 + len(reading.text)))
+
+
+def _is_text(sheet: Sheet, strip: Strip, reading: Reading) -> bool:
+    if reading.confidence < LEAST_CONFIDENCE:
+        return False
+    if reading.confidence > 0.95 and len(reading.text) > 2:
+        return True
+    strength = sheet.ink.strength[sheet.ink.within(strip.box)]
+    return bool(strength.size and np.percentile(strength, 97) > GHOST_CONTRAST * sheet.ink.contrast)
+
+
+def _line(strip: Strip, reading: Reading) -> Line:
+    height = strip.height / strip.length  # like the centres, as a fraction of the length
+    reading = _with_gaps_as_spaces(reading, height)
+    text, centres = reading.text, reading.centres
+    spans = np.array([found.span() for found in WORD.finditer(text)])
+    first, last = spans[:, 0], spans[:, 1] - 1
+    wide = np.array([is_wide(text[start]) for start in first])
+    pitch = float(np.median(np.diff(centres))) if len(text) > 3 else 0.5 * height
+    reach = np.where(wide, 0.4 * height, min(0.65 * pitch, 0.4 * height))
+    starts, ends = centres[first] - reach, centres[last] + reach
+    borders = (ends[:-1] + starts[1:]) / 2
+    starts[1:], ends[:-1] = np.maximum(starts[1:], borders), np.minimum(ends[:-1], borders)
+    starts[0] = min(starts[0], max(starts[0] - 0.3 * height, END_MARGIN * height))
+    ends[-1] = max(ends[-1], min(ends[-1] + 0.3 * height, 1 - END_MARGIN * height))
+    posts = strip.posts_at(np.stack([starts, ends], axis=1).ravel().clip(0, 1))
+    corners = posts.reshape(-1, 4, 2)
+    boxes = np.hstack([corners.min(axis=1), corners.max(axis=1)]).round().astype(int).tolist()
+    chances = reading.probabilities.tolist()
+    words = []
+    for (start, end), (x0, y0, x1, y1) in zip(spans.tolist(), boxes, strict=True):
+        word, least = text[start:end], min(chances[start:end])
+        doubtful = least < DOUBTFUL_DIGIT and bool(_DIGIT.search(word))
+        words.append(Word(word, (x0, y0, x1, y1), round(least, 3), doubtful))
+    return Line(text, union(word.bbox for word in words), round(reading.confidence, 3), words)
+
+
+def _with_gaps_as_spaces(reading: Reading, height: float) -> Reading:
+    steps = np.diff(reading.centres)
+    gaps = [
+        int(place) + 1
+        for place in np.flatnonzero(steps > SURE_SPACE * height)
+        if " " not in reading.text[place : place + 2] and steps[place] > 2 * np.median(steps)
+    ]
+    if not gaps:
+        return reading
+    pieces = [reading.text[a:b] for a, b in zip([0, *gaps], [*gaps, None], strict=True)]
+    middles = reading.centres[gaps] - steps[np.array(gaps) - 1] / 2
+    return replace(
+        reading,
+        text=" ".join(pieces),
+        centres=np.insert(reading.centres, gaps, middles),
+        probabilities=np.insert(reading.probabilities, gaps, 1.0),
+    )
+
+
+def split_line(line: Line, before: list[int]) -> list[Line]:
+    """Cut a line in front of the words at the given positions."""
+    if not before:
+        return [line]
+    offsets, position = [], 0
+    for word in line.words:
+        position = max(position, line.text.find(word.text, position))
+        offsets.append(position)
+        position += len(word.text)
+    offsets.append(len(line.text))
+    return [
+        Line(
+            line.text[offsets[start] : offsets[end]].strip(),
+            union(word.bbox for word in line.words[start:end]),
+            line.confidence,
+            line.words[start:end],
+        )
+        for start, end in zip([0, *before], [*before, len(line.words)], strict=True)
+    ]

@@ -1,0 +1,140 @@
+"""Which way a page's text runs, from the detector's strips and the reader's confidence."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from appliance.engines.script import chinese_share
+from appliance.intake.scan import Pixels
+from appliance.recognize.reader import Reader, Reading
+from appliance.recognize.strip import Strip
+
+# A strip at least this many heights long has a direction of its own.
+ELONGATED = 2.0
+# A sample is this many heights of a line: some twenty letters.
+SAMPLE_LENGTH = 6.5
+FIRST_SAMPLES, MORE_SAMPLES = 4, 12
+# Legibility is the share of a line that sure characters fill. Print the right way up is above this.
+PLAINLY_LEGIBLE = 0.8
+SURE_CHARACTER = 0.9
+# The best way must lead the next by this much to be sure, and by a third of it to change the page.
+CLEAR_LEAD = 0.24
+
+Way = Callable[[Strip], Strip]
+# (upside down, mirrored) to how such a strip is read.
+WAYS: dict[tuple[bool, bool], Way] = {
+    (False, False): lambda strip: strip,
+    (True, False): Strip.reversed,
+    (False, True): Strip.mirrored,
+    (True, True): lambda strip: strip.reversed().mirrored(),
+}
+
+
+@dataclass(frozen=True)
+class Orientation:
+    upside_down: bool = False
+    mirrored: bool = False
+    vertical: bool = False  # Chinese set in columns: the glyphs lie on their side along the strips
+    sure: bool = True
+    legibility: float = 0.0
+
+
+def main_direction(strips: list[Strip]) -> float | None:
+    """Degrees clockwise, from -45 to 135, in which most of the text runs."""
+    long = [strip for strip in strips if strip.length > ELONGATED * strip.height]
+    if not long:
+        return None
+    angles = np.array([strip.direction for strip in long])
+    lengths = np.array([strip.length / strip.height for strip in long])
+    votes = np.bincount(np.round(angles).astype(int) % 180, lengths, 180)
+    peak = int(sum(np.roll(votes, shift) for shift in range(-4, 5)).argmax())  # type: ignore[union-attr]
+    offsets = (angles - peak + 90) % 180 - 90
+    near = np.abs(offsets) < 6
+    middle = np.quantile(offsets[near], 0.5, weights=lengths[near] ** 2, method="inverted_cdf")
+    return float((peak + middle + 45) % 180 - 45)
+
+
+def direction_spread(strips: list[Strip]) -> float:
+    """How far, in degrees, the typical line strays from the main direction."""
+    main = main_direction(strips) or 0.0
+    long = [strip for strip in strips if strip.length > 2 * ELONGATED * strip.height]
+    offsets = [min(10, abs((strip.direction - main + 90) % 180 - 90)) for strip in long]
+    return float(np.average(offsets, weights=[strip.length for strip in long])) if long else 0.0
+
+
+def find_orientation(
+    reader: Reader, pixels: Pixels, strips: list[Strip], direction: float
+) -> Orientation:
+    """How the strips that run in `direction` are to be read. Most pages need only two short reads."""
+    along = [
+        strip if abs(strip.direction - direction) < 90 else strip.reversed()
+        for strip in strips
+        if abs((strip.direction - direction + 90) % 180 - 90) < 20
+    ]
+    longest = sorted(along, key=lambda strip: -min(strip.length / strip.height, 3 * SAMPLE_LENGTH))
+    pool = [_middle(strip) for strip in longest[: max(MORE_SAMPLES, len(longest) // 2)]]
+    if not pool:
+        return Orientation()
+    for count, ways in ((FIRST_SAMPLES, list(WAYS)[:2]), (MORE_SAMPLES, list(WAYS))):
+        samples = pool[:: max(1, len(pool) // count)][:count]
+        flat = reader.read(pixels, [WAYS[way](strip) for way in ways for strip in samples])
+        readings = {way: flat[n * len(samples) :][: len(samples)] for n, way in enumerate(ways)}
+        scores = _legibility(readings)
+        best, second = sorted(ways, key=lambda way: -scores[way])[:2]
+        sure = scores[best] - scores[second] > CLEAR_LEAD
+        if sure and _sureness(readings[best]) > PLAINLY_LEGIBLE:
+            break
+    as_found = scores[False, False]
+    if scores[best] - as_found < CLEAR_LEAD / 3 or (best[1] and not sure):
+        plain = [way for way in ways if not way[1]]
+        best = max(plain, key=lambda way: scores[way] + (not way[0]) * CLEAR_LEAD / 3)
+    chinese = chinese_share("".join(reading.text for reading in readings[best])) > 0.5
+    read_as = [WAYS[best](strip) for strip in samples]
+    vertical = chinese and _glyphs_lie_sideways(reader, pixels, read_as, readings[best])
+    return Orientation(*best, vertical, sure, _sureness(readings[best]))
+
+
+def _middle(strip: Strip) -> Strip:
+    share = min(1.0, SAMPLE_LENGTH * strip.height / strip.length)
+    return strip.part(0.5 - share / 2, 0.5 + share / 2)
+
+
+def _sure_characters(readings: list[Reading]) -> int:
+    return sum(int((reading.probabilities > SURE_CHARACTER).sum()) for reading in readings)
+
+
+def _sureness(readings: list[Reading]) -> float:
+    return _sure_characters(readings) / max(1, sum(len(reading.text) for reading in readings))
+
+
+def _legibility(readings: dict[tuple[bool, bool], list[Reading]]) -> dict[tuple[bool, bool], float]:
+    """A way that skips what it cannot read must not gain by that, so all share one divisor."""
+    most = max(sum(len(reading.text) for reading in found) for found in readings.values())
+    return {way: _sure_characters(found) / max(1, most) for way, found in readings.items()}
+
+
+def _glyphs_lie_sideways(
+    reader: Reader, pixels: Pixels, strips: list[Strip], readings: list[Reading]
+) -> bool:
+    """The reader knows upright glyphs and those of a column laid to the left, but no others.
+
+    So with each glyph turned to the right in its place, only a column stays legible.
+    """
+    turned: dict[int, list[Pixels]] = {-1: [], 1: []}
+    half = reader.height // 2
+    for strip, reading in list(zip(strips, readings, strict=True))[:FIRST_SAMPLES]:
+        image = reader.image_of(pixels, strip)
+        centres = (reading.centres * image.shape[1]).astype(int)
+        if len(centres) < 3:
+            continue
+        reach = min(half, round(float(np.median(np.diff(centres))) / 2))
+        whole = centres[(centres >= reach) & (centres <= image.shape[1] - reach)]
+        glyphs = [image[half - reach : half + reach, x - reach : x + reach] for x in whole]
+        for quarter, images in turned.items():
+            if glyphs:
+                row = np.hstack([np.rot90(glyph, quarter) for glyph in glyphs])
+                margin = [(half - reach, half - reach), (4, 4), (0, 0)][: row.ndim]
+                images.append(np.pad(row, margin, constant_values=np.median(image)))
+    right, left = (_sure_characters(reader.read_images(turned[way])) for way in (-1, 1))
+    return right > 1.2 * left + 1

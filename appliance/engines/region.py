@@ -1,0 +1,108 @@
+"""A region: lines that belong together, before they become a block."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median
+
+from appliance.boxes import area_of, height_of, shared_height, shared_width, union, width_of
+from appliance.document import BlockType, Box, Line
+from appliance.engines.script import is_wide
+
+Row = list[Line]
+
+# In line heights. Running text is set at least this wide; labels and amounts are not.
+PROSE_WIDTH = 9
+# In line heights: a wider gap parts two entries of a row, and is no space between words.
+ENTRY_GAP = 2.0
+# Lines cover more than this share of a receipt or a form, and less of a chart.
+FORM_COVER = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    kind: BlockType
+    lines: list[Line]
+    bbox: Box
+
+    @classmethod
+    def of(cls, kind: BlockType, lines: list[Line]) -> "Region":
+        return cls(kind, lines, union(line.bbox for line in lines))
+
+    @classmethod
+    def of_rows(cls, kind: BlockType, rows: list[Row]) -> "Region":
+        return cls.of(kind, [line for row in rows for line in row])
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return rows_of(self.lines)
+
+    @cached_property
+    def line_height(self) -> float:
+        return line_height(self.lines)
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(map(row_text, self.rows))
+
+    @cached_property
+    def is_prose(self) -> bool:
+        """Whether most rows run across the region without a break, as a paragraph's do."""
+        full = max(PROSE_WIDTH * self.line_height, 0.7 * width_of(self.bbox))
+        running = sum(width_of(row_box(row)) >= full and not has_entries(row) for row in self.rows)
+        return len(self.rows) > 1 and running >= len(self.rows) / 2
+
+    @property
+    def is_form(self) -> bool:
+        """Whether this is rows of entries in words, as a chart's scattered labels are not."""
+        covered = sum(area_of(line.bbox) for line in self.lines)
+        return len(self.rows) > 4 and covered > FORM_COVER * area_of(self.bbox)
+
+
+def line_height(lines: list[Line]) -> float:
+    """Taken from words, as a slanted or bent line's own box is too high."""
+    heights = [min(height_of(w.bbox) for w in (line.words or [line])[:3]) for line in lines]
+    return max(1.0, median(heights)) if heights else 1.0
+
+
+def rows_of(lines: list[Line]) -> list[Row]:
+    """Top to bottom, each left to right."""
+    rows: list[Row] = []
+    for line in sorted(lines, key=lambda line: line.bbox[1] + line.bbox[3]):
+        home = next((row for row in rows[:-3:-1] if _continues(row, line)), None)
+        if home is None:
+            rows.append([line])
+        else:
+            home.append(line)
+    return [sorted(row, key=lambda line: line.bbox[0]) for row in rows]
+
+
+def _continues(row: Row, line: Line) -> bool:
+    nearest = max(row, key=lambda other: shared_width(other.bbox, line.bbox))
+    left, right = sorted((nearest, line), key=lambda one: one.bbox[0])
+    # The facing ends decide, so that rows which slope or curl stay whole.
+    a, b = (left.words or [left])[-1].bbox, (right.words or [right])[0].bbox
+    height = min(height_of(a), height_of(b))
+    beside = shared_width(nearest.bbox, line.bbox) < height
+    return shared_height(a, b) > (0.5 if beside else 0.8) * height
+
+
+def row_box(row: Row) -> Box:
+    return union(line.bbox for line in row)
+
+
+def row_text(row: Row) -> str:
+    text = row[0].text
+    for before, line in zip(row, row[1:], strict=False):
+        touching = -shared_width(before.bbox, line.bbox) < height_of(line.bbox)
+        text += (
+            line.text
+            if touching and is_wide(text[-1]) and is_wide(line.text[0])
+            else f" {line.text}"
+        )
+    return text
+
+
+def has_entries(row: Row) -> bool:
+    """Whether the row is several things side by side, like a label and its value."""
+    pairs = zip(row, row[1:], strict=False)
+    return any(-shared_width(a.bbox, b.bbox) > ENTRY_GAP * height_of(b.bbox) for a, b in pairs)

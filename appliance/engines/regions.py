@@ -1,0 +1,126 @@
+"""Group a page's lines into regions. Every line ends up in exactly one."""
+
+import numpy as np
+
+from appliance.boxes import boxes_of, centred_in, grown, share_inside, union
+from appliance.document import BlockType, Line
+from appliance.engines.figures import with_figures
+from appliance.engines.maths import with_formulas
+from appliance.engines.paragraphs import CAPTION, FLOWING, LIST_MARKER, as_paragraphs
+from appliance.engines.region import Region, has_entries, line_height
+from appliance.engines.rules import Rules, ruled_grids
+from appliance.engines.upright import Sheet
+from appliance.intake.scan import Pixels
+from appliance.recognize.layout import KINDS, Analysis, LayoutModel
+
+TOGETHER = 0.55
+# Running heads and page numbers lie within this share of the page from its top or bottom.
+FURNITURE_ZONE = 0.16
+SIDE_ZONE = 0.08
+LONGEST_HEADING = 200  # characters
+
+
+def find_regions(
+    layout: LayoutModel, sheet: Sheet, lines: list[Line], rules: Rules, drawn: Pixels
+) -> list[Region]:
+    """`drawn` is the ink that is neither text nor rules."""
+    analysis = layout.analyse(sheet.ink.grey, sheet.frame.size, lines)
+    regions = [_region(analysis, lines, members) for members in _groups(analysis, len(lines))]
+    regions = [
+        Region.of(_checked_kind(region, sheet.frame.size), region.lines) for region in regions
+    ]
+    regions = _with_whole_tables(_with_ruled_tables(regions, rules, sheet.ink.scale))
+    regions = with_figures(sheet, regions, analysis.pictures, rules, drawn)
+    regions = as_paragraphs(with_formulas(regions))
+    height = line_height(lines)
+    return [part for region in regions for part in _named(region, height)]
+
+
+def _groups(analysis: Analysis, count: int) -> list[list[int]]:
+    groups = {number: [number] for number in range(count)}
+    for a, b in analysis.links[analysis.togetherness > TOGETHER].tolist():
+        small, large = sorted((groups[a], groups[b]), key=len)
+        if small is not large:
+            large += small
+            groups.update(dict.fromkeys(small, large))
+    return list({id(group): group for group in groups.values()}.values())
+
+
+def _region(analysis: Analysis, lines: list[Line], members: list[int]) -> Region:
+    own = [lines[number] for number in members]
+    votes = np.sqrt([len(line.text) for line in own]) @ analysis.kinds[members]
+    return Region.of(KINDS[int(votes.argmax())], own)
+
+
+def _checked_kind(region: Region, size: tuple[int, int]) -> BlockType:
+    """The network's label, unless the region's place or shape rules it out."""
+    x0, y0, x1, y1 = (value / side for value, side in zip(region.bbox, size * 2, strict=True))
+    if region.kind in ("header", "footer"):
+        if y1 < FURNITURE_ZONE or x1 < SIDE_ZONE or x0 > 1 - SIDE_ZONE:
+            return "header"
+        return "footer" if y0 > 1 - 2 * FURNITURE_ZONE else "text"
+    if region.kind == "table" and sum(len(row) > 1 or has_entries(row) for row in region.rows) < 2:
+        return "text"
+    return region.kind
+
+
+def _with_ruled_tables(regions: list[Region], rules: Rules, scale: float) -> list[Region]:
+    """A lattice of rules with text in its cells is a table, whatever the network took it for."""
+    for box, cells in ruled_grids(rules, scale):
+        inside = [centred_in(boxes_of(region.lines), box) for region in regions]
+        lines = [
+            x
+            for r, mask in zip(regions, inside, strict=True)
+            for x, held in zip(r.lines, mask, strict=True)
+            if held
+        ]
+        if len(lines) < max(4, 0.3 * cells):
+            continue
+        regions = [
+            Region.of(
+                "text" if region.kind == "table" else region.kind,
+                [x for x, held in zip(region.lines, mask, strict=True) if not held],
+            )
+            if mask.any()
+            else region
+            for region, mask in zip(regions, inside, strict=True)
+            if not mask.all()
+        ]
+        regions.append(Region("table", lines, box))
+    return regions
+
+
+def _with_whole_tables(regions: list[Region]) -> list[Region]:
+    """The network leaves some cells out of a table, and splits some tables in two."""
+    for table in sorted(regions, key=lambda region: -len(region.lines)):
+        if table.kind != "table" or table not in regions:
+            continue
+        while len(parts := [region for region in regions if _is_part(region, table)]) > 1:
+            lines = [line for part in parts for line in part.lines]
+            table = Region("table", lines, union(part.bbox for part in parts))
+            regions = [region for region in regions if region not in parts] + [table]
+    return regions
+
+
+def _is_part(region: Region, table: Region) -> bool:
+    if region.kind == "table":
+        return share_inside(region.bbox, table.bbox) > 0.15
+    return share_inside(region.bbox, grown(table.bbox, 0.3 * table.line_height)) > 0.7
+
+
+def _named(region: Region, body_height: float) -> list[Region]:
+    """Settle what kind of text a region is. A form's rows each become a region."""
+    if region.kind not in FLOWING:
+        return [region]
+    text, kind = region.text, region.kind
+    if sum(map(has_entries, region.rows)) > 1 and not region.is_prose:
+        return [Region.of("text", row) for row in region.rows]
+    large = region.line_height > 1.3 * body_height
+    sentence = len(text) > LONGEST_HEADING or (len(text) > 12 and text.endswith(("。", ",", "，")))
+    if CAPTION.match(text) and kind != "footnote":
+        kind = "caption"
+    elif kind == "heading" and not large and (sentence or has_entries(region.rows[0])):
+        kind = "text"
+    elif kind == "text" and LIST_MARKER.match(text) and len(text) > 6:
+        kind = "list_item"
+    return [Region.of(kind, region.lines)]

@@ -1,0 +1,71 @@
+"""Ruling lines: the borders of tables, frames and the blanks of forms."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from appliance.boxes import Boxes, centred_in
+from appliance.document import Box
+from appliance.intake.ink import Ink
+from appliance.intake.scan import Pixels
+
+# In line heights. No letter has a straight stroke as long as these.
+LEAST_ACROSS, LEAST_DOWN = 2.2, 1.3
+MOST_THICKNESS = 0.4
+# Grey levels from the paper. Rules are often lighter than the print.
+FAINTEST_RULE = 28
+
+
+@dataclass(frozen=True)
+class Rules:
+    across: Boxes
+    down: Boxes
+    mask: Pixels  # at the ink's scale
+
+    def within(self, box: Box) -> "Rules":
+        def clipped(rules: Boxes) -> Boxes:
+            cut = rules.clip(np.tile(box[:2], 2), np.tile(box[2:], 2))
+            return np.asarray(cut[(cut[:, 2:] > cut[:, :2]).all(axis=1)])
+
+        return Rules(clipped(self.across), clipped(self.down), self.mask)
+
+
+def find_rules(ink: Ink, line_height: float) -> Rules:
+    height = line_height * ink.scale
+    threshold = min(ink.threshold, max(FAINTEST_RULE, ink.threshold / 3))
+    marked = np.asarray(cv2.threshold(ink.strength, threshold, 255, cv2.THRESH_BINARY)[1])
+    solid = _opened(marked, *[max(4, round(MOST_THICKNESS * height))] * 2)
+    thin = np.asarray(cv2.subtract(marked, solid))
+    across = _opened(thin, 1, max(12, round(LEAST_ACROSS * height)))
+    down = _opened(thin, max(10, round(LEAST_DOWN * height)), 1)
+    mask = np.asarray(cv2.dilate(across | down, np.ones((3, 3), np.uint8)))
+    return Rules(piece_boxes(across) / ink.scale, piece_boxes(down) / ink.scale, mask)
+
+
+def piece_boxes(mask: Pixels) -> Boxes:
+    """The box of each connected piece of a sparse mask."""
+    outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    boxes = np.array([cv2.boundingRect(outline) for outline in outlines], float).reshape(-1, 4)
+    boxes[:, 2:] += boxes[:, :2]
+    return boxes
+
+
+def ruled_grids(rules: Rules, scale: float) -> list[tuple[Box, int]]:
+    """Each lattice of connected rules with at least two rows and two columns, and its cells."""
+    if len(rules.across) < 3 or len(rules.down) < 3:
+        return []
+    grids = []
+    for box in piece_boxes(rules.mask) / scale:
+        across, down = (found[centred_in(found, box)] for found in (rules.across, rules.down))
+        wide = across[across[:, 2] - across[:, 0] > 0.7 * (box[2] - box[0])]
+        tall = down[down[:, 3] - down[:, 1] > 0.5 * (box[3] - box[1])]
+        if len(wide) >= 3 and len(tall) >= 3:
+            x0, y0, x1, y1 = box.round().astype(int).tolist()
+            grids.append(((x0, y0, x1, y1), (len(wide) - 1) * (len(tall) - 1)))
+    return grids
+
+
+def _opened(mask: Pixels, height: int, width: int) -> Pixels:
+    kernel = np.ones((height | 1, width | 1), np.uint8)
+    return np.asarray(cv2.morphologyEx(mask, cv2.MORPH_OPEN, kernel))

@@ -1,0 +1,38 @@
+"""Tables: a grid from the model, the rules and the text's alignment, filled with the words."""
+
+from appliance.boxes import grown, union, window
+from appliance.document import Block
+from appliance.engines.region import Region
+from appliance.engines.rules import Rules
+from appliance.engines.tables.cells import filled_cells
+from appliance.engines.tables.grid import find_grid
+from appliance.engines.tables.phrases import phrases_of
+from appliance.engines.tables.spans import find_spans
+from appliance.engines.upright import Sheet
+from appliance.recognize.models import Models
+from appliance.recognize.table import Structure
+from appliance.table_markup import table_html, table_text
+
+# In line heights: the page round the text that is taken with it, for the outer rules.
+MARGIN = 0.4
+
+
+def read_table(models: Models, sheet: Sheet, region: Region, rules: Rules) -> Block:
+    height = region.line_height
+    box = union([region.bbox, grown(union(line.bbox for line in region.lines), MARGIN * height)])
+    box = (*box[:2], min(box[2], sheet.frame.size[0]), min(box[3], sheet.frame.size[1]))
+    rules = rules.within(box)
+    structure = Structure.empty()
+    if models.has("table"):
+        structure = models.table.find(sheet.pixels[window(box)]).moved(*box[:2])
+    phrases = phrases_of(models.reader, sheet, region.lines, rules, height)
+    grid = find_grid(box, phrases, structure, rules, height)
+    spans = find_spans(grid, phrases, structure, rules, height)
+    cells, lines, unread = filled_cells(
+        models.reader, sheet, grid, spans, phrases, structure, rules
+    )
+    confidence = sum(cell.confidence for cell in cells) / len(cells)
+    block = Block("table", box, table_text(cells), round(confidence, 3), lines=lines)
+    block.html, block.cells = table_html(cells), cells
+    block.review = ["unread_ink"] if unread else []
+    return block

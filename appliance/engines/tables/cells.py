@@ -1,0 +1,107 @@
+"""Put every word of a table into its cell, and read again the inked cells that have none."""
+
+from itertools import groupby
+
+import cv2
+import numpy as np
+
+from appliance.boxes import boxes_of, height_of, rounded, width_of
+from appliance.document import Box, Cell, Line, Word
+from appliance.engines.leftovers import strip_round
+from appliance.engines.lines import read_each, split_line
+from appliance.engines.region import line_height, row_text, rows_of
+from appliance.engines.rules import Rules
+from appliance.engines.script import join_lines
+from appliance.engines.tables.grid import Grid, Span
+from appliance.engines.upright import Sheet
+from appliance.recognize.reader import Reader
+from appliance.recognize.table import Structure
+
+# In line heights: how far the ink of a neighbouring cell or of a border may reach into a cell.
+INSET = 0.15
+DASH_CONFIDENCE = 0.9
+
+
+def filled_cells(
+    reader: Reader,
+    sheet: Sheet,
+    grid: Grid,
+    spans: list[Span],
+    phrases: list[Line],
+    structure: Structure,
+    rules: Rules,
+) -> tuple[list[Cell], list[Line], bool]:
+    """The cells, their lines in the same order, and whether an inked cell stayed unread."""
+    spans = sorted(spans)
+    owner = np.empty(grid.shape, int)
+    for number, (top, left, bottom, right) in enumerate(spans):
+        owner[top:bottom, left:right] = number
+    contents: list[list[Line]] = [[] for _ in spans]
+    for phrase in phrases:
+        for piece in _pieces(phrase, grid, owner):
+            contents[owner[grid.places(boxes_of([piece]))[0]]].append(piece)
+
+    height = line_height(phrases)
+    empty = (number for number, lines in enumerate(contents) if not lines)
+    inked = {n: ink for n in empty if (ink := _ink_in(sheet, rules, grid.box(spans[n]), height))}
+    second = read_each(reader, sheet, [strip_round(ink, height) for ink in inked.values()])
+    unread = set()
+    for (number, ink), line in zip(inked.items(), second, strict=True):
+        if height_of(ink) < 0.3 * height < width_of(ink) + 0.1 * height:  # a lone dash
+            mark = "-" if width_of(ink) < 0.6 * height else "—"
+            line = Line(mark, ink, DASH_CONFIDENCE, [Word(mark, ink, DASH_CONFIDENCE)])
+        if line:
+            contents[number].append(line)
+        elif height_of(ink) > 0.4 * height:
+            unread.add(number)
+
+    header_rows = _header_rows(grid, structure)
+    cells, lines = [], []
+    for number, ((top, left, bottom, right), content) in enumerate(
+        zip(spans, contents, strict=True)
+    ):
+        rows = rows_of(content)
+        lines += [line for row in rows for line in row]
+        words = [word.confidence for line in content for word in line.words]
+        confidence = 0.0 if number in unread else min(words, default=1.0)
+        text, box = join_lines(map(row_text, rows)), grid.box(spans[number])
+        cells.append(
+            Cell(top, left, text, box, confidence, bottom - top, right - left, top < header_rows)
+        )
+    return cells, lines, bool(unread)
+
+
+def _pieces(phrase: Line, grid: Grid, owner: np.ndarray) -> list[Line]:
+    """Words go to cells one by one, since columns may stand a mere space apart."""
+    if len(phrase.words) < 2 or height_of(phrase.bbox) > width_of(phrase.bbox):
+        return [phrase]
+    row = grid.places(boxes_of([phrase]))[0][0]
+    homes = [owner[row, column] for _, column in grid.places(boxes_of(phrase.words))]
+    sizes = [len(list(run)) for _, run in groupby(homes)]
+    return split_line(phrase, np.cumsum(sizes)[:-1].tolist())
+
+
+def _ink_in(sheet: Sheet, rules: Rules, cell: Box, height: float) -> Box | None:
+    """The box round the ink that lies wholly within a cell."""
+    inset = INSET * height
+    inner = rounded((cell[0] + inset, cell[1] + inset, cell[2] - inset, cell[3] - inset))
+    area = sheet.ink.within(inner)
+    patch = sheet.ink.mask[area] & ~rules.mask[area]
+    if not patch.any():
+        return None
+    stats = cv2.connectedComponentsWithStats(patch)[2][1:]
+    x0, y0 = stats[:, 0], stats[:, 1]
+    x1, y1 = x0 + stats[:, 2], y0 + stats[:, 3]
+    clear = (x0 > 0) & (y0 > 0) & (x1 < patch.shape[1]) & (y1 < patch.shape[0])
+    clear &= stats[:, 2:4].max(axis=1) > max(1, 0.15 * height * sheet.ink.scale)
+    if not clear.any():
+        return None
+    found = np.array([x0[clear].min(), y0[clear].min(), x1[clear].max(), y1[clear].max()])
+    return rounded(found / sheet.ink.scale + np.tile(inner[:2], 2))
+
+
+def _header_rows(grid: Grid, structure: Structure) -> int:
+    if not len(structure.headers) or structure.headers[0, 1] > grid.ys[1]:
+        return 0
+    middles = (grid.ys[:-1] + grid.ys[1:]) / 2
+    return min(int((middles < structure.headers[0, 3]).sum()), grid.shape[0] - 1)

@@ -1,0 +1,195 @@
+"""Where a table's rows and columns part. The model proposes; rules and alignment correct it."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from appliance.boxes import Boxes, boxes_of, rounded
+from appliance.document import Box, Line
+from appliance.engines.region import Row, row_box, rows_of
+from appliance.engines.rules import Rules
+from appliance.recognize.table import Structure
+
+Positions = NDArray[np.float64]
+Span = tuple[int, int, int, int]  # first row and column, and those past the last
+
+FIGURE = re.compile(
+    r"[^\w]{0,3}[A-Z]{0,3}[$€£¥]?\s?\d[\d\s.,:/%±()–—-]*\w{0,2}\W{0,3}|[-–—]+|n[./]?a\.?"
+)
+# A rule at least this share of the table long parts its rows or columns.
+LONG_RULE = 0.5
+# A gutter may be crossed by this share of the rows: the headings that span it.
+MOST_CROSSING = 0.25
+
+
+@dataclass(frozen=True)
+class Grid:
+    xs: Positions  # of the borders, the outer ones included
+    ys: Positions
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.ys) - 1, len(self.xs) - 1
+
+    def places(self, boxes: Boxes) -> list[tuple[int, int]]:
+        """The row and column in which each box has its centre."""
+        rows = np.searchsorted(self.ys[1:-1], boxes[:, 1::2].mean(axis=1))
+        columns = np.searchsorted(self.xs[1:-1], boxes[:, ::2].mean(axis=1))
+        return list(zip(rows.tolist(), columns.tolist(), strict=True))
+
+    def box(self, span: Span) -> Box:
+        return rounded((self.xs[span[1]], self.ys[span[0]], self.xs[span[3]], self.ys[span[2]]))
+
+
+def find_grid(
+    box: Box, phrases: list[Line], structure: Structure, rules: Rules, height: float
+) -> Grid:
+    rows = rows_of(phrases)
+    ruled_xs = ruled_positions(rules.down[:, [1, 0, 3, 2]], LONG_RULE * (box[3] - box[1]), height)
+    ruled_ys = ruled_positions(rules.across, LONG_RULE * (box[2] - box[0]), height)
+    xs = _column_borders(box, rows, _between(structure.columns[:, ::2]), ruled_xs, height)
+    ys = _row_borders(rows, xs, _between(structure.rows[:, 1::2]), ruled_ys, height)
+    return Grid(np.array([box[0], *xs, box[2]], float), np.array([box[1], *ys, box[3]], float))
+
+
+def ruled_positions(rules: Boxes, least_length: float, height: float) -> list[float]:
+    """The heights at which horizontal rules add up to the length. Broken rules count whole."""
+    rules = rules[np.argsort(rules[:, 1] + rules[:, 3])]
+    middles = rules[:, 1::2].mean(axis=1)
+    levels = np.split(rules, np.flatnonzero(np.diff(middles) > 0.4 * height) + 1)
+    return [
+        float(one[:, 1::2].mean()) for one in levels if (one[:, 2] - one[:, 0]).sum() > least_length
+    ]
+
+
+def _between(bands: NDArray[np.float64]) -> list[float]:
+    """The borders between the model's bands. Of two that overlap, the more probable stands."""
+    kept: list[tuple[float, float]] = []
+    for start, end in bands.tolist():
+        if all(min(end, b) - max(start, a) < 0.5 * min(end - start, b - a) for a, b in kept):
+            kept.append((start, end))
+    return [(before[1] + after[0]) / 2 for before, after in pairwise(sorted(kept))]
+
+
+def _column_borders(
+    box: Box, rows: list[Row], proposed: list[float], ruled: list[float], height: float
+) -> list[float]:
+    boxes = boxes_of([phrase for row in rows for phrase in row])
+    row_of = np.repeat(np.arange(len(rows)), list(map(len, rows)))
+    centres = boxes[:, ::2].mean(axis=1)
+    places = np.arange(box[0], box[2], max(1.0, height / 8))
+    starts, ends = np.sort(boxes[:, 0] + 0.15 * height), np.sort(boxes[:, 2] - 0.15 * height)
+    crossing = np.searchsorted(starts, places) - np.searchsorted(ends, places)
+
+    def clearest(low: float, high: float) -> float:
+        """The middle of the widest stretch that the fewest phrases cross."""
+        inside = (places >= low) & (places <= high)
+        if not inside.any():
+            return (low + high) / 2
+        clear = inside & (crossing == crossing[inside].min())
+        runs = np.flatnonzero(np.diff(clear, prepend=False, append=False)).reshape(-1, 2)
+        start, end = runs[np.diff(runs)[:, 0].argmax()]
+        return float(places[start] + places[end - 1]) / 2
+
+    def parted_rows(low: float, x: float, high: float) -> int:
+        left, right = (row_of[(centres > a) & (centres < b)] for a, b in ((low, x), (x, high)))
+        return len(np.intersect1d(left, right))
+
+    def crossed(x: float) -> int:
+        return int(crossing[np.abs(places - x).argmin()])
+
+    borders = list(ruled)
+    for x in proposed:
+        x = clearest(x - 1.5 * height, x + 1.5 * height) if crossed(x) else x
+        if all(abs(x - other) > 1.2 * height for other in borders):
+            borders.append(x)
+    borders = _with_text_between(sorted(borders), centres, ruled)
+    # Columns that the model ran together show as rows with two phrases in one cell.
+    pending = list(pairwise([float(box[0]), *borders, float(box[2])]))
+    while pending:
+        low, high = pending.pop()
+        own = np.flatnonzero((centres > low) & (centres < high))
+        pairs = own[np.isin(own + 1, own)]
+        pairs = pairs[row_of[pairs] == row_of[pairs + 1]]
+        filled = len(np.unique(row_of[own]))
+        options = {clearest(boxes[n, 2], boxes[n + 1, 0]) for n in pairs[:: 1 + len(pairs) // 12]}
+        options = {
+            x
+            for x in options
+            if crossed(x) <= MOST_CROSSING * filled and not _parts_signs(rows, boxes, own, x)
+        }
+        x = max(sorted(options), key=lambda x: parted_rows(low, x, high), default=None)
+        if x is not None and parted_rows(low, x, high) >= max(2, 0.4 * filled):
+            borders.append(x)
+            pending += [(low, x), (x, high)]
+    return sorted(borders)
+
+
+def _parts_signs(rows: list[Row], boxes: Boxes, own: NDArray[np.intp], x: float) -> bool:
+    """Currency signs and bullets are often set apart from what they belong to."""
+    phrases = [phrase for row in rows for phrase in row]
+    sides = ([phrases[n].text for n in own if (boxes[n, 2] <= x) == left] for left in (True, False))
+    return any(all(re.fullmatch(r"[$€£¥%•·*]+", text) for text in side) for side in sides)
+
+
+def _with_text_between(borders: list[float], centres: Positions, firm: list[float]) -> list[float]:
+    """Of borders with no text between them one stays, a firm one if there is any."""
+    slots = np.searchsorted(np.sort(centres), borders).tolist()
+    kept: dict[int, float] = {}
+    for slot, border in zip(slots, borders, strict=True):
+        if 0 < slot < len(centres) and (slot not in kept or border in firm):
+            kept[slot] = border
+    return list(kept.values())
+
+
+def _row_borders(
+    rows: list[Row], xs: list[float], proposed: list[float], ruled: list[float], height: float
+) -> list[float]:
+    """For each gap between two rows of text, decide whether a row of the table ends there."""
+    boxes = [row_box(row) for row in rows]
+    middles = [float(np.median(boxes_of(row)[:, 1::2].mean(axis=1))) for row in rows]
+    filled = [
+        dict(
+            zip(
+                np.searchsorted(xs, boxes_of(row)[:, ::2].mean(axis=1)).tolist(),
+                (p.text for p in row),
+                strict=True,
+            )
+        )
+        for row in rows
+    ]
+    gaps = list(pairwise(middles))
+    ruled_gaps = [next((y for y in ruled if a < y < b), None) for a, b in gaps]
+    # Where most rows have a rule, text between two rules is one row that wraps.
+    fully_ruled = sum(y is not None for y in ruled_gaps) >= max(
+        3, 0.6 * len(proposed), 0.2 * len(gaps)
+    )
+    borders, so_far = [], dict(filled[0]) if rows else {}
+    for number, ((above, below), rule) in enumerate(zip(gaps, ruled_gaps, strict=True)):
+        row = filled[number + 1]
+        shared = [column for column in row if column in so_far]
+        figures = sum(
+            bool(FIGURE.fullmatch(row[c]) and FIGURE.fullmatch(so_far[c])) for c in shared
+        )
+        new_record = (
+            figures >= 1
+            and len(shared) > max(1, 0.5 * (len(xs) + 1))
+            and (0 in shared or not fully_ruled)
+        )
+        new_record &= (
+            not any(row[c].startswith("(") and not so_far[c].startswith("(") for c in shared)
+            or 0 in shared
+        )
+        by_model = any(above < y < below for y in proposed) if proposed else 0 in row
+        apart = below - above > 0.6 * height
+        if rule is not None or (apart and (new_record or (by_model and not fully_ruled))):
+            between = (boxes[number][3] + boxes[number + 1][1]) / 2
+            borders.append(
+                rule or float(np.clip(between, above + 0.3 * height, below - 0.3 * height))
+            )
+            so_far = {}
+        so_far |= row
+    return borders

@@ -1,0 +1,116 @@
+"""Which of a grid's places are one merged cell."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from appliance.boxes import Boxes, boxes_of
+from appliance.document import Line
+from appliance.engines.rules import Rules
+from appliance.engines.tables.grid import Grid, Positions, Span
+from appliance.recognize.table import Structure
+
+# In a table with this share of its inner borders drawn, a missing one means a merged cell.
+LATTICE = 0.6
+# In line heights: how far a phrase must reach into a neighbouring column to span it.
+OVERHANG = 0.7
+
+
+def find_spans(
+    grid: Grid, phrases: list[Line], structure: Structure, rules: Rules, height: float
+) -> list[Span]:
+    """Rectangles that cover the grid, each place once."""
+    boxes = boxes_of(phrases)
+    filled = np.zeros(grid.shape, bool)
+    for place in grid.places(boxes):
+        filled[place] = True
+    below = _drawn(rules.across, grid.ys, grid.xs, height)
+    beside = _drawn(rules.down[:, [1, 0, 3, 2]], grid.xs, grid.ys, height).T
+    if below.size and beside.size and min(below.mean(), beside.mean()) > LATTICE:
+        proposed = _unruled_areas(below, beside)
+    else:
+        proposed = _underlined(grid, filled, rules, height) + _by_model(grid, structure)
+    proposed += _overhanging(grid, boxes, height)
+    owner = np.full(grid.shape, -1)
+    spans: list[Span] = []
+    for top, left, bottom, right in proposed:
+        area = slice(top, bottom), slice(left, right)
+        ruled_through = (
+            below[top : bottom - 1, left:right].any() or beside[top:bottom, left : right - 1].any()
+        )
+        if (
+            owner[area].size > 1
+            and (owner[area] < 0).all()
+            and not ruled_through
+            and _is_one_text(filled[area])
+        ):
+            owner[area] = len(spans)
+            spans.append((top, left, bottom, right))
+    return spans + [
+        (row, column, row + 1, column + 1) for row, column in np.argwhere(owner < 0).tolist()
+    ]
+
+
+def _is_one_text(filled: NDArray[np.bool_]) -> bool:
+    """Text may wrap down a merged cell, but two entries side by side are two cells."""
+    return bool(
+        filled.any()
+        and filled.sum(axis=1).max() == 1
+        and filled.sum() <= max(2, len(filled) / 2 + 1)
+    )
+
+
+def _drawn(rules: Boxes, levels: Positions, posts: Positions, height: float) -> NDArray[np.bool_]:
+    """For each inner level and each stretch between posts: whether a horizontal rule runs there."""
+    near = np.abs(rules[:, 1::2].mean(axis=1) - levels[1:-1, None]) < 0.6 * height
+    shared = np.minimum(rules[:, 2:3], posts[1:]) - np.maximum(rules[:, 0:1], posts[:-1])
+    return np.asarray(near @ shared.clip(0) > 0.6 * np.diff(posts))
+
+
+def _unruled_areas(below: NDArray[np.bool_], beside: NDArray[np.bool_]) -> list[Span]:
+    rows, columns = len(beside), below.shape[1]
+    spans = []
+    for top, left in np.ndindex(rows, columns):
+        bottom, right = top + 1, left + 1
+        while right < columns and not beside[top, right - 1]:
+            right += 1
+        while bottom < rows and not below[bottom - 1, left:right].any():
+            bottom += 1
+        spans += [(top, left, bottom, right), (top, left, top + 1, right)]
+    return spans
+
+
+def _covered(borders: Positions, start: float, end: float) -> tuple[int, int]:
+    """The first band, and the one past the last, of those that a stretch mostly covers."""
+    shared = np.minimum(end, borders[1:]) - np.maximum(start, borders[:-1])
+    bands = np.flatnonzero(shared > 0.45 * np.diff(borders))
+    return (int(bands[0]), int(bands[-1]) + 1) if len(bands) else (0, 0)
+
+
+def _underlined(grid: Grid, filled: NDArray[np.bool_], rules: Rules, height: float) -> list[Span]:
+    """A short rule under a heading gathers the columns that it heads."""
+    spans = []
+    for x0, y0, x1, _ in rules.across[rules.across[:, 1] < grid.ys[min(4, len(grid.ys) - 1)]]:
+        row = int(np.abs(grid.ys[1:] - y0).argmin())
+        left, right = _covered(grid.xs, x0, x1)
+        if (
+            0 < left < right - 1
+            and abs(grid.ys[row + 1] - y0) < height
+            and filled[row, left:right].sum() == 1
+        ):
+            spans.append((row, left, row + 1, right))
+    return spans
+
+
+def _by_model(grid: Grid, structure: Structure) -> list[Span]:
+    spans = []
+    for x0, y0, x1, y1 in np.vstack([structure.spans, structure.section_rows]):
+        (top, bottom), (left, right) = _covered(grid.ys, y0, y1), _covered(grid.xs, x0, x1)
+        spans.append((top, left, bottom, right))
+    return spans
+
+
+def _overhanging(grid: Grid, boxes: Boxes, height: float) -> list[Span]:
+    lefts = np.searchsorted(grid.xs[1:-1], boxes[:, 0] + OVERHANG * height).tolist()
+    rights = np.searchsorted(grid.xs[1:-1], boxes[:, 2] - OVERHANG * height).tolist()
+    reaches = zip(grid.places(boxes), lefts, rights, strict=True)
+    return [(row, left, row + 1, right + 1) for (row, _), left, right in reaches if left < right]

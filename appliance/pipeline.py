@@ -1,0 +1,123 @@
+"""The three functions that do the work. The command line, the daemon and Ray only call these."""
+
+from pathlib import Path
+
+import numpy as np
+
+from appliance import fields
+from appliance.document import Block, Failure, Page, Summary
+from appliance.engines import fast
+from appliance.engines.embedded import embedded_text
+from appliance.engines.marks.colour import lift_marks
+from appliance.engines.marks.seals import find_seals
+from appliance.engines.overprint import SURE_UNDER_INK, comment_of, doubt_covered_text
+from appliance.engines.placing import move_blocks
+from appliance.engines.quality import judge
+from appliance.engines.stitching import joined_tables
+from appliance.engines.upright import Sheet, upright_by_ink, upright_by_lines
+from appliance.errors import BadOptionsError, PageboxError
+from appliance.intake import files
+from appliance.intake.scan import Scan
+from appliance.options import Engine, Options
+from appliance.recognize.models import Models
+
+
+def count_pages(path: Path, options: Options) -> int:
+    return files.count_pages(path, options.password)
+
+
+def read_page(models: Models, path: Path, index: int, options: Options) -> Page:
+    """A page that cannot be decoded comes back with its error. Threads may call this at once."""
+    engine = choose_engine(models, options)
+    try:
+        scan = files.load_page(path, index, options.password)
+    except PageboxError as error:
+        return Page(index, "error", error=Failure(error.code, str(error)))
+    page = Page(index, "blank", *scan.size, scan.size_points, engine=engine, confidence=1.0)
+    page.notes, page.review, page.form_values = scan.notes, scan.review, scan.form_values
+    if options.subject == "formula":
+        sheet, blocks = _read_formula(models, scan, options)
+    elif engine == "unified":
+        sheet, blocks = _read_unified(models, scan, options)
+    elif options.rotation in (None, scan.embedded_turn) and (own := embedded_text(models, scan)):
+        page.source = "pdf_text"
+        sheet, blocks = own[0], fast.read_blocks(models, own[0], options, own[1])
+    else:
+        sheet, blocks = _read_fast(models, scan, options)
+    if blocks:
+        page.status, page.blocks = "ok", blocks
+        page.confidence, page.review = judge(sheet, blocks, scan.review)
+        _place(page, sheet)
+    return page
+
+
+def finish_document(pages: list[Page], options: Options) -> Summary:
+    found, line_items = fields.extract(pages, options)
+    return Summary(
+        failed_pages=[page.index for page in pages if page.status == "error"],
+        flagged_pages=[page.index for page in pages if page.review],
+        fields=found,
+        line_items=line_items,
+        tables=joined_tables(pages),
+    )
+
+
+def choose_engine(models: Models, options: Options) -> Engine:
+    if options.engine == "fast" and not models.reads_lines:
+        raise BadOptionsError("the fast engine needs a bundle with a detector and a reader")
+    return options.engine or ("fast" if models.reads_lines else "unified")
+
+
+def _read_fast(models: Models, scan: Scan, options: Options) -> tuple[Sheet, list[Block]]:
+    pixels, marks = lift_marks(scan.pixels)
+    sheet = Sheet.of(pixels)
+    if sheet.ink.contrast:
+        sheet = upright_by_lines(models, sheet, options.rotation)
+    blocks = [] if sheet.is_blank else fast.read_blocks(models, sheet, options)
+    comments = [comment_of(models, sheet, mark) for mark in marks]
+    doubt_covered_text(blocks, [comment.bbox for comment in comments], SURE_UNDER_INK)
+    doubt_covered_text(blocks, find_seals(sheet.pixels))
+    return sheet, blocks + comments
+
+
+def _read_unified(models: Models, scan: Scan, options: Options) -> tuple[Sheet, list[Block]]:
+    from appliance.engines import unified
+
+    sheet = Sheet.of(scan.pixels)
+    if sheet.ink.is_blank:
+        return sheet, []
+    make_upright = upright_by_lines if models.reads_lines else upright_by_ink
+    sheet = make_upright(models, sheet, options.rotation)
+    if models.reads_lines and sheet.is_blank:
+        return sheet, []
+    sheet = sheet.standing()
+    hint = "\n".join(line.text for line in scan.embedded_lines)
+    return sheet, unified.read_blocks(models.unified, sheet.pixels, options, hint)
+
+
+def _read_formula(models: Models, scan: Scan, options: Options) -> tuple[Sheet, list[Block]]:
+    """A crop of one formula gives too little to turn it by, so it is taken as it comes."""
+    sheet = Sheet.of(scan.pixels).turned_by(options.rotation or 0)
+    if not sheet.ink.contrast:
+        return sheet, []
+    (reading,) = models.formula.read([sheet.pixels])
+    block = Block("formula", (0, 0, *sheet.frame.size), reading.latex, round(reading.confidence, 3))
+    block.latex, block.review = reading.latex, [reading.problem] if reading.problem else []
+    return sheet, [block]
+
+
+def _place(page: Page, sheet: Sheet) -> None:
+    """Derive the client's boxes, once, from those of the sheet's frame."""
+    upright = sheet.upright
+    scan_height, scan_width = sheet.scan.shape[:2]
+    to_client = np.diag([page.width / scan_width, page.height / scan_height, 1.0]) @ upright.to_scan
+    if sheet.orientation.vertical:
+        move_blocks(page.blocks, upright.from_scan @ sheet.frame.to_scan, upright.size)
+    for block in page.blocks:
+        block.upright_bbox = block.bbox
+    move_blocks(page.blocks, to_client, (page.width, page.height))
+    page.rotation, page.skew, page.mirrored = sheet.rotation, sheet.skew, sheet.orientation.mirrored
+    page.upright_size, page.transform = (
+        upright.size,
+        (to_client / to_client[2, 2] + 0.0).round(9).tolist(),
+    )
