@@ -100,7 +100,7 @@ class AsyncClient:
         The result is erased from the box when you ask for the event after `Done`. If you stop
         early the job is cancelled, unless you named it and so can `resume` it.
         """
-        request = protocol.Parse(1, job_id or new_job_id(), _on_the_wire(options))
+        request = protocol.Parse(1, job_id or new_job_id(), options=_on_the_wire(options))
         return self._follow(request, read_source(source), -1, deadline, disposable=not job_id)
 
     def resume(self, job_id: str, after: int = -1, *, deadline: float | None = None) -> Events:
@@ -115,7 +115,7 @@ class AsyncClient:
         deadline: float | None = None,
     ) -> "AsyncStack":
         """Begin a document that is fed sheet by sheet. It stays with the box that takes it."""
-        request = protocol.Open(1, job_id or new_job_id(), _on_the_wire(options))
+        request = protocol.Open(1, job_id or new_job_id(), options=_on_the_wire(options))
         with contextlib.closing(self._dialogue(deadline)) as dialogue:
             await dialogue.ask(self.boxes, request)
         assert dialogue.box

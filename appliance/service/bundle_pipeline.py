@@ -6,7 +6,6 @@ import cv2
 
 from appliance import fields, pipeline
 from appliance.document import Page, Summary
-from appliance.errors import BadOptionsError
 from appliance.intake.files import load_page
 from appliance.options import Options
 from appliance.recognize.models import Models
@@ -36,14 +35,17 @@ class BundlePipeline:
             {str(target): why for target, why in chosen.passed_over.items()},
         )
         if setup.warm_up:
-            self.models.warm_up()
+            self._warm_up(bundle)
+
+    def _warm_up(self, bundle: Bundle) -> None:
+        """A graph's first run is slow, and so are late imports: a known page pays for both."""
+        self.models.warm_up()
+        if self.models.reads_lines and (sample := bundle.manifest.samples.get("table")):
+            self.read_page(bundle.checked_path(sample.file), 0, Options(formulas="off"))
 
     def check_options(self, options: Options) -> None:
         fields.check_options(options)
-        if options.engine and not self.models.has(
-            "reader" if options.engine == "fast" else "unified"
-        ):
-            raise BadOptionsError(f"this bundle lacks the models of the {options.engine} engine")
+        pipeline.choose_engine(self.models, options)
 
     def count_pages(self, path: Path, options: Options) -> int:
         return pipeline.count_pages(path, options)

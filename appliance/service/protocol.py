@@ -23,19 +23,21 @@ Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 31)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 
 
-class _Request(msgspec.Struct, tag_field="op", tag=str.lower, forbid_unknown_fields=True):
+class _Header(msgspec.Struct, kw_only=True, omit_defaults=True):
+    options: dict[str, Any] = {}  # read by `parse` and `open`; one header shape serves every op
+
+
+class _Request(_Header, tag_field="op", tag=str.lower, forbid_unknown_fields=True):
     v: Literal[1]
 
 
 class Parse(_Request):
     id: JobId
-    options: dict[str, Any] = {}
     deadline: Seconds | None = None
 
 
 class Open(_Request):
     id: JobId
-    options: dict[str, Any] = {}
     deadline: Seconds | None = None
 
 

@@ -97,8 +97,8 @@ class Runner:
 
     async def follow(self, job: Job, after: int) -> AsyncIterator[tuple[int, bytes]]:
         """The job's events as they come. The last one is given even if `after` is past it."""
-        if live := self.live.get(job.key):
-            job = live.job
+        live = self.live.get(job.key)
+        job = live.job if live else self._spool.job(job.key) or job  # it may have ended just now
         if after < 0:
             pages = None if job.stack else sum(sheet.pages for sheet in self._spool.sheets(job))
             yield 0, protocol.encode_body("accepted", pages=pages)

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections import Counter
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 # Requests of one connection that await their reply. A peer that only sends must not fill memory.
 MAX_UNANSWERED = 2000
+# Bytes of requests that are still in memory. A larger one is taken only when it comes alone.
+MAX_ARRIVING_BYTES = 512 << 20
 
 
 class Server:
@@ -47,6 +49,7 @@ class Server:
         self._job_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._streams: dict[tuple[Listener, bytes, str], asyncio.Task[None]] = {}
         self._unanswered: Counter[bytes] = Counter()
+        self._arriving_bytes = 0
 
     async def listen(self, listener: Listener) -> None:
         while True:
@@ -96,7 +99,7 @@ class Server:
         request = protocol.decode_request(header)
         op = str(request.__struct_config__.tag)
         expected = int(isinstance(request, protocol.Parse | protocol.Append))
-        if len(files) != expected:
+        if len(files) < expected or any(map(len, files[expected:])):
             due = "one frame, the file's bytes," if expected else "no frame"
             raise BadRequestError(f"`{op}` takes {due} after its header, and got {len(files)}")
         if isinstance(request, protocol.GetStatus):
@@ -105,12 +108,28 @@ class Server:
             body = self._answer_review(peer, request)
         else:
             key = peer.caller.key(request.id)
-            async with self._job_locks.setdefault(key, asyncio.Lock()):
-                if not await self._act(peer, key, request, files.pop().buffer if files else None):
-                    return
+            with self._in_memory(files):
+                async with self._job_locks.setdefault(key, asyncio.Lock()):
+                    if not await self._act(
+                        peer, key, request, files[0].buffer if expected else None
+                    ):
+                        return
             sheet = {"sheet": request.sheet} if isinstance(request, protocol.Append) else {}
             body = protocol.encode_body("ok", op=op, **sheet)
         await peer.send(protocol.address(request.id, None, body))
+
+    @contextlib.contextmanager
+    def _in_memory(self, files: list[zmq.Frame]) -> Iterator[None]:
+        """The file is let go before the reply, which a slow reader could hold up."""
+        others, size = self._arriving_bytes, sum(map(len, files))
+        self._arriving_bytes += size
+        try:
+            if size and others and others + size > MAX_ARRIVING_BYTES:
+                raise BusyError("other large files are arriving: try again in 1 s")
+            yield
+        finally:
+            self._arriving_bytes -= size
+            files.clear()
 
     def _answer_review(self, peer: Peer, request: protocol.ReviewRequest) -> bytes:
         review, owner = self._review, None if peer.is_reviewer else peer.caller.owner

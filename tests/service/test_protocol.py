@@ -37,7 +37,7 @@ def test_a_req_socket_gets_the_whole_document_in_one_reply(daemon, connect, opti
     assert [page["blocks"][0]["text"] for page in reply["pages"]] == ["one", "two"]
     assert wire.ask("resume", job) == reply
     assert wire.ask("parse", new_job_id(), b"")["code"] == "not_a_document"
-    assert wire.ask("ack", job)["event"] == "ok"
+    assert wire.ask("ack", job, b"", options={})["event"] == "ok"
 
 
 def test_a_dealer_that_sends_a_delimiter_gets_it_back_with_the_stream(daemon, connect):
@@ -46,6 +46,7 @@ def test_a_dealer_that_sends_a_delimiter_gets_it_back_with_the_stream(daemon, co
     wire.socket.send_multipart([b"", header, document("one")])
     delimiter, reply = wire.socket.recv_multipart()
     assert (delimiter, json.loads(reply)["event"]) == (b"", "accepted")
+    assert [event["event"] for event in wire.rest()] == ["page", "done"]
 
 
 def header(**keys):
