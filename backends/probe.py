@@ -1,4 +1,4 @@
-"""Try one runtime on a bundle. This runs as a child process, since a runtime that fails may crash."""
+"""Try one runtime on a bundle, as a child process: a runtime that fails may crash."""
 
 import sys
 from pathlib import Path

@@ -97,7 +97,11 @@ def _int4_weights(
 
 
 def _all_but(model: object, names: list[str]) -> nncf.IgnoredScope:
+    """Constants stay in scope, since NNCF leaves alone every layer that uses an ignored one."""
     graph = nncf.build_graph(model)
-    ports = graph.get_input_nodes() + graph.get_output_nodes()
-    others = {node.node_name for node in graph.get_all_nodes() if node not in ports} - set(names)
-    return nncf.IgnoredScope(names=sorted(others), validate=False)
+    operations = {
+        node.node_name
+        for node in graph.get_all_nodes()
+        if graph.get_previous_nodes(node) and graph.get_next_nodes(node)
+    }
+    return nncf.IgnoredScope(names=sorted(operations - set(names)), validate=False)

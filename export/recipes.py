@@ -30,8 +30,8 @@ class Recipe:
 FLOAT = Recipe("float", "float")
 INT8_WEIGHTS = Recipe("int8 weights", "int8")
 
-# Squeeze-and-excitation scales whole channels, so its errors spread, and it takes no time.
-NOT_EXCITATION = "^(?!.*squeeze_excitation)"
+# The convolutions of squeeze-and-excitation scale whole channels, and take no time.
+NOT_EXCITATION = "^(?!.*squeeze_excitation.*/(Conv|Multiply))"
 
 # By the graph's name. INT8_WEIGHTS and FLOAT follow each list.
 RECIPES = {
@@ -43,8 +43,8 @@ RECIPES = {
     "reader": [Recipe("int8 smoothed", "int8", NOT_EXCITATION, smoothing=0.5, bfloat16=False)],
     # The queries of a DETR do not survive INT8 activations.
     "table": [Recipe("int8 backbone", "int8", activations="backbone")],
-    # The second layer of each MLP, and the connector, take outliers that no scale can hold.
-    "encoder": [],
+    # The second layer of each MLP takes outliers that no scale can hold: 61.5 becomes 6.1.
+    "encoder": [Recipe("int8 smoothed", "int8", "^(?!.*(fc2|patch_embedding))", smoothing=0.8)],
     "decoder": [
         Recipe("int4 in groups of 64", "int4", group_size=64),
         Recipe("int4 in groups of 32", "int4", group_size=32),

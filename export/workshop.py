@@ -26,7 +26,7 @@ from export.watching import Key, Memory, WatchedBackend, record
 RUNTIMES = {"ov": ("backends.ov", "openvino"), "onnx": ("backends.ort", "onnxruntime")}
 PAGE_LIBRARIES = ("matplotlib", "numpy", "opencv-python-headless", "pillow", "pymupdf")
 # Enough inputs to find, in the middle by size, an ordinary one for a known answer.
-KNOWN_ANSWER_CHOICES = 5
+KNOWN_ANSWER_CHOICES = 3
 
 
 class Outcome(msgspec.Struct):

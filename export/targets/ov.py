@@ -12,11 +12,20 @@ from export.stateful import make_stateful
 
 def write(graph: Path, recipe: Recipe, samples: list[Tensors], destination: Path) -> None:
     model = ov.convert_model(graph)
+    _name_fused_operations(model)
     model = quantize(model, _layers(model), recipe, samples, symmetric=False)
     past = [port.any_name for port in model.inputs if port.any_name.startswith(PAST)]
     if past:
         make_stateful(model, {name: PRESENT + name.removeprefix(PAST) for name in past})
     ov.save_model(model, destination, compress_to_fp16=recipe.precision == "float")
+
+
+def _name_fused_operations(model: ov.Model) -> None:
+    """Conversion drops the module path of what it fuses. They take that of their input."""
+    for node in model.get_ordered_ops():
+        if node.inputs() and "/" not in node.get_friendly_name():
+            module, _, _ = node.input_value(0).get_node().get_friendly_name().partition("/")
+            node.set_friendly_name(f"{module}/{node.get_friendly_name()}")
 
 
 def _layers(model: ov.Model) -> Layers:

@@ -8,10 +8,13 @@ import re
 from functools import partial
 from statistics import mean
 
+from msgspec.structs import replace
+
 from appliance.document import Block, Cell
 from appliance.intake.scan import Pixels
+from appliance.recognize.formula import UnifiedFormulaReader
 from appliance.recognize.unified import Request, UnifiedModel
-from appliance.recognize.unified_prompt import Task
+from appliance.recognize.unified_prompt import Grid, Task
 from backends.contract import Backend
 from export import measures
 from export.sheets import HELD_OUT_SEED, Sheet, worn
@@ -20,11 +23,12 @@ from export.trials.trial import Call, Scores, Trial
 
 # Tiles are the cost, and tables have the most numbers to the tile. All are English: the model's
 # Chinese is so unsure that chance would decide, and the box flags it anyway.
-KINDS: list[Kind] = ["table_page", "contract", *["table"] * 8, *["formula"] * 10]
-FORMULA_TOKENS = 160  # twice what the longest generated formula takes
+KINDS: list[Kind] = ["table_page", *["table"] * 14, *["formula"] * 16]
+# Few tiles are also a hard test, since damage shows first in small print.
+GRIDS: dict[Task, Grid] = {"table": (1, 2), "formula": (1, 2)}
 CALIBRATION_TOKENS = 400  # each costs a row of logits
 
-GRID = 500  # of DocTags' coordinates
+SCALE = 500  # of DocTags' coordinates
 TAGS = {
     "heading": "section_header_level_1",
     "table": "otsl",
@@ -43,32 +47,31 @@ def sheets() -> list[Sheet]:
 
 def calls(backend: Backend, sheets: list[Sheet]) -> list[Call]:
     model = UnifiedModel(backend)
-    uses = [_use(sheet) for sheet in sheets]
-    uses += [
-        (Request(crop, "formula"), f"<formula>{block.latex}</formula>")
+    formulas = [
+        Sheet(crop, [replace(block, bbox=(0, 0, crop.shape[1], crop.shape[0]))])
         for sheet in sheets
-        for crop, block in sheet.crops("formula")[:1]
+        for crop, block in sheet.crops("formula")[:2]
     ]
     return [
         partial(model.teacher_force, request, model.tokenize(answer)[:CALIBRATION_TOKENS])
-        for request, answer in uses
+        for request, answer in map(_use, sheets + formulas)
     ]
 
 
 def score(backend: Backend, sheets: list[Sheet]) -> Scores:
     model = UnifiedModel(backend)
-    uses = [_use(sheet) for sheet in sheets]
     forced = [
         (answer, model.detokenize(model.teacher_force(request, model.tokenize(answer))))
-        for request, answer in uses
+        for request, answer in map(_use, sheets)
         if request.task != "formula"
     ]
     texts = [(_plain(truth), _plain(read)) for truth, read in forced]
     tables = [pair for pair in forced if pair[0].startswith("<otsl>")]
-    formulas = [use for use in uses if use[0].task == "formula"]
-    readings = model.read([request for request, _ in formulas], FORMULA_TOKENS)
+    formulas = [sheet for sheet in sheets if _task(sheet) == "formula"]
+    readings = UnifiedFormulaReader(lambda: model).read([sheet.pixels for sheet in formulas])
     latex = [
-        (_plain(use[1]), _plain(read.text)) for use, read in zip(formulas, readings, strict=True)
+        (sheet.blocks[0].latex or "", reading.latex)
+        for sheet, reading in zip(formulas, readings, strict=True)
     ]
     return {
         "cer": measures.character_error(texts),
@@ -78,18 +81,23 @@ def score(backend: Backend, sheets: list[Sheet]) -> Scores:
     }
 
 
+def _task(sheet: Sheet) -> Task:
+    lone_tasks: dict[tuple[str, ...], Task] = {("table",): "table", ("formula",): "formula"}
+    return lone_tasks.get(tuple(block.type for block in sheet.blocks), "page")
+
+
 def _use(sheet: Sheet) -> tuple[Request, str]:
     """A request for the sheet, and its right answer."""
+    task = _task(sheet)
     body = "\n".join(_doctags(block, sheet.pixels) for block in sheet.blocks)
-    lone_tasks: dict[tuple[str, ...], Task] = {("table",): "table", ("formula",): "formula"}
-    task = lone_tasks.get(tuple(block.type for block in sheet.blocks), "page")
-    return Request(sheet.pixels, task), f"<doctag>{body}\n</doctag>" if task == "page" else body
+    answer = f"<doctag>{body}\n</doctag>" if task == "page" else body
+    return Request(sheet.pixels, task, GRIDS.get(task)), answer
 
 
 def _doctags(block: Block, pixels: Pixels) -> str:
     height, width = pixels.shape[:2]
     places = (side / size for side, size in zip(block.bbox, (width, height) * 2, strict=True))
-    box = "".join(f"<loc_{min(max(round(GRID * place), 0), GRID)}>" for place in places)
+    box = "".join(f"<loc_{min(max(round(SCALE * place), 0), SCALE)}>" for place in places)
     tag = TAGS.get(block.type, "text")
     return f"<{tag}>{box}{_otsl(block.cells) or block.latex or block.text}</{tag}>"
 
@@ -127,5 +135,5 @@ TRIAL = Trial(
     score=score,
     worst_float={"cer": 20, "numbers": 60, "formulas": 50},
     calls=calls,
-    sample_counts={"encoder": 24, "decoder": 24},
+    sample_counts={"encoder": 16, "decoder": 24},
 )

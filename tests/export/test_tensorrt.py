@@ -1,0 +1,128 @@
+"""The TensorRT side with no GPU: the real RTX builder, and a double for what runs engines."""
+
+import gc
+import inspect
+import re
+
+import numpy as np
+import onnx
+import pytest
+import tensorrt_lean_bindings as lean
+from cuda.bindings import runtime as real_cuda
+
+from backends.errors import GpuError, NoBackendError
+from backends.known_answer import check_known_answers
+from backends.selection import open_backend
+from export.recipes import RECIPES
+from export.targets import ort, trt
+from export.tracing import export_graph
+from tests.support import tensorrt_double as double
+from tests.support import toy_reader
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # RTX has no timing cache
+
+PIXELS = toy_reader.sheets(seed=3)[0].pixels[None]
+
+
+@pytest.fixture
+def bundle(export):
+    return export(targets=["trt", "onnx"])
+
+
+@pytest.fixture
+def gpu(bundle):
+    with double.doubled() as both:
+        yield both
+
+
+def public(owner):
+    return {name: member for name, member in vars(owner).items() if not name.startswith("_")}
+
+
+@pytest.mark.parametrize("name", ["Runtime", "ICudaEngine", "IExecutionContext"])
+def test_the_double_has_only_the_real_bindings_calls(name):
+    for member_name, member in public(getattr(double, name)).items():
+        real = getattr(getattr(lean, name), member_name)
+        if callable(member):
+            stated = re.findall(r"[(,] ?(\w+): ", real.__doc__)
+            own = list(inspect.signature(member).parameters)
+            assert stated[: len(own)] == own
+
+
+def test_the_double_has_only_the_real_cuda_calls():
+    for name, member in public(double.Cuda).items():
+        real = getattr(real_cuda, name)
+        if inspect.isfunction(member):
+            assert list(inspect.signature(member).parameters)[1:] == list(
+                inspect.signature(real).parameters
+            )
+
+
+def test_the_real_builder_takes_the_rewritten_graph_and_our_code_refuses_the_raw_one(
+    checkpoint, tmp_path
+):
+    export_graph(toy_reader.load(checkpoint).graphs["reader"], tmp_path / "float.onnx")
+    raw = ort.quantized(tmp_path / "float.onnx", RECIPES["reader"][0], [{"pixels": PIXELS}], True)
+    onnx.save(raw, tmp_path / "raw.onnx")
+    onnx.save(trt.rewrite(raw), tmp_path / "rewritten.onnx")
+    profile = {"pixels": ([1, 1, 64], [1, 50, 64], [1, 100, 64])}
+
+    with double.rtx_builder() as builder:
+        builder.build_engine(tmp_path / "rewritten.onnx", profile, tmp_path / "good")
+        with pytest.raises(GpuError, match="would misread the quantization"):
+            builder.build_engine(tmp_path / "raw.onnx", profile, tmp_path / "bad")
+        with pytest.raises(GpuError, match="rejects the shapes"):
+            backwards = {"pixels": profile["pixels"][::-1]}
+            builder.build_engine(tmp_path / "rewritten.onnx", backwards, tmp_path / "bad")
+
+    assert (tmp_path / "good").exists() and not (tmp_path / "bad").exists()
+
+
+def test_engines_are_built_once_and_again_when_cut_short_or_on_another_gpu(bundle, gpu, tmp_path):
+    builder, cuda = gpu
+
+    def build():
+        said = []
+        (engine,) = builder.build_engines(bundle, tmp_path, said.append)
+        check_known_answers(open_backend(bundle, "trt", cache=tmp_path))
+        return engine, said[0].split(": ")[-1]
+
+    def assert_unusable(why):
+        with pytest.raises(GpuError, match=f"{why}.*`pagebox engines`"):
+            check_known_answers(open_backend(bundle, "trt", cache=tmp_path))
+
+    assert_unusable("no engine for Double")
+    engine, _ = build()
+    assert build() == (engine, "already there")
+    engine.write_bytes(engine.read_bytes()[:20])
+    assert_unusable("does not load")
+    assert build() == (engine, "building")
+    cuda._gpu = b"Another"
+    assert_unusable("no engine for Another")
+    assert build()[0] != engine
+
+
+def test_a_graph_reuses_its_buffers_and_keeps_to_its_shapes(bundle, gpu, tmp_path):
+    builder, cuda = gpu
+    builder.build_engines(bundle, tmp_path, print)
+    graph = open_backend(bundle, "trt", cache=tmp_path).load_graph("reader", "reader", "across")
+    inputs = [{"pixels": PIXELS[:, :count]} for count in (50, 1, 20)]
+    expected = open_backend(bundle, "onnx").load_graph("reader", "reader", "within").run(inputs)
+    graph.run(inputs[:1])
+    allocations = cuda._allocations
+
+    for found, wanted in zip(graph.run(inputs), expected, strict=True):
+        assert (found["scores"].argmax(-1) == wanted["scores"].argmax(-1)).all()
+    assert cuda._allocations == allocations
+    with pytest.raises(GpuError, match=r"no `pixels` of shape \(1, 150, 64\)"):
+        graph.run([{"pixels": np.tile(PIXELS, (1, 3, 1))}])
+    del graph
+    gc.collect()
+    assert not cuda._memory
+
+
+def test_a_bundle_for_another_target_gets_no_engines(export, tmp_path):
+    bundle = export()
+
+    with double.doubled() as (builder, _), pytest.raises(NoBackendError, match="--target trt"):
+        builder.build_engines(bundle, tmp_path, print)
