@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from appliance.boxes import union
+from appliance.boxes import grown, union
 from appliance.document import Box, Line, Word
 from appliance.engines.script import is_wide
 from appliance.options import Turn
@@ -18,12 +18,15 @@ _SPACE = 0.15
 _SAME_ROW = 0.3
 _OVERPRINT = 0.1  # bold is faked by drawing a glyph again this close
 
+_NEIGHBOURS_INK = 1  # pixels by which a glyph may reach into the next one's box
+
 
 @dataclass(slots=True)
 class Glyph:
     text: str
     rect: Rect  # in points; turned upright while lines are formed
     size: float
+    colour: int
     doubtful: bool
     box: Box = (0, 0, 0, 0)  # in pixels
     after_space: bool = False
@@ -110,13 +113,24 @@ def _interleave(line: list[Glyph], piece: list[Glyph]) -> list[Glyph]:
 
 def _line(glyphs: list[Glyph], shows: Callable[[Box], bool]) -> Line | None:
     text, words = "", []
-    for group in _word_groups(glyphs):
-        box = union([glyph.box for glyph in group])
-        if shows(box):
+    for letters in _word_groups(glyphs):
+        if group := _visible(letters, shows):
             word = _spelling(group)
             text += " " + word if words and group[0].after_space else word
-            words.append(Word(word, box, 1.0))
+            words.append(Word(word, union(glyph.box for glyph in group), 1.0))
     return Line(text, union([word.bbox for word in words]), 1.0, words) if words else None
+
+
+def _visible(word: list[Glyph], shows: Callable[[Box], bool]) -> list[Glyph]:
+    """Each colour is judged apart, clear of its neighbours: white digits may pad an amount."""
+    parts = [list(part) for _, part in groupby(word, key=lambda glyph: glyph.colour)]
+    inset = _NEIGHBOURS_INK if len(parts) > 1 else 0
+    return [
+        glyph
+        for part in parts
+        if shows(grown(union(glyph.box for glyph in part), -inset))
+        for glyph in part
+    ]
 
 
 def _word_groups(glyphs: list[Glyph]) -> Iterator[list[Glyph]]:

@@ -37,10 +37,13 @@ def count_pages(source: Source, password: str | None) -> int:
 
 def load_page(source: Source, index: int, password: str | None) -> Scan:
     with opened(source, password, index) as document:
-        scan, text = _draw(document[index])
+        page = document[index]
+        scan, text = _draw(page)
         log = pymupdf.TOOLS.mupdf_warnings()
+        lost = any(loss in log for loss in _LOSSES)
+        lost |= not all(map(document.xref_is_stream, page.get_contents()))
         repaired = document.is_repaired
-    lost = any(loss in log for loss in _LOSSES)
+        del page  # freed under the lock
     if lost:
         scan.mark_incomplete("some of the page's content is damaged and could not be drawn")
     if not _has_ending(source) and repaired:

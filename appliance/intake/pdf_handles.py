@@ -42,6 +42,7 @@ def opened(
         if handle.timer:
             handle.timer.cancel()
         handle.uses += 1
+        pymupdf.TOOLS.reset_mupdf_warnings()  # so that those which follow are about this page
         count = handle.document.page_count
         try:
             yield handle.document
@@ -52,7 +53,6 @@ def opened(
                 _keep(key, handle)
             if index is not None:
                 pymupdf.TOOLS.store_shrink(100)  # the page's decoded images
-            pymupdf.TOOLS.reset_mupdf_warnings()
 
 
 def open_document(source: Source, password: str | None) -> pymupdf.Document:

@@ -62,7 +62,9 @@ def extract(page: pymupdf.Page, drawing: pymupdf.DisplayList, paint: Paint) -> P
         return PageText()
     main_turn = weights.most_common(1)[0][0]
     kept = [run for turn, run in runs if turn == main_turn and run]
-    sizes = [glyph.size for run in kept for glyph in run]
+    sizes = [glyph.size for run in kept for glyph in run if not glyph.doubtful]
+    if not sizes:
+        return PageText()
     return PageText(
         runs=kept,
         turn=main_turn,
@@ -120,7 +122,7 @@ def _glyphs(line: dict[str, Any], covered: set[tuple[int, int]]) -> list[Glyph]:
             unmapped = text == "\ufffd" or unicodedata.category(text) in _UNMAPPED
             hidden = bool(covered) and (round(x), round(y)) in covered
             doubtful = (unmapped or hidden) and not text.isspace()
-            glyphs.append(Glyph(text, (x0, y0, x1, y1), size, doubtful))
+            glyphs.append(Glyph(text, (x0, y0, x1, y1), size, span["color"], doubtful))
     return glyphs
 
 

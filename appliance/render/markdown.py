@@ -12,6 +12,8 @@ from appliance.table_markup import rows_of, table_html
 
 _CITATION_GRID = 1000
 _INLINE_MARKUP = re.compile(r"[\\`*\[\]<|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
+_BACKSLASHED = r"\\\g<0>"
+_FORMULA = re.compile(r"\$[^$]+\$")
 _BLOCK_MARKUP = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[#>=]|[-+:](?:[- :]|$)))")
 _BULLET = re.compile(r"^(?:[•◦▪■●○‣·]\s*|[-–*]\s+)")
 _NUMBERED = re.compile(r"([1-9]\d{0,8})\. ")
@@ -68,7 +70,21 @@ def _paragraph(block: Block, page: Page, cite: Cite) -> str:
     rows = [row for row in block.text.splitlines() if row.strip()]
     printed = [line.bbox for line in block.lines]
     boxes = printed if len(printed) == len(rows) else [block.bbox] * len(rows)
-    return "  \n".join(_escape(row) + cite(page, box) for row, box in zip(rows, boxes, strict=True))
+    formulas = {w.text for line in block.lines for w in line.words if _FORMULA.fullmatch(w.text)}
+    return "  \n".join(
+        _with_formulas(row, formulas) + cite(page, box)
+        for row, box in zip(rows, boxes, strict=True)
+    )
+
+
+def _with_formulas(text: str, formulas: set[str]) -> str:
+    """An inline formula is one word between dollar signs. Any other dollar sign is money."""
+    if not formulas:
+        return _escape(text)
+    pieces = re.split(f"({'|'.join(map(re.escape, formulas))})", text)
+    pieces[::2] = (_INLINE_MARKUP.sub(_BACKSLASHED, piece) for piece in pieces[::2])
+    pieces[1::2] = (f"${_latex(piece)}$" for piece in pieces[1::2])
+    return _BLOCK_MARKUP.sub(r"\1\\", one_line("".join(pieces)), count=1)
 
 
 def _list_item(text: str, previous: int | None) -> tuple[str, int | None]:
@@ -126,4 +142,4 @@ def _escape(text: str) -> str:
 
 
 def _escape_inline(text: str) -> str:
-    return _INLINE_MARKUP.sub(r"\\\g<0>", one_line(text))
+    return _INLINE_MARKUP.sub(_BACKSLASHED, one_line(text))

@@ -15,9 +15,10 @@ from appliance.intake.scan import Pixels
 _SMALL_PAGE = 500_000  # pixels; searched whole, since a code may fill it
 _CELLS = 40_000  # about 1.3 mm each on A4
 _PAPER_WINDOW = 31  # cells
-# Shares of the page's contrast. A code is about half ink, and bold text a third at most.
+# Shares of the contrast. A code is about half ink, and bold text a third at most.
 _CORE, _DARK = 0.36, 0.26
-_LEAST_CONTRAST = 64
+_GRAIN = 0.2  # a code swings between ink and paper, and a tint or a photo does not
+_LEAST_CONTRAST = 90  # grey levels
 _QUIET_ZONE = 2  # cells
 _JOIN = 7  # cells; bridges the light stretches inside a code
 _FINE_PATCH = 60_000  # pixels; a patch smaller than this may have bars under two pixels wide
@@ -38,10 +39,16 @@ def _patches(pixels: Pixels) -> list[Box]:
         return [(0, 0, width, height)]
     cells, scale = reduced(pixels, _CELLS)
     cells = to_grey(cells)
-    darkest = np.percentile(to_grey(np.ascontiguousarray(pixels[::23, ::23])), 0.2)
+    # Single pixels show how dark the ink is hereabouts, so a faded code is judged by its own.
+    samples = cv2.resize(pixels, cells.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    samples = to_grey(np.asarray(samples, np.uint8))
     paper = closed(cells, _PAPER_WINDOW).astype(np.float32)
-    darkness = (paper - cv2.blur(cells, (3, 3))) / (paper - darkest).clip(min=_LEAST_CONTRAST)
-    cores = opened((darkness > _CORE).view(np.uint8), 3)
+    contrast = (paper - cv2.erode(samples, np.ones((_JOIN, _JOIN), np.uint8))).clip(
+        min=_LEAST_CONTRAST
+    )
+    darkness = (paper - cv2.blur(cells, (3, 3))) / contrast
+    grain = cv2.blur(cv2.absdiff(samples, cv2.blur(cells, (5, 5))), (5, 5)) / contrast
+    cores = opened(((darkness > _CORE) & (grain > _GRAIN)).view(np.uint8), 3)
     extents = grown(opened((darkness > _DARK).view(np.uint8), 3), _JOIN)
     return [
         padded(box_of(outline, scale), round(_QUIET_ZONE / scale), pixels)

@@ -15,7 +15,16 @@ from appliance.boxes import window
 from appliance.document import Box
 from appliance.engines.marks.inks import LEAST_CHROMA, Inks, balanced
 from appliance.engines.marks.lettering import levelled, unrolled
-from appliance.engines.marks.masks import Mask, box_of, filled, grown, opened, padded, reduced
+from appliance.engines.marks.masks import (
+    Mask,
+    box_of,
+    filled,
+    grown,
+    opened,
+    padded,
+    reduced,
+    traced,
+)
 from appliance.engines.marks.overprints import Overprint, find_overprints
 from appliance.engines.marks.rings import Ring, find_rings
 from appliance.intake.scan import Pixels
@@ -24,10 +33,11 @@ _WORKING_AREA = 1_000_000  # about 100 dpi on A4
 _LEAST_INK = 60  # pixels at that size; less is dust
 _RIM_MARGIN = 4
 _FRINGE = 10  # grey levels by which a pixel at a stroke's edge leans to the ink's colour
+_FULL_INK = 0.7  # of the strongest colour in the mark; duller ink is print that lies beneath
 _DARKEST_INK_PERCENTILE = 20
 _SURROUNDINGS = 0.6  # of a seal's radius
 _FORM_INK = 0.03  # of the surroundings; more, and the page's own print has the seal's colour
-_SAME_SHADE = 40  # grey levels
+_SAME_INK = 0.15  # in dullness, where brown lies 0.3 from red
 
 
 @dataclass(frozen=True)
@@ -65,19 +75,19 @@ def _added_ink(inks: Inks, channel: int) -> Iterator[tuple[Mask, Ring | Overprin
     discs = [filled(ring.outline(_RIM_MARGIN), ink) for ring in rings]
     rest = ink & ~np.bitwise_or.reduce(discs) if discs else ink
     for ring, disc in zip(rings, discs, strict=True):
-        if not _matches_the_print(inks, channel, ring, ink & disc, rest):
+        if not _matches_the_print(inks, ring, ink, rest):
             yield disc, ring
     for overprint in find_overprints(rest, inks):
         yield overprint.region, overprint
 
 
-def _matches_the_print(inks: Inks, channel: int, ring: Ring, seal: Mask, rest: Mask) -> bool:
+def _matches_the_print(inks: Inks, ring: Ring, ink: Mask, rest: Mask) -> bool:
     """A red seal on red print cannot be lifted without taking the print with it."""
     around = filled(ring.outline(_SURROUNDINGS * ring.short), rest) & ~filled(ring.outline(), rest)
-    shade = inks.planes[channel]
-    alike = np.abs(shade.astype(int) - np.median(shade[seal > 0])) < _SAME_SHADE
+    rim = grown(traced(ring.outline(-1), ink), 3) & ink
     strokes = rest & ~grown(opened(rest, 7), 5)
-    return bool((strokes & around & alike).sum() > _FORM_INK * around.sum())
+    unlike = np.abs(inks.dullness(strokes & around) - np.median(inks.dullness(rim)))
+    return bool((unlike < _SAME_INK).sum() > _FORM_INK * around.sum())
 
 
 def _lift(
@@ -94,7 +104,9 @@ def _lift(
     lean = cv2.subtract(clear, cv2.min(planes[channel - 1], planes[channel - 2]))
     leaning = (clear == cv2.max(cv2.max(planes[0], planes[1]), planes[2])) & (inside > 0)
     core = leaning & (lean > LEAST_CHROMA)
-    strong = core & (lean >= np.median(lean[core])) if core.any() else inside > 0
+    strong = (
+        core & (lean >= _FULL_INK * np.percentile(lean[core], 98)) if core.any() else inside > 0
+    )
     level = max(1.0, float(np.percentile(clear[strong], _DARKEST_INK_PERCENTILE)))
     under = grown((leaning & (lean > _FRINGE)).view(np.uint8), round(1 / scale)) & inside
     beneath = np.minimum(clear[under > 0] / level, 1)

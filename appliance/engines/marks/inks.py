@@ -7,13 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from appliance.engines.marks.masks import Mask, closed, grown, opened, outlines
+from appliance.intake.ink import Ink
 from appliance.intake.scan import Pixels
+from appliance.intake.skew import line_direction
 
 # In grey levels between a pixel's lightest and darkest channel. JPEG and yellowed paper stay below.
 LEAST_CHROMA = 40
 _LEAST_BLURRED_CHROMA = 24
 _BLACK = 0.6  # of the paper's shade, in the channel where the ink is lightest
 _PAPER_WINDOW = 15
+_LEAST_LINE = 8  # letter heights of level print, which a curve on a chart never gives
+_MOST_HIDDEN = 24  # letter heights of a line that a mark may cover
 _LETTER_HEIGHTS = (4, 40)  # pixels at about 100 dpi
 
 
@@ -33,9 +37,10 @@ def _extremes(planes: list[Pixels]) -> tuple[Pixels, Pixels]:
 
 class Inks:
     def __init__(self, pixels: Pixels) -> None:
+        self.pixels = pixels
         self.planes = [np.asarray(plane, np.uint8) for plane in cv2.split(balanced(pixels)[0])]
-        self._lightest, self._darkest = _extremes(self.planes)
-        self.coloured: Mask = (self._lightest - self._darkest > LEAST_CHROMA).view(np.uint8)
+        self.lightest, self._darkest = _extremes(self.planes)
+        self.coloured: Mask = (self.lightest - self._darkest > LEAST_CHROMA).view(np.uint8)
         if self.coloured.any():
             # Screens and scanners fringe black strokes with opposite colours, which blur away.
             light, dark = _extremes(
@@ -45,7 +50,15 @@ class Inks:
 
     def of_colour(self, channel: int) -> Mask:
         """The ink that is lightest in this channel: red takes in brown, and blue violet."""
-        return self.coloured & (self.planes[channel] == self._lightest)
+        return self.coloured & (self.planes[channel] == self.lightest)
+
+    def shade(self, area: tuple[slice, slice], ink: Mask) -> float:
+        """How light the ink looks, which the green channel mostly decides."""
+        return float(np.percentile(self.planes[1][area][ink > 0], 75))
+
+    def dullness(self, ink: Mask) -> NDArray[np.float64]:
+        """For each pixel of the ink, however thin: 0 for a pure colour and 1 for grey."""
+        return (255.0 - self.lightest[ink > 0]) / (255.0 - self._darkest[ink > 0])
 
     @cached_property
     def paper(self) -> Mask:
@@ -53,9 +66,13 @@ class Inks:
 
     @cached_property
     def black(self) -> Mask:
-        shade = cv2.convertScaleAbs(closed(self._lightest, _PAPER_WINDOW), alpha=_BLACK)
+        shade = cv2.convertScaleAbs(closed(self.lightest, _PAPER_WINDOW), alpha=_BLACK)
         # The dark heart of a coloured stroke can pass for black, so keep clear of colour.
-        return (self._lightest < shade) & ~grown(self.coloured, 3) & 1
+        return (self.lightest < shade) & ~grown(self.coloured, 3) & 1
+
+    def direction(self) -> float:
+        """Of the black print, in degrees clockwise."""
+        return line_direction(Ink(255 - 255 * self.black, scale=0.5)) or 0.0
 
     @cached_property
     def letters(self) -> NDArray[np.int64]:
@@ -78,4 +95,5 @@ class Inks:
         for x, y, width, height in self.letters.tolist():
             bands[y : y + height, x : x + width] = 1
         height = self.letter_height
-        return opened(closed(bands, 3 * height // 2, 1), 3 * height, 1)
+        hidden = closed(bands, _MOST_HIDDEN * height, 1) & grown(self.coloured, 2 * height)
+        return opened(closed(bands | hidden, 3 * height // 2, 1), _LEAST_LINE * height, height // 2)

@@ -8,7 +8,9 @@ from appliance.engines.marks.masks import box_of, filled
 from appliance.engines.marks.rings import Ring
 from appliance.intake.scan import Pixels
 
-_LETTERING_DEPTH = 0.42  # below the rim, as a share of the shorter radius
+_LETTERING_DEPTH = 0.33  # inside the rim, as a share of the shorter radius
+_OVAL = 1.15
+_UPRIGHT_BIAS = 0.5  # of the mean ink; most seals are stamped roughly the right way up
 _RIM_INK = 0.6  # of the way round; lettering never reaches this, and a rim does
 
 
@@ -24,28 +26,31 @@ def levelled(ink: Pixels, tilt: float) -> Pixels:
 
 def unrolled(ink: Pixels, ring: Ring) -> Pixels:
     """A seal's rim lettering as one straight line, above what is written in its middle."""
-    depth = round(_LETTERING_DEPTH * ring.short)
-    length = round(np.pi * (ring.long + ring.short - depth))
+    length = round(np.pi * (ring.long + ring.short) * (1 - _LETTERING_DEPTH))
     angles = np.linspace(0, 2 * np.pi, length, endpoint=False) + np.pi / 2 - ring.tilt
-    x, y = ring.points(angles, np.arange(float(depth))[:, None])
+    x, y = ring.points(angles, np.arange(2 * _LETTERING_DEPTH * ring.short)[:, None])
     band = np.asarray(cv2.remap(ink, x.astype("f4"), y.astype("f4"), cv2.INTER_LINEAR), np.uint8)
-    rim_rows = np.flatnonzero((band[: depth // 2] > 127).mean(axis=1) > _RIM_INK)
-    rim = rim_rows.max(initial=0) + depth // 12
+    rim_rows = np.flatnonzero((band[: len(band) // 3] > 96).mean(axis=1) > _RIM_INK)
+    rim = rim_rows.max(initial=0) + len(band) // 24 + 1
+    depth = rim + len(band) // 2
     start = _gap(band[rim : (rim + depth) // 2])
-    line = np.pad(np.roll(band[rim:], -start, axis=1), depth // 2)
+    line = np.pad(np.roll(band[rim:depth], -start, axis=1), depth // 2)
     lettered = np.roll(angles, -start)[length // 8 : -length // 8]
     sector = np.hstack([ring.points(lettered), ring.points(lettered[::-1], depth)]).T
     middle = filled(ring.outline(-rim), ink) & ~filled(sector.round().astype(np.int32), ink)
-    is_oval = ring.long > 1.15 * ring.short
-    tilt = (np.degrees(ring.tilt) + 90) % 180 - 90 if is_oval else 360 * start / length
+    tilt = 360 * start / length
+    if ring.long > _OVAL * ring.short:  # its axis is surer than its gap
+        tilt += (np.degrees(ring.tilt) - tilt + 90) % 180 - 90
     parts = line, levelled(ink * middle, tilt)
     width = max(part.shape[1] for part in parts)
     return np.vstack([np.pad(part, ((0, 0), (0, width - part.shape[1]))) for part in parts])
 
 
 def _gap(band: Pixels) -> int:
-    """The middle of the emptiest stretch within 60 degrees of the bottom, where the band starts."""
+    """The middle of the emptiest stretch; of those alike, the nearest to the band's start."""
     length = band.shape[1]
-    reach, span = length // 6, length // 6
-    near_bottom = np.roll(band.sum(axis=0), reach + span // 2)[: 2 * reach + span]
-    return int(np.convolve(near_bottom, np.hanning(span), "valid").argmin()) - reach
+    weights = np.hanning(length // 6 | 1)
+    around = np.pad(band.mean(axis=0), len(weights) // 2, mode="wrap")
+    ink = np.convolve(around, weights / weights.sum(), "valid")
+    far = np.sin(np.linspace(0, np.pi, length, endpoint=False))
+    return int((ink + _UPRIGHT_BIAS * ink.mean() * far).argmin())

@@ -11,6 +11,8 @@ from appliance.intake.scan import Pixels
 Mask = Pixels  # 0 or 1
 Points = NDArray[np.int32]
 
+_LONG_KERNEL = 100  # from here on, a running mean is faster than morphology
+
 
 def reduced(pixels: Pixels, area: int) -> tuple[Pixels, float]:
     """The page with at most `area` pixels, and how much smaller that makes each side."""
@@ -33,7 +35,14 @@ def opened(image: Pixels, width: int, height: int | None = None) -> Pixels:
 
 def straight_runs(mask: Mask, length: int) -> Mask:
     """The ink that lies in level or plumb lines at least this long."""
-    return opened(mask, length, 1) | opened(mask, 1, length)
+    if length < _LONG_KERNEL:
+        return opened(mask, length, 1) | opened(mask, 1, length)
+    runs = np.zeros_like(mask)
+    for shape in (length | 1, 1), (1, length | 1):
+        middles = cv2.blur(mask * 255, shape, borderType=cv2.BORDER_CONSTANT) == 255
+        if middles.any():
+            runs |= cv2.blur(middles * np.uint8(255), shape, borderType=cv2.BORDER_CONSTANT) > 0
+    return runs
 
 
 def outlines(mask: Mask, least_points: int = 1, holes: bool = False) -> list[Points]:

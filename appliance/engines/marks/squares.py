@@ -15,6 +15,7 @@ _LINE_PIXELS = 16  # the search runs on a page reduced until its lines are about
 _SIDES = (0.45, 2.2)  # in line heights
 _LEAST_SIDE = 8  # pixels; smaller, and a letter O is square too
 _MOST_OBLONG = 1.3
+_OVERSHOT = 1.9  # how much larger a square seems with the tail of its tick
 _FAINTEST = 0.8  # of the paper's shade
 _WHOLE_SIDE = 0.88  # the share of a side that must be inked, which a rounded letter falls short of
 _THICKEST_STROKE = 0.2  # of the side
@@ -35,15 +36,15 @@ def find_squares(pixels: Pixels, line_height: float) -> list[Square]:
     shortest, longest = (share * line_height * scale for share in _SIDES)
     ink = (small < cv2.convertScaleAbs(closed(small, 7), alpha=_FAINTEST)).view(np.uint8)
     # A tick is slanted, so this leaves the bare square even where the tick overshoots it.
-    frames = straight_runs(ink, max(5, int(shortest) - 1))
+    frames = straight_runs(ink, max(5, int(shortest)))
     squares = []
     for outline in outlines(frames, least_points=int(3.5 * shortest), holes=True):
         _, _, across, down = cv2.boundingRect(outline)
         short, long = sorted((across, down))
-        if not (shortest <= short and long <= min(longest, _MOST_OBLONG * short + 1)):
+        if not (shortest <= short and long <= min(longest, _OVERSHOT * short)):
             continue
         # The sign tells a blot from a hole, such as a table's cell or the inside of a square.
-        if -cv2.contourArea(outline, oriented=True) > 0.8 * (across - 1) * (down - 1):
+        if -cv2.contourArea(outline, oriented=True) > (across - 1) * (down - 1) / _OVERSHOT:
             box = padded(box_of(outline, scale), round(1 / scale), pixels)
             if square := _examine(to_grey(pixels[window(box)]), box):
                 squares.append(square)
@@ -53,8 +54,9 @@ def find_squares(pixels: Pixels, line_height: float) -> list[Square]:
 def _examine(grey: Pixels, box: Box) -> Square | None:
     """Judge a candidate at the page's full resolution."""
     paper, darkest = int(grey.max()), int(grey.min())
-    ink = (grey < paper - 0.25 * (paper - darkest)).view(np.uint8)
-    rows, columns = (np.flatnonzero(ink.mean(axis=axis) > 0.6) for axis in (1, 0))
+    ink = (grey < paper - 0.35 * (paper - darkest)).view(np.uint8)
+    counts = ink.sum(axis=1), ink.sum(axis=0)
+    rows, columns = (np.flatnonzero(count > 0.7 * count.max()) for count in counts)
     if len(rows) < 2 or len(columns) < 2:
         return None
     top, bottom, left, right = rows[0], rows[-1] + 1, columns[0], columns[-1] + 1
@@ -82,7 +84,9 @@ def _stroke(frame: Mask) -> int:
     """The thickness of the top side; 0 if it does not run from corner to corner."""
     thickness = int(np.argmax(frame.mean(axis=1) <= 0.6)) or len(frame)
     side = frame[:thickness].any(axis=0)
-    return thickness if side.mean() >= _WHOLE_SIDE and side[0] and side[-1] else 0
+    corner = 1 + len(side) // 16
+    whole = side.mean() >= _WHOLE_SIDE and side[:corner].any() and side[-corner:].any()
+    return thickness if whole else 0
 
 
 def _has_feet(below: Mask, left: int, right: int) -> bool:
