@@ -31,7 +31,7 @@ for target in default basic sysinit multi-user timers; do
 done
 # ProtectKernelTunables cannot be set up in these namespaces, and there is no journal.
 printf '[Service]\nProtectKernelTunables=no\nStandardOutput=append:/run/log.txt\n' > $units/service.d/test.conf
-printf '[Service]\nWatchdogSec=5\n' > $units/pagebox.service.d/test.conf
+printf '[Service]\nWatchdogSec=5\n' > $units/pagebox.service.d/watchdog.conf
 XDG_RUNTIME_DIR=/run XDG_CONFIG_HOME=/var/lib XDG_STATE_HOME=/var/lib HOME=/run \
     SYSTEMD_UNIT_PATH=$units /lib/systemd/systemd --user --log-target=console &
 trap 'cat /run/log.txt' EXIT
@@ -39,6 +39,7 @@ trap 'cat /run/log.txt' EXIT
 show() { systemctl show --value --property "$1" pagebox; }
 await() { for _ in $(seq 600); do eval "$1" && return; sleep 0.2; done; false; }
 await '[ -S /run/systemd/private ]'
+chmod a+w /run/systemd/notify  # as the system's own manager has it
 
 /usr/bin/python3 "$archive"
 pagebox status | grep ready
