@@ -6,7 +6,15 @@ from itertools import pairwise
 import numpy as np
 from msgspec.structs import replace
 
-from appliance.boxes import boxes_of, height_of, shared_height, shared_width, union, width_of
+from appliance.boxes import (
+    boxes_of,
+    height_of,
+    rounded,
+    shared_height,
+    shared_width,
+    union,
+    width_of,
+)
 from appliance.document import Box, Checkbox, Line, Word
 from appliance.engines.marks.squares import Square, find_squares
 from appliance.engines.script import is_wide
@@ -16,7 +24,9 @@ from appliance.spacing import spaced_words
 EMPTY, TICKED = "☐", "☑"
 
 # What a reader makes of a box: characters that it could hardly be, and those that it could.
-_SYMBOLS = "□☐☑☒■▢◻◼✓✔✗✘√×☓⊠⊡回囗区凶冈図[]|_"
+_SHAPES = "□☐☑☒■▢◻◼✓✔✗✘√☓⊠⊡"
+_SYMBOLS = _SHAPES + "囗区凶冈図"
+_PARTS = re.compile(f"[{_SHAPES}]|[^{_SHAPES}]+")
 _LOOKALIKES = "口DOoXxV0"
 _SURE = 0.9  # a character read with this confidence is that character, square or not
 _WORDS_WITH_MOUTH = re.compile("[人出进入户港接窗门路伤开缺端借]口|口[头服号径岸语感味腔袋碑令罩]")
@@ -41,7 +51,7 @@ def find_checkboxes(pixels: Pixels, lines: list[Line]) -> tuple[list[Checkbox], 
         overlap = np.minimum(extents[:, 3], bottom) - np.maximum(extents[:, 1], top)
         level = (2 * overlap > bottom - top) & (extents[:, 3] - extents[:, 1] < 3 * (bottom - top))
         beside = {
-            int(number): spaced.get(int(number)) or list(spaced_words(lines[number]))
+            int(number): spaced.get(int(number)) or _symbols_apart(lines[number])
             for number in np.flatnonzero(level)
         }
         if found := _read_row(row, beside):
@@ -60,6 +70,19 @@ def _rows(squares: list[Square]) -> list[list[Square]]:
             rows.append([])
         rows[-1].append(square)
     return [sorted(row, key=lambda square: square.bbox[0]) for row in rows]
+
+
+def _symbols_apart(line: Line) -> list[_Spaced]:
+    """The line's words, with a guess such as the □ in "Yes□No" as a word of its own."""
+    spaced = []
+    for word, space in spaced_words(line):
+        x0, y0, x1, y1 = word.bbox
+        step = (x1 - x0) / max(1, len(word.text))
+        for part in _PARTS.finditer(word.text):
+            box = rounded((x0 + step * part.start(), y0, x0 + step * part.end(), y1))
+            last = part.end() == len(word.text)
+            spaced.append((replace(word, text=part[0], bbox=box), space if last else ""))
+    return spaced
 
 
 def _read_row(row: list[Square], lines: dict[int, list[_Spaced]]) -> list[Checkbox]:
@@ -93,15 +116,17 @@ def _is_letter(square: Square, words: list[_Spaced], has_company: bool) -> bool:
     for position, (word, _) in enumerate(words):
         if 2 * shared_width(word.bbox, box) < min(side, width_of(word.bbox)):
             continue
+        if any(other.text in _SHAPES and shared_width(other.bbox, box) > 0 for other, _ in words):
+            return False
         if word.bbox[0] < box[0] - side / 2 and word.bbox[2] > box[2] + side / 2:
-            return word.text.isalnum() and word.text.isascii()
+            return True
         guess = word.text[0] if word.bbox[0] > box[0] - side / 2 else word.text[-1]
         around = _text(words[max(0, position - 1) : position + 2])
         if guess == "口":
             return bool(_WORDS_WITH_MOUTH.search(around)) or not (
                 has_company or _stands_apart(box, words, position)
             )
-        if guess == "回" or (is_wide(guess) and guess not in _SYMBOLS):
+        if is_wide(guess) and guess not in _SYMBOLS:
             return word.confidence >= _SURE
         if guess.isalnum() and not is_wide(guess):
             return not _is_guess(word.text) if len(word.text) > 1 else guess not in _LOOKALIKES
@@ -118,21 +143,19 @@ def _stands_apart(box: Box, words: list[_Spaced], position: int) -> bool:
 
 def _is_guess(text: str) -> bool:
     """Whether a word's first character is a box that the reader ran into its label."""
-    return text[0] in _SYMBOLS or (text[0] in _LOOKALIKES and text[1:].istitle() and len(text) > 2)
+    return text[0] in _LOOKALIKES and len(text) > 2 and text[1:].istitle()
 
 
 def _without_guess(line: list[_Spaced], box: Box, keep_if_alone: bool = False) -> list[_Spaced]:
     side, kept = width_of(box), []
     for word, space in line:
-        x0, y0, x1, y1 = word.bbox
+        _, y0, x1, y1 = word.bbox
         shared = shared_width(word.bbox, box)
-        if 2 * shared > width_of(word.bbox) and len(word.text) <= 3:
+        beneath = 2 * shared > width_of(word.bbox) and len(word.text) <= 3
+        if beneath or (word.text in _SHAPES and 2 * shared > -side):
             continue
-        if 3 * shared > side and len(word.text) > 1:
-            if x1 > box[2] + side / 2 and _is_guess(word.text):
-                word = replace(word, text=word.text[1:], bbox=(box[2], y0, x1, y1))
-            elif x0 < box[0] - side / 2 and word.text[-1] in _SYMBOLS:
-                word = replace(word, text=word.text[:-1], bbox=(x0, y0, box[0], y1))
+        if 3 * shared > side and x1 > box[2] + side / 2 and _is_guess(word.text):
+            word = replace(word, text=word.text[1:], bbox=(box[2], y0, x1, y1))
         kept.append((word, space))
     return line if keep_if_alone and not kept else kept
 

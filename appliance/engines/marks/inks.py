@@ -56,6 +56,12 @@ class Inks:
         """How light the ink looks, which the green channel mostly decides."""
         return float(np.percentile(self.planes[1][area][ink > 0], 75))
 
+    def beside(self, area: tuple[slice, slice], ink: Mask) -> Mask:
+        """The area's ink of other colours than this one."""
+        planes = [plane[area] for plane in self.planes]
+        own = max(planes, key=lambda plane: cv2.mean(plane, ink)[0])
+        return self.coloured[area] & (own < self.lightest[area])
+
     def dullness(self, ink: Mask) -> NDArray[np.float64]:
         """For each pixel of the ink, however thin: 0 for a pure colour and 1 for grey."""
         return (255.0 - self.lightest[ink > 0]) / (255.0 - self._darkest[ink > 0])

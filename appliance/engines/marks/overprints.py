@@ -47,7 +47,7 @@ _LEVEL_ENOUGH, _LEAST_TILT = 0.7, 3  # degrees
 _ON_FRAME = 0.7  # of the way round
 _SQUARED = 0.9  # of its enclosing rectangle that a frame fills; an oval fills 0.79
 _INSIDE_FRAME = 0.25
-_LEAST_TEXT_INSIDE = 0.15  # of the area within a loop, which tells it from a curve on a chart
+_LEAST_TEXT_INSIDE = 0.04  # of the area within a loop, which tells it from a curve on a chart
 _WIDEST_FRAME = 0.5  # of the page; a wider one is a form photographed askew
 
 
@@ -104,7 +104,7 @@ class _Cluster:
     def is_strokes(self) -> bool:
         """Thin lines on bare paper."""
         paper = self._inks.paper[self.area]
-        other_colours = self._inks.coloured[self.area] & ~self.ink
+        other_colours = self._inks.beside(self.area, self.ink)
         return (
             paper.mean() >= _LEAST_PAPER
             and self._inks.shade(self.area, self.ink) <= _PALEST
@@ -155,7 +155,7 @@ class _Cluster:
         width, height = self._rect[1]
         rounded = cv2.contourArea(self._hull) < _SQUARED * width * height
         inside = filled(self._hull, self.ink) > 0
-        text = self._inks.print_lines[self.area][inside].mean()
+        text = self._inks.black[self.area][inside].mean()
         return bool(rounded and text >= _LEAST_TEXT_INSIDE and self._share(grown(loop, 7)) > 0.7)
 
     def _is_margin_note(self) -> bool:

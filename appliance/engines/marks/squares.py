@@ -17,6 +17,7 @@ _LEAST_SIDE = 8  # pixels; smaller, and a letter O is square too
 _MOST_OBLONG = 1.3
 _OVERSHOT = 1.9  # how much larger a square seems with the tail of its tick
 _FAINTEST = 0.8  # of the paper's shade
+_INK_LEVELS = 0.35, 0.47  # of a square's contrast: for a faint side, and clear of a side's blur
 _WHOLE_SIDE = 0.88  # the share of a side that must be inked, which a rounded letter falls short of
 _THICKEST_STROKE = 0.2  # of the side
 _MARKED = 0.07  # of the inside; a speck of dust is less, and the thinnest tick more
@@ -54,7 +55,7 @@ def find_squares(pixels: Pixels, line_height: float) -> list[Square]:
 def _examine(grey: Pixels, box: Box) -> Square | None:
     """Judge a candidate at the page's full resolution."""
     paper, darkest = int(grey.max()), int(grey.min())
-    ink = (grey < paper - 0.35 * (paper - darkest)).view(np.uint8)
+    ink, firm = ((grey < paper - share * (paper - darkest)).view(np.uint8) for share in _INK_LEVELS)
     counts = ink.sum(axis=1), ink.sum(axis=0)
     rows, columns = (np.flatnonzero(count > 0.7 * count.max()) for count in counts)
     if len(rows) < 2 or len(columns) < 2:
@@ -66,13 +67,11 @@ def _examine(grey: Pixels, box: Box) -> Square | None:
     strokes = [_stroke(side) for side in (frame, frame[::-1], frame.T, frame.T[::-1])]
     thickest = max(2, _THICKEST_STROKE * min(frame.shape))
     if not all(0 < stroke <= thickest for stroke in strokes) or _has_feet(
-        ink[bottom:], left, right
+        firm[bottom:], left, right
     ):
         return None
     inset = max(strokes) + max(1, min(frame.shape) // 12)
-    inside = grey[top:bottom, left:right][inset:-inset, inset:-inset] < paper - 0.4 * (
-        paper - darkest
-    )
+    inside = firm[top:bottom, left:right][inset:-inset, inset:-inset]
     if not inside.size or inside.mean() > _FILLED:  # a colour sample in a chart's legend
         return None
     x, y = box[:2]

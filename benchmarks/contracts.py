@@ -1,0 +1,126 @@
+"""Generated Chinese contracts: character errors, and the parties and amounts under a seal."""
+
+import argparse
+import re
+import tempfile
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from appliance import pipeline
+from appliance.boxes import grown, height_of, share_inside, window
+from appliance.document import Block, Page, Word
+from appliance.options import Options
+from appliance.recognize.models import Models
+from backends.bundle import Bundle
+from backends.selection import open_backend
+from export.measures import character_error
+from export.synthetic import Sample, degrade
+from export.synthetic.contract import contract
+from export.synthetic.seal import SealInk
+
+MOST_DEGRADATION = 0.6  # pages go from nearly clean to this in even steps
+RESOLUTIONS = (150, 200, 300)
+AMOUNT = r"\d[\d,]*\.\d\d|[壹贰叁肆伍陆柒捌玖拾][零壹贰叁肆伍陆柒捌玖拾佰仟万亿元角分]{2,}整?"
+
+
+@dataclass(frozen=True)
+class Value:
+    """A party or an amount, by the positions of its words among those of the page."""
+
+    text: str
+    positions: list[int]
+
+
+def words_of(blocks: list[Block]) -> list[Word]:
+    return [word for block in blocks for line in block.lines for word in line.words]
+
+
+def plain(text: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", text).split())
+
+
+def values_under_seal(sealed: Sample, clean: Sample) -> Iterator[Value]:
+    words = words_of(sealed.blocks)
+    stamped = (sealed.pixels != clean.pixels).any(axis=2)
+    texts = [plain(word.text) for word in words]
+    owners = np.repeat(np.arange(len(words)), [len(text) for text in texts])
+    parties = (re.escape(plain(sealed.fields[name])) for name in ("party_a", "party_b"))
+    for found in re.finditer("|".join([*parties, AMOUNT]), "".join(texts)):
+        positions = sorted(set(owners[found.start() : found.end()].tolist()))
+        if any(stamped[window(words[position].bbox)].any() for position in positions):
+            yield Value(found[0], positions)
+
+
+def outcome(value: Value, sample: Sample, page: Page) -> str:
+    """A flag counts only on a word of the value itself, or on the block that holds it."""
+    truth = words_of(sample.blocks)
+    boxes = [truth[position].bbox for position in value.positions]
+    places = [grown(box, 0.2 * height_of(box)) for box in boxes]
+    body = [block for block in page.blocks if block.type != "comment"]
+    there = [w for w in words_of(body) if any(share_inside(w.bbox, p) > 0.2 for p in places)]
+    if re.search(
+        rf"(?<![\d,]){re.escape(value.text)}(?!\d)", plain("".join(w.text for w in there))
+    ):
+        return "right"
+    holders = [block for block in body if any(share_inside(box, block.bbox) > 0.5 for box in boxes)]
+    flagged = any(word.doubtful for word in there) or any(block.review for block in holders)
+    return "flagged" if flagged and page.review else "wrong"
+
+
+def read(models: Models, sample: Sample, grey: bool) -> Page:
+    image = Image.fromarray(sample.pixels)
+    with tempfile.NamedTemporaryFile() as file:
+        (image.convert("L") if grey else image).save(file, "PPM")
+        file.flush()
+        return pipeline.read_page(models, Path(file.name), 0, Options(formulas="off"))
+
+
+def measure(models: Models, ink: SealInk | None, count: int, first_seed: int) -> str:
+    pairs, outcomes, flagged = [], Counter[str](), 0
+    for number in range(count):
+        seed, dpi = first_seed + number, RESOLUTIONS[number % len(RESOLUTIONS)]
+        drawn = contract(seed, "zh", dpi, ink)
+        sample = degrade(drawn, MOST_DEGRADATION * (number + 1) / count, seed)
+        page = read(models, sample, grey=ink == "grey")
+        body = [block for block in page.blocks if block.type != "comment"]
+        pairs.append((sample.text, replace(sample, blocks=body).text))
+        flagged += bool(page.review)
+        if ink:
+            values = values_under_seal(drawn, contract(seed, "zh", dpi))
+            outcomes.update(outcome(value, sample, page) for value in values)
+    report = f"{ink or 'no'} seal: cer {character_error(pairs) / 100:.4f}"
+    report += f", {flagged} of {count} pages flagged"
+    if total := outcomes.total():
+        counts = ", ".join(f"{outcomes[name]} {name}" for name in ("right", "flagged", "wrong"))
+        safe = 1 - outcomes["wrong"] / total
+        report += f"; under the seal {counts}: {safe:.1%} right or flagged"
+    return report
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bundle", type=Path, default=Path("build/test-bundle"))
+    parser.add_argument("--pages", type=int, default=100, help="without a seal")
+    parser.add_argument("--sealed", type=int, default=50, help="for each of red and grey")
+    parser.add_argument("--seed", type=int, default=5000)
+    parser.add_argument("--threads", type=int)
+    arguments = parser.parse_args()
+    models = Models(open_backend(Bundle.open(arguments.bundle), "ov", arguments.threads))
+    runs: list[tuple[SealInk | None, int]] = [
+        (None, arguments.pages),
+        ("red", arguments.sealed),
+        ("grey", arguments.sealed),
+    ]
+    for ink, count in runs:
+        if count:
+            print(measure(models, ink, count, arguments.seed), flush=True)
+
+
+if __name__ == "__main__":
+    main()
