@@ -11,17 +11,16 @@ from backends.ov.decoder import ROW_ORDER
 def make_stateful(model: ov.Model, cache: dict[str, str]) -> None:
     """Turn each past input and its present output into a state, in place.
 
-    `model` comes from `ov.convert_model`, which recognises attention. The result has the form that
-    the CPU plugin fuses into a kernel which grows the cache where it lies. Left as exported, every
-    step would copy the whole cache.
+    `model` comes from `ov.convert_model`. The result has the form that the CPU plugin fuses into
+    a kernel which grows the cache where it lies. Left as exported, every step would copy it.
     """
     order = ops.parameter([-1], np.int32, name=ROW_ORDER)
     order.output(0).set_names({ROW_ORDER})
     model.add_parameters([order])
     present = [_add_state(model, past, output, order) for past, output in cache.items()]
     bias = model.input("bias")
-    for keys in present[::2]:
-        _unstack_heads(keys, bias)
+    for keys, values in zip(present[::2], present[1::2], strict=True):
+        _fuse_attention(keys, values, bias)
     model.validate_nodes_and_infer_types()
 
 
@@ -47,17 +46,24 @@ def _add_state(model: ov.Model, past: str, present: str, order: ov.Node) -> ov.O
     return grown
 
 
-def _unstack_heads(keys: ov.Output, bias: ov.Output) -> None:
-    """Undo `attend`'s stacking of query heads: the kernel shares key heads in its own way."""
-    attention = _next(keys, "ScaledDotProductAttention")
-    stacked, keys, values, stacked_bias, *scale = attention.input_values()
-    if stacked_bias.get_node().get_type_name() != "Tile":
-        return
-    query = stacked.get_node().input_value(0)
-    heads = query.get_partial_shape()[1].get_length()
-    keys, values = _repeat_heads(keys, heads), _repeat_heads(values, heads)
-    unstacked = ops.scaled_dot_product_attention(query, keys, values, bias, *scale)
-    _next(attention.output(0), "Reshape").output(0).replace(unstacked.output(0))
+def _fuse_attention(keys: ov.Output, values: ov.Output, bias: ov.Output) -> None:
+    """Replace what `attend` became, fused by the converter or not, with unstacked heads."""
+    products = "ScaledDotProductAttention", "MatMul"
+    query = _next(keys, *products).input_value(0)
+    attended = _next(values, *products).output(0)
+    if _stacks_heads(query):
+        query = query.get_node().input_value(0)
+        attended = _next(attended, "Reshape").output(0)
+        heads = query.get_partial_shape()[1].get_length()
+        keys, values = _repeat_heads(keys, heads), _repeat_heads(values, heads)
+    attended.replace(ops.scaled_dot_product_attention(query, keys, values, bias).output(0))
+
+
+def _stacks_heads(query: ov.Output) -> bool:
+    if query.get_node().get_type_name() != "Reshape":
+        return False
+    before = query.get_node().input_value(0).get_partial_shape()
+    return bool(len(before) == 4 and before[1] != query.get_partial_shape()[1])
 
 
 def _repeat_heads(cached: ov.Output, heads: int) -> ov.Output:
@@ -68,11 +74,11 @@ def _repeat_heads(cached: ov.Output, heads: int) -> ov.Output:
     return ops.reshape(repeated, shape, special_zero=True).output(0)
 
 
-def _next(output: ov.Output, kind: str) -> ov.Node:
+def _next(output: ov.Output, *kinds: str) -> ov.Node:
     for target in output.get_target_inputs():
-        if target.get_node().get_type_name() == kind:
+        if target.get_node().get_type_name() in kinds:
             return target.get_node()
-    raise ValueError(f"no {kind} after {output.get_node().friendly_name}: use `attend`")
+    raise ValueError(f"no {kinds[0]} after {output.get_node().friendly_name}: use `attend`")
 
 
 def _integers(*values: int) -> ov.Node:
