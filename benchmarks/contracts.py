@@ -82,7 +82,7 @@ def read(models: Models, sample: Sample, grey: bool) -> Page:
 
 
 def measure(models: Models, ink: SealInk | None, count: int, first_seed: int) -> str:
-    pairs, outcomes, flagged = [], Counter[str](), 0
+    pairs, whole, outcomes, flagged = [], [], Counter[str](), 0
     for number in range(count):
         seed, dpi = first_seed + number, RESOLUTIONS[number % len(RESOLUTIONS)]
         drawn = contract(seed, "zh", dpi, ink)
@@ -90,11 +90,13 @@ def measure(models: Models, ink: SealInk | None, count: int, first_seed: int) ->
         page = read(models, sample, grey=ink == "grey")
         body = [block for block in page.blocks if block.type != "comment"]
         pairs.append((sample.text, replace(sample, blocks=body).text))
+        whole.append((sample.text, "\n".join(block.text for block in body)))
         flagged += bool(page.review)
         if ink:
             values = values_under_seal(drawn, contract(seed, "zh", dpi))
             outcomes.update(outcome(value, sample, page) for value in values)
     report = f"{ink or 'no'} seal: cer {character_error(pairs) / 100:.4f}"
+    report += f" ({character_error(whole) / 100:.4f} counting what was typed as header or footer)"
     report += f", {flagged} of {count} pages flagged"
     if total := outcomes.total():
         counts = ", ".join(f"{outcomes[name]} {name}" for name in ("right", "flagged", "wrong"))

@@ -9,8 +9,9 @@ import pytest
 from PIL import Image, ImageChops, ImageDraw, ImageFont
 
 from appliance.boxes import share_inside, window
+from appliance.document import Line
 from appliance.engines.marks.colour import lift_marks
-from appliance.engines.marks.seals import find_seals
+from appliance.engines.marks.seals import find_seals, seal_lettering
 from export.synthetic import generate
 from export.synthetic.contract import contract
 from export.synthetic.form import form
@@ -171,6 +172,14 @@ def test_seals_on_a_contract(seed):
     seals = find_seals(grey[..., 0])
     assert len(seals) == 2
     assert all(max(share_inside(mark.bbox, seal) for seal in seals) > 0.8 for mark in marks)
+
+
+def test_a_grey_seals_pale_lettering_is_told_from_print_within_it():
+    pixels = overprinted(lambda draw: oval(draw, (120, 120, 120)))
+    (seal,) = find_seals(pixels)
+    boxes = (590, 405, 640, 418), (500, 490, 700, 514), (220, 200, 1100, 226)
+    own, *others = (Line("", box, 1, []) for box in boxes)
+    assert seal_lettering(pixels, seal, [own, *others]) == [own]
 
 
 def test_a_seals_rim_is_unrolled_into_a_line_that_reads(models):

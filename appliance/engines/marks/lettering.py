@@ -9,8 +9,10 @@ from appliance.engines.marks.rings import Ring
 from appliance.intake.scan import Pixels
 
 _LETTERING_DEPTH = 0.33  # inside the rim, as a share of the shorter radius
+_STAR, _STAR_HEART = 0.38, 0.1  # of the radius: the emblem, which would read as a character
+_SOLID = 128  # grey levels
 _OVAL = 1.15
-_UPRIGHT_BIAS = 0.5  # of the mean ink; most seals are stamped roughly the right way up
+_UPRIGHT_BIAS = 0.2  # of the mean ink; most seals are stamped roughly the right way up
 _RIM_INK = 0.6  # of the way round; lettering never reaches this, and a rim does
 
 
@@ -35,11 +37,15 @@ def unrolled(ink: Pixels, ring: Ring) -> Pixels:
     depth = rim + len(band) // 2
     start = _gap(band[rim : (rim + depth) // 2])
     line = np.pad(np.roll(band[rim:depth], -start, axis=1), depth // 2)
-    lettered = np.roll(angles, -start)[length // 8 : -length // 8]
+    lettered = np.roll(angles, -start)[length // 11 : -length // 11]
     sector = np.hstack([ring.points(lettered), ring.points(lettered[::-1], depth)]).T
     middle = filled(ring.outline(-rim), ink) & ~filled(sector.round().astype(np.int32), ink)
+    star, heart = (filled(ring.outline((r - 1) * ring.short), ink) for r in (_STAR, _STAR_HEART))
+    is_oval = ring.long > _OVAL * ring.short
+    if not is_oval and cv2.mean(ink, heart)[0] > _SOLID:
+        middle &= ~star
     tilt = 360 * start / length
-    if ring.long > _OVAL * ring.short:  # its axis is surer than its gap
+    if is_oval:  # its axis is surer than its gap
         tilt += (np.degrees(ring.tilt) - tilt + 90) % 180 - 90
     parts = line, levelled(ink * middle, tilt)
     width = max(part.shape[1] for part in parts)

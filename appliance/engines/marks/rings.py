@@ -14,6 +14,7 @@ _LEAST_RADIUS = 24  # a seal 12 mm across
 _RULE_LENGTH = 71  # longer than the straightest part of a rim
 _MOST_OVAL = 1.9
 _MOST_BLOTS = 24  # the largest; a page with more is a picture
+_SMOOTH_STEPS = 4
 _TRIALS = 48
 _RIM_ON_INK = 0.72  # of the way round, where a rim must be inked...
 _RIM_ON_EDGE = 0.52  # ...and have paper just outside. In plain text, chance gives 0.3.
@@ -65,13 +66,23 @@ def find_rings(mask: Mask) -> list[Ring]:
         if min(cv2.boundingRect(points)[2:]) >= _LEAST_RADIUS
     ]
     rings: list[Ring] = []
-    for points in sorted(blots, key=len, reverse=True)[:_MOST_BLOTS]:
-        while len(points := _outside(points, rings)) >= 4 * _LEAST_RADIUS:  # seals may overlap
+    # Widest first, so that a rim is tried before the lettering inside it.
+    blots.sort(key=lambda points: -min(cv2.boundingRect(points)[2:]))
+    for points in map(_smooth, blots[:_MOST_BLOTS]):
+        while len(points := _outside(points, rings)) >= 2 * _LEAST_RADIUS:  # seals may overlap
             ring = _best_ring(mask, points)
             if ring is None or not _is_seal(mask, ring) or any(_same(ring, r) for r in rings):
                 break
             rings.append(ring)
     return rings
+
+
+def _smooth(outline: Points) -> Points:
+    """The points at which an outline runs on without a corner, and not along a line of print."""
+    chord = np.abs(
+        np.roll(outline, _SMOOTH_STEPS, axis=0) - np.roll(outline, -_SMOOTH_STEPS, axis=0)
+    )
+    return outline[(chord.max(axis=1) >= 2 * _SMOOTH_STEPS - 1) & (chord.min(axis=1) > 1)]
 
 
 def _outside(points: Points, rings: list[Ring]) -> Points:
