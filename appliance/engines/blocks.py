@@ -4,7 +4,7 @@ import re
 
 from appliance.boxes import shared_height, shared_width
 from appliance.document import Block, Line
-from appliance.engines.region import Region, line_height, row_text
+from appliance.engines.region import Region, line_height, row_text, rows_of
 from appliance.engines.script import join_lines
 
 _SECTION_NUMBER = re.compile(r"\d{1,2}((?:\.\d{1,2})*)[.、\s]")
@@ -12,6 +12,7 @@ _SECTION_NUMBER = re.compile(r"\d{1,2}((?:\.\d{1,2})*)[.、\s]")
 SMALLER_TYPE = 0.82
 # In line heights: how far a caption may stand from what it describes.
 CAPTION_REACH = 5
+SURE_LABEL = 0.85
 
 
 def mean_confidence(lines: list[Line]) -> float:
@@ -21,7 +22,10 @@ def mean_confidence(lines: list[Line]) -> float:
 
 
 def text_block(region: Region, spellings: frozenset[str]) -> Block:
-    texts = [row_text(row) for row in region.rows]
+    rows = region.rows
+    if region.kind == "figure":  # hatching and curves get read too; they stay among the lines only
+        rows = rows_of([line for line in region.lines if line.confidence > SURE_LABEL])
+    texts = [row_text(row) for row in rows]
     flows = region.is_prose or region.kind in ("heading", "caption", "list_item", "footnote")
     text = join_lines(texts, spellings) if flows else "\n".join(texts)
     lines = [line for row in region.rows for line in row]

@@ -13,6 +13,7 @@ from appliance.engines.leftovers import (
     unread_writing,
     with_stacks_joined,
 )
+from appliance.engines.lettering import mend_small_capitals, with_bullets
 from appliance.engines.lines import read_lines
 from appliance.engines.marks.barcodes import find_barcodes
 from appliance.engines.marks.checkboxes import find_checkboxes
@@ -36,13 +37,13 @@ def read_blocks(
     models: Models, sheet: Sheet, options: Options, lines: list[Line] | None = None
 ) -> list[Block]:
     """The sheet's blocks in reading order. `lines` is its text, where that is known already."""
+    from_pixels = lines is None
     if lines is None:
         lines = read_lines(models.reader, sheet, sheet.strips)
-        if options.subject == "table":
-            return _as_one_table(models, sheet, lines)
-        lines = with_stacks_joined(models.reader, sheet, lines)
-    elif options.subject == "table":
+    if options.subject == "table":
         return _as_one_table(models, sheet, lines)
+    if from_pixels:
+        lines = with_stacks_joined(models.reader, sheet, lines)
     codes = find_barcodes(sheet.pixels)
     lines = [x for x in lines if all(share_inside(x.bbox, code.bbox) < 0.8 for code in codes)]
     height = line_height(lines) if lines else max(sheet.frame.size) / 60
@@ -50,6 +51,9 @@ def read_blocks(
     drawn = drawn_ink(sheet, lines, rules)
     for code in codes:
         drawn[sheet.ink.within(code.bbox)] = 0
+    if from_pixels:
+        mend_small_capitals(sheet, lines)
+        lines = with_bullets(sheet, lines, drawn)
     strays = stray_writing(sheet, drawn, height)
     lines = lines + read_strays(models.reader, sheet, strays, height)
     checkboxes, lines = find_checkboxes(sheet.pixels, lines)

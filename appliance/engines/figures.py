@@ -1,86 +1,109 @@
 """Pictures, charts and drawings, with the labels that lie in them."""
 
+import re
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from appliance.boxes import area_of, grown, height_of, rounded, share_inside, union, width_of
-from appliance.document import Box
+from appliance.document import Box, Line
 from appliance.engines.region import Region, line_height
-from appliance.engines.rules import Rules, piece_boxes
+from appliance.engines.rules import piece_boxes
 from appliance.engines.upright import Sheet
 from appliance.intake.scan import Pixels
 
 # In line heights: anything smaller is an ornament, a bullet or a logo.
-LEAST_SIDE = 2.5
+LEAST_SIDE = 3.0
 # The share of a picture's box that ink other than text and rules must cover.
 LEAST_INK = 0.004
+# And its share of all the ink there. A form has some, from boxes and thick rules.
+LEAST_DRAWN = 0.2
 # With nothing from the layout network to support it, it takes this much.
-PLAIN_INK = 0.08
+PLAIN_INK = 0.06
 # A picture with more of its area under running text is that text's background.
 MOST_PROSE = 0.15
-EDGE = 0.01  # of the page: where the scanner's borders lie
+EDGE = 0.01  # of the page: where the scanner's borders and a photo's desk lie
+# In line heights: the gap between a chart's bars, and between its drawing and its labels.
+REACH = 2.0
+# In line heights: a line this long at a figure's top or foot is its title.
+TITLE_LENGTH = 10
+LEGEND_LENGTH = 16  # characters in one of a legend's entries
+_TICKS = re.compile(r"[-+\d\s.,:/%$€£¥年月日Q]+")
 
 
 def with_figures(
-    sheet: Sheet, regions: list[Region], pictures: NDArray[np.bool_], rules: Rules, drawn: Pixels
+    sheet: Sheet, regions: list[Region], pictures: NDArray[np.bool_], drawn: Pixels
 ) -> list[Region]:
     """`drawn` is the ink that is neither text nor rules. What holds no picture becomes text."""
     size = sheet.frame.size
-    least = LEAST_SIDE * min(line_height([x for r in regions for x in r.lines]), max(size) / 60)
-    least = max(least, max(size) / 40)
+    height = line_height([line for region in regions for line in region.lines])
+    height = float(np.clip(height, max(size) / 120, max(size) / 50))
 
     def inked(box: Box, share: float) -> bool:
         patch = drawn[sheet.ink.within(box)]
-        large = min(width_of(box), height_of(box)) > least
-        return bool(large and patch.size and cv2.countNonZero(patch) > share * patch.size)
+        large = min(width_of(box), height_of(box)) > LEAST_SIDE * height
+        if not (large and patch.size):
+            return False
+        all_ink = cv2.countNonZero(sheet.ink.mask[sheet.ink.within(box)])
+        return cv2.countNonZero(patch) > max(share * patch.size, LEAST_DRAWN * all_ink)
 
     seen = cv2.morphologyEx(pictures.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
     proposed = [rounded(box) for box in piece_boxes(seen) * np.tile(size, 2) / len(pictures)]
     proposed += [region.bbox for region in regions if region.kind == "figure"]
-    boxes = [box for box in proposed if inked(box, LEAST_INK)]
-    blots = sheet.ink.blots
-    large = [rounded(box) for box in blots[(blots[:, 2:] - blots[:, :2]).min(axis=1) > least]]
-    large = [box for box in large if not _at_edge(box, size)]
-    boxes += [box for box in large if inked(box, PLAIN_INK)]
-    boxes = [union([box, *(b for b in large if share_inside(b, box) > 0.5)]) for box in boxes]
+    drawings = [box for box in _drawings(sheet, drawn, height) if not _at_edge(box, size)]
+    boxes = [box for box in proposed if inked(box, LEAST_INK) and not _is_border(box, size)]
+    boxes = [union([box, *(d for d in drawings if share_inside(d, box) > 0.3)]) for box in boxes]
+    boxes += [box for box in drawings if inked(box, PLAIN_INK)]
+    boxes += [region.bbox for region in regions if not region.lines]
+    regions = [region for region in regions if region.lines]
+    writing = [line.bbox for region in regions if _is_writing(region) for line in region.lines]
 
-    rest, figures = regions, []
-    for box in _merged(_without_text_behind(boxes, regions)):
-        if not _without_text_behind([box], regions):
-            continue
-        labels = [region for region in rest if _labels(region, box, least / LEAST_SIDE)]
-        rest = [region for region in rest if region not in labels]
-        lines = [line for region in labels for line in region.lines]
-        figures.append(Region("figure", lines, union([box, *(r.bbox for r in labels)])))
-    return figures + [Region.of("text", r.lines) if r.kind == "figure" else r for r in rest]
+    figures: list[Region] = []
+    for box in _merged([box for box in boxes if _covered(box, writing) < MOST_PROSE]):
+        if _covered(box, writing) < MOST_PROSE:
+            figure, regions = _with_labels(box, regions, height)
+            figures.append(figure)
+    return figures + [Region.of("text", r.lines) if r.kind == "figure" else r for r in regions]
+
+
+def _drawings(sheet: Sheet, drawn: Pixels, height: float) -> list[Box]:
+    """Clusters of ink that is larger than letters, like the bars of a chart."""
+    cell = max(1, round(height * sheet.ink.scale / 4))
+    coarse = np.zeros((drawn.shape[0] // cell + 1, drawn.shape[1] // cell + 1), np.uint8)
+    pieces = piece_boxes(drawn)
+    sizes = (pieces[:, 2:] - pieces[:, :2]) / (height * sheet.ink.scale)
+    for x0, y0, x1, y1 in pieces[(sizes.max(axis=1) > 1.2) & (sizes.min(axis=1) > 0.25)].astype(
+        int
+    ):
+        if drawn[y0:y1, x0:x1].mean() > 0.03 * 255:  # not the corners of a frame or a sheet
+            coarse[y0 // cell : y1 // cell + 1, x0 // cell : x1 // cell + 1] = 1
+    gap = np.ones((round(4 * REACH) | 1,) * 2, np.uint8)
+    clusters = piece_boxes(np.asarray(cv2.morphologyEx(coarse, cv2.MORPH_CLOSE, gap)))
+    return [rounded(box) for box in clusters * cell / sheet.ink.scale]
 
 
 def _at_edge(box: Box, size: tuple[int, int]) -> bool:
-    margin = EDGE * max(size)
-    return min(box[0], box[1], size[0] - box[2], size[1] - box[3]) < margin
+    return min(box[0], box[1], size[0] - box[2], size[1] - box[3]) < EDGE * max(size)
 
 
-def _without_text_behind(boxes: list[Box], regions: list[Region]) -> list[Box]:
-    writing = [
-        line.bbox
-        for region in regions
-        if region.is_prose or region.kind == "table" or region.is_form
-        for line in region.lines
-    ]
-    return [
-        box
-        for box in boxes
-        if sum(share_inside(line, box) * area_of(line) for line in writing)
-        < MOST_PROSE * area_of(box)
-    ]
+def _is_border(box: Box, size: tuple[int, int]) -> bool:
+    return _at_edge(box, size) and min(width_of(box), height_of(box)) < 0.15 * min(size)
+
+
+def _is_writing(region: Region) -> bool:
+    return region.is_prose or (region.kind in ("table", "figure") and region.is_form)
+
+
+def _covered(box: Box, lines: list[Box]) -> float:
+    return sum(share_inside(line, box) * area_of(line) for line in lines) / area_of(box)
 
 
 def _merged(boxes: list[Box]) -> list[Box]:
     merged: list[Box] = []
     for box in sorted(boxes, key=area_of):
         while touching := [
-            b for b in merged if max(share_inside(b, box), share_inside(box, b)) > 0.2
+            b for b in merged if max(share_inside(b, box), share_inside(box, b)) > 0.15
         ]:
             merged = [other for other in merged if other not in touching]
             box = union([box, *touching])
@@ -88,11 +111,45 @@ def _merged(boxes: list[Box]) -> list[Box]:
     return merged
 
 
-def _labels(region: Region, figure: Box, margin: float) -> bool:
-    if region.kind == "figure":
-        return share_inside(region.bbox, figure) > 0.5
-    if region.is_prose or region.kind in ("caption", "header", "footer"):
-        return False
-    # Axis labels stand just outside the drawing.
-    brief = all(len(line.text) <= 12 for line in region.lines) and region.kind == "text"
-    return share_inside(region.bbox, grown(figure, 2 * margin * brief)) > 0.8
+def _with_labels(box: Box, regions: list[Region], height: float) -> tuple[Region, list[Region]]:
+    """The figure, and the regions that are left once it has taken its labels and lost its title."""
+    free = [
+        (region, line)
+        for region in regions
+        if region.kind in ("figure", "text", "heading", "list_item", "table", "formula")
+        and not (region.is_prose or (region.kind == "table" and region.is_form))
+        for line in region.lines
+    ]
+    labels: dict[int, Line] = {}
+    for _ in range(3):  # an axis's ticks, then its name, then a legend
+        reach = grown(box, REACH * height)
+        labels |= {
+            id(line): line
+            for region, line in free
+            if share_inside(line.bbox, box) > 0.5
+            or (
+                share_inside(line.bbox, reach) > 0.3
+                and (region.kind == "figure" or _is_tick(line, region))
+            )
+        }
+        box = union([box, *(line.bbox for line in labels.values())])
+    titles = [line for line in labels.values() if _is_title(line, box, height)]
+    lines = [line for line in labels.values() if all(line is not title for title in titles)]
+    for title in titles:
+        box = (box[0], max(box[1], title.bbox[3]), box[2], box[3])
+    left = [(region, [x for x in region.lines if id(x) not in labels]) for region in regions]
+    rest = [r if len(own) == len(r.lines) else Region.of(r.kind, own) for r, own in left if own]
+    return Region("figure", lines, box), rest + [Region.of("caption", [title]) for title in titles]
+
+
+def _is_tick(line: Line, region: Region) -> bool:
+    in_legend = len(region.rows) == 1 < len(region.lines) and len(line.text) <= LEGEND_LENGTH
+    return region.kind == "text" and (
+        bool(_TICKS.fullmatch(line.text)) or len(line.text) <= 3 or in_legend
+    )
+
+
+def _is_title(line: Line, figure: Box, height: float) -> bool:
+    wordy = sum(map(str.isalpha, line.text)) > 0.5 * len(line.text)
+    at_top = line.bbox[1] < figure[1] + 1.5 * height < line.bbox[3] + 2 * height < figure[3]
+    return wordy and at_top and width_of(line.bbox) > TITLE_LENGTH * height

@@ -6,6 +6,7 @@ import numpy as np
 from appliance.boxes import (
     Boxes,
     boxes_of,
+    centred_in,
     grown,
     height_of,
     rounded,
@@ -81,8 +82,9 @@ def _stands_clear(sheet: Sheet, box: Box, height: float) -> bool:
 
 
 def _has_letters(sheet: Sheet, box: Box, height: float) -> bool:
-    columns = sheet.ink.mask[sheet.ink.within(box)].mean(axis=0) > 0.3 * 255
-    return bool(np.count_nonzero(np.diff(columns)) > 1.5 * width_of(box) / height)
+    glyphs = sheet.ink.glyphs[centred_in(sheet.ink.glyphs, box)]
+    letters = np.count_nonzero(glyphs[:, 3] - glyphs[:, 1] > 0.35 * height)
+    return bool(letters > 0.8 * width_of(box) / height) and _stands_clear(sheet, box, height)
 
 
 def with_stacks_joined(reader: Reader, sheet: Sheet, lines: list[Line]) -> list[Line]:

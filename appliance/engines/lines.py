@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,10 +15,12 @@ from appliance.recognize.strip import Strip
 
 # The reader's time goes with a line's width, and clean print reads the same when narrowed to this.
 SQUEEZE = 0.65
+# Print under this many pixels high has no detail to spare.
+COARSE_HEIGHT, COARSE_SQUEEZE = 15, 0.8
 # A line with a character less sure than this is read again at its full width.
 READ_AGAIN = 0.8
 # Below this mean, what the detector found is a smudge or a piece of a picture.
-LEAST_CONFIDENCE = 0.5
+LEAST_CONFIDENCE, LEAST_FOR_ONE = 0.5, 0.65
 # A number with a character less sure than this is marked for a person to check.
 DOUBTFUL_DIGIT = 0.9
 # In strip heights: the margin that the detector leaves at each end of a line.
@@ -38,12 +41,13 @@ def read_each(reader: Reader, sheet: Sheet, strips: list[Strip]) -> list[Line | 
     """Lines are cut from the scan itself, so that a straightened page is resampled only once."""
     strips = [strip.reversed() if abs(strip.direction) > 135 else strip for strip in strips]
 
-    def read(chosen: list[Strip], squeeze: float = 1.0) -> list[Reading]:
+    def read(chosen: list[Strip], squeezed: bool = False) -> list[Reading]:
         if sheet.pixels is not sheet.scan:
             chosen = [strip.mapped(sheet.frame.to_scan) for strip in chosen]
-        return reader.read(sheet.scan, chosen, squeeze)
+        squeezes = (_squeeze(strip) if squeezed else 1.0 for strip in chosen)
+        return reader.read_images(list(map(partial(reader.image_of, sheet.scan), chosen, squeezes)))
 
-    readings = read(strips, SQUEEZE)
+    readings = read(strips, squeezed=True)
     retries = [
         (number, way)
         for number, (strip, reading) in enumerate(zip(strips, readings, strict=True))
@@ -58,11 +62,16 @@ def read_each(reader: Reader, sheet: Sheet, strips: list[Strip]) -> list[Line | 
     ]
 
 
+def _squeeze(strip: Strip) -> float:
+    return SQUEEZE if strip.height >= COARSE_HEIGHT else COARSE_SQUEEZE
+
+
 def _other_ways(strip: Strip, reading: Reading) -> list[Strip]:
     if abs(strip.direction) > 45:  # read downwards so far; it may run upwards, or be one glyph
         short = strip.length < 2.5 * strip.height
         return [strip.reversed(), Strip.level(strip.box)] if short else [strip, strip.reversed()]
-    return [strip] if not reading.text or reading.probabilities.min() < READ_AGAIN else []
+    unsure = not reading.text or reading.probabilities.min() < READ_AGAIN
+    return [strip] if unsure else []
 
 
 def _merit(reading: Reading) -> float:
@@ -71,7 +80,7 @@ def _merit(reading: Reading) -> float:
 
 
 def _is_text(sheet: Sheet, strip: Strip, reading: Reading) -> bool:
-    if reading.confidence < LEAST_CONFIDENCE:
+    if reading.confidence < (LEAST_CONFIDENCE if len(reading.text) > 1 else LEAST_FOR_ONE):
         return False
     if reading.confidence > 0.95 and len(reading.text) > 2:
         return True

@@ -6,16 +6,15 @@ from statistics import median
 
 import numpy as np
 
-from appliance.boxes import area_of, boxes_of, height_of, union
+from appliance.boxes import area_of, height_of, share_inside, union
 from appliance.document import Line
-from appliance.engines.region import Region, line_height, rows_of
+from appliance.engines.region import Region, line_height, rows_of, share_level
 
 # In line heights: neighbouring boxes may overlap by this much and still be cut apart.
 SLACK_ACROSS, SLACK_DOWN = 0.2, 0.35
-# In line heights: lines whose middles are this close stand on one row.
-SAME_ROW = 0.4
 # The share of the shorter column's lines that must have a partner for the two to be one list.
 PAIRED = 0.7
+MOST_INSETS = 6
 LABEL_LENGTH = 30  # characters
 _VALUE = re.compile(r"\D{0,4}\d[\d\s.,:/%-]*\D{0,4}")
 _PLAIN = ("text", "list_item", "heading", "caption", "footnote")
@@ -36,23 +35,33 @@ def _ordered(regions: list[Region], height: float) -> list[Region]:
     columns = _cut(regions, 0, height)
     if len(columns) > 1:
         return [region for column in _with_forms_as_rows(columns, height) for region in column]
+    # A picture or a caption that the columns wrap round must not hide their gutter.
+    insets = [region for region in regions if _is_wrapped(region, regions)]
+    rest = [region for region in regions if region not in insets]
+    if insets and len(_cut(rest, 0, height)) > 1:
+        return _with_insets(_ordered(rest, height), insets)
     bands = _sections(_cut(regions, 1, height), height)
     if len(bands) > 1:
         return [region for band in bands for region in _ordered(band, height)]
-    # Something straddles every cut: a picture set into the columns, or its caption.
-    inset = sorted(
-        regions,
-        key=lambda region: (
-            region.is_prose and region.kind == "text",
-            region.kind not in ("figure", "caption"),
-            area_of(region.bbox),
-        ),
-    )
-    for count in range(1, min(len(regions) - 1, 6)):
+    if all(region.kind in _PLAIN and not region.is_prose for region in regions):
+        return _as_rows(regions, height)  # a form's entries, grouped across each other
+    # Something straddles every cut. Set aside the least that lets the rest be cut.
+    inset = sorted(regions, key=lambda r: (r.is_prose, r.kind != "figure", area_of(r.bbox)))
+    for count in range(1, min(len(regions) - 1, MOST_INSETS)):
         rest = inset[count:]
         if len(_cut(rest, 0, height)) > 1 or len(_cut(rest, 1, height)) > 1:
             return _with_insets(_ordered(rest, height), inset[:count])
     return sorted(regions, key=lambda region: (round(region.bbox[1] / height), region.bbox[0]))
+
+
+def _is_wrapped(region: Region, regions: list[Region]) -> bool:
+    return any(
+        share_inside(region.bbox, other.bbox) > 0.05
+        for other in regions
+        if other.is_prose
+        and other is not region
+        and (region.kind == "figure" or area_of(other.bbox) > area_of(region.bbox))
+    )
 
 
 def _with_insets(ordered: list[Region], insets: list[Region]) -> list[Region]:
@@ -133,10 +142,7 @@ def _read_across(left: list[Region], right: list[Region], height: float) -> bool
     if any(region.kind not in _PLAIN for region in left + right):
         return False
     labels, values = ([line for region in side for line in region.lines] for side in (left, right))
-    middles = [boxes_of(side)[:, 1::2].mean(axis=1) for side in (labels, values)]
-    fewer, more = sorted(middles, key=len)
-    paired = np.mean(np.abs(fewer[:, None] - more).min(axis=1) < SAME_ROW * height)
-    if paired < PAIRED:
+    if share_level(labels, values, height) < PAIRED:
         return False
     if _share(values, lambda text: bool(_VALUE.fullmatch(text))) > 0.5:
         return True

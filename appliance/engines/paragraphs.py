@@ -3,17 +3,17 @@
 import re
 from statistics import median
 
-from appliance.boxes import height_of, shared_width, width_of
+from appliance.boxes import height_of, share_inside, shared_width, union, width_of
 from appliance.document import BlockType
 from appliance.engines.region import Region, Row, line_height, row_box, row_text
 
 FLOWING: tuple[BlockType, ...] = ("text", "list_item", "heading", "caption", "footnote")
 LIST_MARKER = re.compile(
-    r"[•·▪■●◆➢►◦]|[-–*] |\[\d{1,3}\] |\(?(\d{1,2}|[a-z]|[ivx]{2,4})[.)）、](?![\d.])|[（(][一二三四五六七八九十\d]{1,2}[)）]"
+    r"[•·▪■●◆➢►◦]|[-–*] |\[\d{1,3}\] |[（(][一二三四五六七八九十\d]{1,2}[)）]"
+    r"|(\d{1,2}|[一二三四五六七八九十]{1,2})[.)）、](?![\d.])|\(?([a-z]|[ivx]{2,4})\)"
 )
-CAPTION = re.compile(
-    r"(Fig(ure|\.)?|FIG(URE|\.)?|Table|TABLE|Chart|Exhibit|图表?|表)\s?[\dIVX一二三四五六七八九十][\d.-]*\s?([.:：—-]|\s?[^a-z\s,]|$)"
-)
+# The options of a question: "A 2", "B. none", "(C) all".
+_OPTION = re.compile(r"[(（]?[A-J]([.)）、．]|\s|\d|$)")
 SENTENCE_END = re.compile(r"[.!?:。！？：；;][\"'”’)）]?$")
 # In line heights.
 INDENT = 0.6
@@ -24,7 +24,8 @@ OTHER_SIZE = 1.45
 
 
 def as_paragraphs(regions: list[Region]) -> list[Region]:
-    flowing = [part for r in regions if r.kind in FLOWING for part in _split(r)]
+    columns = [part for r in regions if r.kind in FLOWING for part in _without_margin_notes(r)]
+    flowing = [part for column in columns for part in _split(column)]
     joined: list[Region] = []
     for region in sorted(flowing, key=lambda region: region.bbox[1]):
         above = max(
@@ -37,6 +38,54 @@ def as_paragraphs(regions: list[Region]) -> list[Region]:
             region = Region.of(above.kind, above.lines + region.lines)
         joined.append(region)
     return [r for r in regions if r.kind not in FLOWING] + joined
+
+
+def _without_margin_notes(region: Region) -> list[Region]:
+    """A tab or a note beside a paragraph is no part of its sentences."""
+    long = [line.bbox for line in region.lines if width_of(line.bbox) > 0.6 * width_of(region.bbox)]
+    if len(long) < 3:
+        return [region]
+    body = union(long)
+    aside = [
+        line
+        for line in region.lines
+        if shared_width(line.bbox, body) < 0 and line.text.isalpha() and len(line.text) > 1
+    ]
+    if not aside or len(aside) > len(long) / 2:
+        return [region]
+    main = [line for line in region.lines if all(line is not other for other in aside)]
+    return [Region.of(region.kind, main), Region.of("text", aside)]
+
+
+def with_options_attached(regions: list[Region]) -> list[Region]:
+    """The lettered options under a question are part of it."""
+    regions = sorted(regions, key=lambda region: region.bbox[1])
+    for question in [
+        region
+        for region in regions
+        if re.search("[?？]", region.text) or (region.kind == "list_item" and region.is_prose)
+    ]:
+        while question.kind in ("text", "list_item") and question in regions:
+            x0, y0, x1, y1 = question.bbox
+            below = (x0, y0, x1, y1 + round(2.5 * question.line_height))
+            options = [
+                r
+                for r in regions
+                if r is not question and share_inside(r.bbox, below) > 0.1 and _are_options(r)
+            ]
+            if not options or not any(
+                _OPTION.match(x.text) for r in (question, *options) for x in r.lines[1:] or r.lines
+            ):
+                break
+            regions = [region for region in regions if region not in (question, *options)]
+            question = Region.of(question.kind, [x for r in (question, *options) for x in r.lines])
+            regions.append(question)
+    return regions
+
+
+def _are_options(region: Region) -> bool:
+    brief = all(len(line.text) < 8 or _OPTION.match(line.text) for line in region.lines)
+    return region.kind in ("text", "list_item", "formula") and brief and not region.is_prose
 
 
 def _split(region: Region) -> list[Region]:
@@ -65,15 +114,16 @@ def _starts_anew(region: Region, rows: list[Row], so_far: list[Row]) -> bool:
     sizes = sorted((line_height(before), line_height(row)))
     if sizes[1] > OTHER_SIZE * sizes[0] and (short or region.kind == "heading"):
         return len(row_text(before)) > 2 and len(row_text(row)) > 2 and not region.is_prose
+    if LIST_MARKER.match(row[0].text) and (ended or short or row[0].text[0] == "•"):
+        return row[0].bbox[0] < so_far[0][0].bbox[0] + INDENT * height
     if not region.is_prose:
         return False
-    if LIST_MARKER.match(row[0].text) and (ended or short):
-        return row[0].bbox[0] < so_far[0][0].bbox[0] + INDENT * height
     indented = all(
         0 < row[0].bbox[0] - other[0].bbox[0] - INDENT * height < 3 * height for other in rows[::2]
     )
+    very_short = row_box(before)[2] < region.bbox[0] + 0.6 * width_of(region.bbox) < row_box(row)[2]
     hanging = len(so_far) == 1 and not short
-    return ended and indented and not hanging
+    return (ended and indented and not hanging) or (ended and very_short)
 
 
 def _runs_on(above: Region, below: Region) -> bool:

@@ -4,7 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
 
-from appliance.boxes import area_of, height_of, shared_height, shared_width, union, width_of
+from appliance.boxes import (
+    area_of,
+    boxes_of,
+    height_of,
+    shared_height,
+    shared_width,
+    union,
+    width_of,
+)
 from appliance.document import BlockType, Box, Line
 from appliance.engines.script import is_wide
 
@@ -14,6 +22,8 @@ Row = list[Line]
 PROSE_WIDTH = 9
 # In line heights: a wider gap parts two entries of a row, and is no space between words.
 ENTRY_GAP = 2.0
+# In line heights: lines whose middles are this close stand on one row.
+SAME_ROW = 0.4
 # Lines cover more than this share of a receipt or a form, and less of a chart.
 FORM_COVER = 0.25
 
@@ -106,3 +116,9 @@ def has_entries(row: Row) -> bool:
     """Whether the row is several things side by side, like a label and its value."""
     pairs = zip(row, row[1:], strict=False)
     return any(-shared_width(a.bbox, b.bbox) > ENTRY_GAP * height_of(b.bbox) for a, b in pairs)
+
+
+def share_level(some: list[Line], others: list[Line], height: float) -> float:
+    """The share of the shorter list's lines that stand on one row with a line of the other."""
+    fewer, more = sorted((boxes_of(side)[:, 1::2].mean(axis=1) for side in (some, others)), key=len)
+    return float((abs(fewer[:, None] - more).min(axis=1) < SAME_ROW * height).mean())

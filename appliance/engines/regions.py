@@ -5,9 +5,10 @@ import numpy as np
 from appliance.boxes import boxes_of, centred_in, grown, share_inside, union
 from appliance.document import BlockType, Line
 from appliance.engines.figures import with_figures
+from appliance.engines.kinds import with_kinds_settled
 from appliance.engines.maths import with_formulas
-from appliance.engines.paragraphs import CAPTION, FLOWING, LIST_MARKER, as_paragraphs
-from appliance.engines.region import Region, has_entries, line_height
+from appliance.engines.paragraphs import as_paragraphs, with_options_attached
+from appliance.engines.region import Region, has_entries, share_level
 from appliance.engines.rules import Rules, ruled_grids
 from appliance.engines.upright import Sheet
 from appliance.intake.scan import Pixels
@@ -17,7 +18,6 @@ TOGETHER = 0.55
 # Running heads and page numbers lie within this share of the page from its top or bottom.
 FURNITURE_ZONE = 0.16
 SIDE_ZONE = 0.08
-LONGEST_HEADING = 200  # characters
 
 
 def find_regions(
@@ -26,14 +26,14 @@ def find_regions(
     """`drawn` is the ink that is neither text nor rules."""
     analysis = layout.analyse(sheet.ink.grey, sheet.frame.size, lines)
     regions = [_region(analysis, lines, members) for members in _groups(analysis, len(lines))]
+    regions = [part for region in regions for part in _side_by_side(region)]
     regions = [
         Region.of(_checked_kind(region, sheet.frame.size), region.lines) for region in regions
     ]
     regions = _with_whole_tables(_with_ruled_tables(regions, rules, sheet.ink.scale))
-    regions = with_figures(sheet, regions, analysis.pictures, rules, drawn)
+    regions = with_figures(sheet, regions, analysis.pictures, drawn)
     regions = as_paragraphs(with_formulas(regions))
-    height = line_height(lines)
-    return [part for region in regions for part in _named(region, height)]
+    return with_options_attached(with_kinds_settled(sheet, regions))
 
 
 def _groups(analysis: Analysis, count: int) -> list[list[int]]:
@@ -61,7 +61,32 @@ def _checked_kind(region: Region, size: tuple[int, int]) -> BlockType:
         return "footer" if y0 > 1 - 2 * FURNITURE_ZONE else "text"
     if region.kind == "table" and sum(len(row) > 1 or has_entries(row) for row in region.rows) < 2:
         return "text"
-    return region.kind
+    in_columns = sum(len(row) > 2 and has_entries(row) for row in region.rows)
+    return (
+        "table"
+        if region.kind == "text" and in_columns >= max(4, 0.7 * len(region.rows))
+        else region.kind
+    )
+
+
+def _side_by_side(region: Region) -> list[Region]:
+    """What stands beside a table, on rows of its own, is no part of it."""
+    if region.kind != "table":
+        return [region]
+    lines = sorted(region.lines, key=lambda line: line.bbox[0])
+    boxes, height = boxes_of(lines), region.line_height
+    gaps = boxes[1:, 0] - np.maximum.accumulate(boxes[:-1, 2])
+    for cut in np.flatnonzero(gaps > height) + 1:
+        left, right = Region.of("table", lines[:cut]), Region.of("table", lines[cut:])
+        if (
+            min(len(left.rows), len(right.rows)) > 5
+            and share_level(left.lines, right.lines, height / 2) < 0.6
+        ):
+            if all(
+                len(side.lines) > 1.2 * len(side.rows) or side.is_prose for side in (left, right)
+            ):
+                return _side_by_side(left) + _side_by_side(right)
+    return [region]
 
 
 def _with_ruled_tables(regions: list[Region], rules: Rules, scale: float) -> list[Region]:
@@ -74,6 +99,8 @@ def _with_ruled_tables(regions: list[Region], rules: Rules, scale: float) -> lis
             for x, held in zip(r.lines, mask, strict=True)
             if held
         ]
+        if not lines:
+            regions = [*regions, Region("figure", [], box)]
         if len(lines) < max(4, 0.3 * cells):
             continue
         regions = [
@@ -106,21 +133,3 @@ def _is_part(region: Region, table: Region) -> bool:
     if region.kind == "table":
         return share_inside(region.bbox, table.bbox) > 0.15
     return share_inside(region.bbox, grown(table.bbox, 0.3 * table.line_height)) > 0.7
-
-
-def _named(region: Region, body_height: float) -> list[Region]:
-    """Settle what kind of text a region is. A form's rows each become a region."""
-    if region.kind not in FLOWING:
-        return [region]
-    text, kind = region.text, region.kind
-    if sum(map(has_entries, region.rows)) > 1 and not region.is_prose:
-        return [Region.of("text", row) for row in region.rows]
-    large = region.line_height > 1.3 * body_height
-    sentence = len(text) > LONGEST_HEADING or (len(text) > 12 and text.endswith(("。", ",", "，")))
-    if CAPTION.match(text) and kind != "footnote":
-        kind = "caption"
-    elif kind == "heading" and not large and (sentence or has_entries(region.rows[0])):
-        kind = "text"
-    elif kind == "text" and LIST_MARKER.match(text) and len(text) > 6:
-        kind = "list_item"
-    return [Region.of(kind, region.lines)]

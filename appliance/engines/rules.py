@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from appliance.boxes import Boxes, centred_in
+from appliance.boxes import Boxes, centred_in, rounded
 from appliance.document import Box
 from appliance.intake.ink import Ink
 from appliance.intake.scan import Pixels
@@ -58,12 +58,28 @@ def ruled_grids(rules: Rules, scale: float) -> list[tuple[Box, int]]:
     grids = []
     for box in piece_boxes(rules.mask) / scale:
         across, down = (found[centred_in(found, box)] for found in (rules.across, rules.down))
-        wide = across[across[:, 2] - across[:, 0] > 0.7 * (box[2] - box[0])]
-        tall = down[down[:, 3] - down[:, 1] > 0.5 * (box[3] - box[1])]
+        if len(across) < 3 or len(down) < 3:
+            continue
+        # The lines of writing paper run on above and below a table that is drawn on it.
+        top, bottom = np.sort(down[:, 1])[1] - 3, np.sort(down[:, 3])[-2] + 3
+        level = (across[:, 3] > top - 5) & (across[:, 1] < bottom + 5)
+        wide = ruled_positions(across[level], 0.7 * (box[2] - box[0]), 8 / scale)
+        tall = ruled_positions(down[:, [1, 0, 3, 2]], 0.5 * (bottom - top), 8 / scale)
         if len(wide) >= 3 and len(tall) >= 3:
-            x0, y0, x1, y1 = box.round().astype(int).tolist()
-            grids.append(((x0, y0, x1, y1), (len(wide) - 1) * (len(tall) - 1)))
+            grids.append(
+                (rounded((box[0], top, box[2], bottom)), (len(wide) - 1) * (len(tall) - 1))
+            )
     return grids
+
+
+def ruled_positions(rules: Boxes, least_length: float, height: float) -> list[float]:
+    """The heights at which horizontal rules add up to the length. Broken rules count whole."""
+    rules = rules[np.argsort(rules[:, 1] + rules[:, 3])]
+    middles = rules[:, 1::2].mean(axis=1)
+    levels = np.split(rules, np.flatnonzero(np.diff(middles) > 0.4 * height) + 1)
+    return [
+        float(one[:, 1::2].mean()) for one in levels if (one[:, 2] - one[:, 0]).sum() > least_length
+    ]
 
 
 def _opened(mask: Pixels, height: int, width: int) -> Pixels:

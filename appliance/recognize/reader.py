@@ -1,5 +1,6 @@
 """The reader: the characters of a line's image, by connectionist temporal classification."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,7 +19,9 @@ WIDTHS = (48, 64, 96, 128, 160, 192, 256, 320, 384, 448, 512, 640, 768, 896, 102
 OVERLAP = 192  # of the windows in which a longer line is read
 STEP = 8  # pixels for each of the model's steps
 BLANK = 0
-LIKELY_SPACE = 0.3
+LIKELY_SPACE = 0.15
+POSSIBLE_DIGIT = 0.05
+_NUMBER_LIKE = re.compile(r"(?<![^\W_])[\doOlIS][\doOlIS.,]+(?![^\W_])")
 
 
 @dataclass(frozen=True)
@@ -91,12 +94,24 @@ class Reader:
         up_to_here = np.minimum.reduceat(certainty[: ends[-1]], np.append(0, ends[:-1]))
         probabilities = np.minimum(from_here, up_to_here).clip(0, 1)
         characters = [self.alphabet[number] for number in classes[starts].tolist()]
+        for number in _letters_among_digits(characters):
+            step = starts[number] + chance[starts[number] : ends[number]].argmax()
+            if self.alphabet[rivals[step]].isdigit() and rival_chance[step] > POSSIBLE_DIGIT:
+                characters[number] = self.alphabet[rivals[step]]
+                probabilities[number] = min(probabilities[number], 0.5)
         kept = [n for n, c in enumerate(characters) if c != " " or (n and characters[n - 1] != " ")]
         if kept and characters[kept[-1]] == " ":
             kept.pop()
         centres = (starts + ends)[kept] * (STEP / 2 / width)
         text = "".join([characters[number] for number in kept])
         return Reading(text, centres.clip(0, 1), probabilities[kept])
+
+
+def _letters_among_digits(characters: list[str]) -> list[int]:
+    """Where a number has a letter that looks like a digit: 6o, S0, 1O.5."""
+    text = "".join(character[:1] for character in characters)
+    numbers = (found for found in _NUMBER_LIKE.finditer(text) if any(map(str.isdigit, found[0])))
+    return [n for found in numbers for n in range(*found.span()) if text[n].isalpha()]
 
 
 def _neighbours(steps: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

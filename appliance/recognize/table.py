@@ -26,7 +26,6 @@ class Structure:
     columns: NDArray[np.float64]
     headers: NDArray[np.float64]
     spans: NDArray[np.float64]
-    section_rows: NDArray[np.float64]  # a title that runs across the table
 
     @classmethod
     def empty(cls) -> "Structure":
@@ -69,5 +68,4 @@ class TableModel:
             columns=labelled("table column"),
             headers=labelled("table column header"),
             spans=labelled("table spanning cell"),
-            section_rows=labelled("table projected row header"),
         )

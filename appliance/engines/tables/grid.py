@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from appliance.boxes import Boxes, boxes_of, rounded
 from appliance.document import Box, Line
 from appliance.engines.region import Row, row_box, rows_of
-from appliance.engines.rules import Rules
+from appliance.engines.rules import Rules, ruled_positions
 from appliance.recognize.table import Structure
 
 Positions = NDArray[np.float64]
@@ -55,16 +55,6 @@ def find_grid(
     return Grid(np.array([box[0], *xs, box[2]], float), np.array([box[1], *ys, box[3]], float))
 
 
-def ruled_positions(rules: Boxes, least_length: float, height: float) -> list[float]:
-    """The heights at which horizontal rules add up to the length. Broken rules count whole."""
-    rules = rules[np.argsort(rules[:, 1] + rules[:, 3])]
-    middles = rules[:, 1::2].mean(axis=1)
-    levels = np.split(rules, np.flatnonzero(np.diff(middles) > 0.4 * height) + 1)
-    return [
-        float(one[:, 1::2].mean()) for one in levels if (one[:, 2] - one[:, 0]).sum() > least_length
-    ]
-
-
 def _between(bands: NDArray[np.float64]) -> list[float]:
     """The borders between the model's bands. Of two that overlap, the more probable stands."""
     kept: list[tuple[float, float]] = []
@@ -106,7 +96,12 @@ def _column_borders(
         x = clearest(x - 1.5 * height, x + 1.5 * height) if crossed(x) else x
         if all(abs(x - other) > 1.2 * height for other in borders):
             borders.append(x)
-    borders = _with_text_between(sorted(borders), centres, ruled)
+    borders.sort()
+    # A heading over two columns is no reason for a third between them.
+    within = np.searchsorted(borders, boxes[:, 0] + 0.3 * height) == np.searchsorted(
+        borders, boxes[:, 2] - 0.3 * height
+    )
+    borders = _with_text_between(borders, centres[within], ruled)
     # Columns that the model ran together show as rows with two phrases in one cell.
     pending = list(pairwise([float(box[0]), *borders, float(box[2])]))
     while pending:
@@ -184,8 +179,11 @@ def _row_borders(
             or 0 in shared
         )
         by_model = any(above < y < below for y in proposed) if proposed else 0 in row
+        spaced = below - above > 1.7 * height
         apart = below - above > 0.6 * height
-        if rule is not None or (apart and (new_record or (by_model and not fully_ruled))):
+        if rule is not None or (
+            apart and (new_record or (by_model and (not fully_ruled or (spaced and len(row) > 1))))
+        ):
             between = (boxes[number][3] + boxes[number + 1][1]) / 2
             borders.append(
                 rule or float(np.clip(between, above + 0.3 * height, below - 0.3 * height))

@@ -1,10 +1,12 @@
 """Cut a table's lines where they run from one cell into the next."""
 
+from itertools import islice
+
 import numpy as np
 
-from appliance.boxes import height_of, width_of
+from appliance.boxes import Boxes, height_of, width_of
 from appliance.document import Line
-from appliance.engines.lines import read_lines, split_line
+from appliance.engines.lines import read_each, split_line
 from appliance.engines.rules import Rules
 from appliance.engines.upright import Sheet
 from appliance.recognize.reader import Reader
@@ -12,31 +14,52 @@ from appliance.recognize.strip import Strip
 
 # In line heights: a gap between words that no ordinary space reaches.
 CELL_GAP = 0.9
+# In line heights: the strokes of letters in two close rows can add up to a shorter one.
+LEAST_BORDER = 2.5
 
 
 def phrases_of(
     reader: Reader, sheet: Sheet, lines: list[Line], rules: Rules, height: float
 ) -> list[Line]:
-    whole, pieces = [], []
-    for line in lines:
-        x0, y0, x1, y1 = line.bbox
-        crossing = rules.down[(rules.down[:, 1] < y0 + 1) & (rules.down[:, 3] > y1 - 1)]
-        borders = [
-            x
-            for x in sorted(crossing[:, ::2].mean(axis=1))
-            if x0 + height / 2 < x < x1 - height / 2
-        ]
-        if borders:  # the reader may have taken the rule for a letter, or run two numbers together
-            starts = [x0 - 0.2 * height, *(x + 0.12 * height for x in borders)]
-            ends = [*(x - 0.12 * height for x in borders), x1 + 0.2 * height]
-            spans = [(a, b) for a, b in zip(starts, ends, strict=True) if b - a > 0.3 * height]
-            pieces += [Strip.level(np.array([a, y0, b, y1])) for a, b in spans]
-        elif _is_column_of_figures(line, height):
-            pieces += _rows_of_column(sheet, line, height)
-        else:
-            whole.append(line)
-    found = whole + read_lines(reader, sheet, pieces)
+    down = rules.down[rules.down[:, 3] - rules.down[:, 1] > LEAST_BORDER * height]
+    cuts = [
+        _rows_of_column(sheet, line, height)
+        if _is_column_of_figures(line, height)
+        else _between_rules(sheet, line, down, height)
+        for line in lines
+    ]
+    readings = iter(read_each(reader, sheet, [strip for strips in cuts for strip in strips]))
+    found = []
+    for line, strips in zip(lines, cuts, strict=True):
+        pieces = list(filter(None, islice(readings, len(strips))))
+        # A cut may lose the rule that was taken for a letter, and nothing more.
+        kept = sum(len(piece.text.replace(" ", "")) for piece in pieces)
+        found += (
+            pieces if pieces and kept > len(line.text.replace(" ", "")) - len(strips) else [line]
+        )
     return [phrase for line in found for phrase in split_line(line, _wide_gaps(line, height))]
+
+
+def _between_rules(sheet: Sheet, line: Line, down: Boxes, height: float) -> list[Strip]:
+    """The reader may take a rule for a letter, or run the numbers on both sides of it together."""
+    x0, y0, x1, y1 = line.bbox
+    crossing = down[(down[:, 1] < y0 - 0.1 * height) & (down[:, 3] > y1 + 0.1 * height)]
+    inner = crossing[(crossing[:, 0] > x0 + height / 2) & (crossing[:, 2] < x1 - height / 2)]
+
+    def is_clear(left: float, right: float) -> bool:
+        beside = sheet.ink.within(np.array([left, y0 + 0.2 * height, right, y1 - 0.2 * height]))
+        return not sheet.ink.mask[beside].any()
+
+    # Type that runs over a rule is one entry.
+    borders = sorted(
+        (left, right)
+        for left, right in inner[:, ::2].tolist()
+        if is_clear(left - 0.3 * height, left - 1) or is_clear(right + 1, right + 0.3 * height)
+    )
+    starts = [x0 - 0.2 * height, *(right + 1 for _, right in borders)]
+    ends = [*(left - 1 for left, _ in borders), x1 + 0.2 * height]
+    spans = [(a, b) for a, b in zip(starts, ends, strict=True) if b - a > 0.3 * height]
+    return [Strip.level(np.array([a, y0, b, y1])) for a, b in spans] if borders else []
 
 
 def _wide_gaps(line: Line, height: float) -> list[int]:

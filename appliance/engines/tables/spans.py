@@ -21,14 +21,19 @@ def find_spans(
     """Rectangles that cover the grid, each place once."""
     boxes = boxes_of(phrases)
     filled = np.zeros(grid.shape, bool)
-    for place in grid.places(boxes):
+    sentences = filled.copy()
+    for place, phrase in zip(grid.places(boxes), phrases, strict=True):
         filled[place] = True
+        sentences[place] |= sum(word.text.isalpha() for word in phrase.words) > 2
     below = _drawn(rules.across, grid.ys, grid.xs, height)
     beside = _drawn(rules.down[:, [1, 0, 3, 2]], grid.xs, grid.ys, height).T
     if below.size and beside.size and min(below.mean(), beside.mean()) > LATTICE:
-        proposed = _unruled_areas(below, beside)
+        proposed = [s for s in _unruled_areas(below, beside) if not _are_records(filled, s)]
     else:
-        proposed = _underlined(grid, filled, rules, height) + _by_model(grid, structure)
+        proposed = _underlined(grid, filled, rules, height) + _centred(grid, boxes, filled)
+        proposed += [
+            span for span in _by_model(grid, structure) if _has_one_entry(filled, span, sentences)
+        ]
     proposed += _overhanging(grid, boxes, height)
     owner = np.full(grid.shape, -1)
     spans: list[Span] = []
@@ -57,6 +62,35 @@ def _is_one_text(filled: NDArray[np.bool_]) -> bool:
         and filled.sum(axis=1).max() == 1
         and filled.sum() <= max(2, len(filled) / 2 + 1)
     )
+
+
+def _are_records(filled: NDArray[np.bool_], span: Span) -> bool:
+    """Full rows with a faint or missing rule between them stay apart."""
+    top, left, bottom, right = span
+    own_rows = filled[top:bottom, left:right].any(axis=1)
+    return bool(top > 0 and (filled[top:bottom][own_rows].mean(axis=1) > 0.7).sum() > 1)
+
+
+def _has_one_entry(filled: NDArray[np.bool_], span: Span, sentences: NDArray[np.bool_]) -> bool:
+    """Only headings and sentences wrap over rows, and a section's title is no merged cell."""
+    top, left, bottom, right = span
+    area = filled[top:bottom, left:right]
+    is_section = left == 0 and bottom == top + 1 and area[:, :1].any()
+    wraps = top == 0 or sentences[top:bottom, left:right][area].all()
+    return bool(area.sum() == 1 or wraps) and not is_section
+
+
+def _centred(grid: Grid, boxes: Boxes, filled: NDArray[np.bool_]) -> list[Span]:
+    """A row's only phrase, set in the middle of the columns of figures, heads them all."""
+    spans = []
+    for (row, _), (x0, _, x1, _) in zip(grid.places(boxes), boxes, strict=True):
+        for left in (0, 1) if filled[row].sum() == 1 and x0 > grid.xs[1] else ():
+            across = np.searchsorted(grid.xs, x0) < np.searchsorted(grid.xs, x1)
+            if across and abs(x0 + x1 - grid.xs[left] - grid.xs[-1]) < 0.12 * (
+                grid.xs[-1] - grid.xs[left]
+            ):
+                spans.append((row, left, row + 1, grid.shape[1]))
+    return spans
 
 
 def _drawn(rules: Boxes, levels: Positions, posts: Positions, height: float) -> NDArray[np.bool_]:
@@ -103,7 +137,7 @@ def _underlined(grid: Grid, filled: NDArray[np.bool_], rules: Rules, height: flo
 
 def _by_model(grid: Grid, structure: Structure) -> list[Span]:
     spans = []
-    for x0, y0, x1, y1 in np.vstack([structure.spans, structure.section_rows]):
+    for x0, y0, x1, y1 in structure.spans:
         (top, bottom), (left, right) = _covered(grid.ys, y0, y1), _covered(grid.xs, x0, x1)
         spans.append((top, left, bottom, right))
     return spans

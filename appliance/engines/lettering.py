@@ -1,0 +1,84 @@
+"""What the ink shows of a line beyond its characters: bullets, small capitals, weight, colour."""
+
+import cv2
+import numpy as np
+
+from appliance.boxes import centred_in, height_of, rounded, union, window
+from appliance.document import Line, Word
+from appliance.engines.upright import Sheet
+from appliance.intake.scan import Pixels
+
+# In line heights: a bullet's size, and how far in front of its line it may stand.
+LEAST_BULLET, MOST_BULLET, BULLET_REACH = 0.18, 0.6, 2.2
+# In capitals and small capitals, the initial is this much taller than the letters after it.
+INITIAL = 1.22
+
+
+def with_bullets(sheet: Sheet, lines: list[Line], drawn: Pixels) -> list[Line]:
+    """The detector usually starts a list item after its bullet."""
+    blots = sheet.ink.blots
+    sizes = blots[:, 2:] - blots[:, :2]
+    dots = blots[sizes.max(axis=1) < 1.3 * sizes.min(axis=1)]
+    centres = ((dots[:, :2] + dots[:, 2:]) / 2 * sheet.ink.scale).astype(int)
+    dots = dots[drawn[centres[:, 1], centres[:, 0]] > 0]
+    return [_with_bullet(sheet, line, dots) for line in lines] if len(dots) else lines
+
+
+def _with_bullet(sheet: Sheet, line: Line, dots: np.ndarray) -> Line:
+    x0, y0, _, y1 = line.words[0].bbox
+    height = y1 - y0
+    ahead = np.array([x0 - BULLET_REACH * height, y0 + 0.3 * height, x0, y1 - 0.3 * height])
+    near = dots[centred_in(dots, ahead)]
+    if len(near) != 1 or len(line.text) < 4:
+        return line
+    dot = rounded(near[0])
+    solid = sheet.ink.mask[sheet.ink.within(dot)].mean() > 0.65 * 255
+    if not (solid and LEAST_BULLET * height < height_of(dot) < MOST_BULLET * height):
+        return line
+    bullet = Word("•", (dot[0], y0, dot[2], y1), 1.0)
+    return Line(
+        f"• {line.text}", union([bullet.bbox, line.bbox]), line.confidence, [bullet, *line.words]
+    )
+
+
+def mend_small_capitals(sheet: Sheet, lines: list[Line]) -> None:
+    """The reader gives capitals, or a jumble of cases, for a name set in small capitals."""
+    for line in lines:
+        for word in line.words:
+            letters = word.text.strip(".,;:")
+            if (
+                len(letters) < 3
+                or letters[0] in "JQ"
+                or not letters.isalpha()
+                or sum(map(str.isupper, letters)) < max(2, len(letters) - 2)
+            ):
+                continue
+            reach = np.array(word.bbox) - [0.25 * height_of(word.bbox), 0, 0, 0]
+            blots = sheet.ink.blots[centred_in(sheet.ink.blots, reach)]
+            heights = (blots[:, 3] - blots[:, 1])[np.argsort(blots[:, 0])]
+            heights = heights[heights > 0.55 * heights.max(initial=0)]
+            if len(heights) > 2 and heights[0] > INITIAL * np.percentile(heights[1:], 75):
+                line.text = line.text.replace(word.text, word.text.capitalize(), 1)
+                word.text = word.text.capitalize()
+
+
+def stroke_weight(sheet: Sheet, lines: list[Line]) -> float:
+    """The strokes' mean width, in pixels of the page: twice their area over their outline."""
+    area = outline = 0.0
+    for line in lines:
+        patch = sheet.ink.strength[sheet.ink.within(line.bbox)]
+        if min(patch.shape) > 2:
+            area += float(patch.sum())
+            outline += sum(
+                cv2.norm(a, b, cv2.NORM_L1)
+                for a, b in ((patch[1:], patch[:-1]), (patch[:, 1:], patch[:, :-1]))
+            )
+    return 2 * area / outline / sheet.ink.scale if outline else 0.0
+
+
+def colourfulness(sheet: Sheet, lines: list[Line]) -> float:
+    """How far the ink is from grey, in levels."""
+    if sheet.pixels.ndim == 2:
+        return 0.0
+    dots = np.vstack([sheet.pixels[window(line.bbox)][::2, ::2].reshape(-1, 3) for line in lines])
+    return float(np.percentile(np.ptp(dots, axis=1), 85)) if len(dots) else 0.0
