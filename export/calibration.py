@@ -11,6 +11,7 @@ import numpy as np
 from appliance.document import Page
 from appliance.intake.files import count_pages, load_page
 from appliance.options import Options
+from appliance.pipeline import read_page
 from appliance.recognize.models import Models
 from backends.bundle import Role, describe_file
 from backends.errors import PageboxError
@@ -65,7 +66,7 @@ def site_sheets(
     def write(folder: Path) -> None:
         with draft_backend(models, floats, "ov") as backend:
             recognisers = Models(backend)
-            read = [_read(recognisers, *page) for page in pages]
+            read = [read_sheet(recognisers, *page) for page in pages]
         own = [sheet for sheet in read if sheet]
         if not own:
             raise BadRequestError("every calibration page is blank or cannot be read")
@@ -104,9 +105,7 @@ def category_of(sheet: Sheet) -> Category:
     return "formula" if "formula" in kinds else "table" if "table" in kinds else "text"
 
 
-def _read(models: Models, path: Path, index: int) -> Sheet | None:
-    from appliance.pipeline import read_page
-
+def read_sheet(models: Models, path: Path, index: int) -> Sheet | None:
     page = read_page(models, path, index, Options())
     return _upright(page, path) if page.status == "ok" and page.blocks else None
 

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import nncf
@@ -20,8 +20,9 @@ SCALE_STEPS = 3
 class Layers:
     """A model's operations, by the names that NNCF knows them by."""
 
-    dense: list[str]
-    others: list[str]
+    products: list[str] = field(default_factory=list)  # with a weight matrix
+    convolutions: list[str] = field(default_factory=list)  # but for depthwise ones
+    others: list[str] = field(default_factory=list)
 
 
 def quantize(
@@ -35,11 +36,12 @@ def quantize(
         return model
     computed = []
     if (pattern := recipe.activations) is not None:
-        eligible = layers.dense + layers.others * recipe.beyond_dense
+        eligible = layers.products + layers.convolutions + layers.others * recipe.beyond_dense
         computed = [name for name in eligible if re.search(pattern, name)]
     if computed:
         model = _int8_activations(model, computed, recipe, samples, symmetric)
-    if stored := [name for name in layers.dense if name not in computed]:
+    # Not convolutions: on several streams, OpenVINO 2026.5 garbles their compressed weights.
+    if stored := [name for name in layers.products if name not in computed]:
         modes = nncf.CompressWeightsMode
         model = nncf.compress_weights(
             model,
@@ -79,7 +81,7 @@ def _int4_weights(
         mode=modes.INT4_SYM if symmetric else modes.INT4_ASYM,
         group_size=recipe.group_size,
         all_layers=True,  # the head is a third of a small decoder
-        ignored_scope=_all_but(model, layers.dense),
+        ignored_scope=_all_but(model, layers.products),
         dataset=nncf.Dataset(samples),
         subset_size=len(samples),
         awq=True,

@@ -10,8 +10,8 @@ Wanted = Literal["auto", "int8", "int4", "float"]
 
 @dataclass(frozen=True)
 class Recipe:
-    """Dense layers are full convolutions and products with a weight. All hold their weights at the
-    recipe's precision, and those that match `activations` also compute in INT8."""
+    """Dense layers are full convolutions and products with a weight matrix. Those that match
+    `activations` compute in INT8, and the other matrices are only stored at the precision."""
 
     name: str
     precision: Precision
@@ -33,28 +33,34 @@ INT8_WEIGHTS = Recipe("int8 weights", "int8")
 # The convolutions of squeeze-and-excitation scale whole channels, and take no time.
 NOT_EXCITATION = "^(?!.*squeeze_excitation.*/(Conv|Multiply))"
 
-# By the graph's name. INT8_WEIGHTS and FLOAT follow each list.
+# By the graph's name. FLOAT follows each list.
 RECIPES = {
     "detector": [
         Recipe("int8", "int8", NOT_EXCITATION, beyond_dense=True, bfloat16=False),
         Recipe("int8 dense", "int8", NOT_EXCITATION),
     ],
     # With its depthwise convolutions in INT8, a tenth of the characters change.
-    "reader": [Recipe("int8 smoothed", "int8", NOT_EXCITATION, smoothing=0.5, bfloat16=False)],
-    # The queries of a DETR do not survive INT8 activations.
-    "table": [Recipe("int8 backbone", "int8", activations="backbone")],
+    "reader": [
+        Recipe("int8 smoothed", "int8", NOT_EXCITATION, smoothing=0.5, bfloat16=False),
+        INT8_WEIGHTS,
+    ],
+    "table": [Recipe("int8 backbone", "int8", "backbone"), INT8_WEIGHTS],
     # The second layer of each MLP takes outliers that no scale can hold: 61.5 becomes 6.1.
-    "encoder": [Recipe("int8 smoothed", "int8", "^(?!.*(fc2|patch_embedding))", smoothing=0.8)],
+    "encoder": [
+        Recipe("int8 smoothed", "int8", "^(?!.*(fc2|patch_embedding))", smoothing=0.8),
+        INT8_WEIGHTS,
+    ],
     "decoder": [
         Recipe("int4 in groups of 64", "int4", group_size=64),
         Recipe("int4 in groups of 32", "int4", group_size=32),
+        INT8_WEIGHTS,
     ],
 }
 
 
 def recipes_for(graph: str, wanted: Wanted) -> list[Recipe]:
     """INT4 is only made on request, and a graph with no INT4 recipe is then INT8."""
-    known = [*RECIPES.get(graph, []), INT8_WEIGHTS, FLOAT]
+    known = [*RECIPES[graph], FLOAT]
     if wanted == "auto":
         return [recipe for recipe in known if recipe.precision != "int4"]
     return [recipe for recipe in known if recipe.precision == wanted] or recipes_for(graph, "int8")

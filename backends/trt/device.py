@@ -2,6 +2,7 @@
 
 import math
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -58,8 +59,8 @@ class DeviceTensor:
 
     def _reserve(self, capacity: int) -> None:
         self.address = int(_checked(cuda.cudaMalloc(capacity)))
-        self._capacity = capacity
-        self._free = weakref.finalize(self, cuda.cudaFree, self.address)
+        self._capacity: int = capacity
+        self._free: Callable[[], object] = weakref.finalize(self, cuda.cudaFree, self.address)
 
 
 class Stream:

@@ -22,9 +22,10 @@ def quantized(
 
 def _layers(graph: onnx.GraphProto) -> Layers:
     weights = {tensor.name for tensor in graph.initializer}
-    layers = Layers([], [])
+    layers = Layers()
+    dense = {"MatMul": layers.products, "Gemm": layers.products, "Conv": layers.convolutions}
     for node in graph.node:
         grouped = any(field.name == "group" and field.i > 1 for field in node.attribute)
-        is_dense = node.op_type in {"Conv", "MatMul", "Gemm"} and node.input[1] in weights
-        (layers.dense if is_dense and not grouped else layers.others).append(node.name)
+        is_dense = node.op_type in dense and node.input[1] in weights and not grouped
+        (dense[node.op_type] if is_dense else layers.others).append(node.name)
     return layers

@@ -29,10 +29,12 @@ def _name_fused_operations(model: ov.Model) -> None:
 
 
 def _layers(model: ov.Model) -> Layers:
-    layers = Layers([], [])
+    layers = Layers()
+    dense = {"MatMul": layers.products, "Convolution": layers.convolutions}
     for node in model.get_ordered_ops():
-        is_dense = node.get_type_name() in {"Convolution", "MatMul"} and _is_weight(node, 1)
-        (layers.dense if is_dense else layers.others).append(node.get_friendly_name())
+        kind = node.get_type_name()
+        group = dense[kind] if kind in dense and _is_weight(node, 1) else layers.others
+        group.append(node.get_friendly_name())
     return layers
 
 

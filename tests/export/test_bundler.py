@@ -40,6 +40,16 @@ def test_the_shipped_graph_agrees_with_its_source(export, checkpoint, target, pr
     assert np.abs(found["scores"] - expected).max() < tolerance * expected.max()
 
 
+def test_known_answers_owe_nothing_to_the_calibration_pages(export):
+    held_out = [sheet.pixels for sheet in toy_reader.TRIAL.sheets()]
+    bundle = export()
+
+    for name in bundle.manifest.files:
+        if name.endswith(".npz"):
+            (pixels,) = np.load(bundle.folder / name)["input.pixels"]
+    assert any(np.array_equal(pixels, page) for page in held_out)
+
+
 def test_a_bundle_holds_each_target_with_its_origin_report_and_samples(export):
     bundle = export(targets=["ov", "onnx", "trt"])
 
