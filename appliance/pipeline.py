@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from appliance import fields
+from appliance.aside import aside
 from appliance.document import Block, Failure, Page, Summary
 from appliance.engines import fast
 from appliance.engines.embedded import embedded_text
@@ -73,10 +74,11 @@ def _read_fast(models: Models, scan: Scan, options: Options) -> tuple[Sheet, lis
     sheet = Sheet.of(pixels)
     if sheet.ink.contrast:
         sheet = upright_by_lines(models, sheet, options.rotation)
+    seals = aside(find_seals, sheet.pixels)
     blocks = [] if sheet.is_blank else fast.read_blocks(models, sheet, options)
     comments = [comment_of(models, sheet, mark) for mark in marks]
     doubt_covered_text(blocks, [comment.bbox for comment in comments], SURE_UNDER_INK)
-    doubt_covered_text(blocks, find_seals(sheet.pixels))
+    doubt_covered_text(blocks, seals.result())
     return sheet, blocks + comments
 
 

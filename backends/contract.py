@@ -1,6 +1,6 @@
 """What a runtime must offer. A backend knows tensors and nothing of documents."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -19,7 +19,7 @@ PAST, PRESENT = "past.", "present."
 
 
 class Graph(Protocol):
-    def run(self, inputs: Sequence[Tensors]) -> list[Tensors]:
+    def run(self, inputs: Iterable[Tensors]) -> list[Tensors]:
         """Give the outputs for each set of inputs, in order. Threads may call this at once."""
 
 

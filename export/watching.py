@@ -5,7 +5,7 @@ import hashlib
 import random
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -85,8 +85,8 @@ def _hash(inputs: Sequence[Tensors]) -> bytes:
 class _Graph:
     runner: Callable[[Sequence[Tensors]], list[Tensors]]
 
-    def run(self, inputs: Sequence[Tensors]) -> list[Tensors]:
-        return self.runner(inputs)
+    def run(self, inputs: Iterable[Tensors]) -> list[Tensors]:
+        return self.runner(list(inputs))
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from appliance.aside import aside
 from appliance.boxes import height_of, share_inside, width_of, window
 from appliance.document import Block, Checkbox, Line
 from appliance.engines.blocks import set_heading_levels, text_block, tie_captions
@@ -11,9 +12,8 @@ from appliance.engines.leftovers import (
     read_strays,
     stray_writing,
     unread_writing,
-    with_stacks_joined,
 )
-from appliance.engines.lettering import mend_small_capitals, with_bullets
+from appliance.engines.lettering import mend_small_capitals, with_leading_marks
 from appliance.engines.lines import read_lines
 from appliance.engines.marks.barcodes import find_barcodes
 from appliance.engines.marks.checkboxes import find_checkboxes
@@ -24,6 +24,7 @@ from appliance.engines.region import Region, line_height
 from appliance.engines.regions import find_regions
 from appliance.engines.rules import Rules, find_rules
 from appliance.engines.script import spellings_in
+from appliance.engines.stacks import with_columns_split, with_stacks_joined
 from appliance.engines.tables import read_table
 from appliance.engines.upright import Sheet, upright_by_lines
 from appliance.options import Options
@@ -38,13 +39,18 @@ def read_blocks(
 ) -> list[Block]:
     """The sheet's blocks in reading order. `lines` is its text, where that is known already."""
     from_pixels = lines is None
+    if options.subject == "page":
+        searching = aside(find_barcodes, sheet.pixels)
+        looking = aside(models.layout.look_at, sheet.ink.grey)
     if lines is None:
-        lines = read_lines(models.reader, sheet, sheet.strips)
+        lines = with_columns_split(
+            models.reader, sheet, read_lines(models.reader, sheet, sheet.strips)
+        )
     if options.subject == "table":
         return _as_one_table(models, sheet, lines)
     if from_pixels:
         lines = with_stacks_joined(models.reader, sheet, lines)
-    codes = find_barcodes(sheet.pixels)
+    codes = searching.result()
     lines = [x for x in lines if all(share_inside(x.bbox, code.bbox) < 0.8 for code in codes)]
     height = line_height(lines) if lines else max(sheet.frame.size) / 60
     rules = find_rules(sheet.ink, height)
@@ -53,13 +59,14 @@ def read_blocks(
         drawn[sheet.ink.within(code.bbox)] = 0
     if from_pixels:
         mend_small_capitals(sheet, lines)
-        lines = with_bullets(sheet, lines, drawn)
+        lines = with_leading_marks(sheet, lines, drawn)
     strays = stray_writing(sheet, drawn, height)
     lines = lines + read_strays(models.reader, sheet, strays, height)
     checkboxes, lines = find_checkboxes(sheet.pixels, lines)
     lines = [line for line in lines if line.text]
 
-    regions = find_regions(models.layout, sheet, lines, rules, drawn)
+    analysis = models.layout.analyse(looking.result(), sheet.frame.size, lines)
+    regions = find_regions(analysis, sheet, lines, rules, drawn)
     coded = {Region("barcode", [], code.bbox): code for code in codes}
     spellings = spellings_in(line.text for line in lines)
     blocks = [

@@ -55,11 +55,12 @@ def with_figures(
     boxes = [box for box in proposed if inked(box, LEAST_INK) and not _is_border(box, size)]
     boxes = [union([box, *(d for d in drawings if share_inside(d, box) > 0.3)]) for box in boxes]
     boxes += [box for box in drawings if inked(box, PLAIN_INK)]
-    boxes += [region.bbox for region in regions if not region.lines]
+    grids = [region for region in regions if not region.lines]
     regions = [region for region in regions if region.lines]
     writing = [line.bbox for region in regions if _is_writing(region) for line in region.lines]
 
-    figures: list[Region] = []
+    boxes = [box for box in boxes if all(share_inside(box, grid.bbox) < 0.5 for grid in grids)]
+    figures = grids
     for box in _merged([box for box in boxes if _covered(box, writing) < MOST_PROSE]):
         if _covered(box, writing) < MOST_PROSE:
             figure, regions = _with_labels(box, regions, height)

@@ -1,6 +1,7 @@
 """Give a page's formulas their LaTeX, all decoded as one batch."""
 
 import re
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from appliance.engines.region import line_height
 from appliance.engines.script import is_wide
 from appliance.engines.upright import Sheet
 from appliance.recognize.models import Models
+
+if TYPE_CHECKING:
+    from appliance.recognize.formula import FormulaReading
 
 _FUNCTION_OF = re.compile(r"(?<![A-Za-z])[A-Za-z][(\[][^)\]]{1,8}[)\]]")
 _SHORT_WORD = re.compile(r"\W*(?:[A-Z]?[a-z]{2,3}|a|A|I)\W*")
@@ -41,16 +45,26 @@ def read_formulas(models: Models, sheet: Sheet, blocks: list[Block], inline: boo
             block.review.append(reading.problem)
         if reading.problem in (None, "low_confidence"):
             block.latex, block.confidence = reading.latex, round(reading.confidence, 3)
-    done: dict[int, int] = {}  # for each block, how much of its text has been gone through
-    for (block, _, run), reading in zip(runs, readings[len(displays) :], strict=True):
-        plain = r"\s*".join(re.escape(word.text) for word in run)
-        found = re.compile(rf"(?<![A-Za-z]){plain}").search(block.text, done.get(id(block), 0))
-        if found and not reading.problem:
-            stop = found[0][len(found[0].rstrip(_PUNCTUATION)) :]
-            before = (
-                f"{block.text[: found.start()]}${reading.latex.rstrip(_PUNCTUATION + ' ')}${stop}"
-            )
-            block.text, done[id(block)] = before + block.text[found.end() :], len(before)
+    for (block, line, run), reading in zip(runs, readings[len(displays) :], strict=True):
+        if not reading.problem:
+            _set_inline(block, line, run, reading)
+
+
+def _set_inline(block: Block, line: Line, run: list[Word], reading: "FormulaReading") -> None:
+    """The run of words becomes one word, `$...$`, in its line and in its block's text."""
+    last = run[-1].text.rstrip(_PUNCTUATION)
+    plain = r"\s*".join(map(re.escape, [*(word.text for word in run[:-1]), last]))
+    latex = f"${reading.latex.rstrip(_PUNCTUATION + ' ')}$"
+    outside_maths = re.compile(rf"(?<![A-Za-z]){plain}(?=(?:[^$]*\$[^$]*\$)*[^$]*$)")
+    text, found = outside_maths.subn(lambda _: latex, block.text, count=1)
+    if not found:
+        return
+    block.text, line.text = text, outside_maths.sub(lambda _: latex, line.text, count=1)
+    words = [Word(latex, union(word.bbox for word in run), round(reading.confidence, 3))]
+    if stop := run[-1].text[len(last) :]:
+        words.append(Word(stop, run[-1].bbox, run[-1].confidence))
+    start = next(number for number, word in enumerate(line.words) if word is run[0])
+    line.words[start : start + len(run)] = words
 
 
 def _with_touching_ink(sheet: Sheet, box: Box, height: float) -> Box:

@@ -42,7 +42,8 @@ def with_kinds_settled(sheet: Sheet, regions: list[Region]) -> list[Region]:
         if kind not in FLOWING:
             settled.append(region)
             continue
-        if sum(map(has_entries, region.rows)) > 1 and not region.is_prose:
+        has_labels = any(len(line.text) > 3 for line in region.lines)
+        if has_labels and sum(map(has_entries, region.rows)) > 1 and not region.is_prose:
             settled += _form_rows(region)
             continue
         large = region.line_height > LARGER * height

@@ -1,17 +1,17 @@
 """Ink that no line accounts for: read it if it is writing, and say so if it cannot be read."""
 
+import re
+
 import cv2
 import numpy as np
 
 from appliance.boxes import (
     Boxes,
-    boxes_of,
     centred_in,
     grown,
     height_of,
     rounded,
     share_inside,
-    union,
     width_of,
 )
 from appliance.document import Box, Line
@@ -30,6 +30,8 @@ MOST_TRIES = 24
 LEAST_HEIGHT, MOST_HEIGHT, LETTER_GAP = 0.45, 1.6, 0.7
 # In line heights. Unread writing this long is some words, not a stain.
 UNREAD_LENGTH = 4
+# A speck or a scrap of a rule is easily taken for punctuation, or for one of the exceptions.
+_WRITING = re.compile(r"[^\W_1Ili一丨oO0口]|\d\d")
 
 
 def drawn_ink(sheet: Sheet, lines: list[Line], rules: Rules) -> Pixels:
@@ -56,10 +58,7 @@ def read_strays(reader: Reader, sheet: Sheet, strays: Boxes, height: float) -> l
     alone = [box for box in map(rounded, strays) if _stands_clear(sheet, box, height)]
     tried = sorted(alone, key=width_of, reverse=True)[:MOST_TRIES]
     found = read_each(reader, sheet, [strip_round(box, height) for box in tried])
-    # A speck or a scrap of a rule is easily taken for one of these.
-    return [
-        x for x in found if x and x.confidence > SURE and x.text.strip("1Il|i一丨.,:;·-—_ oO0口●•")
-    ]
+    return [x for x in found if x and x.confidence > SURE and _WRITING.search(x.text)]
 
 
 def strip_round(ink: Box, height: float) -> Strip:
@@ -85,48 +84,3 @@ def _has_letters(sheet: Sheet, box: Box, height: float) -> bool:
     glyphs = sheet.ink.glyphs[centred_in(sheet.ink.glyphs, box)]
     letters = np.count_nonzero(glyphs[:, 3] - glyphs[:, 1] > 0.35 * height)
     return bool(letters > 0.8 * width_of(box) / height) and _stands_clear(sheet, box, height)
-
-
-def with_stacks_joined(reader: Reader, sheet: Sheet, lines: list[Line]) -> list[Line]:
-    """Text that runs up or down a level page is often detected in pieces. Read it whole."""
-    boxes = boxes_of(lines)
-    sizes = boxes[:, 2:] - boxes[:, :2]
-    stacks: list[list[Line]] = []
-    for number in sorted(
-        np.flatnonzero(sizes[:, 1] > 0.55 * sizes[:, 0]), key=lambda n: boxes[n, 1]
-    ):
-        line = lines[number]
-        stack = next((one for one in stacks[::-1][:20] if _is_under(line.bbox, one[-1].bbox)), None)
-        if stack is None:
-            stacks.append([line])
-        else:
-            stack.append(line)
-    # A column of figures is a stack too, but each of its pieces reads surely, standing upright.
-    stacks = [
-        s
-        for s in stacks
-        if len(s) > 1
-        and any(
-            x.confidence < SURE or (len(x.text) > 1 and height_of(x.bbox) > 1.2 * width_of(x.bbox))
-            for x in s
-        )
-    ]
-    spans = [union(line.bbox for line in stack) for stack in stacks]
-    strips = [
-        Strip(np.array([[[x1, y0], [x0, y0]], [[x1, y1], [x0, y1]]], float))
-        for x0, y0, x1, y1 in spans
-    ]
-    for stack, whole in zip(stacks, read_each(reader, sheet, strips), strict=True):
-        if (
-            whole
-            and whole.confidence > SURE
-            and len(whole.text) >= sum(len(x.text) for x in stack) - 1
-        ):
-            lines = [line for line in lines if all(line is not piece for piece in stack)] + [whole]
-    return lines
-
-
-def _is_under(box: Box, above: Box) -> bool:
-    width = max(width_of(box), width_of(above))
-    in_line = abs(box[0] + box[2] - above[0] - above[2]) < 0.6 * width
-    return in_line and box[1] - above[3] < 0.8 * width

@@ -3,42 +3,52 @@
 import cv2
 import numpy as np
 
-from appliance.boxes import centred_in, height_of, rounded, union, window
+from appliance.boxes import Boxes, centred_in, height_of, rounded, union, width_of, window
 from appliance.document import Line, Word
 from appliance.engines.upright import Sheet
 from appliance.intake.scan import Pixels
 
 # In line heights: a bullet's size, and how far in front of its line it may stand.
 LEAST_BULLET, MOST_BULLET, BULLET_REACH = 0.18, 0.6, 2.2
+SIGN_REACH = 0.5
 # In capitals and small capitals, the initial is this much taller than the letters after it.
 INITIAL = 1.22
 
 
-def with_bullets(sheet: Sheet, lines: list[Line], drawn: Pixels) -> list[Line]:
-    """The detector usually starts a list item after its bullet."""
+def with_leading_marks(sheet: Sheet, lines: list[Line], drawn: Pixels) -> list[Line]:
+    """The detector often starts a line after its bullet, and now and then after its minus sign."""
     blots = sheet.ink.blots
-    sizes = blots[:, 2:] - blots[:, :2]
-    dots = blots[sizes.max(axis=1) < 1.3 * sizes.min(axis=1)]
-    centres = ((dots[:, :2] + dots[:, 2:]) / 2 * sheet.ink.scale).astype(int)
-    dots = dots[drawn[centres[:, 1], centres[:, 0]] > 0]
-    return [_with_bullet(sheet, line, dots) for line in lines] if len(dots) else lines
+    centres = ((blots[:, :2] + blots[:, 2:]) / 2 * sheet.ink.scale).astype(int)
+    loose = blots[drawn[centres[:, 1], centres[:, 0]] > 0]
+    return [_with_leading_mark(sheet, line, loose) for line in lines] if len(loose) else lines
 
 
-def _with_bullet(sheet: Sheet, line: Line, dots: np.ndarray) -> Line:
-    x0, y0, _, y1 = line.words[0].bbox
+def _with_leading_mark(sheet: Sheet, line: Line, loose: Boxes) -> Line:
+    first, *others = line.words
+    x0, y0, _, y1 = first.bbox
     height = y1 - y0
     ahead = np.array([x0 - BULLET_REACH * height, y0 + 0.3 * height, x0, y1 - 0.3 * height])
-    near = dots[centred_in(dots, ahead)]
-    if len(near) != 1 or len(line.text) < 4:
+    near = loose[centred_in(loose, ahead)]
+    if len(near) != 1 or len(line.text) < 2:
         return line
-    dot = rounded(near[0])
-    solid = sheet.ink.mask[sheet.ink.within(dot)].mean() > 0.65 * 255
-    if not (solid and LEAST_BULLET * height < height_of(dot) < MOST_BULLET * height):
-        return line
-    bullet = Word("•", (dot[0], y0, dot[2], y1), 1.0)
-    return Line(
-        f"• {line.text}", union([bullet.bbox, line.bbox]), line.confidence, [bullet, *line.words]
-    )
+    mark = rounded(near[0])
+    wide, high = width_of(mark) / height, height_of(mark) / height
+    solid = sheet.ink.mask[sheet.ink.within(mark)].mean() > 0.65 * 255
+    whole, place = union([mark, line.bbox]), (mark[0], y0, mark[2], y1)
+    if solid and 1.8 * high < wide and LEAST_BULLET < wide < 0.8:
+        if first.text[0].isdigit() and x0 - mark[2] < SIGN_REACH * height:
+            signed = Word(
+                f"-{first.text}", union([place, first.bbox]), min(first.confidence, 0.8), True
+            )
+            return Line(f"-{line.text}", whole, line.confidence, [signed, *others])
+    elif (
+        solid
+        and LEAST_BULLET < high < MOST_BULLET
+        and 0.75 < wide / high < 1.3
+        and len(line.text) > 3
+    ):
+        return Line(f"• {line.text}", whole, line.confidence, [Word("•", place, 1.0), *line.words])
+    return line
 
 
 def mend_small_capitals(sheet: Sheet, lines: list[Line]) -> None:

@@ -1,8 +1,8 @@
 """Read a sheet's strips into lines and words."""
 
 import re
-from dataclasses import replace
-from functools import partial
+from itertools import pairwise
+from statistics import median
 
 import numpy as np
 
@@ -44,8 +44,7 @@ def read_each(reader: Reader, sheet: Sheet, strips: list[Strip]) -> list[Line | 
     def read(chosen: list[Strip], squeezed: bool = False) -> list[Reading]:
         if sheet.pixels is not sheet.scan:
             chosen = [strip.mapped(sheet.frame.to_scan) for strip in chosen]
-        squeezes = (_squeeze(strip) if squeezed else 1.0 for strip in chosen)
-        return reader.read_images(list(map(partial(reader.image_of, sheet.scan), chosen, squeezes)))
+        return reader.read(sheet.scan, chosen, [_squeeze(x) if squeezed else 1.0 for x in chosen])
 
     readings = read(strips, squeezed=True)
     retries = [
@@ -90,47 +89,39 @@ def _is_text(sheet: Sheet, strip: Strip, reading: Reading) -> bool:
 
 def _line(strip: Strip, reading: Reading) -> Line:
     height = strip.height / strip.length  # like the centres, as a fraction of the length
-    reading = _with_gaps_as_spaces(reading, height)
-    text, centres = reading.text, reading.centres
-    spans = np.array([found.span() for found in WORD.finditer(text)])
-    first, last = spans[:, 0], spans[:, 1] - 1
-    wide = np.array([is_wide(text[start]) for start in first])
-    pitch = float(np.median(np.diff(centres))) if len(text) > 3 else 0.5 * height
-    reach = np.where(wide, 0.4 * height, min(0.65 * pitch, 0.4 * height))
-    starts, ends = centres[first] - reach, centres[last] + reach
-    borders = (ends[:-1] + starts[1:]) / 2
-    starts[1:], ends[:-1] = np.maximum(starts[1:], borders), np.minimum(ends[:-1], borders)
-    starts[0] = min(starts[0], max(starts[0] - 0.3 * height, END_MARGIN * height))
-    ends[-1] = max(ends[-1], min(ends[-1] + 0.3 * height, 1 - END_MARGIN * height))
-    posts = strip.posts_at(np.stack([starts, ends], axis=1).ravel().clip(0, 1))
-    corners = posts.reshape(-1, 4, 2)
-    boxes = np.hstack([corners.min(axis=1), corners.max(axis=1)]).round().astype(int).tolist()
-    chances = reading.probabilities.tolist()
+    text, centres, chances = _with_gaps_as_spaces(reading, height)
+    pitch = (centres[-1] - centres[0]) / (len(text) - 1) if len(text) > 3 else 0.5 * height
+    spans = [found.span() for found in WORD.finditer(text)]
+    edges: list[float] = []
+    for start, end in spans:
+        reach = 0.4 * height if is_wide(text[start]) else min(0.65 * pitch, 0.4 * height)
+        left = centres[start] - reach
+        if edges and left < edges[-1]:
+            left = edges[-1] = (left + edges[-1]) / 2
+        edges += left, centres[end - 1] + reach
+    edges[0] = min(edges[0], max(edges[0] - 0.3 * height, END_MARGIN * height))
+    edges[-1] = max(edges[-1], min(edges[-1] + 0.3 * height, 1 - END_MARGIN * height))
+    corners = strip.posts_at(np.array(edges)).reshape(-1, 4, 2).round().astype(int)
+    lows, highs = corners.min(axis=1).tolist(), corners.max(axis=1).tolist()
     words = []
-    for (start, end), (x0, y0, x1, y1) in zip(spans.tolist(), boxes, strict=True):
+    for (start, end), (x0, y0), (x1, y1) in zip(spans, lows, highs, strict=True):
         word, least = text[start:end], min(chances[start:end])
         doubtful = least < DOUBTFUL_DIGIT and bool(_DIGIT.search(word))
         words.append(Word(word, (x0, y0, x1, y1), round(least, 3), doubtful))
     return Line(text, union(word.bbox for word in words), round(reading.confidence, 3), words)
 
 
-def _with_gaps_as_spaces(reading: Reading, height: float) -> Reading:
-    steps = np.diff(reading.centres)
-    gaps = [
-        int(place) + 1
-        for place in np.flatnonzero(steps > SURE_SPACE * height)
-        if " " not in reading.text[place : place + 2] and steps[place] > 2 * np.median(steps)
-    ]
-    if not gaps:
-        return reading
-    pieces = [reading.text[a:b] for a, b in zip([0, *gaps], [*gaps, None], strict=True)]
-    middles = reading.centres[gaps] - steps[np.array(gaps) - 1] / 2
-    return replace(
-        reading,
-        text=" ".join(pieces),
-        centres=np.insert(reading.centres, gaps, middles),
-        probabilities=np.insert(reading.probabilities, gaps, 1.0),
-    )
+def _with_gaps_as_spaces(reading: Reading, height: float) -> tuple[str, list[float], list[float]]:
+    text, centres, chances = reading.text, reading.centres.tolist(), reading.probabilities.tolist()
+    steps = [after - before for before, after in pairwise(centres)]
+    if max(steps, default=0) > SURE_SPACE * height:
+        least = max(SURE_SPACE * height, 2 * median(steps))
+        for place in range(len(steps), 0, -1):
+            if steps[place - 1] > least and " " not in text[place - 1 : place + 1]:
+                text = f"{text[:place]} {text[place:]}"
+                centres.insert(place, centres[place] - steps[place - 1] / 2)
+                chances.insert(place, 1.0)
+    return text, centres, chances
 
 
 def split_line(line: Line, before: list[int]) -> list[Line]:

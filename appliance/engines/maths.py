@@ -18,7 +18,7 @@ from appliance.engines.region import Region, Row, row_box, row_text
 EQUATION_NUMBER = re.compile(r"[(（]\s?[A-Z]?[.-]?\d{1,3}([.-]\d{1,3}){0,2}[a-z]?\s?[)）]")
 RELATION = re.compile(r"[=≡≈≃≅∼≠≤≥⩽⩾<>∝∈⊂⊆→⇒⇔↦]")
 SYMBOL = re.compile(r"[α-ωΑ-Ωϵϕ∂∇∑∏∫√∞⊗⊕∀∃∪∩^_²³¹⁰-₟]")
-_FUNCTIONS = r"(?:arc)?(?:sin|cos|tan|cot)h?|log|exp|lim|max|min|sup|inf|arg|det|mod|diag|sign|where|with|for|and"
+_FUNCTIONS = r"(?:arc)?(?:sin|cos|tan|cot)h?|diag|sign|where|with"
 _WORD = re.compile(
     rf"\b(?!(?:{_FUNCTIONS})\b)(?:[A-Z]?[a-z]{{4,}}|[A-Z]{{4,}})\b|[\u3400-\u9fff]{{2,}}"
 )
@@ -87,11 +87,11 @@ def _set_apart(region: Region) -> list[Region]:
         alone = len(region.rows) == 1 or word_share(region.text) < MOST_WORDS
         numbered = bool(number) and word_share(text) < MOST_WORDS and bool(RELATION.search(text))
         displayed = (
-            labelled
+            (labelled and word_share(text) < 0.5)
             or numbered
             or (looks_like_maths(text) and (alone or inset) and _is_whole(text))
         )
-        continued = bool(runs and runs[-1][0] and alone)
+        continued = bool(runs and runs[-1][0] and alone and word_share(text) < MOST_WORDS)
         if (displayed or continued or not row) and number:
             numbers.append(Region.of("text", [number]))
         elif number:

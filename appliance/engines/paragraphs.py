@@ -1,6 +1,7 @@
 """Correct the layout network's groups by the conventions of typesetting."""
 
 import re
+from itertools import pairwise
 from statistics import median
 
 from appliance.boxes import height_of, share_inside, shared_width, union, width_of
@@ -93,7 +94,7 @@ def _split(region: Region) -> list[Region]:
     if len(rows) < 2:
         return [region]
     boxes = [row_box(row) for row in rows]
-    pitches = [(b[1] + b[3] - a[1] - a[3]) / 2 for a, b in zip(boxes, boxes[1:], strict=False)]
+    pitches = [(b[1] + b[3] - a[1] - a[3]) / 2 for a, b in pairwise(boxes)]
     height = region.line_height
     usual = min(median(pitches), 2.0 * height)
     parts = [[rows[0]]]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from statistics import median
 
 from appliance.boxes import (
@@ -70,7 +71,7 @@ class Region:
 
 def line_height(lines: list[Line]) -> float:
     """Taken from words, as a slanted or bent line's own box is too high."""
-    heights = [min(height_of(w.bbox) for w in (line.words or [line])[:3]) for line in lines]
+    heights = [height_of(line.words[len(line.words) // 2].bbox) for line in lines]
     return max(1.0, median(heights)) if heights else 1.0
 
 
@@ -87,10 +88,13 @@ def rows_of(lines: list[Line]) -> list[Row]:
 
 
 def _continues(row: Row, line: Line) -> bool:
-    nearest = max(row, key=lambda other: shared_width(other.bbox, line.bbox))
-    left, right = sorted((nearest, line), key=lambda one: one.bbox[0])
+    if line.bbox[1] >= row[-1].bbox[3] and line.bbox[1] >= row[0].bbox[3]:
+        return False
+    middle = line.bbox[0] + line.bbox[2]
+    nearest = min(row, key=lambda other: abs(other.bbox[0] + other.bbox[2] - middle))
+    left, right = (nearest, line) if nearest.bbox[0] < line.bbox[0] else (line, nearest)
     # The facing ends decide, so that rows which slope or curl stay whole.
-    a, b = (left.words or [left])[-1].bbox, (right.words or [right])[0].bbox
+    a, b = left.words[-1].bbox, right.words[0].bbox
     height = min(height_of(a), height_of(b))
     beside = shared_width(nearest.bbox, line.bbox) < height
     return shared_height(a, b) > (0.5 if beside else 0.8) * height
@@ -102,7 +106,7 @@ def row_box(row: Row) -> Box:
 
 def row_text(row: Row) -> str:
     text = row[0].text
-    for before, line in zip(row, row[1:], strict=False):
+    for before, line in pairwise(row):
         touching = -shared_width(before.bbox, line.bbox) < height_of(line.bbox)
         text += (
             line.text
@@ -114,7 +118,7 @@ def row_text(row: Row) -> str:
 
 def has_entries(row: Row) -> bool:
     """Whether the row is several things side by side, like a label and its value."""
-    pairs = zip(row, row[1:], strict=False)
+    pairs = pairwise(row)
     return any(-shared_width(a.bbox, b.bbox) > ENTRY_GAP * height_of(b.bbox) for a, b in pairs)
 
 

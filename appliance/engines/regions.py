@@ -5,14 +5,14 @@ import numpy as np
 from appliance.boxes import boxes_of, centred_in, grown, share_inside, union
 from appliance.document import BlockType, Line
 from appliance.engines.figures import with_figures
-from appliance.engines.kinds import with_kinds_settled
+from appliance.engines.kinds import LARGER, with_kinds_settled
 from appliance.engines.maths import with_formulas
 from appliance.engines.paragraphs import as_paragraphs, with_options_attached
-from appliance.engines.region import Region, has_entries, share_level
+from appliance.engines.region import Region, has_entries, line_height, share_level
 from appliance.engines.rules import Rules, ruled_grids
 from appliance.engines.upright import Sheet
 from appliance.intake.scan import Pixels
-from appliance.recognize.layout import KINDS, Analysis, LayoutModel
+from appliance.recognize.layout import KINDS, Analysis
 
 TOGETHER = 0.55
 # Running heads and page numbers lie within this share of the page from its top or bottom.
@@ -21,12 +21,13 @@ SIDE_ZONE = 0.08
 
 
 def find_regions(
-    layout: LayoutModel, sheet: Sheet, lines: list[Line], rules: Rules, drawn: Pixels
+    analysis: Analysis, sheet: Sheet, lines: list[Line], rules: Rules, drawn: Pixels
 ) -> list[Region]:
     """`drawn` is the ink that is neither text nor rules."""
-    analysis = layout.analyse(sheet.ink.grey, sheet.frame.size, lines)
     regions = [_region(analysis, lines, members) for members in _groups(analysis, len(lines))]
     regions = [part for region in regions for part in _side_by_side(region)]
+    body = line_height(lines)
+    regions = [part for region in regions for part in _without_title(region, body)]
     regions = [
         Region.of(_checked_kind(region, sheet.frame.size), region.lines) for region in regions
     ]
@@ -58,7 +59,8 @@ def _checked_kind(region: Region, size: tuple[int, int]) -> BlockType:
     if region.kind in ("header", "footer"):
         if y1 < FURNITURE_ZONE or x1 < SIDE_ZONE or x0 > 1 - SIDE_ZONE:
             return "header"
-        return "footer" if y0 > 1 - 2 * FURNITURE_ZONE else "text"
+        numbering = y0 > 0.5 and len(region.text) < 12 and any(map(str.isdigit, region.text))
+        return "footer" if y0 > 1 - FURNITURE_ZONE or numbering else "text"
     if region.kind == "table" and sum(len(row) > 1 or has_entries(row) for row in region.rows) < 2:
         return "text"
     in_columns = sum(len(row) > 2 and has_entries(row) for row in region.rows)
@@ -67,6 +69,16 @@ def _checked_kind(region: Region, size: tuple[int, int]) -> BlockType:
         if region.kind == "text" and in_columns >= max(4, 0.7 * len(region.rows))
         else region.kind
     )
+
+
+def _without_title(region: Region, body_height: float) -> list[Region]:
+    """A document's title often stands as high on the page as a running head."""
+    if region.kind != "header" or len(region.rows) < 2:
+        return [region]
+    *head, last = region.rows
+    if line_height(last) < LARGER * max(body_height, line_height(head[0])):
+        return [region]
+    return [Region.of_rows("header", head), Region.of("heading", last)]
 
 
 def _side_by_side(region: Region) -> list[Region]:

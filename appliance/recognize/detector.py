@@ -79,7 +79,7 @@ def _tiling(length: int) -> tuple[int, list[int]]:
 
 
 def _core(text: NDArray[np.float32], outline: NDArray[np.int32]) -> Points | None:
-    """The pixels inside an outline, if they are a line's core and not a hole or a smudge."""
+    """The x and y of the pixels in an outline, if they are a line's core and no hole or smudge."""
     x, y, width, height = cv2.boundingRect(outline)
     if min(width, height) < 2 or max(width, height) < 3:
         return None
@@ -88,12 +88,13 @@ def _core(text: NDArray[np.float32], outline: NDArray[np.int32]) -> Points | Non
     is_hole = cv2.contourArea(outline, oriented=True) > 0
     if is_hole or cv2.mean(text[y : y + height, x : x + width], inside)[0] < LINE_PROBABILITY:
         return None
-    return np.asarray(cv2.findNonZero(inside)).reshape(-1, 2) + np.array([x + 0.5, y + 0.5])
+    points = np.asarray(cv2.findNonZero(inside)).reshape(-1, 2)
+    return np.ascontiguousarray(points.T) + np.array([[x + 0.5], [y + 0.5]])
 
 
 def _posts(core: Points) -> Points:
-    centre = core.mean(axis=0)
-    xs, ys = (core - centre).T
+    centre = core.sum(axis=1) / core.shape[1]
+    xs, ys = core - centre[:, None]
     xx, yy, xy = xs @ xs, ys @ ys, xs @ ys
     # A lone character has no direction of its own.
     elongated = np.hypot(xx - yy, 2 * xy) > 0.7 * (xx + yy)
@@ -103,7 +104,7 @@ def _posts(core: Points) -> Points:
     down = np.array([-ahead[1], ahead[0]])
     along, across = xs * ahead[0] + ys * ahead[1], xs * down[0] + ys * down[1]
     start, end = along.min(), along.max()
-    length, mean_thickness = end - start + 1, len(core) / (end - start + 1)
+    length, mean_thickness = end - start + 1, len(xs) / (end - start + 1)
     curve = None
     if length > 12 * mean_thickness and np.ptp(across) > (1 + BENT) * mean_thickness + 1:
         curve = np.polyfit(along[::3], across[::3], 3)

@@ -2,7 +2,7 @@
 
 PyMuPDF's own entry point wants a PDF page and spends most of its time on things that we do not
 use. So its two networks and their feature code are called directly, which is why its version is
-pinned. This step is replaceable: `analyse` is all that the engine knows of it.
+pinned. This step is replaceable: `look_at` and `analyse` are all that the engine knows of it.
 """
 
 from dataclasses import dataclass
@@ -36,9 +36,19 @@ SIDE = 300  # of the image network's input and of its map of kinds
 FEATURE_MAPS = ["prelu_23", "prelu_21", "prelu_19", "prelu_17", "prelu_15"]
 PAGE_POINTS = 792  # the long side of the pages that the networks were trained on
 NEIGHBOURS = 20
+PATTERN_LENGTH = 64  # characters; the network sees only a line's first few words
 MOST_LINES = 700
 
 Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class PageMaps:
+    """Square maps over the whole page, channels last."""
+
+    fine: Floats
+    coarse: Floats
+    kinds: Floats  # probabilities: background, then KINDS
 
 
 @dataclass(frozen=True)
@@ -57,19 +67,28 @@ class LayoutModel:
         settings = msgspec.yaml.decode((NETWORKS / f"{GRAPH_NETWORK}.yaml").read_bytes())
         self._typography = Typography(settings["data"]["rf_names"])
 
-    def analyse(self, grey: Pixels, size: tuple[int, int], lines: list[Line]) -> Analysis:
-        """`grey` shows the page, at any scale; `size` is the grid of the lines' boxes."""
+    def look_at(self, grey: Pixels) -> PageMaps:
+        """The image network's part, which needs no lines. `grey` shows the page at any scale."""
         small = cv2.resize(grey, (2 * SIDE, 2 * SIDE), interpolation=cv2.INTER_LINEAR)
         small = cv2.resize(small, (SIDE, SIDE)).astype(np.float32)
         cv2.normalize(small, small, 0, 1, cv2.NORM_MINMAX)
         (maps,) = self._image.run([{"input": small[None, None]}])
-        chances = _softmax(maps["logits"][0], axis=0)
-        pictures = chances[1 + KINDS.index("figure")] > 0.5
+        maps["logits"] = _softmax(maps["logits"], axis=1)
+        fine, *coarse, kinds = (
+            np.ascontiguousarray(maps[name][0].transpose(1, 2, 0))
+            for name in (*FEATURE_MAPS, "logits")
+        )
+        side = len(coarse[0])
+        return PageMaps(fine, np.dstack([cv2.resize(one, (side, side)) for one in coarse]), kinds)
+
+    def analyse(self, maps: PageMaps, size: tuple[int, int], lines: list[Line]) -> Analysis:
+        """`size` is the grid of the lines' boxes."""
+        pictures = maps.kinds[..., 1 + KINDS.index("figure")] > 0.5
         if len(lines) < 2:
             kinds = np.eye(len(KINDS), dtype=np.float32)[: len(lines)]
             return Analysis(kinds, np.empty((0, 2), np.int64), np.empty(0, np.float32), pictures)
         boxes = boxes_of(lines)
-        features = _pooled(maps, chances, boxes / np.tile(size, 2))
+        features = _pooled(maps, boxes / np.tile(size, 2))
         points = (boxes * PAGE_POINTS / max(size)).astype(np.float32)
         page = size[0] * PAGE_POINTS / max(size), size[1] * PAGE_POINTS / max(size)
         kinds, links, togetherness = np.empty((len(lines), len(KINDS)), np.float32), [], []
@@ -90,7 +109,9 @@ class LayoutModel:
             "x": common_util.get_boxes_transform(points.tolist()),
             "edge_index": links.T.copy(),
             "edge_attr": pymupdf_util_edge.get_edge_attr(points, neighbours, "SEO"),
-            "text_patterns": np.array([common_util.get_text_pattern(t[:120]) for t in texts], "f"),
+            "text_patterns": np.array(
+                [common_util.get_text_pattern(t[:PATTERN_LENGTH]) for t in texts], "f"
+            ),
             "rf_features": self._typography.measure(points, texts, page),
             "image_features": features,
             "k": np.array(min(len(points), NEIGHBOURS)),
@@ -105,16 +126,11 @@ def _softmax(scores: Floats, axis: int) -> Floats:
     return np.asarray(powers / powers.sum(axis, keepdims=True))
 
 
-def _pooled(maps: dict[str, Floats], chances: Floats, boxes: Boxes) -> Floats:
+def _pooled(maps: PageMaps, boxes: Boxes) -> Floats:
     """For each box, given as fractions of the page: the statistics that the graph network takes."""
-    fine, *coarse = (
-        np.ascontiguousarray(maps[name][0].transpose(1, 2, 0)) for name in FEATURE_MAPS
-    )
-    coarse_map = np.concatenate([cv2.resize(one, coarse[0].shape[:2]) for one in coarse], axis=2)
-    by_pixel = np.ascontiguousarray(chances.transpose(1, 2, 0))
     rows = []
     for near, far, kinds in zip(
-        *(_patches(m, boxes) for m in (fine, coarse_map, by_pixel)), strict=True
+        *(_patches(m, boxes) for m in (maps.fine, maps.coarse, maps.kinds)), strict=True
     ):
         ranked = np.sort(kinds, axis=1)
         entropy = -(kinds * np.log(kinds + 1e-12)).sum() / len(kinds)

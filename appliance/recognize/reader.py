@@ -1,8 +1,9 @@
 """The reader: the characters of a line's image, by connectionist temporal classification."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import msgspec
@@ -30,9 +31,9 @@ class Reading:
     centres: NDArray[np.float64]  # of each character, as a fraction of the line's length
     probabilities: NDArray[np.float32]  # of each character
 
-    @property
+    @cached_property
     def confidence(self) -> float:
-        return float(self.probabilities.mean()) if self.text else 0.0
+        return float(self.probabilities.sum()) / len(self.text) if self.text else 0.0
 
 
 class Reader:
@@ -48,25 +49,34 @@ class Reader:
         image = strip.cut_from(pixels, max(width, 16), self.height)
         return np.asarray(cv2.normalize(image, image, 0, 255, cv2.NORM_MINMAX))
 
-    def read(self, pixels: Pixels, strips: Sequence[Strip], squeeze: float = 1.0) -> list[Reading]:
-        return self.read_images([self.image_of(pixels, strip, squeeze) for strip in strips])
-
-    def read_images(self, images: Sequence[Pixels]) -> list[Reading]:
-        """Each image is `height` high, and is read by itself: its neighbours change nothing."""
-        windows = [
-            (number, left, _padded(image[:, left : left + WIDTHS[-1]]))
-            for number, image in enumerate(images)
-            for left in range(0, max(1, image.shape[1] - OVERLAP), WIDTHS[-1] - OVERLAP)
-        ]
+    def read(
+        self, pixels: Pixels, strips: Sequence[Strip], squeeze: float | Sequence[float] = 1.0
+    ) -> list[Reading]:
+        """`squeeze` narrows the lines, all alike or each by its own factor."""
+        squeezes = np.broadcast_to(squeeze, len(strips)).tolist()
         # Equal widths in a row spare the runtime work, and short lines last keep all cores busy.
-        windows.sort(key=lambda window: -window[2].shape[1])
-        outputs = self._graph.run([{"pixels": pixels[None]} for _, _, pixels in windows])
-        parts: list[dict[int, Tensors]] = [{} for _ in images]
-        for (number, left, _), output in zip(windows, outputs, strict=True):
-            parts[number][left // STEP] = output
+        order = np.argsort(
+            [-by * x.length / x.height for x, by in zip(strips, squeezes, strict=True)]
+        )
+        readings = self.read_images(self.image_of(pixels, strips[n], squeezes[n]) for n in order)
+        return [readings[place] for place in np.argsort(order)]
+
+    def read_images(self, images: Iterable[Pixels]) -> list[Reading]:
+        """Each image is `height` high, and is read by itself: its neighbours change nothing."""
+        widths: list[int] = []
+
+        def windows() -> Iterator[Tensors]:  # lines are cut while earlier ones are being read
+            for image in images:
+                widths.append(image.shape[1])
+                for left in _window_starts(widths[-1]):
+                    yield {"pixels": _padded(image[:, left : left + WIDTHS[-1]])[None]}
+
+        outputs = iter(self._graph.run(windows()))
         return [
-            self._decode(*_spliced(part), image.shape[1])
-            for image, part in zip(images, parts, strict=True)
+            self._decode(
+                *_spliced({x // STEP: next(outputs) for x in _window_starts(width)}), width
+            )
+            for width in widths
         ]
 
     def _decode(
@@ -107,6 +117,10 @@ class Reader:
         return Reading(text, centres.clip(0, 1), probabilities[kept])
 
 
+def _window_starts(width: int) -> range:
+    return range(0, max(1, width - OVERLAP), WIDTHS[-1] - OVERLAP)
+
+
 def _letters_among_digits(characters: list[str]) -> list[int]:
     """Where a number has a letter that looks like a digit: 6o, S0, 1O.5."""
     text = "".join(character[:1] for character in characters)
@@ -115,7 +129,8 @@ def _letters_among_digits(characters: list[str]) -> list[int]:
 
 
 def _neighbours(steps: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    padded = np.concatenate([[BLANK], steps, [BLANK]])
+    padded = np.full(len(steps) + 2, BLANK)
+    padded[1:-1] = steps
     return padded[:-2], padded[2:]
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -65,6 +66,10 @@ class Strip:
         return Strip(self.posts_at(np.linspace(start, end, len(self.posts))))
 
     def posts_at(self, fractions: Points) -> Points:
+        if len(self.posts) == 2:
+            return np.asarray(
+                self.posts[0] + fractions[:, None, None] * (self.posts[1] - self.posts[0])
+            )
         along = fractions * (len(self.posts) - 1)
         before = np.clip(along.astype(int), 0, len(self.posts) - 2)
         weight = (along - before)[:, None, None]
@@ -74,18 +79,20 @@ class Strip:
         """The band's image, straightened to the given size."""
         # Sampling a big line straight down to size would skip thin strokes.
         oversize = max(1, round(self.height / height))
-        edges = np.linspace(0, width * oversize, len(self.posts)).round().astype(int)
         method = cv2.INTER_CUBIC if self.height < SMALL * height else cv2.INTER_LINEAR
+        posts = [(complex(*top), complex(*bottom)) for top, bottom in self.posts.tolist()]
+        edges = [width * oversize * number // (len(posts) - 1) for number in range(len(posts))]
         pieces = []
-        for left, right, span in zip(self.posts, self.posts[1:], np.diff(edges), strict=False):
-            across = (right - left).mean(axis=0) / span
+        for (left, right), (start, end) in zip(pairwise(posts), pairwise(edges), strict=True):
+            across = (sum(right) - sum(left)) / (2 * (end - start))
             down = (left[1] - left[0] + right[1] - right[0]) / (2 * height * oversize)
-            origin = left[0] + (across + down) / 2 - 0.5  # pixel centres lie at halves
+            origin = left[0] + (across + down) / 2 - (0.5 + 0.5j)  # pixel centres lie at halves
+            matrix = [[across.real, down.real, origin.real], [across.imag, down.imag, origin.imag]]
             pieces.append(
                 cv2.warpAffine(
                     pixels,
-                    np.column_stack([across, down, origin]),
-                    (int(span), height * oversize),
+                    np.array(matrix),
+                    (end - start, height * oversize),
                     flags=method | cv2.WARP_INVERSE_MAP,
                     borderMode=cv2.BORDER_REPLICATE,
                 )

@@ -1,6 +1,6 @@
 """A stateless graph on ONNX Runtime."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -25,7 +25,7 @@ class OnnxRuntimeGraph:
         self._names = [output.name for output in self._session.get_outputs()]
         self._pool = ThreadPoolExecutor(streams)
 
-    def run(self, inputs: Sequence[Tensors]) -> list[Tensors]:
+    def run(self, inputs: Iterable[Tensors]) -> list[Tensors]:
         return list(self._pool.map(self._run_one, inputs))
 
     def _run_one(self, tensors: Tensors) -> Tensors:

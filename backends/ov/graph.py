@@ -1,13 +1,17 @@
 """A stateless graph on OpenVINO."""
 
 import os
-import threading
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
 import openvino as ov
 
 from backends.contract import Parallelism, Tensors
+
+# Enough to keep a core fed while Python is busy elsewhere.
+QUEUED_PER_STREAM = 4
 
 
 def float_type(core: ov.Core) -> str:
@@ -33,23 +37,34 @@ class OpenVinoGraph:
             "ENABLE_CPU_PINNING": False,  # several graphs share the cores
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,  # lossy, and not what the exporter measured
         }
-        compiled = core.compile_model(model, "CPU", settings)
-        self._names = [output.any_name for output in compiled.outputs]
-        self._queue = ov.AsyncInferQueue(compiled, streams)
-        self._queue.set_callback(self._collect)
-        self._lock = threading.Lock()
+        self._compiled = core.compile_model(model, "CPU", settings)
+        self._names = [output.any_name for output in self._compiled.outputs]
+        self._window = streams * QUEUED_PER_STREAM
+        self._idle: SimpleQueue[ov.InferRequest] = SimpleQueue()
 
-    def run(self, inputs: Sequence[Tensors]) -> list[Tensors]:
-        results: list[Tensors] = [{} for _ in inputs]
-        with self._lock:
-            for tensors, result in zip(inputs, results, strict=True):
-                self._queue.start_async(tensors, result, share_inputs=True)
-            self._queue.wait_all()
-        return results
+    def run(self, inputs: Iterable[Tensors]) -> list[Tensors]:
+        """Each caller queues only a few inputs at a time, so that callers take turns."""
+        results: list[Tensors] = []
+        running: deque[ov.InferRequest] = deque()
+        for tensors in inputs:
+            if len(running) == self._window:
+                results.append(self._collect(running.popleft()))
+            running.append(self._request())
+            running[-1].start_async(tensors)
+        return results + [self._collect(request) for request in running]
 
-    def _collect(self, request: ov.InferRequest, result: Tensors) -> None:
-        for name, tensor in zip(self._names, request.output_tensors, strict=True):
-            result[name] = tensor.data.copy()
+    def _request(self) -> ov.InferRequest:
+        try:
+            return self._idle.get_nowait()
+        except Empty:
+            return self._compiled.create_infer_request()
+
+    def _collect(self, request: ov.InferRequest) -> Tensors:
+        request.wait()
+        copies = (tensor.data.copy() for tensor in request.output_tensors)
+        outputs = dict(zip(self._names, copies, strict=True))
+        self._idle.put(request)
+        return outputs
 
 
 def open_inner_outputs(path: Path, outputs: list[str], threads: int) -> OpenVinoGraph:

@@ -1,6 +1,6 @@
 """A stateless graph on TensorRT."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from backends.contract import Tensors
 from backends.trt.engine import Engine, check_finite
@@ -11,7 +11,7 @@ class TensorRtGraph:
         self._engine = engine
         self._tensors = engine.new_tensors(engine.inputs + engine.outputs)
 
-    def run(self, inputs: Sequence[Tensors]) -> list[Tensors]:
+    def run(self, inputs: Iterable[Tensors]) -> list[Tensors]:
         with self._engine.lock:
             return [self._run_one(tensors) for tensors in inputs]
 

@@ -4,7 +4,7 @@ from itertools import islice
 
 import numpy as np
 
-from appliance.boxes import Boxes, height_of, width_of
+from appliance.boxes import Boxes
 from appliance.document import Line
 from appliance.engines.lines import read_each, split_line
 from appliance.engines.rules import Rules
@@ -22,12 +22,7 @@ def phrases_of(
     reader: Reader, sheet: Sheet, lines: list[Line], rules: Rules, height: float
 ) -> list[Line]:
     down = rules.down[rules.down[:, 3] - rules.down[:, 1] > LEAST_BORDER * height]
-    cuts = [
-        _rows_of_column(sheet, line, height)
-        if _is_column_of_figures(line, height)
-        else _between_rules(sheet, line, down, height)
-        for line in lines
-    ]
+    cuts = [_between_rules(sheet, line, down, height) for line in lines]
     readings = iter(read_each(reader, sheet, [strip for strips in cuts for strip in strips]))
     found = []
     for line, strips in zip(lines, cuts, strict=True):
@@ -65,20 +60,3 @@ def _between_rules(sheet: Sheet, line: Line, down: Boxes, height: float) -> list
 def _wide_gaps(line: Line, height: float) -> list[int]:
     pairs = enumerate(zip(line.words, line.words[1:], strict=False), 1)
     return [number for number, (a, b) in pairs if b.bbox[0] - a.bbox[2] > CELL_GAP * height]
-
-
-def _is_column_of_figures(line: Line, height: float) -> bool:
-    tall = height_of(line.bbox) > max(1.8 * height, 1.5 * width_of(line.bbox))
-    return tall and not any(map(str.isalpha, line.text))
-
-
-def _rows_of_column(sheet: Sheet, line: Line, height: float) -> list[Strip]:
-    """The detector joins single digits that stand under each other into one upright line."""
-    x0, y0, x1, _ = line.bbox
-    inked = sheet.ink.mask[sheet.ink.within(line.bbox)].any(axis=1)
-    runs = np.flatnonzero(np.diff(inked, prepend=False, append=False)).reshape(-1, 2)
-    middles = (
-        y0
-        + runs[np.diff(runs)[:, 0] > 0.35 * height * sheet.ink.scale].mean(axis=1) / sheet.ink.scale
-    )
-    return [Strip.level(np.array([x0, y - height / 2, x1, y + height / 2])) for y in middles]

@@ -1,0 +1,5 @@
+"""Run a step that needs only pixels beside the reading, on a core that would else stand idle."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+aside = ThreadPoolExecutor(thread_name_prefix="aside").submit
