@@ -49,6 +49,7 @@ class Finding:
 
     type: ValueType
     candidates: list[Candidate]
+    spares: list[Candidate] = field(default_factory=list)  # unlabelled; only a sum can pick one
     confirmed: str | None = None  # the reading that made a sum come out
     objections: list[str] = field(default_factory=list)  # of the checks that failed
 

@@ -39,24 +39,37 @@ def check_sum(check: Check, fields: dict[str, Finding], items: list[Item]) -> No
             ]
             total = sum(Decimal(_choices(cell)[0]) for cell in involved[name])
             choices[name] = [str(total)] if involved[name] else []
+    result = fields.get(check.equals)
+    if result and all(candidate.loose for candidate in result.candidates):
+        _adopt_spares(check, choices, result)
+        choices[check.equals] = _choices(result)
     if all(choices[name] for name in (*check.sum, check.equals)):
         objection = f"{' + '.join(check.sum)} does not come to {check.equals}"
         _conclude(_solutions(check, choices), involved, objection)
 
 
+def _adopt_spares(check: Check, choices: dict[str, list[str]], result: Finding) -> None:
+    """Whatever its label, an amount that is exactly the sum of all the terms is their result."""
+    added = [name for name in (*check.sum, *check.may_add) if choices[name]]
+    if not set(check.sum) <= set(added) or (check.may_add and added == check.sum):
+        return
+    expected = sum(Decimal(choices[name][0]) for name in added)
+    expected -= sum(abs(Decimal(choices[name][0])) for name in check.may_subtract if choices[name])
+    equal = [spare for spare in result.spares if expected in map(Decimal, spare.mention.readings)]
+    result.candidates = equal or result.candidates
+
+
 def _solutions(check: Check, choices: dict[str, list[str]]) -> list[Terms]:
     """The ways to make the sum come out that use the most terms."""
-    slots: list[list[tuple[str, str, Decimal] | None]] = [
-        *([(name, text, Decimal(text)) for text in choices[name]] for name in check.sum),
-        *(
-            [None, *((name, text, Decimal(text)) for text in choices[name])]
-            for name in check.may_add
-        ),
-        *(
-            [None, *((name, text, -abs(Decimal(text))) for text in choices[name])]
-            for name in check.may_subtract
-        ),
-    ]
+    slots: list[list[tuple[str, str, Decimal] | None]] = []
+    for name in check.sum:
+        slots.append([(name, text, Decimal(text)) for text in choices[name]])
+    # A zero fits any sum, so it is no evidence.
+    given = {name: [text for text in texts if Decimal(text)] for name, texts in choices.items()}
+    for name in check.may_add:
+        slots.append([None, *((name, text, Decimal(text)) for text in given[name])])
+    for name in check.may_subtract:
+        slots.append([None, *((name, text, -abs(Decimal(text))) for text in given[name])])
     results = {Decimal(text): text for text in choices[check.equals]}
     solutions = []
     for picks in product(*slots):

@@ -14,7 +14,7 @@ _ORDERS = ("dmy", "mdy", "ymd")
 _YEARS = range(1900, 2100)
 _CENTURY_PIVOT = 69  # as in POSIX: 68 is 2068 and 69 is 1969
 
-_END = r"(?:(?![-./]?\d)|(?=\d\d:\d\d))"  # a time may follow with its space lost
+_END = r"(?:(?![-./:]?\d)|(?=\d\d:\d\d))"  # a time may follow with its space lost
 _NUMERIC = re.compile(
     rf"(?<!\d)(?<!\d[-./])(\d{{4}}|\d\d?) ?([-./]) ?(\d\d?) ?\2 ?(\d{{4}}|\d\d?){_END}"
 )
@@ -36,7 +36,7 @@ class Dates:
     def __init__(self, text: str, locale: Locale | None) -> None:
         self._months = _month_names(Locale("en")) | {"sept": 9} | _month_names(locale)
         month = rf"(?<![a-z])(?P<month>{'|'.join(map(re.escape, self._months))})(?![a-z])"
-        year = rf"'?(?P<year>\d{{4}}|\d\d(?!:)){_END}"
+        year = rf"'?(?P<year>\d{{4}}|\d\d){_END}"
         self._named = [
             re.compile(pattern, re.IGNORECASE)
             for pattern in (

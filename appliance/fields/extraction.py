@@ -26,11 +26,10 @@ def extract(pages: list[Page], options: Options) -> tuple[dict[str, Field], list
         "\n".join(row.text for row in rows), find_locale(options.locale or profile.locale)
     )
     labels = Labels(label for rule in profile.fields.values() for label in labels_of(rule))
-    pairing = Pairing(rows, [labels.find(row.text) for row in rows], values)
+    pairing = Pairing(rows, [labels.find(row) for row in rows], values)
     table = ItemTable(profile, profile.items, pairing) if profile.items else None
     items = table.items if table else []
-    search = Search(profile, pairing, table.rows if table else set())
-    findings = {name: search.find(rule) for name, rule in profile.fields.items()}
+    findings = Search(profile, pairing, table.rows if table else set()).findings()
     _cross_check(profile, findings, items)
     fields = {
         name: finding.verdict()

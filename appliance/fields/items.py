@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from appliance.fields.candidates import Finding
-from appliance.fields.labels import Labels, keys_of
+from appliance.fields.labels import Hit, Labels, keys_of
 from appliance.fields.mention import Mention
 from appliance.fields.names import tidy
 from appliance.fields.pairing import WORDY, Pairing, candidate_in
@@ -13,17 +13,19 @@ from appliance.fields.passage import Area, Passage
 from appliance.fields.profile import NUMERIC, Items, Profile
 
 Item = dict[str, Finding]
-Cells = dict[str, list[Passage]]
+Heading = list[tuple[str | None, Area]]
 
 _WRAPPED = 0.9  # line heights; a description that goes on has less space than this above it
-_FIGURES = re.compile(r"\W{0,2}[A-Z]{0,3}\W?\d[\d.,'’]*\W{0,2}\w{0,3}|[$€£¥]")
+_LONGEST_UNIT = 3  # characters, as in "pcs" or "EUR"
+_WORD = r"(?:\S|(?<=\d[.,]) (?=\d))+"  # the reader may put a space after a decimal point
+_FIGURES = re.compile(r"\W{0,2}[A-Z]{0,3}\W?\d[\d.,'’ ]*\W{0,2}\w{0,3}|[$€£¥]")
 
 
 @dataclass
 class _Draft:
     area: Area
     page: int
-    cells: Cells = field(default_factory=lambda: defaultdict(list))
+    cells: dict[str, list[Passage]] = field(default_factory=lambda: defaultdict(list))
 
 
 class ItemTable:
@@ -41,73 +43,73 @@ class ItemTable:
 
     def _drafts(self) -> list[_Draft]:
         drafts: list[_Draft] = []
-        heading: list[tuple[str | None, Area]] = []
+        heading: Heading = []
         for number, row in enumerate(self._pairing.rows):
-            if found := self._heading(row):
+            found = self._heading(row)
+            # A table goes on under the same heading; under fewer columns come its sums.
+            if found and len(found) >= len(heading):
                 heading = found
                 self.rows.add(number)
             elif heading:
                 draft = self._sorted_into(heading, row)
-                labels = {
-                    key
-                    for hit in self._pairing.hits[number]
-                    if not hit.qualified
-                    for key in hit.keys
-                }
+                hits = self._pairing.hits[number]
                 priced = self._is_priced(draft)
-                if (
-                    not priced
-                    and self._has_key(draft)
-                    and (labels & self._closing or self._is_bare_sum(draft))
-                ):
+                if not priced and self._ends_table(draft, heading, hits):
                     heading = []
-                elif priced or not labels & self._passing:
+                elif priced or not any(hit.keys & self._passing for hit in hits):
                     drafts.append(draft)
                     if self._has_key(draft):
                         self.rows.add(number)
         return self._merged(drafts)
 
-    def _heading(self, row: Passage) -> list[tuple[str | None, Area]]:
+    def _heading(self, row: Passage) -> Heading:
         """Each column's name and place, if this row heads the table. Unknown columns have none."""
         if re.search(r"\d[.,]\d\d", row.text):
             return []
         heading: dict[str, Area] = {}
-        for hit in self._labels.find(row.text):
+        for hit in self._labels.find(row):
             names = [name for name, keys in self._keys.items() if hit.keys & keys]
             if names and (names[0] == self._spec.key or names[0] not in heading):
                 heading[names[0]] = row[hit.start : hit.end].area
-        if self._spec.key not in heading or len(heading) < 2:
-            return []
-        if not {self._description, *(self._spec.product or ())} & heading.keys():
+        if (
+            len(heading) < 2
+            or not {self._description, *(self._spec.product or ())} & heading.keys()
+        ):
             return []
         unknown = [
-            (None, phrase.area)
+            phrase.area
             for phrase in row.split()
             if all(phrase.area.overlap(area) <= 0 for area in heading.values())
         ]
-        return [*heading.items(), *unknown]
+        if self._spec.key not in heading:
+            # However it is headed, the last column of a table of items is their amount.
+            if not unknown or unknown[-1].right < row.area.right:
+                return []
+            heading[self._spec.key] = unknown.pop()
+        return [*heading.items(), *((None, area) for area in unknown)]
 
-    def _sorted_into(self, heading: list[tuple[str | None, Area]], row: Passage) -> _Draft:
+    def _sorted_into(self, heading: Heading, row: Passage) -> _Draft:
         """Words, not whole lines, go into columns: a line may run across several."""
         draft = _Draft(row.area, row.tokens[0].page)
-        for phrase in row.split():
-            words = phrase.split(r"\S+")
-            first = max(heading, key=lambda column: column[1].overlap(words[0].area))[0]
+        for phrase in (phrase for phrase in row.split() if not phrase.is_vertical):
+            words = phrase.split(_WORD)
+            start = _nearest(heading, words[0])[0]
             for word in words:
-                name, area = max(heading, key=lambda column: column[1].overlap(word.area))
-                if area.overlap(word.area) <= 0 and not self._is_numeric(first):
-                    name = first
-                if not _FIGURES.fullmatch(word.text) and (
-                    self._is_numeric(name) or first == self._description
-                ):
-                    name = (
-                        first
-                        if self._is_numeric(first) and len(word.text) < 4
-                        else self._description
-                    )
-                if name:
+                if name := self._column_of(word, heading, start):
                     draft.cells[name].append(word)
         return draft
+
+    def _column_of(self, word: Passage, heading: Heading, start: str | None) -> str | None:
+        """`start` is the column in which the word's phrase begins."""
+        name, area = _nearest(heading, word)
+        if area.overlap(word.area) <= 0 and not self._is_numeric(start):
+            name = start
+        if _FIGURES.fullmatch(word.text):
+            return name
+        if self._is_numeric(start) and len(word.text) <= _LONGEST_UNIT:
+            return start
+        overruns = self._is_numeric(name) or start == self._description
+        return self._description if overruns else name
 
     def _is_numeric(self, name: str | None) -> bool:
         return name is not None and self._spec.columns[name].type in NUMERIC
@@ -130,18 +132,28 @@ class ItemTable:
         factors = self._spec.product
         return factors is not None and all(self._filled(draft, name) for name in factors)
 
-    def _is_bare_sum(self, draft: _Draft) -> bool:
-        named = self._description is None or self._description in draft.cells
-        return not named and not any(name in draft.cells for name in self._spec.product or ())
+    def _ends_table(self, draft: _Draft, heading: Heading, hits: list[Hit]) -> bool:
+        """Sums follow the items: known by a label, or by standing clear of the descriptions."""
+        labels = sum(bool(hit.keys & self._closing) for hit in hits)
+        if not self._has_key(draft):
+            return labels > 1
+        descriptions = (area for name, area in heading if name and name == self._description)
+        indented = any(draft.area.left > area.right for area in descriptions)
+        counted = any(self._filled(draft, name) for name in self._spec.product or ())
+        carried = any(hit.keys & self._passing for hit in hits)
+        return labels > 0 or (indented and not counted and not carried)
 
     def _merged(self, drafts: list[_Draft]) -> list[_Draft]:
         """Give each row of words alone to the item that it describes."""
         items: list[_Draft] = []
         waiting: _Draft | None = None
         name = self._description or ""
+        # Tills print an item's words on a row of their own, always before its figures or after.
+        after = drafts and self._has_key(drafts[0]) and not _has_words(drafts[0].cells[name])
         for draft in drafts:
             if self._has_key(draft):
-                if waiting and _adjoin(waiting, draft) and not _has_words(draft.cells[name]):
+                nameless = not after and not _has_words(draft.cells[name])
+                if waiting and nameless and _adjoin(waiting, draft):
                     draft.cells[name] = waiting.cells[name]
                     waiting = None
                 _continue(items, waiting, name)
@@ -157,6 +169,10 @@ class ItemTable:
         cells = [(name, draft.cells.get(name)) for name in self._spec.columns]
         findings = {name: self._finding(name, words) for name, words in cells if words}
         return {name: finding for name, finding in findings.items() if finding.candidates}
+
+
+def _nearest(heading: Heading, word: Passage) -> tuple[str | None, Area]:
+    return max(heading, key=lambda column: column[1].overlap(word.area))
 
 
 def _continue(items: list[_Draft], more: _Draft | None, name: str) -> None:

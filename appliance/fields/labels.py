@@ -4,11 +4,19 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from rapidfuzz.distance import Hamming
+
 from appliance.fields.numerals import CHINESE_NUMERALS
-from appliance.fields.passage import HAN
+from appliance.fields.passage import HAN, Passage
 
 _LOOKALIKES = {"o": "[o0°]", "i": "[il1]", "l": "[il1]"}
 _FOLDED = str.maketrans("0°i1", "ooll")
+_SIMPLIFIED = str.maketrans(
+    "發號碼計額價單稱買賣銷購編總開應稅數戶項簽訂貨曰",
+    "发号码计额价单称买卖销购编总开应税数户项签订货日",
+)
+_LONG_WORD = re.compile("[A-Za-z]{4,}")
+_SURE_SPELLING = 0.9  # a word read less surely than this may be one letter off a label's
 _PUNCTUATION = r"[ \n.,()/'-]{0,3}"
 # A remark such as "(incl. 20% VAT)". One that holds an amount, or scales it, is not skipped.
 _REMARK = re.compile(
@@ -16,7 +24,7 @@ _REMARK = re.compile(
     ( (?:[^()\t\d{CHINESE_NUMERALS}] | \d[\d.]{{0,5}}\ ?(?:%|items?)){{1,40}} ) \)""",
     re.VERBOSE | re.IGNORECASE,
 )
-_WORD_BEFORE = re.compile(rf"(?:(?<![\w-])[a-z]{{2,}}[ -]|[{HAN}])$", re.IGNORECASE)
+_WORD_BEFORE = re.compile(rf"(?:(?<![\w-])[a-z]{{2,}}[ -]|[{HAN}]|\([^()]+)$", re.IGNORECASE)
 _ARTICLE_BEFORE = re.compile(r"(?:\b(?:the|this|an?|our|its|is|and) |[本该的其])$", re.IGNORECASE)
 _LOOK_BACK = 24  # characters
 
@@ -30,7 +38,7 @@ class Hit:
 
 
 def key_of(label: str) -> str:
-    return re.sub(r"[^\w#°]|_", "", label.lower()).translate(_FOLDED)
+    return re.sub(r"[^\w#°]|_", "", label.lower()).translate(_FOLDED | _SIMPLIFIED)
 
 
 def keys_of(*groups: Iterable[str]) -> frozenset[str]:
@@ -42,9 +50,11 @@ class Labels:
 
     def __init__(self, labels: Iterable[str]) -> None:
         ordered = sorted(set(labels), key=lambda label: (-len(key_of(label)), label))
+        self._words = {word.lower() for label in ordered for word in _LONG_WORD.findall(label)}
         self._pattern = re.compile("|".join(map(_pattern, ordered)) or "$^", re.IGNORECASE)
 
-    def find(self, text: str) -> list[Hit]:
+    def find(self, passage: Passage) -> list[Hit]:
+        text = self._respelt(passage)
         hits: list[Hit] = []
         position = 0
         while text and (match := self._pattern.search(text, position)):
@@ -60,13 +70,27 @@ class Labels:
             hits.append(Hit(start, position, frozenset(keys), qualified))
         return hits
 
+    def _respelt(self, passage: Passage) -> str:
+        def mended(match: re.Match[str]) -> str:
+            word, token = match[0].lower(), passage.owners[match.start()]
+            if word in self._words or not token or token.confidence >= _SURE_SPELLING:
+                return word
+            alike = (known for known in self._words if len(known) == len(word))
+            return min(
+                (known for known in alike if Hamming.distance(known, word) == 1), default=word
+            )
+
+        return _LONG_WORD.sub(mended, passage.text.translate(_SIMPLIFIED))
+
 
 def _pattern(label: str) -> str:
-    # Chinese forms spread a label's characters over the width of its cell.
-    within = r"[\s()、/]{0,3}" if re.search(f"[{HAN}]", label) else "[ .]?"
+    within = "[ .]?"
+    if re.search(f"[{HAN}]", label):
+        # Chinese forms spread a short label over the width of its cell.
+        within = r"\s?" if len(label) < 4 else r"[ \n()、/]{0,3}"
     words = [
         within.join(_LOOKALIKES.get(letter, re.escape(letter)) for letter in word)
-        for word in re.findall(r"[^\W_]+|#", label.lower())
+        for word in re.findall(r"[^\W_]+|#", label.lower().translate(_SIMPLIFIED))
     ]
     key = key_of(label)
     before = "(?<![a-z])" if key[0].isascii() else ""

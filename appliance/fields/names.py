@@ -5,19 +5,23 @@ import re
 from appliance.fields.mention import Mention
 from appliance.fields.passage import HAN
 
-_LEGAL_WORD = r"""(?:ltd|limited|inc|incorporated|llc|llp|l\.l\.c|plc|corp|corporation|company|co
-    |gmbh|(?-i:AG|S\.A|B\.V|N\.V|S\.p\.A|S\.r\.l|L\.?P)|sarl|pty|pte|pvt|sdn|bhd|berhad)(?![a-z-])"""
+_LEGAL_WORD = r"""(?:ltd|inc|llc|llp|l\.l\.c|plc|corp|co|gmbh
+    |(?-i:(?=[A-Z]))(?:limited|incorporated|corporation|company)
+    |(?-i:AG|S\.A|B\.V|N\.V|S\.p\.A|S\.r\.l|L\.?P)|sarl|pty|pte|pvt|sdn|bhd|berhad)(?![a-z-])"""
 _LEGAL_FORM = re.compile(
     rf"""(?<=\S)(?:[,.\s]{{1,3}}{_LEGAL_WORD})+(?:(?<=ltd|inc|orp|.co|bhd|\..\.|.\..)\.)?
     | 公\s?司(?:[{HAN}]{{1,8}}?分公司)? | 事务所 | 研究[所院] | 合作社""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SHOP = re.compile(
+_LEGAL_FORM_ALONE = re.compile(
+    rf"(?:{_LEGAL_WORD}[,.\s]*)+ | (?:股份)?有?限?责?任?公司", re.VERBOSE | re.IGNORECASE
+)
+_TRADE = re.compile(
     r"\D+(?:market|mart|stores?|shop|caf[eé]|restaurant|bakery|pharmacy|hardware|hotel"
-    r"|超市|店|商行|商场|餐厅|药房|酒楼)",
+    r"|超市|店|商行|商场|餐厅|药房|酒楼|大学|学院|学校|医院|银行|中心|集团|局|厂)",
     re.IGNORECASE,
 )
-_LEADING_MARKS = re.compile(r"[\s:_.-]*")
+_LEADING_MARKS = re.compile(r"[\s:_.-]*(?:(?:\(?\d\)|\d\.|Messrs\.?|M/[sS]\.?)\s+)?")
 _END_OF_NAME = re.compile(r"[\n,;。]|\s?\((?![^()]{1,6}\)\w)")
 _LONGEST_NAME = 90  # characters
 _NEXT_LABEL = re.compile(rf"(?:\s|^)[^\s:]+:|[{HAN}]{{1,4}}:")
@@ -52,9 +56,13 @@ def find_name(text: str) -> list[Mention]:
     elif stop := _END_OF_NAME.search(text, start, end):
         end = stop.start()
     name = tidy(text[start:end])
-    if sum(map(str.isalpha, name)) <= max(1, len(name) / 2):
+    wordless = sum(map(str.isalpha, name)) <= max(1, len(name) / 2)
+    if wordless or _LEGAL_FORM_ALONE.fullmatch(name):
         return []
-    return [Mention(start, end, (name,), bare=not (legal_form or _SHOP.fullmatch(name)))]
+    bare = not (legal_form or _TRADE.fullmatch(name))
+    unfinished = bare and re.fullmatch(f"[{HAN}]{{5,}}", name)  # too long for a person's
+    doubt = "its end may be missing" if unfinished else None
+    return [Mention(start, end, (name,), bare=bare, doubt=doubt)]
 
 
 def find_codes(text: str) -> list[Mention]:

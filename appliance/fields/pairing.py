@@ -22,7 +22,7 @@ _LONGEST_GAP = 45  # characters of other words between a label and a value that 
 _LINKS = """is are be shall will of on at as the this a an sum amount total equal equals to in
     fixed agreed amounts payable no only say"""
 _FILLER = re.compile(
-    rf"""(?:[\W_ⓧ]|{MARK}|\d[\d.,]*\ ?%|[大小]写|[为是即共计整于]
+    rf"""(?:[\W_ⓧ]|{MARK}|\d[\d.,]*\ ?%|[大小]写|[为是即共计整于]|含税
     |(?i:\b(?:{"|".join(_LINKS.split())}|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b))*+""",
     re.VERBOSE,
 )
@@ -39,6 +39,8 @@ class Pairing:
     def beside(self, row: int, hit: Hit, kind: ValueType, sides: list[Position]) -> list[Candidate]:
         if kind in WORDY and not self.is_caption(row, hit):
             return []
+        if self.rows[row][hit.start : hit.end].is_vertical:
+            return []  # it names a whole panel, and what is level with it is chance
         found = [c for side in sides for c in self._at(side, row, hit, kind)]
         if kind == "name" and not self._runs_on(row, hit):
             companies = [candidate for candidate in found if not candidate.mention.bare]

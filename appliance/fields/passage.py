@@ -10,6 +10,7 @@ from typing import NamedTuple
 from appliance.document import Box
 
 HAN = "\u4e00-\u9fff"
+_VERTICAL = 1.6  # height over width; no level text of two characters is that narrow
 
 
 class Area(NamedTuple):
@@ -45,6 +46,7 @@ class Token:
     area: Area
     confidence: float
     doubtful: bool
+    estimated: bool = False  # the area is a share of its block's, not measured
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,11 @@ class Passage:
     @cached_property
     def area(self) -> Area:
         return Area.around(token.area for token in self.tokens)
+
+    @property
+    def is_vertical(self) -> bool:
+        tall = self.area.height > _VERTICAL * (self.area.right - self.area.left)
+        return tall and len(self.raw) > 1 and not self.tokens[0].estimated
 
     def split(self, piece: str = "[^\t]+") -> list["Passage"]:
         """The stretches that match `piece`: unless told otherwise, the phrases."""

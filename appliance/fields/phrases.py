@@ -9,11 +9,11 @@ import numpy as np
 from appliance.document import Block, Box, Line, Page, Word
 from appliance.fields.passage import Area, Passage, Token
 
-WIDE_GAP = 1.1  # line heights; a space, even in justified or typewritten text, is narrower
+_WIDE_GAP = 1.1  # line heights; a space, even in justified or typewritten text, is narrower
 _PROSE_WIDTH = 18  # line heights; a shorter line is an entry of its own and has not wrapped
 _RAGGED_EDGE = 6  # line heights by which a wrapped line may fall short of its block's edge
+_WIDEST_LEADING = 2  # line heights from the middle of a line to the top of the next
 _STARTS_AN_ENTRY = re.compile(r"[^:,;.。]{1,20}:")
-_DOUBTS_ABOUT_A_BLOCK = {"covered_text", "unverified_chinese", "generation_cut_short"}
 
 
 class _Frame:
@@ -46,30 +46,30 @@ def phrases_of(page: Page) -> list[Passage]:
 
 
 def _read(block: Block, frame: _Frame) -> Iterator[Passage]:
-    doubtful = not _DOUBTS_ABOUT_A_BLOCK.isdisjoint(block.review)
-    lines = [_line(line, frame, doubtful) for line in block.lines if line.text.strip()]
-    edge = max((line.area.right for line in lines), default=0)
+    lines = [_line(line, frame) for line in block.lines if line.text.strip()]
+    column = frame.area(block.bbox)
     paragraph: list[Passage] = []
     for line in lines:
-        if paragraph and (block.type == "table" or not _wraps(paragraph[-1], line, edge)):
+        if paragraph and (block.type == "table" or not _wraps(paragraph[-1], line, column)):
             yield from Passage.join("\n", paragraph).split()
             paragraph = []
         paragraph.append(line)
     yield from Passage.join("\n", paragraph).split()
 
 
-def _wraps(line: Passage, following: Passage, edge: float) -> bool:
+def _wraps(line: Passage, following: Passage, column: Area) -> bool:
     area = line.area
+    margins = area.left - column.left, column.right - area.right, following.area.left - column.left
     return (
         area.right - area.left > _PROSE_WIDTH * area.height
-        and edge - area.right < _RAGGED_EDGE * area.height
-        and following.area.top > area.middle
+        and max(margins) < _RAGGED_EDGE * area.height
+        and 0 < following.area.top - area.middle < _WIDEST_LEADING * area.height
         and "\t" not in line.raw + following.raw
         and not (_STARTS_AN_ENTRY.match(line.text) and _STARTS_AN_ENTRY.match(following.text))
     )
 
 
-def _line(line: Line, frame: _Frame, doubtful: bool) -> Passage:
+def _line(line: Line, frame: _Frame) -> Passage:
     words = [word for word in line.words if word.text.strip()]
     words = words or [Word(line.text, line.bbox, line.confidence)]
     whole = frame.area(line.bbox)
@@ -79,11 +79,11 @@ def _line(line: Line, frame: _Frame, doubtful: bool) -> Passage:
         area = frame.area(word.bbox)._replace(top=whole.top, bottom=whole.bottom)
         found = max(position, line.text.find(word.text, position))
         if owners and (previous := owners[-1]):
-            wide = area.left - previous.area.right > WIDE_GAP * whole.height
+            wide = area.left - previous.area.right > _WIDE_GAP * whole.height
             gap = "\t" if wide else " " * (found > position)
             raw += gap
             owners += [None] * len(gap)
-        token = Token(frame.page, word.bbox, area, word.confidence, word.doubtful or doubtful)
+        token = Token(frame.page, word.bbox, area, word.confidence, word.doubtful)
         raw += word.text
         owners += [token] * len(word.text)
         position = found + len(word.text)
@@ -105,6 +105,6 @@ def _estimated(block: Block, frame: _Frame) -> Iterator[Passage]:
     for row, column, span, text, bbox, confidence in grid:
         top, bottom = heights[row]
         place = Area(edges[column], top, edges[column + span], bottom)
-        token = Token(frame.page, bbox, place, confidence, bool(block.review))
+        token = Token(frame.page, bbox, place, confidence, bool(block.review), estimated=True)
         words = " ".join(text.split())
         yield Passage(words, (token,) * len(words))

@@ -27,7 +27,7 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     occurrence: Annotated[int, msgspec.Meta(ge=1)] = 1
     position: list[Position] = msgspec.field(default_factory=lambda: ["right", "below"])
     patterns: list[str] = []  # regular expressions with a group called `value`
-    unlabelled: Literal["top", "anywhere"] | None = None
+    unlabelled: Literal["top", "anywhere", "largest", "sum"] | None = None
     format: str | None = None  # a regular expression that the whole value must match
     optional: bool = False  # leave it out of the result when it is not found
 
@@ -40,6 +40,8 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             or self.unlabelled
         ):
             raise ValueError("a field needs `labels`, `patterns` or `unlabelled`")
+        if self.unlabelled in ("largest", "sum") and self.type not in NUMERIC:
+            raise ValueError(f"only an amount or a number can be found as the {self.unlabelled}")
         _compiled(self.format or "")
         for pattern in self.patterns:
             if "value" not in _compiled(pattern).groupindex:

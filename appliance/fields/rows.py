@@ -12,7 +12,7 @@ _SAME_ROW = 0.6  # line heights between middles; entries printed on a form sit t
 _OPEN_ROWS = 3  # a phrase may join one of this many rows, as curled paper interleaves them
 _REACH = 2.5  # line heights from a label to a value above or below it
 _ROWS_IN_REACH = 4
-_TOUCHING = 0.5  # line heights; the detector has cut a phrase at a space
+_TOUCHING = 0.5  # line heights; any closer, and two pieces are one phrase
 
 
 def rows_of(pages: list[Page]) -> list[Passage]:
@@ -66,7 +66,8 @@ def _joined(row: list[Passage]) -> Passage:
     for phrase in row[1:]:
         previous = groups[-1][-1]
         gap = -phrase.area.overlap(previous.area)
-        if 0 < gap < _TOUCHING * min(_first_line(phrase).height, _first_line(previous).height):
+        height = min(_first_line(phrase).height, _first_line(previous).height)
+        if gap < _TOUCHING * height and not phrase.tokens[0].estimated:
             groups[-1].append(phrase)
         else:
             groups.append([phrase])

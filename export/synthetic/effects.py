@@ -87,7 +87,7 @@ def bilevel(pixels: Pixels, strength: float, random: Generator) -> Pixels:
 def jpeg(pixels: Pixels, strength: float, random: Generator) -> Pixels:
     quality = round(90 - strength * random.uniform(55, 75))
     _, encoded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])
-    return _pixels(cv2.imdecode(encoded, cv2.IMREAD_UNCHANGED))
+    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_UNCHANGED), np.uint8)
 
 
 def skew(pixels: Pixels, strength: float, random: Generator) -> tuple[Pixels, Matrix]:

@@ -56,7 +56,8 @@ def data_table(writer: Writer, columns: int, rows: int, rules: Rules | None = No
         [writer.say("table_row"), *(_entry(writer, form) for form in forms)] for _ in range(rows)
     ]
     rules = rules or writer.choice(get_args(Rules))
-    aligns: list[Align] = ["left", *[writer.choice(("right", "centre"))] * columns]
+    numbers: list[Align] = ["right", "centre"]
+    aligns: list[Align] = ["left", *[writer.choice(numbers)] * columns]
     if rules == "grid" and columns > 2 and writer.chance(0.6):
         for number, row in enumerate(head):
             row.insert(0, ABOVE if number else writer.say("table_stub"))
