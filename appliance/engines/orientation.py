@@ -48,7 +48,7 @@ def main_direction(strips: list[Strip]) -> float | None:
     angles = np.array([strip.direction for strip in long])
     lengths = np.array([strip.length / strip.height for strip in long])
     votes = np.bincount(np.round(angles).astype(int) % 180, lengths, 180)
-    peak = int(sum(np.roll(votes, shift) for shift in range(-4, 5)).argmax())  # type: ignore[union-attr]
+    peak = int(np.sum([np.roll(votes, shift) for shift in range(-4, 5)], axis=0).argmax())
     offsets = (angles - peak + 90) % 180 - 90
     near = np.abs(offsets) < 6
     middle = np.quantile(offsets[near], 0.5, weights=lengths[near] ** 2, method="inverted_cdf")
@@ -66,7 +66,7 @@ def direction_spread(strips: list[Strip]) -> float:
 def find_orientation(
     reader: Reader, pixels: Pixels, strips: list[Strip], direction: float
 ) -> Orientation:
-    """How the strips that run in `direction` are to be read. Most pages need only two short reads."""
+    """How the strips that run in `direction` are to be read. Most pages need one short round."""
     along = [
         strip if abs(strip.direction - direction) < 90 else strip.reversed()
         for strip in strips

@@ -18,6 +18,8 @@ TOGETHER = 0.55
 # Running heads and page numbers lie within this share of the page from its top or bottom.
 FURNITURE_ZONE = 0.16
 SIDE_ZONE = 0.08
+# At least this share of the lines on the two sides of a table's gutter stand level.
+LEVEL_IN_A_TABLE = 0.6
 
 
 def find_regions(
@@ -90,15 +92,16 @@ def _side_by_side(region: Region) -> list[Region]:
     gaps = boxes[1:, 0] - np.maximum.accumulate(boxes[:-1, 2])
     for cut in np.flatnonzero(gaps > height) + 1:
         left, right = Region.of("table", lines[:cut]), Region.of("table", lines[cut:])
-        if (
-            min(len(left.rows), len(right.rows)) > 5
-            and share_level(left.lines, right.lines, height / 2) < 0.6
+        if all(map(_stands_alone, (left, right))) and (
+            share_level(left.lines, right.lines, height / 2) < LEVEL_IN_A_TABLE
         ):
-            if all(
-                len(side.lines) > 1.2 * len(side.rows) or side.is_prose for side in (left, right)
-            ):
-                return _side_by_side(left) + _side_by_side(right)
+            return _side_by_side(left) + _side_by_side(right)
     return [region]
+
+
+def _stands_alone(side: Region) -> bool:
+    """A single column of cells does not."""
+    return len(side.rows) > 5 and (len(side.lines) > 1.2 * len(side.rows) or side.is_prose)
 
 
 def _with_ruled_tables(regions: list[Region], rules: Rules, scale: float) -> list[Region]:

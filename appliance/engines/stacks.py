@@ -1,4 +1,4 @@
-"""Characters that stand under each other on a level page: one turned line, or a column of figures."""
+"""Characters under each other on a level page: one turned line, or a column of figures."""
 
 from itertools import islice
 

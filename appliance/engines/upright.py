@@ -11,7 +11,7 @@ from appliance.engines.orientation import (
     find_orientation,
     main_direction,
 )
-from appliance.intake.frame import Frame, corners_of
+from appliance.intake.frame import Frame, corners_of, map_points
 from appliance.intake.ink import Ink
 from appliance.intake.perspective import flat_frame, sheet_corners
 from appliance.intake.scan import Pixels
@@ -102,13 +102,12 @@ def upright_by_ink(models: Models, sheet: Sheet, forced: Turn | None) -> Sheet:
 
     flat = _flattened(sheet)
     skew = _beside_quarter(-(line_direction(flat.ink) or 0.0))
-    level = _turned(flat, skew)
-    turn, sure = (forced, True) if forced is not None else find_turn(models.unified, level.pixels)
-    return (
-        _turned(replace(flat, orientation=Orientation(sure=sure)), turn + skew)
-        if turn
-        else (replace(level, orientation=Orientation(sure=sure)))
+    turn, sure = (
+        (forced, True)
+        if forced is not None
+        else find_turn(models.unified, _turned(flat, skew).pixels)
     )
+    return _turned(replace(flat, orientation=Orientation(sure=sure)), turn + skew)
 
 
 def _beside_quarter(degrees: float) -> float:
@@ -135,13 +134,9 @@ def _turned(sheet: Sheet, turn: float) -> Sheet:
     if sheet.orientation.mirrored:
         frame = frame.mirrored()
     # What flattening turned is skew too, as the client sees it.
-    across = sheet.frame.to_scan @ [
-        [sheet.frame.size[0] * x for x in (0, 1)],
-        [sheet.frame.size[1] / 2] * 2,
-        [1, 1],
-    ]
-    run = np.diff(across[:2] / across[2], axis=1)[:, 0]
-    total = turn - float(np.degrees(np.arctan2(run[1], run[0])))
+    width, height = sheet.frame.size
+    left, right = map_points(np.array([[0, height / 2], [width, height / 2]]), sheet.frame.to_scan)
+    total = turn - float(np.angle(complex(*(right - left)), deg=True))
     if sheet.orientation.vertical:
         total += -90 if sheet.orientation.mirrored else 90
     rotation = cast(Turn, round(total - _beside_quarter(total)) % 360)

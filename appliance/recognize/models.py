@@ -62,7 +62,7 @@ class Models:
         return self._once("formula", lambda on: open_formula_reader(on, lambda: self.unified))
 
     def warm_up(self) -> None:
-        """Load what an ordinary page needs. Beside a reader, the large model waits for a formula."""
+        """Load what an ordinary page needs. With a reader, the large model waits for a formula."""
         if not self.reads_lines:
             self.unified.warm_up()
             return

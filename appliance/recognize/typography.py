@@ -69,7 +69,6 @@ class Typography:
             baseline = height - (y0 + y1) / 2 - (0.5 - DESCENT) * size
             # Stretching the letters would change the font size that MuPDF sees; spacing does not.
             spacing = (stretch - 1) * size * self._advances[list(codes)].mean()
-            operators.append(
-                f"/helv {size:.1f} Tf {spacing:.3f} Tc 1 0 0 1 {x0:.1f} {baseline:.1f} Tm <{codes.hex()}> Tj"
-            )
+            place = f"{spacing:.3f} Tc 1 0 0 1 {x0:.1f} {baseline:.1f} Tm"
+            operators.append(f"/helv {size:.1f} Tf {place} <{codes.hex()}> Tj")
         return f"BT {' '.join(operators)} ET".encode()

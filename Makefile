@@ -1,0 +1,52 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+LINE_MODELS := build/test-models
+DEMO_SOCKET := ipc://build/demo/socket
+
+.PHONY: demo test test-bundle test-release lint bench
+
+demo: $(VENV)/.export
+	$(BIN)/python export/build.py --target ov
+	mkdir -p build/demo
+	$(BIN)/python -m export.synthetic build/demo/invoice.png
+	$(BIN)/pagebox serve --state build/demo/state --bind $(DEMO_SOCKET) & daemon=$$!; \
+	trap 'kill $$daemon; wait' EXIT; \
+	$(BIN)/pagebox send build/demo/invoice.png --connect $(DEMO_SOCKET) --fields invoice
+
+test: lint test-bundle
+	$(BIN)/pytest
+
+test-release: test-bundle
+	$(BIN)/pytest -m release
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-bundle: $(VENV)/.dev $(LINE_MODELS)/reader/model.safetensors
+	$(BIN)/python export/build.py --target ov --out build/test-bundle \
+		--model detector=$(LINE_MODELS)/detector --model reader=$(LINE_MODELS)/reader
+
+bench: test-bundle build/peers/.installed
+	@test -d "$(CORPUS)" || { echo "usage: make bench CORPUS=folder (see docs/benchmarks.md)"; exit 2; }
+	$(BIN)/python -m benchmarks.peers $(CORPUS) --peer-python build/peers/bin/python
+	$(BIN)/python -m benchmarks.unified_speed $(DENSE_PAGES)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.export $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[$(subst .,,$(@F))]'
+	touch $@
+
+$(LINE_MODELS)/reader/model.safetensors: tests/support/line_models.py | $(VENV)/.dev
+	$(BIN)/python $< $(LINE_MODELS)
+
+build/peers/.installed: constraints.txt
+	$(PYTHON) -m venv build/peers
+	build/peers/bin/pip install --quiet --constraint constraints.txt rapidocr==3.10.0 openvino pymupdf
+	touch $@

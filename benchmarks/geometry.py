@@ -1,0 +1,147 @@
+"""Quarter turns and skew: how often they are found, what they do to the text, and their cost."""
+
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pymupdf
+from PIL import Image
+
+from appliance import pipeline
+from appliance.engines.upright import Sheet, upright_by_ink, upright_by_lines
+from appliance.intake.files import load_page
+from appliance.intake.scan import Pixels
+from appliance.options import Options
+from appliance.recognize.models import Models
+from benchmarks.corpus import corpus_parser, open_models, truth_of
+from export.measures import character_error
+from export.synthetic import generate
+
+MOST_SKEW = 15
+TURNS = (0, 90, 180, 270)
+PLAIN = Options(formulas="off")
+
+Pages = list[tuple[Path, dict[str, Any]]]
+MakeUpright = Callable[[Pixels], Sheet]
+
+
+def upright_pixels(path: Path, truth: dict[str, Any]) -> Pixels:
+    """The corpus stores the photos that it tags as sideways a quarter turn to the right."""
+    pixels = load_page(path, 0, None).pixels
+    return np.ascontiguousarray(np.rot90(pixels, "sideways" in truth.get("tags", [])))
+
+
+def tilted(pixels: Pixels, degrees: float) -> Pixels:
+    """Anticlockwise, so that `degrees` clockwise makes the page upright again."""
+    image = Image.fromarray(pixels).rotate(
+        degrees, Image.Resampling.BICUBIC, True, fillcolor="white"
+    )
+    return np.array(image)
+
+
+def turns(make_upright: MakeUpright, pages: Pages) -> None:
+    right = harmed = flagged = 0
+    for path, truth in pages:
+        pixels = upright_pixels(path, truth)
+        for turn in TURNS:
+            sheet = make_upright(tilted(pixels, turn))
+            if sheet.rotation == turn and not sheet.orientation.mirrored:
+                right += 1
+                continue
+            harmed += turn == 0
+            flagged += not sheet.orientation.sure
+            print(f"  {path.name} at {turn}: {sheet.rotation}, {sheet.orientation}")
+    print(f"turns: {right} of {4 * len(pages)} right, {flagged} of the rest flagged")
+    print(f"upright pages turned: {harmed}")
+
+
+def skews(make_upright: MakeUpright, pages: Pages) -> None:
+    """Scans have a skew of their own, so the error is that of the change."""
+    errors = []
+    angles = np.random.default_rng(0).uniform(-MOST_SKEW, MOST_SKEW, len(pages))
+    for (path, truth), angle in zip(pages, angles, strict=True):
+        pixels = upright_pixels(path, truth)
+        errors.append(
+            abs(make_upright(tilted(pixels, angle)).skew - make_upright(pixels).skew - angle)
+        )
+        if errors[-1] > 0.2:
+            print(f"  {path.name} at {angle:.1f}: off by {errors[-1]:.2f}")
+    print(
+        f"skew: median error {np.median(errors):.2f}, 95th percentile {np.percentile(errors, 95):.2f}"
+    )
+
+
+def text_errors(models: Models, pages: Pages) -> None:
+    """On the pages whose truth holds all of their text."""
+    known = [(p, t) for p, t in pages if t.get("text") and "blocks" not in t]
+    generator = np.random.default_rng(0)
+    errors: dict[str, list[float]] = {"straight": [], "turned": [], "skewed": []}
+    with tempfile.NamedTemporaryFile() as file:
+        for path, truth in known:
+            angles = 0, generator.choice(TURNS[1:]), generator.uniform(-MOST_SKEW, MOST_SKEW)
+            for found, angle in zip(errors.values(), angles, strict=True):
+                Image.fromarray(tilted(upright_pixels(path, truth), angle)).save(file.name, "PPM")
+                page = pipeline.read_page(models, Path(file.name), 0, PLAIN)
+                text = " ".join(block.text for block in page.blocks)
+                found.append(character_error([truth["text"]], [text]))
+    means = (f"{name} {statistics.mean(found):.2f}" for name, found in errors.items())
+    print(f"character errors in percent, {len(known)} pages: {', '.join(means)}")
+
+
+def median_ms(work: Callable[[], object]) -> float:
+    def timings() -> Iterator[float]:
+        for _ in range(7):
+            began = time.perf_counter()
+            work()
+            yield 1000 * (time.perf_counter() - began)
+
+    return statistics.median(timings())
+
+
+def costs(models: Models, pages: Pages) -> None:
+    pixels = generate("paper", 0, dpi=300).pixels
+    ink = Sheet.of(pixels).ink
+    whole = median_ms(lambda: upright_by_lines(models, Sheet.of(pixels), None))
+    shared = median_ms(lambda: models.detector.find(pixels, ink))
+    print(f"geometry of an upright 300 dpi page: {whole - shared:.0f} ms beside the detector")
+    with tempfile.NamedTemporaryFile() as scan:
+        for path in (path for path, _ in pages if path.suffix == ".pdf"):
+            pymupdf.open(path)[0].get_pixmap(dpi=300).save(scan.name, "jpeg")
+            own, scanned = (
+                partial(pipeline.read_page, models, p, 0, PLAIN) for p in (path, Path(scan.name))
+            )
+            print(
+                f"{path.name} ({own().source}): {median_ms(own):.0f} ms, scan {median_ms(scanned):.0f} ms"
+            )
+
+
+def main() -> None:
+    parser = corpus_parser(__doc__)
+    parser.add_argument("--parts", nargs="+", default=["turns", "skews", "text", "costs"])
+    parser.add_argument("--without-reader", action="store_true", help="as a unified-only bundle")
+    arguments = parser.parse_args()
+    models = open_models(arguments)
+    folders = (arguments.corpus / name for name in ("pages", "scans"))
+    pages = [(folder / t["file"], t) for folder in folders for t in truth_of(folder)]
+    orient = upright_by_ink if arguments.without_reader else upright_by_lines
+
+    def make_upright(pixels: Pixels) -> Sheet:
+        return orient(models, Sheet.of(pixels), None)
+
+    parts = {
+        "turns": partial(turns, make_upright),
+        "skews": partial(skews, make_upright),
+        "text": partial(text_errors, models),
+        "costs": partial(costs, models),
+    }
+    for name in arguments.parts:
+        parts[name](pages[:: arguments.every])
+
+
+if __name__ == "__main__":
+    main()
