@@ -1,13 +1,14 @@
 """One answer of the unified model to blocks, each with the reasons to doubt it."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
-from appliance.boxes import Boxes, centred_in, grown, height_of, rounded, width_of, window
+from appliance.boxes import Boxes, centred_in, height_of, rounded, width_of, window
 from appliance.document import Block, BlockType, Box, Checkbox, Reason
 from appliance.engines.script import chinese_share
-from appliance.engines.unified_ink import falls_short, letters_of
+from appliance.engines.unified_ink import falls_short, lacks_ink, letters_of
 from appliance.engines.unified_table import is_regular, table_cells
 from appliance.intake.ink import Ink
 from appliance.intake.scan import Pixels
@@ -40,16 +41,20 @@ def blocks_of(reading: Reading, view: Box, pixels: Pixels, ink: Ink) -> list[Blo
     elements = parse_doctags(reading.text, reading.sureness)
     letters = letters_of(ink)
     blocks: list[Block] = []
+    said: set[str] = set()
     for element in elements:
         box = _placed(element, view)
         inside = letters[centred_in(letters, box)]
         block = _block(element, box, inside, pixels)
         if not element.closed and reading.stop != "end":
             block.review.append("generation_cut_short")
-        has_ink = ink.mask[ink.within(grown(box, ink.glyph_size))].any()
-        if not (element.box and has_ink):
-            if any(block.text == earlier.text for earlier in blocks):
-                continue  # a loop that walks down the empty page
+        repeated = block.text in said
+        said.add(block.text)
+        printed = re.sub(r"\\[a-zA-Z]+", "", block.text)  # without LaTeX's commands
+        if not element.box or lacks_ink(printed, box, ink):
+            # Were the text real and only its box wrong, its ink is still there to be read.
+            if repeated or block.confidence < SURE_TEXT:
+                continue
             block.review.append("low_confidence")
         if block.text or block.cells or (element.box and block.type == "figure"):
             block.review = list(dict.fromkeys(block.review))

@@ -12,6 +12,7 @@ from appliance.intake.ink import Ink
 
 # In glyph sizes. Smaller pieces are dust or punctuation; larger ones are drawings.
 SMALLEST_LETTER, LARGEST_LETTER = 0.6, 6
+NARROWEST_LETTER = 0.2  # on average, and with room for a box that misses half its line
 # In a picture, this many marks in a level row are a label, and fewer may be chance.
 FEWEST_IN_A_LABEL = 5
 MARKS_IN_A_CHINESE_CHARACTER = 3
@@ -77,6 +78,14 @@ def falls_short(text: str, letters: Boxes) -> bool:
     """Whether there is plainly more ink than the text accounts for."""
     marks = sum(MARKS_IN_A_CHINESE_CHARACTER if is_wide(c) else not c.isspace() for c in text)
     return len(letters) > SURPLUS_FACTOR * marks + SURPLUS_SLACK
+
+
+def lacks_ink(text: str, box: Box, ink: Ink) -> bool:
+    """Whether the box holds far too little to be that text. Letters may touch, so widths count."""
+    blots = ink.blots[centred_in(ink.blots, grown(box, ink.glyph_size))]
+    widths, heights = (blots[:, 2:] - blots[:, :2]).T
+    written = widths[heights >= SMALLEST_LETTER * ink.glyph_size].sum()
+    return bool(written < NARROWEST_LETTER * ink.glyph_size * sum(map(str.isalnum, text)))
 
 
 def legible_parts(ink: Ink, box: Box, longest_side: int) -> list[Box]:
