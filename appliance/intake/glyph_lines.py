@@ -112,7 +112,8 @@ def _interleave(line: list[Glyph], piece: list[Glyph]) -> list[Glyph]:
 
 
 def _line(glyphs: list[Glyph], shows: Callable[[Box], bool]) -> Line | None:
-    text, words = "", []
+    text = ""
+    words: list[Word] = []
     for letters in _word_groups(glyphs):
         if group := _visible(letters, shows):
             word = _spelling(group)

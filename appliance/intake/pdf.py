@@ -10,6 +10,7 @@ from appliance.errors import DamagedFileError
 from appliance.intake import pdf_text
 from appliance.intake.limits import check_pixels
 from appliance.intake.pdf_handles import opened
+from appliance.intake.pdf_jpeg import lone_jpeg
 from appliance.intake.pixels import grey_if_neutral
 from appliance.intake.scan import Pixels, Scan
 from appliance.intake.source import Source
@@ -66,8 +67,12 @@ def _draw(page: pymupdf.Page) -> tuple[Scan, pdf_text.PageText]:
     text = pdf_text.extract(page, drawing, paint)
     only_images = all(kind in _IMAGE_PAINT for kind, _ in paint)
     scale = _scale(page, images, text, only_images)
-    grey = only_images and all(image["colorspace"] == 1 for image in images)
-    pixels = _render(drawing, scale, grey)
+    # A whole number of pixels each way, so that the page covers the grid exactly.
+    size = max(1, round(page.rect.width * scale)), max(1, round(page.rect.height * scale))
+    pixels = lone_jpeg(page, images[0], size) if only_images and len(images) == 1 else None
+    if pixels is None:
+        grey = only_images and all(image["colorspace"] == 1 for image in images)
+        pixels = _render(drawing, size, grey)
     scan = Scan(pixels, (pixels.shape[1], pixels.shape[0]), (page.rect.width, page.rect.height))
     scan.form_values = _form_values(page)
     return scan, text
@@ -110,16 +115,14 @@ def _mask_gain(page: pymupdf.Page) -> float:
     """A layered scan keeps its text in a mask that is finer than the colours it lets through."""
     gain = 1.0
     for _, mask, width, *_ in page.get_images():
-        kind, value = page.parent.xref_get_key(mask, "Width") if mask else (None, None)
+        kind, value = page.parent.xref_get_key(mask, "Width") if mask else ("null", "")
         if kind == "int" and width:
             gain = max(gain, int(value) / width)
     return gain
 
 
-def _render(drawing: pymupdf.DisplayList, scale: float, grey: bool) -> Pixels:
-    # A whole number of pixels each way, so that the page covers the grid exactly.
-    bounds = drawing.rect
-    width, height = (max(1, round(side * scale)) for side in (bounds.width, bounds.height))
+def _render(drawing: pymupdf.DisplayList, size: tuple[int, int], grey: bool) -> Pixels:
+    (width, height), bounds = size, drawing.rect
     pixmap = drawing.get_pixmap(
         matrix=pymupdf.Matrix(width / bounds.width, height / bounds.height),
         colorspace=pymupdf.csGRAY if grey else pymupdf.csRGB,

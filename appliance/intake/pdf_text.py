@@ -161,9 +161,8 @@ def _other_ink(grey: Pixels, explained: list[Box]) -> list[Box]:
     half = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     gradient = cv2.morphologyEx(half, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
     edges = (gradient > _EDGE_CONTRAST).view(np.uint8)
-    rules = np.zeros_like(edges)
-    for shape in (1, _RULE_PIXELS), (_RULE_PIXELS, 1):
-        rules |= cv2.morphologyEx(edges, cv2.MORPH_OPEN, np.ones(shape, np.uint8))
+    level = np.ones((1, _RULE_PIXELS), np.uint8)
+    rules = cv2.max(*(cv2.morphologyEx(edges, cv2.MORPH_OPEN, way) for way in (level, level.T)))
     edges[cv2.dilate(rules, np.ones((3, 3), np.uint8)) > 0] = 0
     for x0, y0, x1, y1 in explained:
         edges[max(0, y0 // 2 - 1) : y1 // 2 + 3, max(0, x0 // 2 - 1) : x1 // 2 + 3] = 0

@@ -25,7 +25,7 @@ class _Layout(NamedTuple):
     """How a classic or big TIFF of either byte order stores its directories."""
 
     order: str
-    count: struct.Struct
+    length: struct.Struct
     entry: struct.Struct
     offset: struct.Struct
 
@@ -37,10 +37,10 @@ class _Layout(NamedTuple):
 
     def read(self, content: Content, offset: int) -> tuple[dict[int, int], int]:
         """A directory's whole-number tags, and the offset of the next."""
-        (count,) = self.count.unpack_from(content, offset)
+        (count,) = self.length.unpack_from(content, offset)
         if not 0 < count <= _MOST_TAGS:
             raise struct.error("not a directory")
-        start = offset + self.count.size
+        start = offset + self.length.size
         end = start + count * self.entry.size
         tags = {
             tag: struct.unpack_from(self.order + ("H" if kind == _SHORT else "I"), value)[0]

@@ -55,7 +55,8 @@ def _cell(cell: Cell, key: str, doubts: list[Word]) -> str:
 
 
 def _marked_text(block: Block) -> str:
-    text, pieces, written, searched = block.text, [], 0, 0
+    pieces: list[str] = []
+    text, written, searched = block.text, 0, 0
     for word in (word for line in block.lines for word in line.words):
         spelling = word.text.rstrip("-") or word.text  # a line-end hyphen may have been mended
         start = text.find(spelling, searched)

@@ -46,15 +46,16 @@ def render(document: Document, source: Path, password: str | None) -> Iterator[s
 
 
 def _toolbar(document: Document, name: str) -> str:
-    count = len(document.pages)
     links = [
         _page_link(page.index, "failed" if page.status == "error" else "flagged")
         for page in document.pages
         if notice(page)
     ]
+    if doubts := sum(f.status in ("doubtful", "ambiguous") for f in document.fields.values()):
+        links.append(f'<a class="chip flagged" href="#fields">{_counted(doubts, "field")}</a>')
     verdict = "To check: " + " ".join(links) if links else _chip("nothing to review", "good")
     return (
-        f"<nav><h1>{escape(name)}</h1>{_chip(f'{count} page' + 's' * (count != 1))}"
+        f"<nav><h1>{escape(name)}</h1>{_chip(_counted(len(document.pages), 'page'))}"
         f'<span class="verdict">{verdict}</span>'
         '<label><input type="checkbox" id="boxes" checked> Boxes</label>'
         '<label><input type="checkbox" id="order"> Reading order</label></nav>'
@@ -89,7 +90,7 @@ def _facts(page: Page) -> Iterator[str]:
         yield "the PDF's own text" if page.source == "pdf_text" else f"{page.engine} engine"
     if page.rotation:
         yield f"turned {page.rotation}°"
-    if page.skew:
+    if round(page.skew, 1):
         yield f"skew {page.skew:.1f}°"
     if page.mirrored:
         yield "mirrored"
@@ -101,7 +102,7 @@ def _fields(document: Document) -> str:
         _field(name, field, f"f{number}")
         for number, (name, field) in enumerate(document.fields.items())
     )
-    return f'<dl class="fields">{entries}</dl>' if entries else ""
+    return f'<dl class="fields" id="fields">{entries}</dl>' if entries else ""
 
 
 def _field(name: str, field: Field, key: str) -> str:
@@ -157,6 +158,10 @@ def _rect(box: Box, attributes: str) -> str:
 
 def _key(page: Page, position: int) -> str:
     return f"b{page.index}-{position}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _chip(text: str, tone: str = "") -> str:

@@ -11,6 +11,7 @@ from PIL import Image
 
 from appliance.errors import DamagedFileError, PasswordError, TooLargeError
 from appliance.intake import limits, pdf_handles
+from appliance.intake import pdf as loader
 from appliance.intake.files import count_pages, load_page
 from tests.support.scans import assert_shows, encoded, load, page
 
@@ -24,10 +25,10 @@ def numbered(count):
     return pdf
 
 
-def scanned(image, size):
+def scanned(image, size, format="PNG"):
     pdf = pymupdf.open()
     sheet = pdf.new_page(width=size[0], height=size[1])
-    sheet.insert_image(sheet.rect, stream=encoded(image, "PNG"), keep_proportion=False)
+    sheet.insert_image(sheet.rect, stream=encoded(image, format), keep_proportion=False)
     return pdf
 
 
@@ -46,6 +47,31 @@ def test_a_scan_keeps_its_own_pixels_whatever_size_the_page_claims(tmp_path, dpi
     scan = load(tmp_path, scanned(image, size).tobytes())
     assert_shows(scan, image)
     assert scan.size_points == pytest.approx(size, abs=0.01)
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+@pytest.mark.parametrize("twist", [None, "rotate", "crop", "invert", "clip", "cut", "locked"])
+def test_the_shortcut_for_a_lone_jpeg_changes_nothing(tmp_path, monkeypatch, mode, twist):
+    document = scanned(page().convert(mode), (400, 304), "JPEG")
+    sheet = document[0]
+    image, content = sheet.get_images()[0][0], sheet.get_contents()[0]
+    if twist == "rotate":
+        sheet.set_rotation(180)
+    elif twist == "crop":
+        sheet.set_cropbox((0, 0, 400, 200))
+    elif twist == "invert":
+        document.xref_set_key(image, "Decode", f"[{'1 0 ' * len(mode)}]")
+    elif twist == "clip":
+        document.update_stream(content, b"0 0 99 99 re W n " + document.xref_stream(content))
+    elif twist == "cut":
+        document.update_stream(image, document.xref_stream_raw(image)[:5000], compress=False)
+        document.xref_set_key(image, "Filter", "/DCTDecode")
+    data = document.tobytes(**({"encryption": AES, "user_pw": "a"} if twist == "locked" else {}))
+    quick = load(tmp_path, data, password="a")
+    monkeypatch.setattr(loader, "lone_jpeg", lambda *_: None)
+    drawn = load(tmp_path, data, password="a")
+    assert quick.review == drawn.review == (["incomplete_file"] if twist == "cut" else [])
+    assert np.abs(quick.pixels.astype(int) - drawn.pixels).max() < 8
 
 
 def test_a_very_fine_scan_is_halved(tmp_path):

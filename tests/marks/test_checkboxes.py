@@ -58,8 +58,9 @@ def test_labels_may_stand_before_their_boxes():
     assert (boxes, text) == ([("Yes", True), ("No", False)], "Yes ☑ No ☐")
 
 
-def test_a_comb_a_lone_square_and_the_end_of_a_proof_are_no_checkboxes():
+def test_a_comb_a_framed_letter_a_lone_square_and_the_end_of_a_proof_are_no_checkboxes():
     assert row(("Code", 10, 70), squares=[80, 106, 132, 158]) == ([], "Code")
+    assert row(("D", 104, 118), ("about", 130, 200), squares=[100], ticked=[100])[0] == []
     assert row(("far", 10, 70), squares=[500]) == ([], "far")
     assert row(("holds.", 10, 90), squares=[100]) == ([], "holds.")
 

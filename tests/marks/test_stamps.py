@@ -56,6 +56,12 @@ def oval(draw, colour=RED):
         draw.text(spot, "H", colour, font(30), anchor="mm")
 
 
+def worn_oval(draw):
+    oval(draw)
+    for x, y in np.random.default_rng(1).uniform((430, 380), (770, 620), (170, 2)):
+        draw.ellipse((x, y, x + 9, y + 9), fill="white")
+
+
 def framed(draw):
     draw.rectangle((470, 450, 730, 550), outline=BLUE, width=5)
     draw.text((600, 500), "PAID", BLUE, font(70), anchor="mm")
@@ -70,6 +76,7 @@ def scribble(draw):
     [
         (oval, 0, "stamp"),
         (lambda draw: oval(draw, (110, 50, 170)), 20, "stamp"),
+        (worn_oval, 10, "stamp"),
         (framed, 12, "stamp"),
         (framed, 0, "stamp"),
         (scribble, 0, "pen"),

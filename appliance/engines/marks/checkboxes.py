@@ -28,6 +28,7 @@ _SHAPES = "□☐☑☒■▢◻◼✓✔✗✘√☓⊠⊡"
 _SYMBOLS = _SHAPES + "囗区凶冈図"
 _PARTS = re.compile(f"[{_SHAPES}]|[^{_SHAPES}]+")
 _LOOKALIKES = "口DOoXxV0"
+_TICKS = "XxVv"
 _SURE = 0.9  # a character read with this confidence is that character, square or not
 _WORDS_WITH_MOUTH = re.compile("[人出进入户港接窗门路伤开缺端借]口|口[头服号径岸语感味腔袋碑令罩]")
 # In sides of the box.
@@ -129,6 +130,8 @@ def _is_letter(square: Square, words: list[_Spaced], has_company: bool) -> bool:
         if is_wide(guess) and guess not in _SYMBOLS:
             return word.confidence >= _SURE
         if guess.isalnum() and not is_wide(guess):
+            if square.marked and guess not in _TICKS:  # a letter in a frame
+                return True
             return not _is_guess(word.text) if len(word.text) > 1 else guess not in _LOOKALIKES
     return False
 

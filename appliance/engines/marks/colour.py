@@ -32,6 +32,7 @@ from appliance.intake.scan import Pixels
 _WORKING_AREA = 1_000_000  # about 100 dpi on A4
 _LEAST_INK = 60  # pixels at that size; less is dust
 _RIM_MARGIN = 4
+_RIM_GAPS = 7  # where print crosses a rim, or the stamp was dry
 _FRINGE = 10  # grey levels by which a pixel at a stroke's edge leans to the ink's colour
 _FULL_INK = 0.7  # of the strongest colour in the mark; duller ink is print that lies beneath
 _DARKEST_INK_PERCENTILE = 20
@@ -71,7 +72,7 @@ def _added_ink(inks: Inks, channel: int) -> Iterator[tuple[Mask, Ring | Overprin
     ink = inks.of_colour(channel)
     if cv2.countNonZero(ink) < _LEAST_INK:
         return
-    rings = find_rings(ink)
+    rings = find_rings(ink, _RIM_GAPS)
     discs = [filled(ring.outline(_RIM_MARGIN), ink) for ring in rings]
     rest = ink & ~np.bitwise_or.reduce(discs) if discs else ink
     for ring, disc in zip(rings, discs, strict=True):
@@ -97,16 +98,14 @@ def _lift(
     box = padded(box_of(region, scale), 0, pixels)
     crop = pixels[window(box)]
     size = crop.shape[1], crop.shape[0]
-    inside = cv2.resize(region[window(box_of(region))], size, interpolation=cv2.INTER_NEAREST)
+    inside = cv2.resize(region[window(box_of(region))], size, interpolation=cv2.INTER_NEAREST) > 0
     even, paper = balanced(crop)
     planes = cv2.split(even)
     clear = np.asarray(planes[channel])
     lean = cv2.subtract(clear, cv2.min(planes[channel - 1], planes[channel - 2]))
-    leaning = (clear == cv2.max(cv2.max(planes[0], planes[1]), planes[2])) & (inside > 0)
+    leaning = (clear == cv2.max(cv2.max(planes[0], planes[1]), planes[2])) & inside
     core = leaning & (lean > LEAST_CHROMA)
-    strong = (
-        core & (lean >= _FULL_INK * np.percentile(lean[core], 98)) if core.any() else inside > 0
-    )
+    strong = core & (lean >= _FULL_INK * np.percentile(lean[core], 98)) if core.any() else inside
     level = max(1.0, float(np.percentile(clear[strong], _DARKEST_INK_PERCENTILE)))
     under = grown((leaning & (lean > _FRINGE)).view(np.uint8), round(1 / scale)) & inside
     beneath = np.minimum(clear[under > 0] / level, 1)

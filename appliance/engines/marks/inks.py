@@ -14,7 +14,7 @@ from appliance.intake.skew import line_direction
 # In grey levels between a pixel's lightest and darkest channel. JPEG and yellowed paper stay below.
 LEAST_CHROMA = 40
 _LEAST_BLURRED_CHROMA = 24
-_BLACK = 0.6  # of the paper's shade, in the channel where the ink is lightest
+BLACK = 0.6  # of the paper's shade, in the channel where the ink is lightest
 _PAPER_WINDOW = 15
 _LEAST_LINE = 8  # letter heights of level print, which a curve on a chart never gives
 _MOST_HIDDEN = 24  # letter heights of a line that a mark may cover
@@ -50,7 +50,7 @@ class Inks:
 
     def of_colour(self, channel: int) -> Mask:
         """The ink that is lightest in this channel: red takes in brown, and blue violet."""
-        return self.coloured & (self.planes[channel] == self.lightest)
+        return self.coloured & np.equal(self.planes[channel], self.lightest).view(np.uint8)
 
     def shade(self, area: tuple[slice, slice], ink: Mask) -> float:
         """How light the ink looks, which the green channel mostly decides."""
@@ -68,13 +68,13 @@ class Inks:
 
     @cached_property
     def paper(self) -> Mask:
-        return (self._darkest > _BLACK * 255) & ~self.coloured & 1
+        return (self._darkest > BLACK * 255).view(np.uint8) & ~self.coloured
 
     @cached_property
     def black(self) -> Mask:
-        shade = cv2.convertScaleAbs(closed(self.lightest, _PAPER_WINDOW), alpha=_BLACK)
+        shade = cv2.convertScaleAbs(closed(self.lightest, _PAPER_WINDOW), alpha=BLACK)
         # The dark heart of a coloured stroke can pass for black, so keep clear of colour.
-        return (self.lightest < shade) & ~grown(self.coloured, 3) & 1
+        return (self.lightest < shade).view(np.uint8) & ~grown(self.coloured, 3)
 
     def direction(self) -> float:
         """Of the black print, in degrees clockwise."""

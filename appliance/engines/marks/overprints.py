@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from appliance.boxes import window
-from appliance.engines.marks.inks import Inks
+from appliance.engines.marks.inks import BLACK, Inks
 from appliance.engines.marks.masks import (
     Mask,
     box_of,
@@ -32,6 +32,7 @@ _JOIN_PIXELS = 13, 5  # across and down: the gaps within a word or a stamp
 _LEAST_OUTLINE_PIXELS = 120  # round a short word
 _STROKE_PIXELS = 9  # wider than a pen's or a stamp's line
 _LEAST_FRAME_PIXELS = 30
+_LEAST_BLACK_PIXELS = 20
 _LEAST_LETTERS = 20  # on the page; with fewer, there is no print for a mark to be over
 _PALEST = 200  # grey levels; paler is a highlighter, which hides nothing
 
@@ -61,7 +62,7 @@ class Overprint:
 def find_overprints(ink: Mask, inks: Inks) -> Iterator[Overprint]:
     """The page may lie at any angle: it is judged with its print level."""
     clusters = _clusters(ink, inks)
-    if not clusters or len(inks.letters) < _LEAST_LETTERS:
+    if not any(map(_Cluster.is_suspect, clusters)) or len(inks.letters) < _LEAST_LETTERS:
         return
     frame, direction = Frame.of(ink), inks.direction()
     if abs(direction) > _LEVEL_ENOUGH:
@@ -109,8 +110,14 @@ class _Cluster:
             paper.mean() >= _LEAST_PAPER
             and self._inks.shade(self.area, self.ink) <= _PALEST
             and self._share(grown(other_colours, 5)) <= _MOST_FRINGE
-            and self._share(opened(paper ^ 1, _STROKE_PIXELS)) <= _MOST_SOLID
+            and self._share(opened((paper == 0).view(np.uint8), _STROKE_PIXELS)) <= _MOST_SOLID
         )
+
+    def is_suspect(self) -> bool:
+        """A quick look, which spares most pages with coloured print the search for black lines."""
+        dark = (self._inks.lightest[self.area] < BLACK * 255).view(np.uint8)
+        black = dark & ~grown(self._inks.coloured[self.area], 3) & filled(self._hull, self.ink)
+        return abs(self.tilt) >= _LEAST_TILT or cv2.countNonZero(black) >= _LEAST_BLACK_PIXELS
 
     def was_added(self) -> bool:
         if not len(self._inks.letters):
@@ -154,8 +161,10 @@ class _Cluster:
             return False
         width, height = self._rect[1]
         rounded = cv2.contourArea(self._hull) < _SQUARED * width * height
+        rounded &= min(width, height) > 1.5 * self._inks.letter_height
         inside = filled(self._hull, self.ink) > 0
-        text = self._inks.black[self.area][inside].mean()
+        printed = self._inks.black[self.area] & self._inks.print_lines[self.area]
+        text = printed[inside].mean()
         return bool(rounded and text >= _LEAST_TEXT_INSIDE and self._share(grown(loop, 7)) > 0.7)
 
     def _is_margin_note(self) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from appliance.document import Box
-from appliance.engines.marks.masks import Mask, Points, box_of, outlines, straight_runs
+from appliance.engines.marks.masks import Mask, Points, box_of, grown, outlines, straight_runs
 
 # Lengths are in pixels of a page reduced to about 100 dpi.
 _LEAST_RADIUS = 24  # a seal 12 mm across
@@ -57,9 +57,12 @@ class Ring:
         return Ring(x, y, self.long * factor, self.short * factor, self.tilt)
 
 
-def find_rings(mask: Mask) -> list[Ring]:
-    """The rims that have lettering inside them."""
+def find_rings(mask: Mask, gaps: int = 0) -> list[Ring]:
+    """The rims that have lettering inside them. Breaks up to `gaps` long are bridged."""
     curved = mask & ~straight_runs(mask, _RULE_LENGTH)
+    if gaps:
+        curved = grown(curved, gaps)
+    bridged = curved | mask
     blots = [
         points
         for points in outlines(curved, least_points=4 * _LEAST_RADIUS, holes=True)
@@ -70,7 +73,7 @@ def find_rings(mask: Mask) -> list[Ring]:
     blots.sort(key=lambda points: -min(cv2.boundingRect(points)[2:]))
     for points in map(_smooth, blots[:_MOST_BLOTS]):
         while len(points := _outside(points, rings)) >= 2 * _LEAST_RADIUS:  # seals may overlap
-            ring = _best_ring(mask, points)
+            ring = _best_ring(mask, bridged, points)
             if ring is None or not _is_seal(mask, ring) or any(_same(ring, r) for r in rings):
                 break
             rings.append(ring)
@@ -82,7 +85,8 @@ def _smooth(outline: Points) -> Points:
     chord = np.abs(
         np.roll(outline, _SMOOTH_STEPS, axis=0) - np.roll(outline, -_SMOOTH_STEPS, axis=0)
     )
-    return outline[(chord.max(axis=1) >= 2 * _SMOOTH_STEPS - 1) & (chord.min(axis=1) > 1)]
+    smooth = (chord.max(axis=1) >= 2 * _SMOOTH_STEPS - 1) & (chord.min(axis=1) > 1)
+    return np.asarray(outline[smooth])
 
 
 def _outside(points: Points, rings: list[Ring]) -> Points:
@@ -95,7 +99,7 @@ def _same(ring: Ring, other: Ring) -> bool:
     return bool(np.hypot(ring.x - other.x, ring.y - other.y) < 0.4 * other.short)
 
 
-def _best_ring(mask: Mask, points: Points) -> Ring | None:
+def _best_ring(mask: Mask, bridged: Mask, points: Points) -> Ring | None:
     """Fit ellipses through points spread along the outline, and keep the best supported."""
     random = np.random.default_rng(0)
     starts = random.uniform(size=(_TRIALS, 1))
@@ -106,13 +110,13 @@ def _best_ring(mask: Mask, points: Points) -> Ring | None:
     rings = [ring for ring in trials if ring and ring.long < max(mask.shape) / 2]
     if not rings:
         return None
-    best = rings[int(np.argmax(_edge_shares(mask, rings)))]
+    best = rings[int(np.argmax(_edge_shares(bridged, rings)))]
     for reach in 6, 5, 3, 3:
         best = _snapped(mask, best, reach)
     return best
 
 
-def _ellipse(points: Points) -> Ring | None:
+def _ellipse(points: NDArray[np.number]) -> Ring | None:
     if len(points) < 5:
         return None
     (x, y), (short, long), angle = cv2.fitEllipse(points.astype(np.float32))

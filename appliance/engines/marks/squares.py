@@ -82,7 +82,7 @@ def _examine(grey: Pixels, box: Box) -> Square | None:
 def _stroke(frame: Mask) -> int:
     """The thickness of the top side; 0 if it does not run from corner to corner."""
     thickness = int(np.argmax(frame.mean(axis=1) <= 0.6)) or len(frame)
-    side = frame[:thickness].any(axis=0)
+    side = frame[:thickness].max(axis=0)
     corner = 1 + len(side) // 16
     whole = side.mean() >= _WHOLE_SIDE and side[:corner].any() and side[-corner:].any()
     return thickness if whole else 0
