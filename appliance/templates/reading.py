@@ -1,0 +1,75 @@
+"""The lines of a page aligned with its form: the form's where they are intact, the rest read."""
+
+import copy
+
+from appliance.boxes import grown, height_of, share_inside, shared_width, union, width_of
+from appliance.document import Line, Word
+from appliance.engines.leftovers import strip_round
+from appliance.engines.lines import read_lines
+from appliance.engines.marks.checkboxes import EMPTY, TICKED
+from appliance.engines.region import line_height, rows_of
+from appliance.engines.upright import Sheet
+from appliance.intake.ink import Ink
+from appliance.recognize.reader import Reader
+from appliance.templates.difference import is_unchanged, new_writing
+
+# With a smaller share of the print found unchanged, it is another form, or bent paper.
+LEAST_UNCHANGED = 0.6
+# In line heights. Taller new ink is several lines or a picture, which is the detector's work.
+TALLEST_ENTRY = 1.8
+# Only print that was read this surely is reused, or one slip would recur on every copy.
+SURE_PRINT = 0.9
+# In line heights: how far from a line new ink still touches it, and how far a tick overshoots.
+MARGIN, OVERSHOOT = 0.15, 0.6
+LABEL_GAP = 1.5  # line heights from a checkbox to its label, at most
+
+
+def read_differences(
+    reader: Reader, sheet: Sheet, form: Ink, printed: list[Line]
+) -> list[Line] | None:
+    """None if the page is too unlike the form for that to be safe."""
+    intact = [is_unchanged(sheet.ink, form, line.bbox) for line in printed]
+    height = line_height(printed)
+    fresh = new_writing(sheet.ink, form, height)
+    too_tall = any(height_of(box) > TALLEST_ENTRY * height for box in fresh)
+    if too_tall or sum(intact) < LEAST_UNCHANGED * len(printed):
+        return None
+    kept: list[Line] = []
+    for line, unchanged in zip(printed, intact, strict=True):
+        touching = [box for box in fresh if share_inside(box, grown(line.bbox, MARGIN * height))]
+        fresh = [box for box in fresh if box not in touching]
+        whole = union([line.bbox, *touching])
+        is_tick = share_inside(whole, grown(line.bbox, OVERSHOOT * height)) == 1
+        if line.text == EMPTY and touching and is_tick:
+            kept.append(Line(TICKED, line.bbox, 1.0, [Word(TICKED, line.bbox, 1.0)]))
+        elif unchanged and not touching and _is_reusable(line):
+            kept.append(copy.deepcopy(line))
+        elif height_of(whole) > TALLEST_ENTRY * max(
+            height, min(width_of(line.bbox), height_of(line.bbox))
+        ):
+            return None
+        else:
+            fresh.append(whole)
+    lines = kept + read_lines(reader, sheet, [strip_round(box, height) for box in fresh])
+    return [line for row in rows_of(lines) for line in _with_boxes_labelled(row, height)]
+
+
+def _with_boxes_labelled(row: list[Line], height: float) -> list[Line]:
+    """Join each checkbox to the words after it again, as the detector would have found them."""
+    joined = row[:1]
+    for line in row[1:]:
+        box = joined[-1]
+        if box.text in (EMPTY, TICKED) and -shared_width(box.bbox, line.bbox) < LABEL_GAP * height:
+            whole = union([box.bbox, line.bbox])
+            joined[-1] = Line(
+                f"{box.text} {line.text}", whole, line.confidence, box.words + line.words
+            )
+        else:
+            joined.append(line)
+    return joined
+
+
+def _is_reusable(line: Line) -> bool:
+    """Digits are always read afresh: a 3 differs from an 8 by no more than noise can hide."""
+    sure = all(word.confidence >= SURE_PRINT for word in line.words if word.text not in ":：")
+    return sure and not any(map(str.isnumeric, line.text))
