@@ -74,7 +74,7 @@ class SelfTest:
                     await asyncio.sleep(0.2)
         except (UnreachableError, TimeoutError):
             detail = f"none answers at {where}: reading in this process"
-            self._note(Finding("daemon", if_absent, detail, f"If one should run: {SEE_THE_LOG}"))
+            self._note(Finding("daemon", if_absent, detail, f"{SEE_THE_LOG}"))
         except PageboxError as error:
             detail = f"{error}: reading in this process"
             self._note(Finding("daemon", "FAIL", detail, "Name an enrolled key with --key."))

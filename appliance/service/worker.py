@@ -41,6 +41,7 @@ from backends.errors import PageboxError
 # The daemon bounds the work; threads are made only when none is idle.
 MAX_THREADS = 64
 PR_SET_PDEATHSIG = 1
+ABOUT_CODE_ONLY = (AttributeError, ImportError, NameError)
 
 
 def load_pipeline(setup: Setup) -> Pipeline:
@@ -89,7 +90,8 @@ class Channel:
             failure = Failure(error.code, str(error).encode(errors="replace").decode())
         except Exception as error:
             # Once pages are read, an exception's own words may quote a document.
-            cause = repr(error) if number == START else type(error).__name__
+            harmless = number == START or isinstance(error, ABOUT_CODE_ONLY)
+            cause = repr(error) if harmless else type(error).__name__
             print(*traceback.format_tb(error.__traceback__), cause, sep="", file=sys.stderr)
             failure = Failure(InternalError.code, f"Pagebox itself failed with {cause}")
         answer = Answer(number, self._process.memory_info().rss, msgspec.Raw(result), failure)

@@ -36,6 +36,7 @@ def receipts():
 def test_parse_and_the_daemon_give_the_same_document(box, bundle_folder, receipts, tmp_path):
     receipts[0].save(scan := tmp_path / "receipt.png")
     sent = pagebox("send", scan, "--fields", "receipt", "--connect", box.endpoint)
+    (tmp_path / "pagebox").symlink_to(box.state / "cache")  # spares a second compilation
     parsed = pagebox(
         "parse", scan, "--fields", "receipt", "--bundle", bundle_folder, XDG_CACHE_HOME=tmp_path
     )
