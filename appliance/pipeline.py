@@ -72,7 +72,7 @@ def choose_engine(models: Models, options: Options) -> Engine:
 def _read_fast(models: Models, scan: Scan, options: Options) -> tuple[Sheet, list[Block]]:
     pixels, marks = lift_marks(scan.pixels)
     sheet = Sheet.of(pixels)
-    if sheet.ink.contrast:
+    if not sheet.ink.is_blank:
         sheet = upright_by_lines(models, sheet, options.rotation)
     seals = aside(find_seals, sheet.pixels)
     blocks = [] if sheet.is_blank else fast.read_blocks(models, sheet, options)

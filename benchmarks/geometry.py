@@ -72,7 +72,7 @@ def skews(make_upright: MakeUpright, pages: Pages) -> None:
         if errors[-1] > 0.2:
             print(f"  {path.name} at {angle:.1f}: off by {errors[-1]:.2f}")
     print(
-        f"skew: median error {np.median(errors):.2f}, 95th percentile {np.percentile(errors, 95):.2f}"
+        "skew error: median {:.2f}, 95th percentile {:.2f}".format(*np.percentile(errors, [50, 95]))
     )
 
 
@@ -88,7 +88,7 @@ def text_errors(models: Models, pages: Pages) -> None:
                 Image.fromarray(tilted(upright_pixels(path, truth), angle)).save(file.name, "PPM")
                 page = pipeline.read_page(models, Path(file.name), 0, PLAIN)
                 text = " ".join(block.text for block in page.blocks)
-                found.append(character_error([truth["text"]], [text]))
+                found.append(character_error([(truth["text"], text)]))
     means = (f"{name} {statistics.mean(found):.2f}" for name, found in errors.items())
     print(f"character errors in percent, {len(known)} pages: {', '.join(means)}")
 
@@ -116,7 +116,9 @@ def costs(models: Models, pages: Pages) -> None:
                 partial(pipeline.read_page, models, p, 0, PLAIN) for p in (path, Path(scan.name))
             )
             print(
-                f"{path.name} ({own().source}): {median_ms(own):.0f} ms, scan {median_ms(scanned):.0f} ms"
+                path.name,
+                own().source,
+                f"{median_ms(own):.0f} ms, scan {median_ms(scanned):.0f} ms",
             )
 
 

@@ -62,7 +62,9 @@ def read_blocks(
         lines = with_leading_marks(sheet, lines, drawn)
     strays = stray_writing(sheet, drawn, height)
     lines = lines + read_strays(models.reader, sheet, strays, height)
-    checkboxes, lines = find_checkboxes(sheet.pixels, lines)
+    checkboxes: list[Checkbox] = []
+    if not sheet.orientation.vertical:
+        checkboxes, lines = find_checkboxes(sheet.pixels, lines)
     lines = [line for line in lines if line.text]
 
     analysis = models.layout.analyse(looking.result(), sheet.frame.size, lines)

@@ -1,12 +1,23 @@
 """Pictures, charts and drawings, with the labels that lie in them."""
 
 import re
+from itertools import pairwise
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from appliance.boxes import area_of, grown, height_of, rounded, share_inside, union, width_of
+from appliance.boxes import (
+    area_of,
+    grown,
+    height_of,
+    rounded,
+    share_inside,
+    shared_height,
+    shared_width,
+    union,
+    width_of,
+)
 from appliance.document import Box, Line
 from appliance.engines.region import Region, line_height
 from appliance.engines.rules import piece_boxes
@@ -28,6 +39,7 @@ EDGE = 0.01  # of the page: where the scanner's borders and a photo's desk lie
 REACH = 2.0
 # In line heights: a line this long at a figure's top or foot is its title.
 TITLE_LENGTH = 10
+COLUMN_REACH = 6  # line heights above and below a figure in which text shows the columns
 LEGEND_LENGTH = 16  # characters in one of a legend's entries
 _TICKS = re.compile(r"[-+\d\s.,:/%$€£¥年月日Q]+")
 
@@ -61,7 +73,8 @@ def with_figures(
 
     boxes = [box for box in boxes if all(share_inside(box, grid.bbox) < 0.5 for grid in grids)]
     figures = grids
-    for box in _merged([box for box in boxes if _covered(box, writing) < MOST_PROSE]):
+    whole = _merged([box for box in boxes if _covered(box, writing) < MOST_PROSE])
+    for box in (part for one in whole for part in _by_column(sheet, one, writing, drawn, height)):
         if _covered(box, writing) < MOST_PROSE:
             figure, regions = _with_labels(box, regions, height)
             figures.append(figure)
@@ -82,6 +95,37 @@ def _drawings(sheet: Sheet, drawn: Pixels, height: float) -> list[Box]:
     gap = np.ones((round(4 * REACH) | 1,) * 2, np.uint8)
     clusters = piece_boxes(np.asarray(cv2.morphologyEx(coarse, cv2.MORPH_CLOSE, gap)))
     return [rounded(box) for box in clusters * cell / sheet.ink.scale]
+
+
+def _by_column(
+    sheet: Sheet, box: Box, writing: list[Box], drawn: Pixels, height: float
+) -> list[Box]:
+    """Pictures that stand side by side in two columns of text are two."""
+    x0, y0, x1, y1 = box
+    near = [
+        line
+        for line in writing
+        if shared_height(line, box) > -COLUMN_REACH * height and shared_width(line, box) > 0
+    ]
+    used = sheet.ink.mask[sheet.ink.within(box)].any(axis=0)
+    for line in near:
+        used[sheet.ink.within((line[0] - x0, 0, line[2] - x0, 0))[1]] = True
+    gaps = np.flatnonzero(np.diff(used, prepend=True, append=True)).reshape(-1, 2)
+    middles = x0 + gaps.mean(axis=1) / sheet.ink.scale
+    gutters = [
+        round(x) for x in middles if any(b[2] < x for b in near) and any(b[0] > x for b in near)
+    ]
+    if not gutters:
+        return [box]
+    parts = []
+    for left, right in pairwise([x0, *gutters, x1]):
+        x, y, width, tall = (
+            np.array(cv2.boundingRect(drawn[sheet.ink.within((left, y0, right, y1))]))
+            / sheet.ink.scale
+        )
+        if min(width, tall) > height:
+            parts.append(rounded((left + x, y0 + y, left + x + width, y0 + y + tall)))
+    return parts
 
 
 def _at_edge(box: Box, size: tuple[int, int]) -> bool:

@@ -6,10 +6,11 @@ from statistics import median
 
 import numpy as np
 
-from appliance.boxes import union
+from appliance.boxes import centred_in, union
 from appliance.document import Line, Word
 from appliance.engines.script import WORD, is_wide
 from appliance.engines.upright import Sheet
+from appliance.recognize.columns import read_columns
 from appliance.recognize.reader import Reader, Reading
 from appliance.recognize.strip import Strip
 
@@ -29,6 +30,7 @@ END_MARGIN = 0.25
 SURE_SPACE = 1.3
 # Show-through has under this share of the contrast of the page's own print.
 GHOST_CONTRAST = 0.3
+DASH_CONFIDENCE = 0.9
 _DIGIT = re.compile(r"\d")
 
 
@@ -41,23 +43,26 @@ def read_each(reader: Reader, sheet: Sheet, strips: list[Strip]) -> list[Line | 
     """Lines are cut from the scan itself, so that a straightened page is resampled only once."""
     strips = [strip.reversed() if abs(strip.direction) > 135 else strip for strip in strips]
 
-    def read(chosen: list[Strip], squeezed: bool = False) -> list[Reading]:
-        if sheet.pixels is not sheet.scan:
-            chosen = [strip.mapped(sheet.frame.to_scan) for strip in chosen]
-        return reader.read(sheet.scan, chosen, [_squeeze(x) if squeezed else 1.0 for x in chosen])
+    def on_scan(chosen: list[Strip]) -> list[Strip]:
+        moved = sheet.pixels is not sheet.scan
+        return [strip.mapped(sheet.frame.to_scan) for strip in chosen] if moved else chosen
 
-    readings = read(strips, squeezed=True)
+    readings = reader.read(sheet.scan, on_scan(strips), list(map(_squeeze, strips)))
     retries = [
         (number, way)
         for number, (strip, reading) in enumerate(zip(strips, readings, strict=True))
         for way in _other_ways(strip, reading)
     ]
-    for (number, way), second in zip(retries, read([way for _, way in retries]), strict=True):
+    seconds = reader.read(sheet.scan, on_scan([way for _, way in retries]))
+    for (number, way), second in zip(retries, seconds, strict=True):
         if _merit(second) > _merit(readings[number]) - 0.02 * (way is strips[number]):
             readings[number], strips[number] = second, way
+    if sheet.orientation.vertical:
+        readings = read_columns(reader, sheet.scan, on_scan(strips), readings)
+    checked = (_by_its_shape(sheet, *pair) for pair in zip(strips, readings, strict=True))
     return [
         _line(strip, reading) if _is_text(sheet, strip, reading) else None
-        for strip, reading in zip(strips, readings, strict=True)
+        for strip, reading in zip(strips, checked, strict=True)
     ]
 
 
@@ -76,6 +81,24 @@ def _other_ways(strip: Strip, reading: Reading) -> list[Strip]:
 def _merit(reading: Reading) -> float:
     """Confidence, with a little for length: leaving characters out is an easy way to be sure."""
     return reading.confidence * (1 - 0.3 / (1 + len(reading.text)))
+
+
+def _by_its_shape(sheet: Sheet, strip: Strip, reading: Reading) -> Reading:
+    """Enlarged to a line's height, a lone dash may read as 1, and a punched hole as 0."""
+    if len(reading.text) > 1 or reading.text in ("一", "_"):
+        return reading
+    blots = sheet.ink.blots[centred_in(sheet.ink.blots, strip.box)]
+    blots = blots[(blots[:, 2:] - blots[:, :2]).max(axis=1) < 1.5 * strip.length]
+    if len(blots) != 1:
+        return reading
+    width, height = blots[0, 2:] - blots[0, :2]
+    if width > 1.8 * height:
+        dash = "—" if width > 1.2 * sheet.ink.glyph_size else "-"
+        return Reading(dash, np.array([0.5]), np.array([DASH_CONFIDENCE], np.float32))
+    is_disc = (
+        height < 1.2 * width and sheet.ink.mask[sheet.ink.within(blots[0])].mean() > 0.75 * 255
+    )
+    return Reading.empty() if is_disc and reading.text in "0Oo8" else reading
 
 
 def _is_text(sheet: Sheet, strip: Strip, reading: Reading) -> bool:

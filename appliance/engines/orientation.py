@@ -7,6 +7,7 @@ import numpy as np
 
 from appliance.engines.script import chinese_share
 from appliance.intake.scan import Pixels
+from appliance.recognize.columns import Squares
 from appliance.recognize.reader import Reader, Reading
 from appliance.recognize.strip import Strip
 
@@ -121,20 +122,10 @@ def _glyphs_lie_sideways(
 
     So with each glyph turned to the right in its place, only a column stays legible.
     """
-    turned: dict[int, list[Pixels]] = {-1: [], 1: []}
-    half = reader.height // 2
-    for strip, reading in list(zip(strips, readings, strict=True))[:FIRST_SAMPLES]:
-        image = reader.image_of(pixels, strip)
-        centres = (reading.centres * image.shape[1]).astype(int)
-        if len(centres) < 3:
-            continue
-        reach = min(half, round(float(np.median(np.diff(centres))) / 2))
-        whole = centres[(centres >= reach) & (centres <= image.shape[1] - reach)]
-        glyphs = [image[half - reach : half + reach, x - reach : x + reach] for x in whole]
-        for quarter, images in turned.items():
-            if glyphs:
-                row = np.hstack([np.rot90(glyph, quarter) for glyph in glyphs])
-                margin = [(half - reach, half - reach), (4, 4), (0, 0)][: row.ndim]
-                images.append(np.pad(row, margin, constant_values=np.median(image)))
-    right, left = (_sure_characters(reader.read_images(turned[way])) for way in (-1, 1))
+    pairs = list(zip(strips, readings, strict=True))[:FIRST_SAMPLES]
+    cut = [squares for pair in pairs if (squares := Squares.of(reader, pixels, *pair)).images]
+    right, left = (
+        _sure_characters(reader.read_images(squares.in_a_row(way) for squares in cut))
+        for way in (-1, 1)
+    )
     return right > 1.2 * left + 1

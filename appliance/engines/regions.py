@@ -59,6 +59,8 @@ def _checked_kind(region: Region, size: tuple[int, int]) -> BlockType:
     """The network's label, unless the region's place or shape rules it out."""
     x0, y0, x1, y1 = (value / side for value, side in zip(region.bbox, size * 2, strict=True))
     if region.kind in ("header", "footer"):
+        if len(region.rows) > 4 and region.is_prose:
+            return "text"
         if y1 < FURNITURE_ZONE or x1 < SIDE_ZONE or x0 > 1 - SIDE_ZONE:
             return "header"
         numbering = y0 > 0.5 and len(region.text) < 12 and any(map(str.isdigit, region.text))

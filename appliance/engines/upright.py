@@ -11,6 +11,7 @@ from appliance.engines.orientation import (
     find_orientation,
     main_direction,
 )
+from appliance.engines.show_through import without_show_through
 from appliance.intake.frame import Frame, corners_of, map_points
 from appliance.intake.ink import Ink
 from appliance.intake.perspective import flat_frame, sheet_corners
@@ -55,7 +56,7 @@ class Sheet:
         """Nothing but dust, or only the back of the sheet showing through."""
         legible = self.orientation.legibility > LEGIBLE and not self.orientation.mirrored
         faint = self.ink.contrast < SHOW_THROUGH_CONTRAST
-        return (faint and not legible) or (self.ink.is_blank and not self.strips)
+        return self.ink.is_blank or (faint and not legible)
 
     def standing(self) -> "Sheet":
         """The sheet in its upright frame, in which vertical Chinese runs down the page."""
@@ -79,12 +80,18 @@ class Sheet:
 def upright_by_lines(models: Models, sheet: Sheet, forced: Turn | None) -> Sheet:
     """Orient the page with the detector and the reader. The result has the page's strips."""
     sheet = replace(sheet, strips=models.detector.find(sheet.pixels, sheet.ink))
+    bleached = without_show_through(models.reader, sheet.pixels, sheet.ink, sheet.strips)
+    if bleached is not None:
+        sheet = Sheet.of(bleached)
+        sheet = replace(sheet, strips=models.detector.find(sheet.pixels, sheet.ink))
     flat = _flattened(sheet)
     direction = main_direction(flat.strips)
     if direction is None:
         direction = float(-(forced or 0) % 180)
     elif direction_spread(flat.strips) < 1:  # else the paper is bent, and ink has no one direction
-        direction = line_direction(flat.ink, direction) or 0.0
+        direction = (
+            line_direction(flat.ink, direction, [strip.outline for strip in flat.strips]) or 0.0
+        )
     if forced is None:
         orientation = find_orientation(models.reader, flat.pixels, flat.strips, direction)
         turn = 180 * orientation.upside_down - direction

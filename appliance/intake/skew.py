@@ -1,5 +1,7 @@
 """The direction of a page's lines, from the sharpness of its ink's projection."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -10,14 +12,19 @@ from appliance.intake.ink import Ink
 MOST_POINTS = 20_000
 # A real direction is this much sharper than the typical one; a photo or a lone word has none.
 CLEAR_PEAK = 1.15
+# The scanner's dark borders lie within this share of the sides, and follow the glass, not the text.
+BORDER = 0.05
 
 
-def line_direction(ink: Ink, near: float | None = None) -> float | None:
+def line_direction(
+    ink: Ink, near: float | None = None, within: Sequence[NDArray[np.float64]] = ()
+) -> float | None:
     """Degrees clockwise from the horizontal, or None where the ink has no direction.
 
-    The search covers a half turn, or only the neighbourhood of `near`.
+    The search covers a half turn, or only the neighbourhood of `near`. `within` gives the
+    outlines of the text, where they are known.
     """
-    points = _sample(ink)
+    points = _sample(ink, within)
     if len(points) < 50:
         return near
     if near is None:
@@ -32,8 +39,16 @@ def line_direction(ink: Ink, near: float | None = None) -> float | None:
     return near
 
 
-def _sample(ink: Ink) -> NDArray[np.float32]:
-    found = cv2.findNonZero(ink.mask)
+def _sample(ink: Ink, outlines: Sequence[NDArray[np.float64]]) -> NDArray[np.float32]:
+    counted = np.zeros_like(ink.mask)
+    if outlines:
+        cv2.fillPoly(
+            counted, [(outline * ink.scale).astype(np.int32) for outline in outlines], (255,)
+        )
+    else:
+        y, x = (round(BORDER * side) for side in counted.shape)
+        counted[y : len(counted) - y, x : counted.shape[1] - x] = 255
+    found = cv2.findNonZero(ink.mask & counted)
     if found is None:
         return np.empty((0, 2), np.float32)
     points = np.asarray(found).reshape(-1, 2)

@@ -31,6 +31,10 @@ class Reading:
     centres: NDArray[np.float64]  # of each character, as a fraction of the line's length
     probabilities: NDArray[np.float32]  # of each character
 
+    @classmethod
+    def empty(cls) -> "Reading":
+        return cls("", np.empty(0), np.empty(0, np.float32))
+
     @cached_property
     def confidence(self) -> float:
         return float(self.probabilities.sum()) / len(self.text) if self.text else 0.0
@@ -91,7 +95,7 @@ class Reader:
         starts = np.flatnonzero((classes != before) & (classes != BLANK))
         ends = np.flatnonzero((classes != after) & (classes != BLANK)) + 1
         if not len(starts):
-            return Reading("", np.empty(0), np.empty(0, np.float32))
+            return Reading.empty()
         # Doubt about the step at which a character starts or ends is no doubt about the text.
         shifts = (rivals == before) | (rivals == after) | (rivals == BLANK)
         rival_before, rival_after = _neighbours(rivals)

@@ -51,6 +51,10 @@ class Strip:
         corners = self.posts.reshape(-1, 2)
         return np.concatenate([corners.min(axis=0), corners.max(axis=0)])
 
+    @property
+    def outline(self) -> Points:
+        return np.concatenate([self.posts[:, 0], self.posts[::-1, 1]])
+
     def reversed(self) -> "Strip":
         """The same band, read upside down."""
         return Strip(self.posts[::-1, ::-1])

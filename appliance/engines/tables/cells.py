@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from appliance.boxes import boxes_of, height_of, rounded, width_of
-from appliance.document import Box, Cell, Line, Word
+from appliance.document import Box, Cell, Line
 from appliance.engines.leftovers import strip_round
 from appliance.engines.lines import read_each, split_line
 from appliance.engines.region import line_height, row_text, rows_of
@@ -19,7 +19,6 @@ from appliance.recognize.table import Structure
 
 # In line heights: how far the ink of a neighbouring cell or of a border may reach into a cell.
 INSET = 0.15
-DASH_CONFIDENCE = 0.9
 
 
 def filled_cells(
@@ -47,9 +46,6 @@ def filled_cells(
     second = read_each(reader, sheet, [strip_round(ink, height) for ink in inked.values()])
     unread = set()
     for (number, ink), line in zip(inked.items(), second, strict=True):
-        if height_of(ink) < 0.3 * height < width_of(ink) + 0.1 * height:  # a lone dash
-            mark = "-" if width_of(ink) < 0.6 * height else "—"
-            line = Line(mark, ink, DASH_CONFIDENCE, [Word(mark, ink, DASH_CONFIDENCE)])
         if line:
             contents[number].append(line)
         elif height_of(ink) > 0.4 * height:

@@ -51,7 +51,9 @@ def find_grid(
     ruled_xs = ruled_positions(rules.down[:, [1, 0, 3, 2]], LONG_RULE * (box[3] - box[1]), height)
     ruled_ys = ruled_positions(rules.across, LONG_RULE * (box[2] - box[0]), height)
     xs = _column_borders(box, rows, _between(structure.columns[:, ::2]), ruled_xs, height)
-    ys = _row_borders(rows, xs, _between(structure.rows[:, 1::2]), ruled_ys, height)
+    ys = _row_borders(
+        rows, xs, _between(structure.rows[:, 1::2]), ruled_ys, len(ruled_xs) >= len(xs), height
+    )
     return Grid(np.array([box[0], *xs, box[2]], float), np.array([box[1], *ys, box[3]], float))
 
 
@@ -141,7 +143,12 @@ def _with_text_between(borders: list[float], centres: Positions, firm: list[floa
 
 
 def _row_borders(
-    rows: list[Row], xs: list[float], proposed: list[float], ruled: list[float], height: float
+    rows: list[Row],
+    xs: list[float],
+    proposed: list[float],
+    ruled: list[float],
+    ruled_columns: bool,
+    height: float,
 ) -> list[float]:
     """For each gap between two rows of text, decide whether a row of the table ends there."""
     boxes = [row_box(row) for row in rows]
@@ -180,7 +187,8 @@ def _row_borders(
         )
         by_model = any(above < y < below for y in proposed) if proposed else 0 in row
         spaced = below - above > 1.7 * height
-        apart = below - above > 0.6 * height
+        wraps = ruled_columns and len(ruled) > 3 and len(shared) == 1 < len(xs)
+        apart = below - above > 0.6 * height and not wraps
         if rule is not None or (
             apart and (new_record or (by_model and (not fully_ruled or (spaced and len(row) > 1))))
         ):
