@@ -114,17 +114,15 @@ def report(title: str, cases: Iterator[Case], reader: PageReader, verbose: bool)
         for name, truth in case.truth.items():
             field = fields.get(name, Field(None, "", "missing"))
             right, ok = is_right(field, truth), field.status == "ok"
-            tally.update(all=1, right=right, right_ok=right and ok, wrong_ok=ok and not right)
+            tally.update(
+                all=1, right=+right, right_ok=+(right and ok), wrong_ok=+(ok and not right)
+            )
             if verbose and not (right and ok):
                 found = f"{field.value or field.candidates} ({field.status}: {field.reason})"
                 print(f"  {'unsure' if right else 'WRONG '} {case.name} {name} {truth}: {found}")
-    right, right_ok, wrong_ok = (
-        f"{tally[key]:d} ({tally[key] / tally['all']:.1%})"
-        for key in ("right", "right_ok", "wrong_ok")
-    )
-    print(
-        f"{title}: {tally['all']} fields; right {right}, right and ok {right_ok}, wrong and ok {wrong_ok}"
-    )
+    count = tally.pop("all")
+    shares = (f"{key} {number} ({number / count:.1%})" for key, number in tally.items())
+    print(f"{title}: {count} fields; {', '.join(shares)}")
 
 
 def main() -> None:

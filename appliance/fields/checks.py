@@ -3,7 +3,7 @@
 from decimal import Decimal
 from itertools import product
 
-from appliance.fields.candidates import Finding
+from appliance.fields.candidates import Candidate, Finding
 from appliance.fields.items import Item
 from appliance.fields.profile import ITEMS, Check
 
@@ -39,24 +39,49 @@ def check_sum(check: Check, fields: dict[str, Finding], items: list[Item]) -> No
             ]
             total = sum(Decimal(_choices(cell)[0]) for cell in involved[name])
             choices[name] = [str(total)] if involved[name] else []
-    result = fields.get(check.equals)
-    if result and all(candidate.loose for candidate in result.candidates):
-        _adopt_spares(check, choices, result)
-        choices[check.equals] = _choices(result)
+    for name in (*check.sum, check.equals):
+        finding = fields.get(name)
+        if finding and not finding.confirmed and all(c.loose for c in finding.candidates):
+            fitting = _fitting_spares(check, choices, name, finding.spares)
+            finding.candidates = fitting or finding.candidates
+            choices[name] = _choices(finding)
     if all(choices[name] for name in (*check.sum, check.equals)):
         objection = f"{' + '.join(check.sum)} does not come to {check.equals}"
         _conclude(_solutions(check, choices), involved, objection)
 
 
-def _adopt_spares(check: Check, choices: dict[str, list[str]], result: Finding) -> None:
-    """Whatever its label, an amount that is exactly the sum of all the terms is their result."""
-    added = [name for name in (*check.sum, *check.may_add) if choices[name]]
-    if not set(check.sum) <= set(added) or (check.may_add and added == check.sum):
-        return
-    expected = sum(Decimal(choices[name][0]) for name in added)
-    expected -= sum(abs(Decimal(choices[name][0])) for name in check.may_subtract if choices[name])
-    equal = [spare for spare in result.spares if expected in map(Decimal, spare.mention.readings)]
-    result.candidates = equal or result.candidates
+def check_is_final(total: Finding) -> None:
+    """A total is only a subtotal if it and an unexplained amount make up another on the page."""
+    readings = [total.confirmed] if total.confirmed else total.readings(total.contenders)
+    spares = set(map(Decimal, total.readings(total.spares)))
+    larger = spares | set(map(Decimal, total.readings(total.candidates)))
+    if len(readings) == 1 and any(Decimal(readings[0]) + s in larger for s in spares if s > 0):
+        total.candidates = [c for c in total.plausible if readings[0] in c.mention.readings]
+        total.confirmed = None
+        total.objections.insert(0, "a further charge seems to be added to it")
+
+
+def _fitting_spares(
+    check: Check, choices: dict[str, list[str]], name: str, spares: list[Candidate]
+) -> list[Candidate]:
+    """Whatever its label, an amount that completes the sum with all its terms is the one lacking."""
+    signs = dict.fromkeys([*check.sum, *check.may_add], 1) | {check.equals: -1}
+    others = [other for other in check.names if other != name and choices[other]]
+    required = {*check.sum, check.equals} - {name}
+    # Without the tax, any repetition of the subtotal would pass for the total.
+    if not required <= set(others) or (check.may_add and set(others) == required):
+        return []
+    terms = (
+        [
+            signs[other] * Decimal(text) if other in signs else -abs(Decimal(text))
+            for text in choices[other]
+        ]
+        for other in others
+    )
+    lacking = {-signs[name] * sum(picks, Decimal()) for picks in product(*terms)}
+    return [
+        spare for spare in spares if not lacking.isdisjoint(map(Decimal, spare.mention.readings))
+    ]
 
 
 def _solutions(check: Check, choices: dict[str, list[str]]) -> list[Terms]:

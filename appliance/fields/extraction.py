@@ -5,7 +5,7 @@ from itertools import combinations
 from appliance.document import Field, Page
 from appliance.fields.candidates import Finding
 from appliance.fields.catalogue import find_locale, find_profile
-from appliance.fields.checks import check_product, check_sum
+from appliance.fields.checks import check_is_final, check_product, check_sum
 from appliance.fields.items import Item, ItemTable
 from appliance.fields.labels import Labels
 from appliance.fields.pairing import Pairing
@@ -45,6 +45,8 @@ def _cross_check(profile: Profile, findings: dict[str, Finding], items: list[Ite
             check_product(item, profile.items.product, profile.items.key)
     for check in profile.checks:
         check_sum(check, findings, items)
+    for name in {check.equals for check in profile.checks if check.may_add} & findings.keys():
+        check_is_final(findings[name])
     parties = [finding for finding in findings.values() if finding.type == "name"]
     for one, other in combinations(parties, 2):
         if set(one.readings(one.contenders)) & set(other.readings(other.contenders)):

@@ -64,7 +64,7 @@ class ItemTable:
 
     def _heading(self, row: Passage) -> Heading:
         """Each column's name and place, if this row heads the table. Unknown columns have none."""
-        if re.search(r"\d[.,]\d\d", row.text):
+        if re.search(r"\d[.,]\d\d|: ?\d", row.text):  # a heading has no values
             return []
         heading: dict[str, Area] = {}
         for hit in self._labels.find(row):

@@ -18,9 +18,9 @@ _SIMPLIFIED = str.maketrans(
 _LONG_WORD = re.compile("[A-Za-z]{4,}")
 _SURE_SPELLING = 0.9  # a word read less surely than this may be one letter off a label's
 _PUNCTUATION = r"[ \n.,()/'-]{0,3}"
-# A remark such as "(incl. 20% VAT)". One that holds an amount, or scales it, is not skipped.
+# A remark such as "(incl. 20% VAT)". One that holds, scales or limits an amount is not skipped.
 _REMARK = re.compile(
-    rf"""[. ]{{0,2}}\( (?![^()]*(?:thousand|million))
+    rf"""[. ]{{0,2}}\( (?![^()]*(?:thousand|million|\bex|\bnet|before|without|[未不][含税]|税前))
     ( (?:[^()\t\d{CHINESE_NUMERALS}] | \d[\d.]{{0,5}}\ ?(?:%|items?)){{1,40}} ) \)""",
     re.VERBOSE | re.IGNORECASE,
 )

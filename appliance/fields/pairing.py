@@ -1,6 +1,7 @@
 """The values that stand beside a label: to its right, below it, or where the profile says."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -27,6 +28,7 @@ _FILLER = re.compile(
     re.VERBOSE,
 )
 _END_OF_SENTENCE = re.compile(r"[a-z\d)]{3}\.\s[A-Z]|[。;]")
+_ENDS_A_PHRASE = re.compile(r"[ :.#]*(?:\t|$)")
 _ENDS_A_LABEL = re.compile(r" ?[:\t]|$")
 
 
@@ -53,10 +55,17 @@ class Pairing:
         """Whether the label stands apart or has a colon, unlike the same word in a sentence."""
         text = self.rows[row].text
         apart = hit.start == 0 or text[hit.start - 1] == "\t"
-        return bool(_ENDS_A_LABEL.match(text, hit.end)) and (apart or ":" in text[hit.end :][:2])
+        return bool(_ENDS_A_LABEL.match(text, hit.end)) and (
+            apart or ":" in text[hit.end : hit.end + 2]
+        )
+
+    def _hits_within(self, row: int, start: int, end: int) -> list[Hit]:
+        hits = self.hits[row]
+        first, last = (bisect_left(hits, at, key=lambda hit: hit.start) for at in (start, end))
+        return hits[first:last]
 
     def _runs_on(self, row: int, hit: Hit) -> bool:
-        return not re.match(r"[ :.#]*(?:\t|$)", self.rows[row].text[hit.end :][:_SIGHT])
+        return not _ENDS_A_PHRASE.match(self.rows[row].text, hit.end)
 
     def _at(self, side: Position, row: int, hit: Hit, kind: ValueType) -> Iterator[Candidate]:
         if side == "right":
@@ -75,7 +84,7 @@ class Pairing:
     def _after(self, row: int, hit: Hit, kind: ValueType) -> Iterator[Candidate]:
         """The first value, and any that follow at once, as figures do after words."""
         stretch = self.rows[row][hit.end : hit.end + _SIGHT]
-        others = [other for other in self.hits[row] if other.start >= hit.end]
+        others = self._hits_within(row, hit.end, hit.end + _SIGHT)
         stops = [other.start - hit.end for other in others if not other.qualified]
         if kind in WORDY:
             captions = (other.start - hit.end for other in others if self.is_caption(row, other))
@@ -122,7 +131,11 @@ class Pairing:
                 return
             if kind in WORDY:
                 wrapped = mention.bare and any(has_legal_form(" " + p.text) for p in further)
-                yield candidate_in(first, mention, wrapped)
+                company = self.values.find(kind, further[0].text) if wrapped else []
+                if company and not company[0].bare:  # under a department or a person
+                    yield candidate_in(further[0], company[0], loose=True)
+                else:
+                    yield candidate_in(first, mention, wrapped)
             elif _is_filler(first.text[mention.end :]) or kind == "date":
                 # More of the same beneath it make the label a column's heading.
                 listed = kind in NUMERIC and any(self.values.find(kind, p.text) for p in further)

@@ -13,6 +13,7 @@ _WIDE_GAP = 1.1  # line heights; a space, even in justified or typewritten text,
 _PROSE_WIDTH = 18  # line heights; a shorter line is an entry of its own and has not wrapped
 _RAGGED_EDGE = 6  # line heights by which a wrapped line may fall short of its block's edge
 _WIDEST_LEADING = 2  # line heights from the middle of a line to the top of the next
+_SINGULAR = 0.1  # near 45 degrees, a box no longer tells width from height
 _STARTS_AN_ENTRY = re.compile(r"[^:,;.。]{1,20}:")
 
 
@@ -21,17 +22,17 @@ class _Frame:
 
     def __init__(self, page: Page) -> None:
         self.page = page.index
-        self._inverse = np.linalg.inv(page.transform or np.eye(3))
+        self._inverse = np.linalg.inv(page.transform or np.eye(3)).tolist()
+        # A client's box encloses a turned rectangle. Mapping its corners would swell it again,
+        # so solve for the size that the rectangle had.
+        turn = np.array(page.transform or np.eye(3))[:2, :2]
+        self._unswell = np.linalg.pinv(np.abs(turn), _SINGULAR).tolist()
 
     def area(self, box: Box) -> Area:
         x0, y0, x1, y1 = box
-        x, y, w = self._inverse @ ((x0 + x1) / 2, (y0 + y1) / 2, 1)
+        x, y, w = (a * (x0 + x1) / 2 + b * (y0 + y1) / 2 + c for a, b, c in self._inverse)
         x, y = x / w, y / w
-        # The client's box encloses a turned rectangle. Mapping its corners would swell it again,
-        # so solve for the size that the rectangle had.
-        local = (self._inverse[:2, :2] - np.outer((x, y), self._inverse[2, :2])) / w
-        size = np.linalg.pinv(np.abs(np.linalg.inv(local))) @ (x1 - x0, y1 - y0)
-        width, height = np.maximum(size, 1).tolist()
+        width, height = (max(1, a * (x1 - x0) + b * (y1 - y0)) for a, b in self._unswell)
         return Area(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
 
 

@@ -3,18 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from decimal import Decimal
 
-from appliance.engines.script import WORD
 from appliance.fields.candidates import Basis, Candidate, Finding
 from appliance.fields.labels import Hit, keys_of
 from appliance.fields.pairing import Pairing, candidate_in
-from appliance.fields.passage import Passage
-from appliance.fields.profile import NUMERIC, Profile, Rule
-
-_TOP_ROWS = 8  # of the first page: the letterhead
-_LONGEST_VALUE = 9  # words; a longer phrase that ends in "Ltd" is a sentence
-_MOST_WORDS_BEFORE = 2  # such as a town or a weekday; more, and the sentence may say anything
+from appliance.fields.profile import Profile, Rule, ValueType
+from appliance.fields.unlabelled import likeliest, unlabelled
 
 
 def labels_of(rule: Rule) -> list[str]:
@@ -34,11 +28,16 @@ class Search:
         }
         for name, rule in self._rules.items():
             if rule.unlabelled:
-                free = _fitting(rule, self._unlabelled(rule, findings))
+                rows = [self._pairing.rows[row] for row in self._rows]
+                taken = self._taken(rule.type, findings)
+                free = _fitting(rule, unlabelled(rule, rows, self._pairing.values, taken))
+                rivals = [
+                    f for f in findings.values() if f.type == rule.type and f is not findings[name]
+                ]
                 if rule.unlabelled == "sum":
                     findings[name].spares = free
                 else:
-                    findings[name].candidates += _likeliest(rule, free)
+                    findings[name].candidates += likeliest(rule, free, rivals)
         return findings
 
     def _marked(self, rule: Rule) -> list[Candidate]:
@@ -63,15 +62,13 @@ class Search:
 
     def _by_occurrence(self, rule: Rule) -> Iterator[Candidate]:
         hits = [pair for pair in self._hits(rule.shared_labels) if self._pairing.is_caption(*pair)]
-        sharers = (
-            other for other in self._rules.values() if other.shared_labels == rule.shared_labels
-        )
-        # If one of them was not read, the count may be out.
-        too_few = len(hits) < max(other.occurrence for other in sharers)
-        for row, hit in hits[rule.occurrence - 1 : rule.occurrence]:
-            for found in self._pairing.beside(
-                row, replace(hit, qualified=too_few), rule.type, rule.position
-            ):
+        sharers = [r for r in self._rules.values() if r.shared_labels == rule.shared_labels]
+        # If one of the labels was not read, the count may be out.
+        too_few = len(hits) < max(sharer.occurrence for sharer in sharers)
+        if len(hits) >= rule.occurrence and not (too_few and rule.unlabelled):
+            row, hit = hits[rule.occurrence - 1]
+            hit = replace(hit, qualified=too_few)
+            for found in self._pairing.beside(row, hit, rule.type, rule.position):
                 yield replace(found, basis=Basis.WEAK_LABEL)
 
     def _by_pattern(self, rule: Rule) -> Iterator[Candidate]:
@@ -81,50 +78,16 @@ class Search:
                 for mention in self._pairing.values.find(rule.type, stretch.text)[:1]:
                     yield candidate_in(stretch, mention, mention.bare and rule.type == "name")
 
-    def _unlabelled(self, rule: Rule, findings: dict[str, Finding]) -> Iterator[Candidate]:
-        """The values of the rule's type that no other field, and no look-alike label, has taken."""
-        rivals = {name: other for name, other in self._rules.items() if other.type == rule.type}
-        taken = [
-            c
-            for name in rivals
-            for c in findings[name].contenders
-            if rule.type == "name" or not c.loose
-        ]
-        for other in rivals.values():
-            taken += self._labelled(other, other.other_labels, Basis.LABEL)
-        tokens = {token for candidate in taken for token in candidate.passage.tokens}
-        names = {c.mention.readings for c in taken if rule.type == "name"}
-        for row in self._rows[: _TOP_ROWS if rule.unlabelled == "top" else None]:
-            for phrase in self._pairing.rows[row].split():
-                for candidate in self._within(phrase, rule):
-                    if (
-                        tokens.isdisjoint(candidate.passage.tokens)
-                        and candidate.mention.readings not in names
-                    ):
-                        yield replace(candidate, basis=Basis.NO_LABEL)
-
-    def _within(self, phrase: Passage, rule: Rule) -> Iterator[Candidate]:
-        for part in phrase.split("[^:]+") if rule.type == "name" else [phrase]:
-            for mention in self._pairing.values.find(rule.type, part.text):
-                if len(part.text[mention.start : mention.end].split()) <= _LONGEST_VALUE:
-                    before = phrase.text[: phrase.text.find(part.text) + mention.start]
-                    introduced = ":" in before or len(WORD.findall(before)) > _MOST_WORDS_BEFORE
-                    unclear = introduced or mention.bare or rule.type in NUMERIC
-                    yield candidate_in(part, mention, unclear)
+    def _taken(self, kind: ValueType, findings: dict[str, Finding]) -> list[Candidate]:
+        """The values of that type that some field, or some look-alike label, has."""
+        taken: list[Candidate] = []
+        for name, rule in self._rules.items():
+            if rule.type == kind:
+                taken += [c for c in findings[name].contenders if kind == "name" or not c.loose]
+                taken += self._labelled(rule, rule.other_labels, Basis.LABEL)
+        return taken
 
 
 def _fitting(rule: Rule, candidates: Iterable[Candidate]) -> list[Candidate]:
     form = re.compile(rule.format or ".*")
     return [c for c in candidates if all(map(form.fullmatch, c.mention.readings))]
-
-
-def _likeliest(rule: Rule, free: list[Candidate]) -> list[Candidate]:
-    telling = [candidate for candidate in free if not candidate.mention.bare]
-    if rule.unlabelled == "largest":
-        return sorted(telling, key=lambda c: Decimal(c.mention.readings[0]))[-1:]
-    if rule.type != "name":
-        return telling
-    # Only a company that is alone in the letterhead is surely the sender.
-    alone = rule.unlabelled == "top" and len({c.mention.readings for c in telling}) == 1
-    guesses = telling or (free if rule.unlabelled == "top" else [])
-    return [guess if alone else replace(guess, loose=True) for guess in guesses[:1]]

@@ -33,9 +33,6 @@ class Values:
                 return find_text(text)
 
     def _outside_dates(self, mentions: list[Mention], text: str) -> list[Mention]:
-        dates = [date for date in self._dates.find(text) if not date.bare]
-        return [
-            mention
-            for mention in mentions
-            if not any(date.start <= mention.start and mention.end <= date.end for date in dates)
-        ]
+        dates = (date for date in self._dates.find(text) if not date.bare)
+        dated = {position for date in dates for position in range(date.start, date.end)}
+        return [m for m in mentions if not dated.issuperset((m.start, m.end - 1))]

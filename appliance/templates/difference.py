@@ -46,4 +46,4 @@ def new_writing(page: Ink, form: Ink, height: float) -> list[Box]:
 
 def _without_specks(mask: Pixels) -> Pixels:
     neighbours = cv2.boxFilter(mask // 255, -1, (5, 5), normalize=False)
-    return np.asarray(cv2.bitwise_and(mask, cv2.compare(neighbours, SPECK, cv2.CMP_GE)))
+    return np.asarray(mask * (neighbours >= SPECK), np.uint8)

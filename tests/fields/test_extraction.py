@@ -286,3 +286,37 @@ def test_a_faulty_profile_is_refused_with_the_cause(site, content, complaint):
     (site / "faulty.toml").write_text(content)
     with pytest.raises(BadOptionsError, match=complaint):
         check_options(Options(fields="faulty"))
+
+
+def test_amounts_under_unknown_labels_are_known_by_their_sum():
+    items = "Item        Qty    Price    Sum\nFilter        2     5.00   10.00\n"
+    sums = "              Wares        10.00\n              {}\n              Remit        12.00"
+    assert sure(fields_of(items + sums.format("VAT           2.00"))) == {
+        "subtotal": "10.00",
+        "tax": "2.00",
+        "total": "12.00",
+    }
+    assert fields_of(items + sums.format("Levy          2.00"))["total"].status == "missing"
+
+
+def test_an_unlabelled_company_is_the_seller_only_if_the_buyer_is_known():
+    assert fields_of("Inkwell Paper Ltd")["seller"].status == "doubtful"
+    assert sure(fields_of("Inkwell Paper Ltd\n\n\nBill to: Depot Nine Ltd")) == {
+        "seller": "Inkwell Paper Ltd",
+        "buyer": "Depot Nine Ltd",
+    }
+
+
+def test_a_label_is_mended_only_where_the_reader_was_unsure():
+    page = typed("Tatal  5.00")
+    assert extract([page], Options(fields="receipt"))[0]["total"].status == "missing"
+    page.blocks[0].lines[0].words[0].confidence = 0.6
+    assert extract([page], Options(fields="receipt"))[0]["total"].value == "5.00"
+    assert sure(fields_of("發票號碼：12345678")) == {"number": "12345678"}
+
+
+def test_a_total_to_which_something_unknown_is_added_is_not_ok():
+    items = "Item        Qty    Price    Sum\nFilter        2     5.00   10.00\n"
+    total = fields_of(items + "Total  10.00\nLevy  2.00\nRemit  12.00")["total"]
+    assert total.status == "doubtful" and "further charge" in total.reason
+    assert sure(fields_of("合计（未税）  10.00")) == {"subtotal": "10.00"}
