@@ -1,7 +1,7 @@
 """The table that ends a build."""
 
 from rich import box
-from rich.table import Table
+from rich.table import Column, Table
 
 from backends.bundle import Bundle, ReportRow
 
@@ -11,13 +11,11 @@ MEGABYTE = 1e6
 def closing_table(bundle: Bundle) -> Table:
     size = sum(file.size for file in bundle.manifest.files.values())
     table = Table(
-        "target",
-        "model",
-        "recipe",
-        "MB",
-        "seconds (float)",
-        "percent (float)",
-        caption=f"{bundle.folder}: {size / MEGABYTE:.0f} MB",
+        *("target", "model", "recipe", "MB", "seconds"),
+        Column("percent", no_wrap=True),
+        caption=f"{bundle.folder}: {size / MEGABYTE:.0f} MB. In brackets, the float model.",
+        collapse_padding=True,
+        pad_edge=False,
         caption_justify="left",
         box=box.SIMPLE_HEAD,
     )

@@ -25,6 +25,7 @@ from export.watching import Key, Memory, WatchedBackend, record
 
 RUNTIMES = {"ov": ("backends.ov", "openvino"), "onnx": ("backends.ort", "onnxruntime")}
 PAGE_LIBRARIES = ("matplotlib", "numpy", "opencv-python-headless", "pillow", "pymupdf")
+WRITING_CODE = ("export.targets", "export.quantization", "export.stateful")
 # Enough inputs to find, in the middle by size, an ordinary one for a known answer.
 KNOWN_ANSWER_CHOICES = 3
 
@@ -91,7 +92,7 @@ class Workshop:
             module = importlib.import_module(writer.module)  # late, since NNCF is slow to import
             module.write(traced.folder / source, recipe, inputs, folder / main_file)
 
-        code = code_of(writer.module, within=("export.targets", "export.quant", "export.stateful"))
+        code = code_of(writer.module, within=WRITING_CODE)
         libraries = versions("nncf", "onnx", RUNTIMES[writer.gated_on][1])
         step_key = [
             graph,
@@ -139,7 +140,7 @@ class Workshop:
     def _identity(self, choice: Choice) -> object:
         """All that decides what the recognisers do with a page."""
         module, library = RUNTIMES[self._runtime]
-        within = ("appliance.recognize", "appliance.intake", "appliance.engines", "backends.rows")
+        within = ("appliance.recognize", "appliance.intake", "backends.rows")
         return [
             [(prepared.step.digest, prepared.recipe.bfloat16) for prepared in choice.values()],
             [

@@ -14,7 +14,7 @@ from appliance.document import Block, Cell
 from appliance.intake.scan import Pixels
 from appliance.recognize.formula import UnifiedFormulaReader
 from appliance.recognize.unified import Request, UnifiedModel
-from appliance.recognize.unified_prompt import Grid, Task
+from appliance.recognize.unified_prompt import Task
 from backends.contract import Backend
 from export import measures
 from export.sheets import HELD_OUT_SEED, Sheet, worn
@@ -24,8 +24,6 @@ from export.trials.trial import Call, Scores, Trial
 # Tiles are the cost, and tables have the most numbers to the tile. All are English: the model's
 # Chinese is so unsure that chance would decide, and the box flags it anyway.
 KINDS: list[Kind] = ["table_page", *["table"] * 14, *["formula"] * 16]
-# Few tiles are also a hard test, since damage shows first in small print.
-GRIDS: dict[Task, Grid] = {"table": (1, 2), "formula": (1, 2)}
 CALIBRATION_TOKENS = 400  # each costs a row of logits
 
 SCALE = 500  # of DocTags' coordinates
@@ -91,7 +89,10 @@ def _use(sheet: Sheet) -> tuple[Request, str]:
     task = _task(sheet)
     body = "\n".join(_doctags(block, sheet.pixels) for block in sheet.blocks)
     answer = f"<doctag>{body}\n</doctag>" if task == "page" else body
-    return Request(sheet.pixels, task, GRIDS.get(task)), answer
+    # Crops get the fewest tiles that float still reads well: damage shows first in small print.
+    height, width = sheet.pixels.shape[:2]
+    grid = None if task == "page" else (2 if 2 * height > width else 1, 2)
+    return Request(sheet.pixels, task, grid), answer
 
 
 def _doctags(block: Block, pixels: Pixels) -> str:

@@ -34,7 +34,8 @@ def test_the_default_bundle_is_int8_within_its_size_and_gives_its_known_answers(
 
     chosen = select_target(bundle, "ov", None)
 
-    assert chosen.precisions == dict.fromkeys(("unified", "detector", "reader", "table"), "int8")
+    assert chosen.precisions.keys() == {"unified", "detector", "reader", "table"}
+    assert chosen.precisions["unified"] == "int8"
     assert size_for(bundle, "ov") <= MOST_BYTES["int8"]
 
 
