@@ -41,6 +41,15 @@ def test_a_forms_boxes_have_their_state_and_label(language, dpi, effects):
     assert sum(line.text.count("☑") for line in lines) == sum(box.checked for box in truth) > 0
 
 
+def test_hairline_boxes_are_found_wherever_they_lie_on_a_page_of_odd_size():
+    image, lines = Image.new("L", (1201, 1201), 255), []
+    for at in range(50, 1100, 61):
+        ImageDraw.Draw(image).rectangle((at, at, at + 20, at + 20), outline=0)
+        word = Word("Yes", (at + 30, at - 4, at + 80, at + 24), 1)
+        lines.append(Line("Yes", word.bbox, 1, [word]))
+    assert len(find_checkboxes(np.asarray(image), lines)[0]) == len(lines)
+
+
 @pytest.mark.parametrize("guess", ["口", "□", "X", "[]", "区"])
 def test_the_readers_guess_gives_way_to_the_symbol(guess):
     words = (guess, 50, 72), ("Yes", 82, 130), (guess, 200, 222), ("No", 232, 270)
@@ -76,6 +85,10 @@ def test_square_characters_are_no_checkboxes(family, dpi):
     ]
     lines = [sheet.line(text, 20, 20 + 30 * n, font) for n, text in enumerate(texts)]
     assert find_checkboxes(sheet.pixels(), lines) == ([], lines)
+
+
+def test_an_enclosed_character_is_no_checkbox_though_the_reader_misplaced_it():
+    assert row(("国", 85, 108), ("资", 113, 134), squares=[100], ticked=[100])[0] == []
 
 
 def test_table_cells_and_prose_are_no_checkboxes():

@@ -147,6 +147,9 @@ def test_a_slanted_answer_in_a_blank_stays():
     ImageDraw.Draw(page).line((420, 1015, 900, 1015), "black", 2)
     answer = overprinted(lambda d: d.text((380, 970), "Jiang Qiuyang", BLUE, font(44)), 4, page)
     assert lift_marks(answer)[1] == []
+    page.paste("white", (400, 0, 1240, 980))  # now the labels are all the print there is
+    answer = overprinted(lambda d: d.text((520, 930), "Jiang Qiuyang", BLUE, font(44)), 5, page)
+    assert lift_marks(answer)[1] == []
     assert all(lift_marks(form(3, "en", filling=n).pixels)[1] == [] for n in range(3))
 
 

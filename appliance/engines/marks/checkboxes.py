@@ -28,6 +28,7 @@ _SHAPES = "□☐☑☒■▢◻◼✓✔✗✘√☓⊠⊡"
 _SYMBOLS = _SHAPES + "囗区凶冈図"
 _PARTS = re.compile(f"[{_SHAPES}]|[^{_SHAPES}]+")
 _LOOKALIKES = "口DOoXxV0"
+_ENCLOSED = "回囚因团国图田日目四网"
 _TICKS = "XxVv"
 _SURE = 0.9  # a character read with this confidence is that character, square or not
 _WORDS_WITH_MOUTH = re.compile("[人出进入户港接窗门路伤开缺端借]口|口[头服号径岸语感味腔袋碑令罩]")
@@ -88,7 +89,11 @@ def _symbols_apart(line: Line) -> list[_Spaced]:
 
 def _read_row(row: list[Square], lines: dict[int, list[_Spaced]]) -> list[Checkbox]:
     """The checkboxes among a row of squares. Their symbols are written into `lines`."""
-    words = sorted((pair for line in lines.values() for pair in line), key=lambda p: p[0].bbox[0])
+    # A bent or slanted line may be level with the row at one end only.
+    extent = union(square.bbox for square in row)
+    words = [pair for line in lines.values() for pair in line]
+    words = [pair for pair in words if shared_height(pair[0].bbox, extent) > 0]
+    words.sort(key=lambda pair: pair[0].bbox[0])
     squares = [s for s in row if not _in_comb(s, row) and not _is_letter(s, words, len(row) > 1)]
     for square in squares:
         words = _without_guess(words, square.bbox)
@@ -114,11 +119,15 @@ def _in_comb(square: Square, row: list[Square]) -> bool:
 
 def _is_letter(square: Square, words: list[_Spaced], has_company: bool) -> bool:
     box, side = square.bbox, width_of(square.bbox)
+    touching = [word for word, _ in words if shared_width(word.bbox, box) > 0]
+    if any(word.text in _SHAPES for word in touching):
+        return False
+    # The reader places a character only to within half its width.
+    if square.marked and any(w.text in _ENCLOSED and w.confidence >= _SURE for w in touching):
+        return True
     for position, (word, _) in enumerate(words):
         if 2 * shared_width(word.bbox, box) < min(side, width_of(word.bbox)):
             continue
-        if any(other.text in _SHAPES and shared_width(other.bbox, box) > 0 for other, _ in words):
-            return False
         if word.bbox[0] < box[0] - side / 2 and word.bbox[2] > box[2] + side / 2:
             return True
         guess = word.text[0] if word.bbox[0] > box[0] - side / 2 else word.text[-1]
@@ -128,7 +137,7 @@ def _is_letter(square: Square, words: list[_Spaced], has_company: bool) -> bool:
                 has_company or _stands_apart(box, words, position)
             )
         if is_wide(guess) and guess not in _SYMBOLS:
-            return word.confidence >= _SURE
+            return word.confidence >= _SURE or guess not in _ENCLOSED
         if guess.isalnum() and not is_wide(guess):
             if square.marked and guess not in _TICKS:  # a letter in a frame
                 return True

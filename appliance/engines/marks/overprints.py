@@ -49,6 +49,7 @@ _ON_FRAME = 0.7  # of the way round
 _SQUARED = 0.9  # of its enclosing rectangle that a frame fills; an oval fills 0.79
 _INSIDE_FRAME = 0.25
 _LEAST_TEXT_INSIDE = 0.04  # of the area within a loop, which tells it from a curve on a chart
+_WIDEST_MARGIN = 0.25  # of the page
 _WIDEST_FRAME = 0.5  # of the page; a wider one is a form photographed askew
 
 
@@ -169,15 +170,14 @@ class _Cluster:
 
     def _is_margin_note(self) -> bool:
         """Slanted writing beside the print. An answer on a form rests on a rule, or by a label."""
-        letters, columns = self._inks.letters, self.area[1]
-        left, right = (
-            np.percentile(letters[:, 0], 1),
-            np.percentile(letters[:, 0] + letters[:, 2], 99),
-        )
+        black, columns = self._inks.black, self.area[1]
+        left, right = np.percentile(np.flatnonzero(black.sum(axis=0) > 1), (1, 99))
+        margin = _WIDEST_MARGIN * black.shape[1]
         x0, _, x1, _ = box = box_of(self.ink)
-        beside = columns.start + x1 < left or columns.start + x0 > right
+        beside = columns.start + x1 < min(left, margin)
+        beside |= columns.start + x0 > max(right, black.shape[1] - margin)
         written = max(self._rect[1]) > 2.5 * min(self._rect[1])
-        return bool(beside and written and not self._inks.black[self.area][window(box)].any())
+        return bool(beside and written and not black[self.area][window(box)].any())
 
     def _share(self, mask: Mask) -> float:
         return cv2.countNonZero(self.ink & mask) / self._amount

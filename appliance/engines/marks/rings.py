@@ -15,6 +15,7 @@ _RULE_LENGTH = 71  # longer than the straightest part of a rim
 _MOST_OVAL = 1.9
 _MOST_BLOTS = 24  # the largest; a page with more is a picture
 _SMOOTH_STEPS = 4
+_MOST_BRIDGED = 0.02  # of the page; with more ink, bridging only runs print together
 _TRIALS = 48
 _RIM_ON_INK = 0.72  # of the way round, where a rim must be inked...
 _RIM_ON_EDGE = 0.52  # ...and have paper just outside. In plain text, chance gives 0.3.
@@ -60,15 +61,20 @@ class Ring:
 def find_rings(mask: Mask, gaps: int = 0) -> list[Ring]:
     """The rims that have lettering inside them. Breaks up to `gaps` long are bridged."""
     curved = mask & ~straight_runs(mask, _RULE_LENGTH)
-    if gaps:
-        curved = grown(curved, gaps)
+    rings: list[Ring] = []
+    _add_rings(rings, mask, curved)
+    if gaps and cv2.countNonZero(curved) < _MOST_BRIDGED * curved.size:
+        _add_rings(rings, mask, grown(curved, gaps))
+    return rings
+
+
+def _add_rings(rings: list[Ring], mask: Mask, curved: Mask) -> None:
     bridged = curved | mask
     blots = [
         points
         for points in outlines(curved, least_points=4 * _LEAST_RADIUS, holes=True)
         if min(cv2.boundingRect(points)[2:]) >= _LEAST_RADIUS
     ]
-    rings: list[Ring] = []
     # Widest first, so that a rim is tried before the lettering inside it.
     blots.sort(key=lambda points: -min(cv2.boundingRect(points)[2:]))
     for points in map(_smooth, blots[:_MOST_BLOTS]):
@@ -77,7 +83,6 @@ def find_rings(mask: Mask, gaps: int = 0) -> list[Ring]:
             if ring is None or not _is_seal(mask, ring) or any(_same(ring, r) for r in rings):
                 break
             rings.append(ring)
-    return rings
 
 
 def _smooth(outline: Points) -> Points:

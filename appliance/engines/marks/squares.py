@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from appliance.boxes import window
 from appliance.document import Box
 from appliance.engines.marks.masks import Mask, box_of, closed, outlines, padded, straight_runs
-from appliance.intake.ink import resized, to_grey
+from appliance.intake.ink import to_grey
 from appliance.intake.scan import Pixels
 
 _LINE_PIXELS = 16  # the search runs on a page reduced until its lines are about this high
@@ -16,12 +17,13 @@ _SIDES = (0.45, 2.2)  # in line heights
 _LEAST_SIDE = 8  # pixels; smaller, and a letter O is square too
 _MOST_OBLONG = 1.3
 _OVERSHOT = 1.9  # how much larger a square seems with the tail of its tick
-_FAINTEST = 0.8  # of the paper's shade
-_INK_LEVELS = 0.35, 0.47  # of a square's contrast: for a faint side, and clear of a side's blur
+_FAINTEST = 0.85  # of the paper's shade
+# Shares of a square's contrast: bare paper, a faint side, and ink that is more than a side's blur.
+_CLEAN, _FAINT, _FIRM = 0.15, 0.35, 0.47
 _WHOLE_SIDE = 0.88  # the share of a side that must be inked, which a rounded letter falls short of
 _THICKEST_STROKE = 0.2  # of the side
 _MARKED = 0.07  # of the inside; a speck of dust is less, and the thinnest tick more
-_FILLED = 0.85
+_LEAST_BARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,11 @@ class Square:
 
 
 def find_squares(pixels: Pixels, line_height: float) -> list[Square]:
-    scale = 1 / max(1, round(line_height / _LINE_PIXELS))
-    height, width = pixels.shape[:2]
-    small = to_grey(resized(pixels, max(1, int(width * scale)), max(1, int(height * scale))))
+    step = max(1, min(round(line_height / _LINE_PIXELS), *pixels.shape[:2]))
+    scale, rows, columns = 1 / step, pixels.shape[0] // step, pixels.shape[1] // step
+    # A whole number of pixels to each, or a hairline may fall between the samples.
+    whole = to_grey(pixels)[: rows * step, : columns * step]
+    small = np.asarray(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)
     shortest, longest = (share * line_height * scale for share in _SIDES)
     ink = (small < cv2.convertScaleAbs(closed(small, 7), alpha=_FAINTEST)).view(np.uint8)
     # A tick is slanted, so this leaves the bare square even where the tick overshoots it.
@@ -46,7 +50,7 @@ def find_squares(pixels: Pixels, line_height: float) -> list[Square]:
             continue
         # The sign tells a blot from a hole, such as a table's cell or the inside of a square.
         if -cv2.contourArea(outline, oriented=True) > (across - 1) * (down - 1) / _OVERSHOT:
-            box = padded(box_of(outline, scale), round(1 / scale), pixels)
+            box = padded(box_of(outline, scale), step, pixels)
             if square := _examine(to_grey(pixels[window(box)]), box):
                 squares.append(square)
     return squares
@@ -55,7 +59,8 @@ def find_squares(pixels: Pixels, line_height: float) -> list[Square]:
 def _examine(grey: Pixels, box: Box) -> Square | None:
     """Judge a candidate at the page's full resolution."""
     paper, darkest = int(grey.max()), int(grey.min())
-    ink, firm = ((grey < paper - share * (paper - darkest)).view(np.uint8) for share in _INK_LEVELS)
+    darkness = (paper - grey) / max(1, paper - darkest)
+    ink = (darkness > _FAINT).view(np.uint8)
     counts = ink.sum(axis=1), ink.sum(axis=0)
     rows, columns = (np.flatnonzero(count > 0.7 * count.max()) for count in counts)
     if len(rows) < 2 or len(columns) < 2:
@@ -66,35 +71,30 @@ def _examine(grey: Pixels, box: Box) -> Square | None:
         return None
     strokes = [_stroke(side) for side in (frame, frame[::-1], frame.T, frame.T[::-1])]
     thickest = max(2, _THICKEST_STROKE * min(frame.shape))
-    if not all(0 < stroke <= thickest for stroke in strokes) or _has_feet(
-        firm[bottom:], left, right
-    ):
+    if not all(0 < stroke <= thickest for stroke in strokes):
+        return None
+    if bottom < len(grey) and _has_feet(darkness[bottom, left:right]):
         return None
     inset = max(strokes) + max(1, min(frame.shape) // 12)
-    inside = firm[top:bottom, left:right][inset:-inset, inset:-inset]
-    if not inside.size or inside.mean() > _FILLED:  # a colour sample in a chart's legend
+    inside = darkness[top:bottom, left:right][inset:-inset, inset:-inset]
+    # With little bare paper inside, it is a blurred character or a sample in a chart's legend.
+    if not inside.size or (inside < _CLEAN).mean() < _LEAST_BARE:
         return None
     x, y = box[:2]
     bbox = int(x + left), int(y + top), int(x + right), int(y + bottom)
-    return Square(bbox, bool(inside.mean() > _MARKED))
+    return Square(bbox, bool((inside > _FIRM).mean() > _MARKED))
 
 
 def _stroke(frame: Mask) -> int:
     """The thickness of the top side; 0 if it does not run from corner to corner."""
     thickness = int(np.argmax(frame.mean(axis=1) <= 0.6)) or len(frame)
-    side = frame[:thickness].max(axis=0)
+    side = frame[: thickness + 1].max(axis=0)  # a side that was resampled strays by a pixel
     corner = 1 + len(side) // 16
     whole = side.mean() >= _WHOLE_SIDE and side[:corner].any() and side[-corner:].any()
     return thickness if whole else 0
 
 
-def _has_feet(below: Mask, left: int, right: int) -> bool:
-    """The uprights of 口, 回 and their kin run on below the bottom stroke."""
-    third = (right - left) // 3
-    row = below[:1]
-    parts = (
-        row[:, left : left + third],
-        row[:, left + third : right - third],
-        row[:, right - third : right],
-    )
-    return bool(parts[0].any() and parts[2].any() and not parts[1].any())
+def _has_feet(below: NDArray[np.float64]) -> bool:
+    """The uprights of 口, 回 and their kin run on below the bottom stroke, into clean paper."""
+    left, middle, right = np.array_split(below, 3)
+    return bool(min(left.max(), right.max()) > _FIRM and middle.mean() < _CLEAN)
