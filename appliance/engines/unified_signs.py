@@ -12,6 +12,7 @@ from appliance.options import Turn
 SMALLEST_LETTER, LARGEST_LETTER = 0.65, 8
 LETTER_GAP = 0.4  # within a word
 MARGIN_GAP = 3  # before the start of a line
+MOST_STARTS = 1500  # each is compared with every other
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class _Blots:
         starts = self._met(x1 + 1, middle, 1, 0) >= 0
         for offset in (-0.4, 0, 0.4):
             starts &= self._met(x0 - 2, middle + offset * self.glyph_size, -MARGIN_GAP, 0) < 0
-        xs, ys = x0[starts] / self.glyph_size, middle[starts] / self.glyph_size
+        xs, ys = (side[starts][:MOST_STARTS] / self.glyph_size for side in (x0, middle))
         apart = np.abs(ys[:, None] - ys)
         return int(((np.abs(xs[:, None] - xs) < 0.3) & (apart > 1) & (apart < 8)).any(axis=1).sum())
 

@@ -52,7 +52,6 @@ class Element:
     content: Content = field(default_factory=Content)
     rows: list[list[tuple[str, Content]]] = field(default_factory=list)  # a table's cell tags
     closed: bool = False
-    parent: int | None = None  # the place of the table or picture that a caption lies in
 
     @property
     def box(self) -> tuple[int, int, int, int] | None:
@@ -72,7 +71,7 @@ def parse_doctags(text: str, sureness: NDArray[np.float32]) -> list[Element]:
         if coordinate:
             parser.coordinate(int(coordinate))
         elif name in ELEMENT_TAGS:
-            parser.close(name) if closing else parser.open(name)
+            (parser.close if closing else parser.open)(name)
         elif name in (*CELL_TAGS, "nl"):
             parser.cell(name)
     parser.characters(text[start:], sureness[start:].tolist())
@@ -84,11 +83,11 @@ def parse_doctags(text: str, sureness: NDArray[np.float32]) -> list[Element]:
 class _Parser:
     def __init__(self) -> None:
         self.elements: list[Element] = []
-        self._open: list[int] = []
+        self._open: list[Element] = []
 
     @property
     def _current(self) -> Element | None:
-        return self.elements[self._open[-1]] if self._open else None
+        return self._open[-1] if self._open else None
 
     def open(self, tag: str) -> Element:
         """Only tables and pictures hold other elements; anything else still open ends here."""
@@ -96,16 +95,16 @@ class _Parser:
         nests = tag in {"caption", "footnote", "otsl"}
         while self._current and not (nests and self._current.tag in holders):
             self._open.pop()
-        self.elements.append(Element(tag, parent=self._open[-1] if self._open else None))
-        self._open.append(len(self.elements) - 1)
+        self.elements.append(Element(tag))
+        self._open.append(self.elements[-1])
         return self.elements[-1]
 
     def close(self, tag: str) -> None:
         """A wrong closing tag ends the innermost element all the same."""
         if self._open:
-            tags = [self.elements[place].tag for place in self._open]
+            tags = [element.tag for element in self._open]
             depth = tags.index(tag) if tag in tags else len(tags) - 1
-            self.elements[self._open[depth]].closed = True
+            self._open[depth].closed = True
             del self._open[depth:]
 
     def coordinate(self, value: int) -> None:

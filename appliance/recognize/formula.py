@@ -23,8 +23,8 @@ MOST_TILES_ALONG = 4  # the model has no names for tiles beyond
 # Letters may touch or break, and `=` is two marks, but the count is not out by more than this.
 COUNT_FACTOR, COUNT_SLACK = 3, 6
 TOKENS_FOR_A_SYMBOL = 4  # with its braces and scripts, at the most
-# Mean probabilities. Right readings of print are nearly all above both.
-WORTH_A_SECOND_LOOK, SURE_ENOUGH = 0.9, 0.85
+# Mean probabilities. Print is nearly always above both, so handwriting pays for the second look.
+WORTH_A_SECOND_LOOK, SURE_ENOUGH = 0.95, 0.85
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class UnifiedFormulaReader:
             if r.problem or r.confidence < WORTH_A_SECOND_LOOK
         }
         for i, second in self._read(doubted, _careful_request).items():
-            readings[i] = max(readings[i], second, key=lambda r: (not r.problem, r.confidence))
+            readings[i] = _better(readings[i], second)
         return [
             readings.get(i, FormulaReading("", 0.0, "invalid_latex")) for i in range(len(crops))
         ]
@@ -110,6 +110,13 @@ class UnifiedFormulaReader:
         readings = self._unified().read([request(formula) for formula in formulas.values()])
         pairs = zip(formulas.items(), readings, strict=True)
         return {i: _checked(formula, reading) for (i, formula), reading in pairs}
+
+
+def _better(first: FormulaReading, second: FormulaReading) -> FormulaReading:
+    best = max(first, second, key=lambda reading: (not reading.problem, reading.confidence))
+    if not best.problem and first.latex != second.latex and best.confidence < WORTH_A_SECOND_LOOK:
+        return replace(best, problem="low_confidence")
+    return best
 
 
 def _checked(formula: InkedFormula, reading: Reading) -> FormulaReading:

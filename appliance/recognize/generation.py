@@ -141,6 +141,8 @@ class _Sequence:
         return self.tokens[self._fed - count : self._fed]
 
     def draft(self) -> list[int]:
+        if self.unfed > 1:
+            return []  # forced tokens match every earlier use, and tell nothing of what follows
         return self._drafter.propose()[: self.job.budget - len(self.tokens) - 1]
 
     def accept(self, predicted: list[int], probabilities: list[float], draft: list[int]) -> int:

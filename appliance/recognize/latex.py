@@ -12,6 +12,7 @@ from appliance.recognize.latex_commands import (
 )
 
 NEW_ROW = "\\\\"
+_UNFINISHED = {"^", "_", "\\frac", "\\sqrt", "\\right"}
 _TOKEN = re.compile(
     r"\\(?:begin|end)\s*\{[^{}]*\}"
     rf"|(?:{'|'.join(map(re.escape, sorted(TEXT)))})\s*\{{[^{{}}\\$]*\}}"
@@ -69,7 +70,7 @@ def is_valid(latex: str) -> bool:
         elif _closes(token):
             if not awaited or awaited.pop() != token:
                 return False
-        elif token in {"$", "%", "#"} or (token[0] == "\\" and token.split("{")[0] not in _KNOWN):
+        elif token in {"$", "%", "#"} or (token[0] == "\\" and _command(token) not in COMMANDS):
             return False
     return not awaited and count_symbols(latex) > 0 and tokens[-1] not in _UNFINISHED
 
@@ -79,8 +80,9 @@ def count_symbols(latex: str) -> int:
     return sum(map(_marks, _tokens(latex)))
 
 
-_KNOWN = {command.split("{")[0] for command in COMMANDS}
-_UNFINISHED = {"^", "_", "\\", "\\frac", "\\sqrt", "\\right"}
+def _command(token: str) -> str:
+    """Without the name of an environment or the words of a text."""
+    return token[:2] + token[2:].partition("{")[0]
 
 
 def _marks(token: str) -> int:
@@ -138,7 +140,10 @@ def _without_lone_row(tokens: list[str]) -> list[str]:
     for token, depth in zip(body, _depths(body), strict=True):
         if depth == 0 and token == NEW_ROW:
             return tokens
-        cells.append([]) if depth == 0 and token == "&" else cells[-1].append(token)
+        if depth == 0 and token == "&":
+            cells.append([])
+        else:
+            cells[-1].append(token)
     return [token for cell in cells if cell for token in ("\\quad", *_unbraced(cell))][1:]
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 LONGEST_CYCLE = 1024  # tokens; a few paragraphs
 
-# A drafted token costs about a third of a step, so a guess must be right more often than that.
+# A drafted token costs about a quarter of a step, so a guess must be right more often than that.
 # Text that has matched for longer is likelier to go on matching.
-SHORTEST_MATCH = 3
+SHORTEST_MATCH = 2
 LONGEST_DRAFT = 8
 
 

@@ -20,7 +20,7 @@ class OpenVinoDecoder:
             "INFERENCE_NUM_THREADS": threads,
             "INFERENCE_PRECISION_HINT": float_type(core),
             "ENABLE_CPU_PINNING": False,  # several graphs share the cores
-            "KV_CACHE_PRECISION": "f16",  # the default of eight bits changes digits, and is slower
+            "KV_CACHE_PRECISION": "f16",  # the default of eight bits is lossy, and no faster
         }
         self._compiled = core.compile_model(path, "CPU", settings)
 

@@ -26,4 +26,5 @@ def attend(
     stacked = query.reshape(rows, key_heads, -1, width)
     scores = stacked @ key.transpose(2, 3) * width**-0.5
     weights = (scores + bias.repeat(1, 1, heads // key_heads, 1)).softmax(-1)
-    return (weights @ value).reshape(rows, heads, length, value.shape[3])
+    attended: torch.Tensor = weights @ value
+    return attended.reshape(rows, heads, length, value.shape[3])
