@@ -54,7 +54,7 @@ class Worker(Struct, forbid_unknown_fields=True):
     threads: Annotated[int, Meta(ge=0, le=1024)] = 0
     pages_in_flight: Annotated[int, Meta(ge=1, le=16)] = 2
     page_seconds: Positive = 180
-    memory_mb: Positive = 1800
+    memory_mb: Positive = 1900
     pipeline: str = "appliance.service.bundle_pipeline:BundlePipeline"
 
 
@@ -90,6 +90,10 @@ class Configuration(Struct, forbid_unknown_fields=True):
     def cache_folder(self) -> Path:
         """Where the daemon keeps compiled graphs and TensorRT engines."""
         return Path(self.paths.state) / "cache"
+
+    @property
+    def templates_folder(self) -> Path:
+        return Path(self.paths.state) / "templates"
 
     def job_options(self, given: Mapping[str, object]) -> Options:
         """A job's own options, over the site's."""

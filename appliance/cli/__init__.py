@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from appliance.cli import box, keys, reading, workshop
+from appliance.cli import box, keys, reading, templates, workshop
 from backends.errors import PageboxError
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(keys.app, name="keys")
+app.add_typer(templates.app, name="templates")
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """The real work: a bundle's models behind the three functions of the pipeline."""
 
+import os
 from pathlib import Path
 
 import cv2
@@ -12,6 +13,7 @@ from appliance.recognize.models import Models
 from appliance.render.pictures import jpeg
 from appliance.service.status import Runtime
 from appliance.service.tasks import Setup
+from appliance.templates.cache import TemplateCache
 from backends.bundle import Bundle
 from backends.selection import open_backend, select_target
 
@@ -26,7 +28,12 @@ class BundlePipeline:
         bundle = Bundle.open(Path(setup.configuration.paths.bundle))
         forced = None if settings.backend == "auto" else settings.backend
         chosen = select_target(bundle, forced, cache)
-        self.models = Models(open_backend(bundle, chosen.target, settings.threads or None, cache))
+        backend = open_backend(bundle, chosen.target, settings.threads or None, cache)
+        # On a box, a user who runs `parse` may not look into the daemon's state.
+        forms = setup.configuration.templates_folder
+        self.models = Models(
+            backend, TemplateCache(forms) if os.access(forms.parent, os.X_OK) else None
+        )
         self.runtime = Runtime(
             str(bundle.folder),
             chosen.target,

@@ -18,6 +18,7 @@ from backends.bundle import Bundle
 from backends.errors import BundleDamagedError, BundleMissingError, BundleTooNewError
 from benchmarks.daemon_process import ROOT, DaemonProcess, free_endpoint
 from export.synthetic import generate
+from export.synthetic.form import form
 from tests.support.daemons import pagebox
 
 
@@ -63,6 +64,22 @@ def test_the_examples_of_the_kiosk_manual_run(box, receipts, tmp_path, monkeypat
     manual = (ROOT / "docs/kiosk.md").read_text().replace(DEFAULT_ENDPOINT, box.endpoint)
     exec("\n".join(re.findall(r"^```python\n(.*?)^```", manual, re.M | re.S)), {})
     assert generate("receipt", 0).fields["total"] in capsys.readouterr().out
+
+
+def test_a_running_daemon_follows_the_templates_command(box, tmp_path):
+    for name, filling in (("blank.png", None), ("filled.png", 1)):
+        Image.fromarray(form(0, "en", filling=filling).pixels).save(tmp_path / name)
+    site = ("--config", box.configuration, "--state", box.state)
+    box.wait_until_ready()
+    (tmp_path / "pagebox").symlink_to(box.state / "cache")
+    added = pagebox(
+        "templates", "add", "claim", tmp_path / "blank.png", *site, XDG_CACHE_HOME=tmp_path
+    )
+    assert added.returncode == 0, added.stderr
+    assert box.client.parse(tmp_path / "filled.png").pages[0].template == "claim"
+    assert pagebox("templates", "list", *site).stdout == "claim\n"
+    assert pagebox("templates", "remove", "claim", *site).returncode == 0
+    assert box.client.parse(tmp_path / "filled.png").pages[0].template is None
 
 
 def test_bad_files_and_options_are_refused_before_acceptance(box):

@@ -1,0 +1,61 @@
+"""`pagebox templates`: blank forms that the box recognises. A running daemon follows changes."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Typer
+
+from appliance.cli import flags
+
+if TYPE_CHECKING:
+    from appliance.templates.store import TemplateStore
+
+app = Typer(help="Enrol, list and remove blank forms.", no_args_is_help=True)
+
+Name = Annotated[str, Argument(metavar="NAME", help="What you call the form, such as claim.")]
+
+
+def _store(config: Path | None, state: Path | None) -> "TemplateStore":
+    from appliance.templates.store import TemplateStore
+
+    return TemplateStore(flags.configure(config, state=state).templates_folder)
+
+
+@app.command()
+def add(
+    name: Name,
+    file: Annotated[Path, Argument(metavar="FILE", help="A clean scan of the blank form.")],
+    bundle: flags.Bundle = None,
+    config: flags.Config = None,
+    state: flags.State = None,
+) -> None:
+    """Enrol a blank form, or replace one of the same name."""
+    flags.require_extra("runtime")
+    from appliance.configuration import user_cache
+    from appliance.errors import BadOptionsError
+    from appliance.intake.files import count_pages, load_page
+    from appliance.service.bundle_pipeline import BundlePipeline
+    from appliance.service.tasks import Setup
+    from appliance.templates.cache import template_of
+
+    store = _store(config, state)
+    store.path_of(name)  # refuses a bad name before the models load
+    if count_pages(file, None) != 1:
+        raise BadOptionsError("a template is one page: enrol each page of the form by itself")
+    setup = Setup(flags.configure(config, bundle, state), str(user_cache()), warm_up=False)
+    store.add(name, template_of(BundlePipeline(setup).models, load_page(file, 0, None).pixels))
+    print(f"Enrolled {name}.")
+
+
+@app.command("list")
+def list_templates(config: flags.Config = None, state: flags.State = None) -> None:
+    """Show the enrolled forms."""
+    for name in _store(config, state).stamps():
+        print(name)
+
+
+@app.command()
+def remove(name: Name, config: flags.Config = None, state: flags.State = None) -> None:
+    """Forget a form."""
+    _store(config, state).remove(name)
+    print(f"Removed {name}.")
