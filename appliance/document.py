@@ -122,6 +122,7 @@ class Page(msgspec.Struct):
     transform: list[list[float]] | None = None  # 3x3, from the upright frame to the client's
     engine: Engine | None = None
     source: Literal["pixels", "pdf_text"] = "pixels"
+    template: str | None = None  # the enrolled form that the page was recognised as
     confidence: float = 0.0
     review: list[Reason] = []
     notes: list[str] = []  # repairs made to the file; no reason to look

@@ -5,12 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from appliance import fields
-from appliance.aside import aside
 from appliance.document import Block, Failure, Page, Summary
 from appliance.engines import fast
 from appliance.engines.embedded import embedded_text
 from appliance.engines.marks.colour import lift_marks
-from appliance.engines.marks.seals import find_seals
 from appliance.engines.overprint import SURE_UNDER_INK, comment_of, doubt_covered_text
 from appliance.engines.placing import move_blocks
 from appliance.engines.quality import judge
@@ -44,7 +42,7 @@ def read_page(models: Models, path: Path, index: int, options: Options) -> Page:
         page.source = "pdf_text"
         sheet, blocks = own[0], fast.read_blocks(models, own[0], options, own[1])
     else:
-        sheet, blocks = _read_fast(models, scan, options)
+        sheet, blocks, page.template = _read_fast(models, scan, options)
     if blocks:
         page.status, page.blocks = "ok", blocks
         page.confidence, page.review = judge(sheet, blocks, scan.review)
@@ -69,17 +67,22 @@ def choose_engine(models: Models, options: Options) -> Engine:
     return options.engine or ("fast" if models.reads_lines else "unified")
 
 
-def _read_fast(models: Models, scan: Scan, options: Options) -> tuple[Sheet, list[Block]]:
+def _read_fast(
+    models: Models, scan: Scan, options: Options
+) -> tuple[Sheet, list[Block], str | None]:
     pixels, marks = lift_marks(scan.pixels)
-    sheet = Sheet.of(pixels)
+    sheet, known = Sheet.of(pixels), None
     if not sheet.ink.is_blank:
-        sheet = upright_by_lines(models, sheet, options.rotation)
-    seals = aside(find_seals, sheet.pixels)
-    blocks = [] if sheet.is_blank else fast.read_blocks(models, sheet, options)
+        if models.templates and options.subject == "page" and options.rotation is None:
+            known = models.templates.read(models, sheet)
+        sheet = known.sheet if known else upright_by_lines(models, sheet, options.rotation)
+    blank = sheet.is_blank and not known
+    blocks = (
+        [] if blank else fast.read_blocks(models, sheet, options, known.lines if known else None)
+    )
     comments = [comment_of(models, sheet, mark) for mark in marks]
     doubt_covered_text(blocks, [comment.bbox for comment in comments], SURE_UNDER_INK)
-    doubt_covered_text(blocks, seals.result())
-    return sheet, blocks + comments
+    return sheet, blocks + comments, known.template if known else None
 
 
 def _read_unified(models: Models, scan: Scan, options: Options) -> tuple[Sheet, list[Block]]:

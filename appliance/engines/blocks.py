@@ -21,7 +21,7 @@ def mean_confidence(lines: list[Line]) -> float:
     return round(sure / characters, 3) if characters else 1.0
 
 
-def text_block(region: Region, spellings: frozenset[str]) -> Block:
+def text_block(region: Region, spellings: frozenset[str] = frozenset()) -> Block:
     rows = region.rows
     if region.kind == "figure":  # hatching and curves get read too; they stay among the lines only
         rows = rows_of([line for line in region.lines if line.confidence > SURE_LABEL])

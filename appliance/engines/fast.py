@@ -17,8 +17,10 @@ from appliance.engines.lettering import mend_small_capitals, with_leading_marks
 from appliance.engines.lines import read_lines
 from appliance.engines.marks.barcodes import find_barcodes
 from appliance.engines.marks.checkboxes import find_checkboxes
+from appliance.engines.marks.seals import find_seals
 from appliance.engines.maths import number_of
 from appliance.engines.order import in_reading_order
+from appliance.engines.overprint import doubt_covered_text, without_seals
 from appliance.engines.placing import move_blocks
 from appliance.engines.region import Region, line_height
 from appliance.engines.regions import find_regions
@@ -35,29 +37,25 @@ SIDEWAYS_LINES = 6
 
 
 def read_blocks(
-    models: Models, sheet: Sheet, options: Options, lines: list[Line] | None = None
+    models: Models, sheet: Sheet, options: Options, known: list[Line] | None = None
 ) -> list[Block]:
-    """The sheet's blocks in reading order. `lines` is its text, where that is known already."""
-    from_pixels = lines is None
-    if options.subject == "page":
-        searching = aside(find_barcodes, sheet.pixels)
-        looking = aside(models.layout.look_at, sheet.ink.grey)
-    if lines is None:
-        lines = with_columns_split(
-            models.reader, sheet, read_lines(models.reader, sheet, sheet.strips)
-        )
+    """The sheet's blocks in reading order. `known` is its text, where that need not be read."""
     if options.subject == "table":
-        return _as_one_table(models, sheet, lines)
-    if from_pixels:
-        lines = with_stacks_joined(models.reader, sheet, lines)
-    codes = searching.result()
+        return _as_one_table(models, sheet, known or _read(models, sheet))
+    finding_codes, finding_seals = (
+        aside(find_barcodes, sheet.pixels),
+        aside(find_seals, sheet.pixels),
+    )
+    looking = aside(models.layout.look_at, sheet.ink.grey)
+    lines = known or with_stacks_joined(models.reader, sheet, _read(models, sheet))
+    codes, seals = finding_codes.result(), finding_seals.result()
     lines = [x for x in lines if all(share_inside(x.bbox, code.bbox) < 0.8 for code in codes)]
+    lines, stamps = without_seals(sheet, lines, seals)
+
     height = line_height(lines) if lines else max(sheet.frame.size) / 60
     rules = find_rules(sheet.ink, height)
-    drawn = drawn_ink(sheet, lines, rules)
-    for code in codes:
-        drawn[sheet.ink.within(code.bbox)] = 0
-    if from_pixels:
+    drawn = drawn_ink(sheet, lines, rules, [block.bbox for block in codes + stamps])
+    if not known:
         mend_small_capitals(sheet, lines)
         lines = with_leading_marks(sheet, lines, drawn)
     strays = stray_writing(sheet, drawn, height)
@@ -65,26 +63,33 @@ def read_blocks(
     checkboxes: list[Checkbox] = []
     if not sheet.orientation.vertical:
         checkboxes, lines = find_checkboxes(sheet.pixels, lines)
-    lines = [line for line in lines if line.text]
+        lines = [line for line in lines if line.words]
 
     analysis = models.layout.analyse(looking.result(), sheet.frame.size, lines)
     regions = find_regions(analysis, sheet, lines, rules, drawn)
-    coded = {Region("barcode", [], code.bbox): code for code in codes}
-    spellings = spellings_in(line.text for line in lines)
-    blocks = [
-        coded.get(region) or _block(models, sheet, region, rules, spellings)
-        for region in in_reading_order([*regions, *coded])
-    ]
+    blocks = _ordered_blocks(models, sheet, regions, codes, rules)
     if options.formulas != "off":
         read_formulas(models, sheet, blocks, inline=options.formulas == "all")
     _place_checkboxes(blocks, checkboxes)
     set_heading_levels(blocks)
     tie_captions(blocks)
-    explained = [b.bbox for b in blocks if b.type in ("figure", "formula", "barcode")]
-    unread = unread_writing(
-        sheet, strays, explained + [line.bbox for b in blocks for line in b.lines], height
-    )
-    return blocks + [Block("text", box, "", 0.0, review=["unread_ink"]) for box in unread]
+    doubt_covered_text(blocks, seals)
+    return blocks + stamps + unread_writing(sheet, strays, blocks, height)
+
+
+def _read(models: Models, sheet: Sheet) -> list[Line]:
+    return with_columns_split(models.reader, sheet, read_lines(models.reader, sheet, sheet.strips))
+
+
+def _ordered_blocks(
+    models: Models, sheet: Sheet, regions: list[Region], codes: list[Block], rules: Rules
+) -> list[Block]:
+    coded = {Region("barcode", [], code.bbox): code for code in codes}
+    spellings = spellings_in(line.text for region in regions for line in region.lines)
+    return [
+        coded.get(region) or _block(models, sheet, region, rules, spellings)
+        for region in in_reading_order([*regions, *coded])
+    ]
 
 
 def _as_one_table(models: Models, sheet: Sheet, lines: list[Line]) -> list[Block]:
@@ -115,7 +120,7 @@ def _sideways_table(models: Models, sheet: Sheet, region: Region) -> Block | Non
     margin = round(np.median([width_of(line.bbox) for line in region.lines]))
     box = max(0, x0 - margin), max(0, y0 - margin), x1 + margin, y1 + margin
     part = upright_by_lines(models, Sheet.of(np.ascontiguousarray(sheet.pixels[window(box)])), None)
-    blocks = _as_one_table(models, part, read_lines(models.reader, part, part.strips))
+    blocks = _as_one_table(models, part, _read(models, part))
     shift = np.array([[1, 0, box[0]], [0, 1, box[1]], [0, 0, 1]])
     move_blocks(blocks, shift @ part.frame.to_scan, sheet.frame.size)
     return blocks[0] if blocks else None

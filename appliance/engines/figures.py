@@ -19,7 +19,7 @@ from appliance.boxes import (
     width_of,
 )
 from appliance.document import Box, Line
-from appliance.engines.region import Region, line_height
+from appliance.engines.region import Region, line_height, without
 from appliance.engines.rules import piece_boxes
 from appliance.engines.upright import Sheet
 from appliance.intake.scan import Pixels
@@ -137,7 +137,11 @@ def _is_border(box: Box, size: tuple[int, int]) -> bool:
 
 
 def _is_writing(region: Region) -> bool:
-    return region.is_prose or (region.kind in ("table", "figure") and region.is_form)
+    return (
+        region.is_prose
+        or region.kind == "caption"
+        or (region.kind in ("table", "figure") and region.is_form)
+    )
 
 
 def _covered(box: Box, lines: list[Box]) -> float:
@@ -182,8 +186,7 @@ def _with_labels(box: Box, regions: list[Region], height: float) -> tuple[Region
     lines = [line for line in labels.values() if all(line is not title for title in titles)]
     for title in titles:
         box = (box[0], max(box[1], title.bbox[3]), box[2], box[3])
-    left = [(region, [x for x in region.lines if id(x) not in labels]) for region in regions]
-    rest = [r if len(own) == len(r.lines) else Region.of(r.kind, own) for r, own in left if own]
+    rest = without(regions, list(labels.values()))
     return Region("figure", lines, box), rest + [Region.of("caption", [title]) for title in titles]
 
 

@@ -17,6 +17,7 @@ CAPTION = re.compile(
 _CHINESE_SECTION = re.compile(
     r"[一二三四五六七八九十]{1,3}\s?[、,，]|第[一二三四五六七八九十\d]{1,3}[章节条部]"
 )
+_FILLED_IN = re.compile(r"\D{1,8}：.{4}")  # a label with its value
 LONGEST_HEADING = 200  # characters
 LONGEST_CHINESE_HEADING = 22
 # Against the body's type, a heading's is this much larger, heavier or more coloured.
@@ -27,8 +28,8 @@ BODY_SAMPLES = 9
 def with_kinds_settled(sheet: Sheet, regions: list[Region]) -> list[Region]:
     """A form's rows each become a region, so that labels stay with their values."""
     prose = [line for region in regions if region.is_prose for line in region.lines]
-    body = prose[:: 1 + len(prose) // BODY_SAMPLES]
-    height = line_height(prose or [line for region in regions for line in region.lines])
+    usual = prose or [line for region in regions for line in region.lines]
+    body, height = usual[:: 1 + len(usual) // BODY_SAMPLES], line_height(usual)
     weight = median(stroke_weight(sheet, [line]) for line in body) if body else 0.0
     colour = colourfulness(sheet, body) if body else 0.0
 
@@ -50,6 +51,7 @@ def with_kinds_settled(sheet: Sheet, regions: list[Region]) -> list[Region]:
         sentence = len(text) > LONGEST_HEADING or (
             len(text) > 8 and text.endswith(tuple("。,，;；."))
         )
+        sentence |= bool(_FILLED_IN.match(text)) and not large
         wordy = sum(map(str.isalpha, text)) > max(1, 0.5 * len(text))
         titular = (
             wordy and not sentence and not has_entries(region.rows[0]) and len(region.rows) <= 4
@@ -63,13 +65,14 @@ def with_kinds_settled(sheet: Sheet, regions: list[Region]) -> list[Region]:
         elif (
             kind == "text"
             and titular
-            and body
+            and prose
             and not LIST_MARKER.match(text)
             and stands_out(region)
         ):
             kind = "heading" if region.line_height > 0.9 * height else kind
         elif kind == "heading" and not large and not _CHINESE_SECTION.match(text):
-            plain = body and LIST_MARKER.match(text) and not stands_out(region)
+            doubted = LIST_MARKER.match(text) or not (prose or text.isupper())
+            plain = doubted and not stands_out(region)
             kind = "text" if plain or not titular else kind
         if kind == "text" and LIST_MARKER.match(text) and len(text) > 6:
             kind = "list_item"

@@ -14,7 +14,7 @@ from appliance.boxes import (
     share_inside,
     width_of,
 )
-from appliance.document import Box, Line
+from appliance.document import Block, Box, Line
 from appliance.engines.lines import read_each
 from appliance.engines.region import line_height
 from appliance.engines.rules import Rules, piece_boxes
@@ -34,13 +34,15 @@ UNREAD_LENGTH = 4
 _WRITING = re.compile(r"[^\W_1Ili一丨oO0口]|\d\d")
 
 
-def drawn_ink(sheet: Sheet, lines: list[Line], rules: Rules) -> Pixels:
-    """The ink mask without lines and rules."""
+def drawn_ink(sheet: Sheet, lines: list[Line], rules: Rules, marks: list[Box]) -> Pixels:
+    """The ink mask without lines, rules and marks."""
     ink = np.asarray(cv2.subtract(sheet.ink.mask, rules.mask))
     margin = 0.15 * line_height(lines)
     for line in lines:
         for part in line.words if height_of(line.bbox) > 10 * margin else [line]:
             ink[sheet.ink.within(grown(part.bbox, margin))] = 0
+    for mark in marks:
+        ink[sheet.ink.within(mark)] = 0
     return ink
 
 
@@ -69,10 +71,17 @@ def strip_round(ink: Box, height: float) -> Strip:
     )
 
 
-def unread_writing(sheet: Sheet, strays: Boxes, explained: list[Box], height: float) -> list[Box]:
-    runs = [box for box in map(rounded, strays) if width_of(box) > UNREAD_LENGTH * height]
-    runs = [box for box in runs if all(share_inside(box, other) < 0.5 for other in explained)]
-    return [box for box in runs if _has_letters(sheet, box, height)]
+def unread_writing(sheet: Sheet, strays: Boxes, blocks: list[Block], height: float) -> list[Block]:
+    """An empty, flagged block for each run of letters that nothing on the page accounts for."""
+    explained = [line.bbox for block in blocks for line in block.lines]
+    explained += [block.bbox for block in blocks if block.type in ("figure", "formula")]
+    return [
+        Block("text", box, "", 0.0, review=["unread_ink"])
+        for box in map(rounded, strays)
+        if width_of(box) > UNREAD_LENGTH * height
+        and all(share_inside(box, other) < 0.5 for other in explained)
+        and _has_letters(sheet, box, height)
+    ]
 
 
 def _stands_clear(sheet: Sheet, box: Box, height: float) -> bool:

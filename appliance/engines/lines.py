@@ -6,7 +6,7 @@ from statistics import median
 
 import numpy as np
 
-from appliance.boxes import centred_in, union
+from appliance.boxes import Boxes, centred_in, union
 from appliance.document import Line, Word
 from appliance.engines.script import WORD, is_wide
 from appliance.engines.upright import Sheet
@@ -31,7 +31,9 @@ SURE_SPACE = 1.3
 # Show-through has under this share of the contrast of the page's own print.
 GHOST_CONTRAST = 0.3
 DASH_CONFIDENCE = 0.9
-_DIGIT = re.compile(r"\d")
+_NUMBER = re.compile(
+    r"\S?\d(?:\S*\d)?[A-Za-z]?"
+)  # with its neighbours, which may be misread digits
 
 
 def read_lines(reader: Reader, sheet: Sheet, strips: list[Strip]) -> list[Line]:
@@ -92,13 +94,22 @@ def _by_its_shape(sheet: Sheet, strip: Strip, reading: Reading) -> Reading:
     if len(blots) != 1:
         return reading
     width, height = blots[0, 2:] - blots[0, :2]
-    if width > 1.8 * height:
+    if width > 1.8 * height and _is_alone_in_its_columns(sheet, blots[0], strip):
         dash = "—" if width > 1.2 * sheet.ink.glyph_size else "-"
         return Reading(dash, np.array([0.5]), np.array([DASH_CONFIDENCE], np.float32))
     is_disc = (
         height < 1.2 * width and sheet.ink.mask[sheet.ink.within(blots[0])].mean() > 0.75 * 255
     )
     return Reading.empty() if is_disc and reading.text in "0Oo8" else reading
+
+
+def _is_alone_in_its_columns(sheet: Sheet, blot: Boxes, strip: Strip) -> bool:
+    """Of a faint digit, only one bar may count as ink. Then fainter strokes lie above or below."""
+    band = np.array([blot[0], strip.box[1], blot[2], strip.box[3]])
+    rows = sheet.ink.strength[sheet.ink.within(band)].max(axis=1, initial=0)
+    return bool(
+        (rows > 0.25 * rows.max(initial=0)).sum() <= (blot[3] - blot[1]) * sheet.ink.scale + 2
+    )
 
 
 def _is_text(sheet: Sheet, strip: Strip, reading: Reading) -> bool:
@@ -129,7 +140,10 @@ def _line(strip: Strip, reading: Reading) -> Line:
     words = []
     for (start, end), (x0, y0), (x1, y1) in zip(spans, lows, highs, strict=True):
         word, least = text[start:end], min(chances[start:end])
-        doubtful = least < DOUBTFUL_DIGIT and bool(_DIGIT.search(word))
+        number = _NUMBER.search(word) if least < DOUBTFUL_DIGIT else None
+        doubtful = bool(
+            number and min(chances[start + number.start() : start + number.end()]) < DOUBTFUL_DIGIT
+        )
         words.append(Word(word, (x0, y0, x1, y1), round(least, 3), doubtful))
     return Line(text, union(word.bbox for word in words), round(reading.confidence, 3), words)
 

@@ -3,11 +3,12 @@
 import numpy as np
 
 from appliance.boxes import rounded, share_inside
-from appliance.document import Block, Box
-from appliance.engines.blocks import mean_confidence
+from appliance.document import Block, Box, Line
+from appliance.engines.blocks import text_block
 from appliance.engines.lines import read_lines
 from appliance.engines.marks.colour import Mark
-from appliance.engines.region import row_text, rows_of
+from appliance.engines.marks.seals import seal_lettering
+from appliance.engines.region import Region
 from appliance.engines.upright import Sheet
 from appliance.intake.frame import map_boxes
 from appliance.recognize.models import Models
@@ -21,7 +22,21 @@ def comment_of(models: Models, sheet: Sheet, mark: Mark) -> Block:
     own = Sheet.of(mark.ink)
     lines = read_lines(models.reader, own, models.detector.find(own.pixels, own.ink))
     box = rounded(map_boxes(np.array(mark.bbox, float), sheet.frame.from_scan)[0])
-    return Block("comment", box, "\n".join(map(row_text, rows_of(lines))), mean_confidence(lines))
+    comment = text_block(Region("comment", lines, box))
+    comment.lines = []  # their boxes are on the unrolled ink, not on the page
+    return comment
+
+
+def without_seals(
+    sheet: Sheet, lines: list[Line], seals: list[Box]
+) -> tuple[list[Line], list[Block]]:
+    """A grey seal cannot be lifted off, but its own lettering can be kept out of the sentences."""
+    comments = []
+    for seal in seals:
+        own = seal_lettering(sheet.pixels, seal, lines)
+        lines = [line for line in lines if line not in own]
+        comments.append(text_block(Region("comment", own, seal)))
+    return lines, comments
 
 
 def doubt_covered_text(blocks: list[Block], covers: list[Box], sure: float = 2.0) -> None:

@@ -6,7 +6,7 @@ from statistics import median
 
 from appliance.boxes import height_of, share_inside, shared_width, union, width_of
 from appliance.document import BlockType
-from appliance.engines.region import Region, Row, line_height, row_box, row_text
+from appliance.engines.region import Region, Row, line_height, row_box, row_text, without
 
 FLOWING: tuple[BlockType, ...] = ("text", "list_item", "heading", "caption", "footnote")
 LIST_MARKER = re.compile(
@@ -21,7 +21,7 @@ INDENT = 0.6
 EXTRA_LEADING = 0.55
 SHORT_LINE = 2.0
 # Lines of one paragraph differ in height by less than this factor.
-OTHER_SIZE = 1.45
+OTHER_SIZE, OTHER_HEADING_SIZE = 1.45, 1.3
 
 
 def as_paragraphs(regions: list[Region]) -> list[Region]:
@@ -54,8 +54,7 @@ def _without_margin_notes(region: Region) -> list[Region]:
     ]
     if not aside or len(aside) > len(long) / 2:
         return [region]
-    main = [line for line in region.lines if all(line is not other for other in aside)]
-    return [Region.of(region.kind, main), Region.of("text", aside)]
+    return [*without([region], aside), Region.of("text", aside)]
 
 
 def with_options_attached(regions: list[Region]) -> list[Region]:
@@ -113,7 +112,9 @@ def _starts_anew(region: Region, rows: list[Row], so_far: list[Row]) -> bool:
     ended = bool(SENTENCE_END.search(before[-1].text))
     short = region.bbox[2] - row_box(before)[2] > SHORT_LINE * height
     sizes = sorted((line_height(before), line_height(row)))
-    if sizes[1] > OTHER_SIZE * sizes[0] and (short or region.kind == "heading"):
+    if sizes[1] > (OTHER_HEADING_SIZE if region.kind == "heading" else OTHER_SIZE) * sizes[0] and (
+        short or region.kind == "heading"
+    ):
         return len(row_text(before)) > 2 and len(row_text(row)) > 2 and not region.is_prose
     if LIST_MARKER.match(row[0].text) and (ended or short or row[0].text[0] == "•"):
         return row[0].bbox[0] < so_far[0][0].bbox[0] + INDENT * height

@@ -1,5 +1,6 @@
 """A region: lines that belong together, before they become a block."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -18,6 +19,7 @@ from appliance.document import BlockType, Box, Line
 from appliance.engines.script import is_wide
 
 Row = list[Line]
+_LABEL = re.compile(r"[^:：,，。]{1,24}[:：]")
 
 # In line heights. Running text is set at least this wide; labels and amounts are not.
 PROSE_WIDTH = 9
@@ -60,13 +62,25 @@ class Region:
         """Whether most rows run across the region without a break, as a paragraph's do."""
         full = max(PROSE_WIDTH * self.line_height, 0.7 * width_of(self.bbox))
         running = sum(width_of(row_box(row)) >= full and not has_entries(row) for row in self.rows)
-        return len(self.rows) > 1 and running >= len(self.rows) / 2
+        labelled = sum(bool(_LABEL.match(row[0].text)) for row in self.rows)
+        return len(self.rows) > 1 and running >= len(self.rows) / 2 >= labelled
 
     @property
     def is_form(self) -> bool:
         """Whether this is rows of entries in words, as a chart's scattered labels are not."""
         covered = sum(area_of(line.bbox) for line in self.lines)
         return len(self.rows) > 4 and covered > FORM_COVER * area_of(self.bbox)
+
+
+def without(regions: list[Region], taken: list[Line]) -> list[Region]:
+    """What is left of the regions once these lines have gone elsewhere."""
+    gone = set(map(id, taken))
+    left = [(region, [x for x in region.lines if id(x) not in gone]) for region in regions]
+    return [
+        region if len(own) == len(region.lines) else Region.of(region.kind, own)
+        for region, own in left
+        if own or not region.lines
+    ]
 
 
 def line_height(lines: list[Line]) -> float:

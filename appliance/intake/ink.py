@@ -30,7 +30,8 @@ def resized(pixels: Pixels, width: int, height: int) -> Pixels:
     """Resize without aliasing. Halving and then blending is far faster than a general average."""
     while pixels.shape[1] >= 1.6 * width and pixels.shape[0] >= 1.6 * height and height > 1:
         half = (pixels.shape[1] // 2, pixels.shape[0] // 2)
-        pixels = np.asarray(cv2.resize(pixels, half, interpolation=cv2.INTER_LINEAR))
+        even = pixels[: 2 * half[1], : 2 * half[0]]  # else some rows count for nothing
+        pixels = np.asarray(cv2.resize(even, half, interpolation=cv2.INTER_LINEAR))
     growing = width > pixels.shape[1]
     method = cv2.INTER_CUBIC if growing else cv2.INTER_LINEAR
     return np.asarray(cv2.resize(pixels, (width, height), interpolation=method))

@@ -14,13 +14,14 @@ if TYPE_CHECKING:
     from appliance.recognize.formula import FormulaReader
     from appliance.recognize.layout import LayoutModel
     from appliance.recognize.unified import UnifiedModel
+    from appliance.templates.cache import TemplateCache
 
 Model = TypeVar("Model")
 
 
 class Models:
-    def __init__(self, backend: Backend) -> None:
-        self.backend = backend
+    def __init__(self, backend: Backend, templates: "TemplateCache | None" = None) -> None:
+        self.backend, self.templates = backend, templates
         self._loaded: dict[str, Any] = {}
         self._lock = threading.RLock()
 

@@ -113,6 +113,11 @@ class Reader:
             if self.alphabet[rivals[step]].isdigit() and rival_chance[step] > POSSIBLE_DIGIT:
                 characters[number] = self.alphabet[rivals[step]]
                 probabilities[number] = min(probabilities[number], 0.5)
+        for number in range(1, len(characters)):
+            if (
+                characters[number - 1] + characters[number] == "°℃"
+            ):  # both classes fire for one sign
+                characters[number] = "C"
         kept = [n for n, c in enumerate(characters) if c != " " or (n and characters[n - 1] != " ")]
         if kept and characters[kept[-1]] == " ":
             kept.pop()

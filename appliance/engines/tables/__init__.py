@@ -1,11 +1,13 @@
 """Tables: a grid from the model, the rules and the text's alignment, filled with the words."""
 
+from itertools import pairwise
+
 from appliance.boxes import grown, union, window
-from appliance.document import Block
-from appliance.engines.region import Region
+from appliance.document import Block, Line
+from appliance.engines.region import Region, rows_of
 from appliance.engines.rules import Rules
 from appliance.engines.tables.cells import filled_cells
-from appliance.engines.tables.grid import find_grid
+from appliance.engines.tables.grid import FIGURE, find_grid
 from appliance.engines.tables.phrases import phrases_of
 from appliance.engines.tables.spans import find_spans
 from appliance.engines.upright import Sheet
@@ -23,9 +25,9 @@ def read_table(models: Models, sheet: Sheet, region: Region, rules: Rules) -> Bl
     box = (*box[:2], min(box[2], sheet.frame.size[0]), min(box[3], sheet.frame.size[1]))
     rules = rules.within(box)
     structure = Structure.empty()
-    if models.has("table"):
-        structure = models.table.find(sheet.pixels[window(box)]).moved(*box[:2])
     phrases = phrases_of(models.reader, sheet, region.lines, rules, height)
+    if models.has("table") and not _is_plain(phrases):
+        structure = models.table.find(sheet.pixels[window(box)]).moved(*box[:2])
     grid = find_grid(box, phrases, structure, rules, height)
     spans = find_spans(grid, phrases, structure, rules, height)
     cells, lines, unread = filled_cells(
@@ -36,3 +38,13 @@ def read_table(models: Models, sheet: Sheet, region: Region, rules: Rules) -> Bl
     block.html, block.cells = table_html(cells), cells
     block.review = ["unread_ink"] if unread else []
     return block
+
+
+def _is_plain(phrases: list[Line]) -> bool:
+    """Full rows of figures under one row of headings leave the model nothing to find."""
+    rows = rows_of(phrases)
+    if len(rows) < 3 or len(set(map(len, rows))) > 1 or len(rows[0]) < 3:
+        return False
+    columns = [union(phrase.bbox for phrase in column) for column in zip(*rows, strict=True)]
+    records = all(any(FIGURE.fullmatch(phrase.text) for phrase in row) for row in rows[1:])
+    return records and all(left[2] < right[0] for left, right in pairwise(columns))

@@ -1,18 +1,18 @@
 """Put every word of a table into its cell, and read again the inked cells that have none."""
 
-from itertools import groupby
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from appliance.boxes import boxes_of, height_of, rounded, width_of
+from appliance.boxes import Boxes, boxes_of, height_of, rounded, width_of
 from appliance.document import Box, Cell, Line
 from appliance.engines.leftovers import strip_round
 from appliance.engines.lines import read_each, split_line
 from appliance.engines.region import line_height, row_text, rows_of
 from appliance.engines.rules import Rules
-from appliance.engines.script import join_lines
-from appliance.engines.tables.grid import Grid, Span
+from appliance.engines.script import is_wide, join_lines
+from appliance.engines.tables.grid import FIGURE, Grid, Span
 from appliance.engines.upright import Sheet
 from appliance.recognize.reader import Reader
 from appliance.recognize.table import Structure
@@ -43,6 +43,8 @@ def filled_cells(
     height = line_height(phrases)
     empty = (number for number, lines in enumerate(contents) if not lines)
     inked = {n: ink for n in empty if (ink := _ink_in(sheet, rules, grid.box(spans[n]), height))}
+    taken = boxes_of(phrases)  # a phrase may run on through the cells beside its own
+    inked = {n: ink for n, ink in inked.items() if not _touches(taken, ink)}
     second = read_each(reader, sheet, [strip_round(ink, height) for ink in inked.values()])
     unread = set()
     for (number, ink), line in zip(inked.items(), second, strict=True):
@@ -51,7 +53,11 @@ def filled_cells(
         elif height_of(ink) > 0.4 * height:
             unread.add(number)
 
-    header_rows = _header_rows(grid, structure)
+    header_rows = (
+        _header_rows(grid, structure)
+        if len(structure.rows)
+        else _first_row_is_words(spans, contents)
+    )
     cells, lines = [], []
     for number, ((top, left, bottom, right), content) in enumerate(
         zip(spans, contents, strict=True)
@@ -73,8 +79,16 @@ def _pieces(phrase: Line, grid: Grid, owner: np.ndarray) -> list[Line]:
         return [phrase]
     row = grid.places(boxes_of([phrase]))[0][0]
     homes = [owner[row, column] for _, column in grid.places(boxes_of(phrase.words))]
-    sizes = [len(list(run)) for _, run in groupby(homes)]
-    return split_line(phrase, np.cumsum(sizes)[:-1].tolist())
+    neighbours = enumerate(zip(pairwise(homes), pairwise(phrase.words), strict=True), 1)
+    cuts = [
+        number
+        for number, ((home, next_home), words) in neighbours
+        # A name that runs over a border is still one name.
+        if home != next_home
+        and any(FIGURE.fullmatch(word.text) for word in words)
+        and not any(is_wide(word.text[0]) for word in words)
+    ]
+    return split_line(phrase, cuts)
 
 
 def _ink_in(sheet: Sheet, rules: Rules, cell: Box, height: float) -> Box | None:
@@ -96,8 +110,22 @@ def _ink_in(sheet: Sheet, rules: Rules, cell: Box, height: float) -> Box | None:
     return rounded(found / sheet.ink.scale + np.tile(inner[:2], 2))
 
 
+def _touches(boxes: Boxes, box: Box) -> bool:
+    return bool(((boxes[:, :2] < box[2:]) & (boxes[:, 2:] > box[:2])).all(axis=1).any())
+
+
 def _header_rows(grid: Grid, structure: Structure) -> int:
     if not len(structure.headers) or structure.headers[0, 1] > grid.ys[1]:
         return 0
     middles = (grid.ys[:-1] + grid.ys[1:]) / 2
     return min(int((middles < structure.headers[0, 3]).sum()), grid.shape[0] - 1)
+
+
+def _first_row_is_words(spans: list[Span], contents: list[list[Line]]) -> int:
+    """Without the model, a header is a first row of words above rows that have figures."""
+    rows = {
+        span[0]
+        for span, lines in zip(spans, contents, strict=True)
+        if any(FIGURE.fullmatch(x.text) for x in lines)
+    }
+    return int(bool(rows) and 0 not in rows)

@@ -1,6 +1,7 @@
 """Where a table's rows and columns part. The model proposes; rules and alignment correct it."""
 
 import re
+from bisect import bisect
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -17,7 +18,7 @@ Positions = NDArray[np.float64]
 Span = tuple[int, int, int, int]  # first row and column, and those past the last
 
 FIGURE = re.compile(
-    r"[^\w]{0,3}[A-Z]{0,3}[$€£¥]?\s?\d[\d\s.,:/%±()–—-]*\w{0,2}\W{0,3}|[-–—]+|n[./]?a\.?"
+    r"[^\w]{0,3}[A-Z]{0,3}[$€£¥]?\s?\d[\d\s.,:/%±()–—-]*\w{0,3}\W{0,3}|[-–—]+|n[./]?a\.?"
 )
 # A rule at least this share of the table long parts its rows or columns.
 LONG_RULE = 0.5
@@ -153,16 +154,7 @@ def _row_borders(
     """For each gap between two rows of text, decide whether a row of the table ends there."""
     boxes = [row_box(row) for row in rows]
     middles = [float(np.median(boxes_of(row)[:, 1::2].mean(axis=1))) for row in rows]
-    filled = [
-        dict(
-            zip(
-                np.searchsorted(xs, boxes_of(row)[:, ::2].mean(axis=1)).tolist(),
-                (p.text for p in row),
-                strict=True,
-            )
-        )
-        for row in rows
-    ]
+    filled = [_by_column(row, xs) for row in rows]
     gaps = list(pairwise(middles))
     ruled_gaps = [next((y for y in ruled if a < y < b), None) for a, b in gaps]
     # Where most rows have a rule, text between two rules is one row that wraps.
@@ -173,24 +165,13 @@ def _row_borders(
     for number, ((above, below), rule) in enumerate(zip(gaps, ruled_gaps, strict=True)):
         row = filled[number + 1]
         shared = [column for column in row if column in so_far]
-        figures = sum(
-            bool(FIGURE.fullmatch(row[c]) and FIGURE.fullmatch(so_far[c])) for c in shared
-        )
-        new_record = (
-            figures >= 1
-            and len(shared) > max(1, 0.5 * (len(xs) + 1))
-            and (0 in shared or not fully_ruled)
-        )
-        new_record &= (
-            not any(row[c].startswith("(") and not so_far[c].startswith("(") for c in shared)
-            or 0 in shared
-        )
         by_model = any(above < y < below for y in proposed) if proposed else 0 in row
         spaced = below - above > 1.7 * height
         wraps = ruled_columns and len(ruled) > 3 and len(shared) == 1 < len(xs)
         apart = below - above > 0.6 * height and not wraps
+        modelled = by_model and (not fully_ruled or (spaced and len(row) > 1))
         if rule is not None or (
-            apart and (new_record or (by_model and (not fully_ruled or (spaced and len(row) > 1))))
+            apart and (modelled or _is_new_record(so_far, row, in_body=len(borders) > 1))
         ):
             between = (boxes[number][3] + boxes[number + 1][1]) / 2
             borders.append(
@@ -199,3 +180,18 @@ def _row_borders(
             so_far = {}
         so_far |= row
     return borders
+
+
+def _by_column(row: Row, xs: list[float]) -> dict[int, str]:
+    return {bisect(xs, (phrase.bbox[0] + phrase.bbox[2]) / 2): phrase.text for phrase in row}
+
+
+def _is_new_record(above: dict[int, str], row: dict[int, str], in_body: bool) -> bool:
+    """Two figures under each other are two rows, but for a share in brackets under its count."""
+    shared = [column for column in row if column in above]
+    stacked = [c for c in shared if FIGURE.fullmatch(row[c]) and FIGURE.fullmatch(above[c])]
+    aside = any(row[c].startswith("(") and not above[c].startswith("(") for c in shared)
+    # Cells seldom wrap all at once, except in a header.
+    return ((bool(stacked) and len(shared) > 1) or (in_body and len(shared) > 4)) and (
+        not aside or 0 in shared
+    )

@@ -76,7 +76,7 @@ def _has_one_entry(filled: NDArray[np.bool_], span: Span, sentences: NDArray[np.
     top, left, bottom, right = span
     area = filled[top:bottom, left:right]
     is_section = left == 0 and bottom == top + 1 and area[:, :1].any()
-    wraps = top == 0 or sentences[top:bottom, left:right][area].all()
+    wraps = top == 0 or (left > 0 and sentences[top:bottom, left:right][area].all())
     return bool(area.sum() == 1 or wraps) and not is_section
 
 
@@ -84,7 +84,7 @@ def _centred(grid: Grid, boxes: Boxes, filled: NDArray[np.bool_]) -> list[Span]:
     """A row's only phrase, set in the middle of the columns of figures, heads them all."""
     spans = []
     for (row, _), (x0, _, x1, _) in zip(grid.places(boxes), boxes, strict=True):
-        for left in (0, 1) if filled[row].sum() == 1 and x0 > grid.xs[1] else ():
+        for left in (1, 0) if filled[row].sum() == 1 and x0 > grid.xs[1] else ():
             across = np.searchsorted(grid.xs, x0) < np.searchsorted(grid.xs, x1)
             if across and abs(x0 + x1 - grid.xs[left] - grid.xs[-1]) < 0.12 * (
                 grid.xs[-1] - grid.xs[left]
