@@ -11,7 +11,7 @@ _SECTION_NUMBER = re.compile(r"\d{1,2}((?:\.\d{1,2})*)[.、\s]")
 # A heading is a level lower when its type is smaller than this share of the last level's.
 SMALLER_TYPE = 0.82
 # In line heights: how far a caption may stand from what it describes.
-CAPTION_REACH = 5
+CAPTION_REACH = 7
 SURE_LABEL = 0.85
 
 
@@ -48,18 +48,17 @@ def set_heading_levels(blocks: list[Block]) -> None:
 
 
 def tie_captions(blocks: list[Block]) -> None:
+    exhibits = [n for n, block in enumerate(blocks) if block.type in ("figure", "table")]
     for caption in (block for block in blocks if block.type == "caption"):
-        named = "table" if re.match(r"(?i)tab|表", caption.text) else "figure"
-        reach = CAPTION_REACH * line_height(caption.lines)
-        gaps = [
-            (gap + reach / 2 * (block.type != named), position)
-            for position, block in enumerate(blocks)
-            if block.type in ("figure", "table")
-            and (
-                gap := -min(
-                    shared_width(block.bbox, caption.bbox), shared_height(block.bbox, caption.bbox)
-                )
-            )
-            < reach
-        ]
-        caption.caption_of = min(gaps)[1] if gaps else None
+        distance, nearest = min(
+            ((_distance(caption, blocks[n]), n) for n in exhibits), default=(0, None)
+        )
+        caption.caption_of = nearest if distance < CAPTION_REACH else None
+
+
+def _distance(caption: Block, exhibit: Block) -> float:
+    """In line heights. A caption is seldom beside its exhibit, or named for the other kind."""
+    beside = max(0, -shared_width(caption.bbox, exhibit.bbox))
+    gap = 2 * beside + max(0, -shared_height(caption.bbox, exhibit.bbox))
+    named = "table" if re.match(r"(?i)tab|表", caption.text) else "figure"
+    return gap / line_height(caption.lines) + CAPTION_REACH / 3 * (exhibit.type != named)

@@ -9,6 +9,7 @@ import numpy as np
 from appliance.boxes import Boxes, centred_in, union
 from appliance.document import Line, Word
 from appliance.engines.script import WORD, is_wide
+from appliance.engines.show_through import FAINT
 from appliance.engines.upright import Sheet
 from appliance.recognize.columns import read_columns
 from appliance.recognize.reader import Reader, Reading
@@ -28,8 +29,6 @@ DOUBTFUL_DIGIT = 0.9
 END_MARGIN = 0.25
 # In strip heights: characters this far apart have a space between them, whatever the model says.
 SURE_SPACE = 1.3
-# Show-through has under this share of the contrast of the page's own print.
-GHOST_CONTRAST = 0.3
 DASH_CONFIDENCE = 0.9
 _NUMBER = re.compile(
     r"\S?\d(?:\S*\d)?[A-Za-z]?"
@@ -118,7 +117,7 @@ def _is_text(sheet: Sheet, strip: Strip, reading: Reading) -> bool:
     if reading.confidence > 0.95 and len(reading.text) > 2:
         return True
     strength = sheet.ink.strength[sheet.ink.within(strip.box)]
-    return bool(strength.size and np.percentile(strength, 97) > GHOST_CONTRAST * sheet.ink.contrast)
+    return bool(strength.max(initial=0) > FAINT * sheet.ink.contrast)
 
 
 def _line(strip: Strip, reading: Reading) -> Line:
