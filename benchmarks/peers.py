@@ -21,7 +21,7 @@ CORES = 2
 
 @contextmanager
 def peer(python: Path, name: str, threads: int) -> Iterator[Read]:
-    command = [python, "-P", Path(__file__).with_name("peer.py"), name, str(threads)]
+    command = [str(python), "-P", str(Path(__file__).with_name("peer.py")), name, str(threads)]
     pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=quiet, text=True) as process:
 

@@ -5,7 +5,16 @@ import unicodedata
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from appliance.boxes import boxes_of, centred_in, grown, height_of, share_inside, width_of, window
+from appliance.boxes import (
+    boxes_of,
+    centred_in,
+    grown,
+    height_of,
+    rounded,
+    share_inside,
+    width_of,
+    window,
+)
 from appliance.document import Line
 from appliance.engines.lines import read_lines, split_line
 from appliance.engines.placing import move_lines
@@ -44,7 +53,7 @@ def embedded_text(models: Models, scan: Scan) -> tuple[Sheet, list[Line]] | None
         for found in models.detector.find(sheet.pixels[window(box)]):
             strip = Strip(found.posts + box[:2])
             covered = centred_in(own, strip.box).any() or any(
-                share_inside(strip.box, line.bbox) > 0.5 for line in lines
+                share_inside(rounded(strip.box), line.bbox) > 0.5 for line in lines
             )
             if not covered:
                 strips.append(strip)

@@ -61,7 +61,9 @@ def with_figures(
         return cv2.countNonZero(patch) > max(share * patch.size, LEAST_DRAWN * all_ink)
 
     seen = cv2.morphologyEx(pictures.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
-    proposed = [rounded(box) for box in piece_boxes(seen) * np.tile(size, 2) / len(pictures)]
+    proposed = [
+        rounded(box) for box in piece_boxes(np.asarray(seen)) * np.tile(size, 2) / len(pictures)
+    ]
     proposed += [region.bbox for region in regions if region.kind == "figure"]
     drawings = [box for box in _drawings(sheet, drawn, height) if not _at_edge(box, size)]
     boxes = [box for box in proposed if inked(box, LEAST_INK) and not _is_border(box, size)]
@@ -107,7 +109,7 @@ def _by_column(
         for line in writing
         if shared_height(line, box) > -COLUMN_REACH * height and shared_width(line, box) > 0
     ]
-    used = sheet.ink.mask[sheet.ink.within(box)].any(axis=0)
+    used = sheet.ink.mask[sheet.ink.within(box)].max(axis=0, initial=0) > 0
     for line in near:
         used[sheet.ink.within((line[0] - x0, 0, line[2] - x0, 0))[1]] = True
     gaps = np.flatnonzero(np.diff(used, prepend=True, append=True)).reshape(-1, 2)

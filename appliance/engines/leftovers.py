@@ -36,7 +36,7 @@ _WRITING = re.compile(r"[^\W_1Ili一丨oO0口]|\d\d")
 
 def drawn_ink(sheet: Sheet, lines: list[Line], rules: Rules, marks: list[Box]) -> Pixels:
     """The ink mask without lines, rules and marks."""
-    ink = np.asarray(cv2.subtract(sheet.ink.mask, rules.mask))
+    ink = sheet.ink.mask & ~rules.mask
     margin = 0.15 * line_height(lines)
     for line in lines:
         for part in line.words if height_of(line.bbox) > 10 * margin else [line]:

@@ -1,7 +1,7 @@
 """Carry results from one frame of the page to another."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -25,17 +25,20 @@ def move_lines(lines: list[Line], transform: Matrix) -> list[Line]:
     if np.array_equal(transform, np.eye(3)):
         return lines
     moved = copy.deepcopy(lines)
-    _move([part for line in moved for part in (line, *line.words)], transform, None)
+    _move([*moved, *(word for line in moved for word in line.words)], transform, None)
     return moved
 
 
 def _parts(block: Block) -> Iterator[Part]:
-    yield from (block, *block.cells, *block.checkboxes, *block.lines)
+    yield block
+    yield from block.cells
+    yield from block.checkboxes
+    yield from block.lines
     for line in block.lines:
         yield from line.words
 
 
-def _move(parts: list[Part], transform: Matrix, size: tuple[int, int] | None) -> None:
+def _move(parts: Sequence[Part], transform: Matrix, size: tuple[int, int] | None) -> None:
     boxes = map_boxes(boxes_of(parts), transform).clip(0, np.tile(size, 2) if size else None)
     for part, (x0, y0, x1, y1) in zip(parts, boxes.round().astype(int).tolist(), strict=True):
         part.bbox = x0, y0, x1, y1

@@ -34,12 +34,12 @@ class Rules:
 def find_rules(ink: Ink, line_height: float) -> Rules:
     height = line_height * ink.scale
     threshold = min(ink.threshold, max(FAINTEST_RULE, ink.threshold / 3))
-    marked = np.asarray(cv2.threshold(ink.strength, threshold, 255, cv2.THRESH_BINARY)[1])
+    marked = ink.stronger_than(threshold)
     solid = _opened(marked, *[max(4, round(MOST_THICKNESS * height))] * 2)
-    thin = np.asarray(cv2.subtract(marked, solid))
+    thin = marked & ~solid
     across = _opened(thin, 1, max(12, round(LEAST_ACROSS * height)))
     down = _opened(thin, max(10, round(LEAST_DOWN * height)), 1)
-    mask = np.asarray(cv2.dilate(across | down, np.ones((3, 3), np.uint8)))
+    mask: Pixels = np.asarray(cv2.dilate(across | down, np.ones((3, 3), np.uint8)))
     return Rules(piece_boxes(across) / ink.scale, piece_boxes(down) / ink.scale, mask)
 
 

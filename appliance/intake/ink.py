@@ -55,10 +55,13 @@ class Ink:
         split, _ = cv2.threshold(sample, 0, 255, cv2.THRESH_OTSU)
         threshold = max(FAINTEST_INK, NOISE_MARGIN * float(np.median(sample[::3])), 0.8 * split)
         self.threshold = threshold
-        self.mask = np.asarray(cv2.threshold(self.strength, threshold, 255, cv2.THRESH_BINARY)[1])
+        self.mask = self.stronger_than(threshold)
         inked = sample[sample > threshold]
         # How far the core of a stroke is from the paper, in grey levels.
         self.contrast = float(np.percentile(inked, 90)) if inked.size else 0.0
+
+    def stronger_than(self, level: float) -> Pixels:
+        return np.asarray(cv2.threshold(self.strength, level, 255, cv2.THRESH_BINARY)[1])
 
     @cached_property
     def _components(self) -> NDArray[np.int32]:

@@ -31,13 +31,13 @@ def sheet_corners(ink: Ink) -> NDArray[np.float64] | None:
     if outline is None or not LEAST_SHARE < cv2.contourArea(outline) / small.size < MOST_SHARE:
         return None
     hull = cv2.convexHull(outline)
-    corners = (
-        np.asarray(cv2.approxPolyN(hull, 4), np.float32).reshape(-1, 2) if len(hull) > 3 else []
-    )
+    if len(hull) < 4:
+        return None
+    corners = np.asarray(cv2.approxPolyN(hull, 4), np.float32).reshape(-1, 2)
     if len(corners) != 4 or cv2.contourArea(outline) < LEAST_FILL * cv2.contourArea(corners):
         return None
-    offsets = corners - np.mean(corners, axis=0)
-    corners = np.asarray(corners)[np.argsort(np.arctan2(offsets[:, 1], offsets[:, 0]))]
+    offsets = corners - corners.mean(axis=0)
+    corners = corners[np.argsort(np.arctan2(offsets[:, 1], offsets[:, 0]))]
     middles = (corners + np.roll(corners, -1, axis=0)) / 2
     # An edge of the picture itself says nothing about the sheet.
     seen = ((middles > 1.5) & (middles < np.array(small.shape[::-1]) - 2.5)).all(axis=1)

@@ -89,7 +89,7 @@ def _core(text: NDArray[np.float32], outline: NDArray[np.int32]) -> Points | Non
     if is_hole or cv2.mean(text[y : y + height, x : x + width], inside)[0] < LINE_PROBABILITY:
         return None
     points = np.asarray(cv2.findNonZero(inside)).reshape(-1, 2)
-    return np.ascontiguousarray(points.T) + np.array([[x + 0.5], [y + 0.5]])
+    return np.ascontiguousarray(points.T + np.array([[x + 0.5], [y + 0.5]]))
 
 
 def _posts(core: Points) -> Points:

@@ -98,7 +98,7 @@ def load_detector(folder: Path) -> ModelSource:
 
 def load_reader(folder: Path) -> ModelSource:
     # This processor states its statistics in BGR order.
-    processor = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3, "size": {"height": 48}}
+    processor: dict[str, Any] = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3}
     processor |= read_json(folder / "preprocessor_config.json")
     model = _load_for_rgb(PPOCRV6SmallRecForTextRecognition, folder)
     alphabet = processor.get("character_list", [])
@@ -107,7 +107,7 @@ def load_reader(folder: Path) -> ModelSource:
             f"the reader has {model.config.head_out_channels} classes, but `character_list` in "
             f"preprocessor_config.json names {len(alphabet)} (the blank comes first)"
         )
-    height = processor["size"]["height"]  # type: ignore[call-overload]
+    height = processor.get("size", {}).get("height", 48)
     graph = GraphSource(
         ReaderGraph(_normalise(processor, step=-1), model),
         example={"pixels": torch.zeros(1, height, 320, 3, dtype=torch.uint8)},

@@ -119,8 +119,8 @@ def _column_borders(
             for x in options
             if crossed(x) <= MOST_CROSSING * filled and not _parts_signs(rows, boxes, own, x)
         }
-        x = max(sorted(options), key=lambda x: parted_rows(low, x, high), default=None)
-        if x is not None and parted_rows(low, x, high) >= max(2, 0.4 * filled):
+        parted, x = max(((parted_rows(low, x, high), x) for x in options), default=(0, low))
+        if parted >= max(2, 0.4 * filled):
             borders.append(x)
             pending += [(low, x), (x, high)]
     return sorted(borders)
@@ -161,7 +161,8 @@ def _row_borders(
     fully_ruled = sum(y is not None for y in ruled_gaps) >= max(
         3, 0.6 * len(proposed), 0.2 * len(gaps)
     )
-    borders, so_far = [], dict(filled[0]) if rows else {}
+    borders: list[float] = []
+    so_far = dict(filled[0])
     for number, ((above, below), rule) in enumerate(zip(gaps, ruled_gaps, strict=True)):
         row = filled[number + 1]
         shared = [column for column in row if column in so_far]
