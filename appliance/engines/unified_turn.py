@@ -36,8 +36,10 @@ def find_turn(model: UnifiedModel, pixels: Pixels) -> tuple[Turn, bool]:
     candidates = [along, OPPOSITE[along]] if axis > CLEAR_AXIS else list(TURNS)
     leads = {turn: _ink_lead(signs[turn], signs[OPPOSITE[turn]]) for turn in candidates}
     best = max(candidates, key=leads.__getitem__)
-    if axis < ALPHABET_AXIS and _are_columns(signs[best], signs[OPPOSITE[best]]):
-        return TURNS[TURNS.index(best) - 1], False
+    is_alphabet = signs[along].neighbours > ALPHABET_AXIS * signs[across].neighbours
+    if not is_alphabet and _are_columns(signs[best], signs[OPPOSITE[best]]):
+        # Columns on their side look like an upright page, so what looks upright is left alone.
+        return TURNS[max(0, TURNS.index(best) - 1)], False
     if leads[best] < FAIR_LEAD or axis <= CLEAR_AXIS:
         read = _tokens_read(model, _sample(pixels, ink), candidates)
         for turn in candidates:

@@ -178,6 +178,13 @@ def test_a_page_that_gives_no_clear_sign_is_left_as_it_is(pixels):
     assert find_turn(ScriptedModel(), pixels) == (0, False)
 
 
+def test_a_few_words_without_stops_are_not_taken_for_columns_of_chinese():
+    pixels = page(*(("the little table holds all its labels", 100, y) for y in (200, 300)))
+
+    assert find_turn(ScriptedModel(), pixels)[0] == 0
+    assert find_turn(ScriptedModel(), np.ascontiguousarray(np.rot90(pixels)))[0] == 90
+
+
 def test_the_real_model_reads_a_table(models):
     sample = generate("table", 1)
 
