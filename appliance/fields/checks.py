@@ -64,7 +64,7 @@ def check_is_final(total: Finding) -> None:
 def _fitting_spares(
     check: Check, choices: dict[str, list[str]], name: str, spares: list[Candidate]
 ) -> list[Candidate]:
-    """Whatever its label, an amount that completes the sum with all its terms is the one lacking."""
+    """Whatever its label, an amount that completes the whole sum is the one lacking."""
     signs = dict.fromkeys([*check.sum, *check.may_add], 1) | {check.equals: -1}
     others = [other for other in check.names if other != name and choices[other]]
     required = {*check.sum, check.equals} - {name}

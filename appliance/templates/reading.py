@@ -3,7 +3,7 @@
 import copy
 
 from appliance.boxes import grown, height_of, share_inside, shared_width, union, width_of
-from appliance.document import Line, Word
+from appliance.document import Box, Line, Word
 from appliance.engines.leftovers import strip_round
 from appliance.engines.lines import read_lines
 from appliance.engines.marks.checkboxes import EMPTY, TICKED
@@ -11,6 +11,7 @@ from appliance.engines.region import line_height, rows_of
 from appliance.engines.upright import Sheet
 from appliance.intake.ink import Ink
 from appliance.recognize.reader import Reader
+from appliance.recognize.strip import Strip
 from appliance.templates.difference import is_unchanged, new_writing
 
 # With a smaller share of the print found unchanged, it is another form, or bent paper.
@@ -21,6 +22,7 @@ TALLEST_ENTRY = 1.8
 SURE_PRINT = 0.9
 # In line heights: how far from a line new ink still touches it, and how far a tick overshoots.
 MARGIN, OVERSHOOT = 0.15, 0.6
+STRIP_HEIGHT = 1.35  # times that of its ink, about as the detector gives it
 LABEL_GAP = 1.5  # line heights from a checkbox to its label, at most
 
 
@@ -50,8 +52,15 @@ def read_differences(
             return None
         else:
             fresh.append(whole)
-    lines = kept + read_lines(reader, sheet, [strip_round(box, height) for box in fresh])
+    detected = {line.bbox for line in printed}
+    strips = [Strip.level(box) if box in detected else _strip(box, height) for box in fresh]
+    lines = kept + read_lines(reader, sheet, strips)
     return [line for row in rows_of(lines) for line in _with_boxes_labelled(row, height)]
+
+
+def _strip(ink: Box, height: float) -> Strip:
+    """Sized by the entry, not by the form's print: in too high a strip, repeated digits merge."""
+    return strip_round(ink, min(height, max(height / 2, STRIP_HEIGHT * height_of(ink))))
 
 
 def _with_boxes_labelled(row: list[Line], height: float) -> list[Line]:
