@@ -21,15 +21,22 @@ SQUEEZE = 0.65
 COARSE_HEIGHT, COARSE_SQUEEZE = 15, 0.8
 # A line with a character less sure than this is read again at its full width.
 READ_AGAIN = 0.8
+# The second look has more margin, so that it errs otherwise, and it wins a near tie.
+SECOND_LOOK_MARGIN, SECOND_LOOK_LEAD = 0.08, 0.02
+DISPUTED = 0.9
+# In strip heights: 1.6 of the reader's steps.
+LEAST_PITCH = 0.27
 # Below this mean, what the detector found is a smudge or a piece of a picture.
 LEAST_CONFIDENCE, LEAST_FOR_ONE = 0.5, 0.65
 # A number with a character less sure than this is marked for a person to check.
-DOUBTFUL_DIGIT = 0.9
+DOUBTFUL_DIGIT = 0.95
 # In strip heights: the margin that the detector leaves at each end of a line.
 END_MARGIN = 0.25
 # In strip heights: characters this far apart have a space between them, whatever the model says.
 SURE_SPACE = 1.3
 DASH_CONFIDENCE = 0.9
+_DIGITS = re.compile(r"\d{3,}")
+_FIGURES = re.compile(r"-?\d(?:[\d.,]*\d)?")
 _NUMBER = re.compile(
     r"\S?\d(?:\S*\d)?[A-Za-z]?"
 )  # with its neighbours, which may be misread digits
@@ -56,8 +63,14 @@ def read_each(reader: Reader, sheet: Sheet, strips: list[Strip]) -> list[Line | 
     ]
     seconds = reader.read(sheet.scan, on_scan([way for _, way in retries]))
     for (number, way), second in zip(retries, seconds, strict=True):
-        if _merit(second) > _merit(readings[number]) - 0.02 * (way is strips[number]):
-            readings[number], strips[number] = second, way
+        first, same_way = readings[number], abs(way.direction - strips[number].direction) < 1
+        if not same_way:
+            if _merit(second) > _merit(first):
+                readings[number], strips[number] = second, way
+        elif _merit(second) > _merit(first) - SECOND_LOOK_LEAD:
+            readings[number] = _checked_by(second, first)
+        else:
+            readings[number] = _checked_by(first, second)
     if sheet.orientation.vertical:
         readings = read_columns(reader, sheet.scan, on_scan(strips), readings)
     checked = (_by_its_shape(sheet, *pair) for pair in zip(strips, readings, strict=True))
@@ -76,7 +89,31 @@ def _other_ways(strip: Strip, reading: Reading) -> list[Strip]:
         short = strip.length < 2.5 * strip.height
         return [strip.reversed(), Strip.level(strip.box)] if short else [strip, strip.reversed()]
     unsure = not reading.text or reading.probabilities.min() < READ_AGAIN
-    return [strip] if unsure else []
+    if _digits_crowd(strip, reading):
+        return [strip]
+    return [strip.widened(SECOND_LOOK_MARGIN)] if unsure else []
+
+
+def _digits_crowd(strip: Strip, reading: Reading) -> bool:
+    """Equal digits need a step between them. Without room for it, 5555 reads surely as 555."""
+    runs = [found.span() for found in _DIGITS.finditer(reading.text)]
+    pitches = (
+        (reading.centres[end - 1] - reading.centres[start]) / (end - start - 1)
+        for start, end in runs
+    )
+    return min(pitches, default=1.0) * _squeeze(
+        strip
+    ) * strip.length < LEAST_PITCH * strip.height and bool(runs)
+
+
+def _checked_by(reading: Reading, other: Reading) -> Reading:
+    """A number on which two looks disagree is doubtful, however sure the better one is."""
+    probabilities = reading.probabilities.copy()
+    for number in _FIGURES.finditer(reading.text):
+        if number[0] not in _FIGURES.findall(other.text):
+            place = slice(*number.span())
+            probabilities[place] = np.minimum(probabilities[place], DISPUTED)
+    return Reading(reading.text, reading.centres, probabilities)
 
 
 def _merit(reading: Reading) -> float:

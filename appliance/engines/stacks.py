@@ -14,6 +14,8 @@ from appliance.recognize.reader import Reader
 from appliance.recognize.strip import Strip
 
 SURE = 0.9
+# Digits that run down a page are a stamped serial number if this many; else perhaps a column.
+SERIAL_LENGTH = 6
 
 
 def with_columns_split(reader: Reader, sheet: Sheet, lines: list[Line]) -> list[Line]:
@@ -26,6 +28,13 @@ def with_columns_split(reader: Reader, sheet: Sheet, lines: list[Line]) -> list[
         pieces = [piece for piece in islice(readings, len(strips)) if piece]
         upright = len(pieces) > 1 and sum(x.confidence > SURE for x in pieces) > 0.7 * len(strips)
         result += pieces if upright else [line]
+        if (
+            len(strips) > 1
+            and not upright
+            and line.text.isdigit()
+            and len(line.text) < SERIAL_LENGTH
+        ):
+            line.words[0].doubtful = True
     return result
 
 
@@ -59,16 +68,7 @@ def with_stacks_joined(reader: Reader, sheet: Sheet, lines: list[Line]) -> list[
             stacks.append([line])
         else:
             stack.append(line)
-    # A column of figures is a stack too, but each of its pieces reads surely, standing upright.
-    stacks = [
-        s
-        for s in stacks
-        if len(s) > 1
-        and any(
-            x.confidence < SURE or (len(x.text) > 1 and height_of(x.bbox) > 1.2 * width_of(x.bbox))
-            for x in s
-        )
-    ]
+    stacks = [stack for stack in stacks if len(stack) > 1 and not _stands_upright(stack)]
     spans = [union(line.bbox for line in stack) for stack in stacks]
     strips = [
         Strip(np.array([[[x1, y0], [x0, y0]], [[x1, y1], [x0, y1]]], float))
@@ -82,6 +82,16 @@ def with_stacks_joined(reader: Reader, sheet: Sheet, lines: list[Line]) -> list[
         ):
             lines = [line for line in lines if all(line is not piece for piece in stack)] + [whole]
     return lines
+
+
+def _stands_upright(stack: list[Line]) -> bool:
+    """A column of figures is a stack too, but most of its pieces read surely as they stand."""
+    level = (
+        line
+        for line in stack
+        if len(line.text) == 1 or height_of(line.bbox) < 1.2 * width_of(line.bbox)
+    )
+    return sum(line.confidence > SURE for line in level) > len(stack) / 2
 
 
 def _is_under(box: Box, above: Box) -> bool:

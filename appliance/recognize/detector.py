@@ -19,7 +19,7 @@ TILE_MARGIN = 64
 # The page is scaled until its smaller letters are this many pixels high.
 GLYPH_PIXELS = 9.0
 # Bounds on the scaled page. The lower one finds small print on a page of large type.
-LEAST_AREA, MOST_AREA = 450_000, 9_000_000
+LEAST_AREA, MOST_AREA = 700_000, 9_000_000
 MOST_ENLARGEMENT = 3.0
 
 TEXT_PROBABILITY = 0.25

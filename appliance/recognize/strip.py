@@ -62,6 +62,10 @@ class Strip:
     def mirrored(self) -> "Strip":
         return Strip(self.posts[::-1])
 
+    def widened(self, share: float) -> "Strip":
+        """With this share of the height added above, and again below."""
+        return Strip(self.posts + share * (self.posts - self.posts[:, ::-1]))
+
     def mapped(self, transform: Points) -> "Strip":
         return Strip(np.asarray(cv2.perspectiveTransform(self.posts, transform)))
 

@@ -183,3 +183,19 @@ def test_poor_print_is_flagged_and_clean_print_is_not(read):
     assert clean.review == []
     assert poor.review
     assert poor.confidence < clean.confidence
+
+
+def test_an_amount_that_lost_its_point_is_doubted(read):
+    rows = [("Soup", "4.50"), ("Bread", "3.20"), ("Tea", "600"), ("Cake", "7.80")]
+    canvas = Canvas(600, 400)
+    for number, (name, price) in enumerate(rows):
+        canvas.write(60, 80 + 40 * number, name).write(540, 80 + 40 * number, price, anchor="ra")
+    page = read(canvas.image)
+    assert [word.text for word in words_of(page.blocks) if word.doubtful] == ["600"]
+    assert page.review == ["doubtful_number"]
+
+
+def test_repeated_digits_in_narrow_print_are_all_there(read):
+    numbers = ["Ref 55554224 paid", "Sum 1000000 kept", "Key 77111188 lost"]
+    image = Canvas(700, 300).lines(numbers, size=30).image
+    assert text_of(read(image.resize((380, 300))).blocks).split() == " ".join(numbers).split()

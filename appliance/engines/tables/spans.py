@@ -13,6 +13,7 @@ from appliance.recognize.table import Structure
 LATTICE = 0.6
 # In line heights: how far a phrase must reach into a neighbouring column to span it.
 OVERHANG = 0.7
+SUBLABEL_ROWS = 0.25
 
 
 def find_spans(
@@ -34,7 +35,8 @@ def find_spans(
         proposed += [
             span for span in _by_model(grid, structure) if _has_one_entry(filled, span, sentences)
         ]
-    proposed += _overhanging(grid, boxes, height)
+    overhanging = _overhanging(grid, boxes, height)
+    proposed += overhanging + _over_sublabels(filled, overhanging)
     owner = np.full(grid.shape, -1)
     spans: list[Span] = []
     for top, left, bottom, right in proposed:
@@ -148,3 +150,11 @@ def _overhanging(grid: Grid, boxes: Boxes, height: float) -> list[Span]:
     rights = np.searchsorted(grid.xs[1:-1], boxes[:, 2] - OVERHANG * height).tolist()
     reaches = zip(grid.places(boxes), lefts, rights, strict=True)
     return [(row, left, row + 1, right + 1) for (row, _), left, right in reaches if left < right]
+
+
+def _over_sublabels(filled: NDArray[np.bool_], overhanging: list[Span]) -> list[Span]:
+    """A second column of labels that few rows use: in the other rows, the first takes its room."""
+    reached = any(left == 0 for _, left, _, _ in overhanging)
+    if not reached or filled[:, 1].mean() > SUBLABEL_ROWS:
+        return []
+    return [(row, 0, row + 1, 2) for row in np.flatnonzero(filled[:, 0]).tolist()]
