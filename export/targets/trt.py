@@ -27,7 +27,7 @@ def rewrite(proto: onnx.ModelProto) -> onnx.ModelProto:
         data, scale, zero_point = [*node.inputs, None][:3]
         assert data is not None and scale is not None
         if node.op_type == "QuantizeLinear":
-            node.outputs[0].type = None  # it may say UINT8
+            node.outputs[0].type = node.outputs[0].shape = None  # it may say UINT8
         if scale in done:
             continue
         done.add(scale)
