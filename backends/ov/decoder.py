@@ -15,10 +15,13 @@ ROW_ORDER = "beam_idx"
 
 class OpenVinoDecoder:
     def __init__(self, core: ov.Core, path: Path, threads: int) -> None:
+        floats = float_type(core)
         settings = {
             "NUM_STREAMS": 1,
             "INFERENCE_NUM_THREADS": threads,
-            "INFERENCE_PRECISION_HINT": float_type(core),
+            "INFERENCE_PRECISION_HINT": floats,
+            # Eight-bit activations halve the time of a batch. Held to AVX2, their kernel fails.
+            "DYNAMIC_QUANTIZATION_GROUP_SIZE": 32 if floats == "bf16" else 0,
             "ENABLE_CPU_PINNING": False,  # several graphs share the cores
             "KV_CACHE_PRECISION": "f16",  # the default of eight bits is lossy, and no faster
         }
