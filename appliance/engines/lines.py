@@ -8,6 +8,7 @@ import numpy as np
 
 from appliance.boxes import Boxes, centred_in, union
 from appliance.document import Line, Word
+from appliance.engines.looks import best_readings
 from appliance.engines.script import WORD, is_wide
 from appliance.engines.show_through import FAINT
 from appliance.engines.upright import Sheet
@@ -15,17 +16,6 @@ from appliance.recognize.columns import read_columns
 from appliance.recognize.reader import Reader, Reading
 from appliance.recognize.strip import Strip
 
-# The reader's time goes with a line's width, and clean print reads the same when narrowed to this.
-SQUEEZE = 0.65
-# Print under this many pixels high has no detail to spare.
-COARSE_HEIGHT, COARSE_SQUEEZE = 15, 0.8
-# A line with a character less sure than this is read again at its full width.
-READ_AGAIN = 0.8
-# The second look has more margin, so that it errs otherwise, and it wins a near tie.
-SECOND_LOOK_MARGIN, SECOND_LOOK_LEAD = 0.08, 0.02
-DISPUTED = 0.9
-# In strip heights: 1.6 of the reader's steps.
-LEAST_PITCH = 0.27
 # Below this mean, what the detector found is a smudge or a piece of a picture.
 LEAST_CONFIDENCE, LEAST_FOR_ONE = 0.5, 0.65
 # A number with a character less sure than this is marked for a person to check.
@@ -35,11 +25,8 @@ END_MARGIN = 0.25
 # In strip heights: characters this far apart have a space between them, whatever the model says.
 SURE_SPACE = 1.3
 DASH_CONFIDENCE = 0.9
-_DIGITS = re.compile(r"\d{3,}")
-_FIGURES = re.compile(r"-?\d(?:[\d.,]*\d)?")
-_NUMBER = re.compile(
-    r"\S?\d(?:\S*\d)?[A-Za-z]?"
-)  # with its neighbours, which may be misread digits
+# A number with its neighbours, which may be misread digits.
+_NUMBER = re.compile(r"\S?\d(?:\S*\d)?[A-Za-z]?")
 
 
 def read_lines(reader: Reader, sheet: Sheet, strips: list[Strip]) -> list[Line]:
@@ -48,77 +35,14 @@ def read_lines(reader: Reader, sheet: Sheet, strips: list[Strip]) -> list[Line]:
 
 
 def read_each(reader: Reader, sheet: Sheet, strips: list[Strip]) -> list[Line | None]:
-    """Lines are cut from the scan itself, so that a straightened page is resampled only once."""
-    strips = [strip.reversed() if abs(strip.direction) > 135 else strip for strip in strips]
-
-    def on_scan(chosen: list[Strip]) -> list[Strip]:
-        moved = sheet.pixels is not sheet.scan
-        return [strip.mapped(sheet.frame.to_scan) for strip in chosen] if moved else chosen
-
-    readings = reader.read(sheet.scan, on_scan(strips), list(map(_squeeze, strips)))
-    retries = [
-        (number, way)
-        for number, (strip, reading) in enumerate(zip(strips, readings, strict=True))
-        for way in _other_ways(strip, reading)
-    ]
-    seconds = reader.read(sheet.scan, on_scan([way for _, way in retries]))
-    for (number, way), second in zip(retries, seconds, strict=True):
-        first, same_way = readings[number], abs(way.direction - strips[number].direction) < 1
-        if not same_way:
-            if _merit(second) > _merit(first):
-                readings[number], strips[number] = second, way
-        elif _merit(second) > _merit(first) - SECOND_LOOK_LEAD:
-            readings[number] = _checked_by(second, first)
-        else:
-            readings[number] = _checked_by(first, second)
+    strips, readings = best_readings(reader, sheet, strips)
     if sheet.orientation.vertical:
-        readings = read_columns(reader, sheet.scan, on_scan(strips), readings)
+        readings = read_columns(reader, sheet.scan, sheet.on_scan(strips), readings)
     checked = (_by_its_shape(sheet, *pair) for pair in zip(strips, readings, strict=True))
     return [
         _line(strip, reading) if _is_text(sheet, strip, reading) else None
         for strip, reading in zip(strips, checked, strict=True)
     ]
-
-
-def _squeeze(strip: Strip) -> float:
-    return SQUEEZE if strip.height >= COARSE_HEIGHT else COARSE_SQUEEZE
-
-
-def _other_ways(strip: Strip, reading: Reading) -> list[Strip]:
-    if abs(strip.direction) > 45:  # read downwards so far; it may run upwards, or be one glyph
-        short = strip.length < 2.5 * strip.height
-        return [strip.reversed(), Strip.level(strip.box)] if short else [strip, strip.reversed()]
-    unsure = not reading.text or reading.probabilities.min() < READ_AGAIN
-    if _digits_crowd(strip, reading):
-        return [strip]
-    return [strip.widened(SECOND_LOOK_MARGIN)] if unsure else []
-
-
-def _digits_crowd(strip: Strip, reading: Reading) -> bool:
-    """Equal digits need a step between them. Without room for it, 5555 reads surely as 555."""
-    runs = [found.span() for found in _DIGITS.finditer(reading.text)]
-    pitches = (
-        (reading.centres[end - 1] - reading.centres[start]) / (end - start - 1)
-        for start, end in runs
-    )
-    return min(pitches, default=1.0) * _squeeze(
-        strip
-    ) * strip.length < LEAST_PITCH * strip.height and bool(runs)
-
-
-def _checked_by(reading: Reading, other: Reading) -> Reading:
-    """A number on which two looks disagree is doubtful, however sure the better one is."""
-    probabilities = reading.probabilities.copy()
-    for number in _FIGURES.finditer(reading.text):
-        if number[0] not in _FIGURES.findall(other.text):
-            place = slice(*number.span())
-            probabilities[place] = np.minimum(probabilities[place], DISPUTED)
-    return Reading(reading.text, reading.centres, probabilities)
-
-
-def _merit(reading: Reading) -> float:
-    """Confidence, with a little for length: leaving characters out is an easy way to be sure."""
-    return reading.confidence * (1 - 0.3 / (1 + len(reading.text)))
 
 
 def _by_its_shape(sheet: Sheet, strip: Strip, reading: Reading) -> Reading:

@@ -13,6 +13,7 @@ LIST_MARKER = re.compile(
     r"[•·▪■●◆➢►◦]|[-–*] |\[\d{1,3}\] |[（(][一二三四五六七八九十\d]{1,2}[)）]"
     r"|(\d{1,2}|[一二三四五六七八九十]{1,2})[.)）、](?![\d.])|\(?([a-z]|[ivx]{2,4})\)"
 )
+_SURE_MARKERS = "•●▪■一二三四五六七八九十"  # no sentence wraps onto a line that starts so
 # The options of a question: "A 2", "B. none", "(C) all".
 _OPTION = re.compile(r"[(（]?[A-J]([.)）、．]|\s|\d|$)")
 SENTENCE_END = re.compile(r"[.!?:。！？：；;][\"'”’)）]?$")
@@ -95,7 +96,7 @@ def _split(region: Region) -> list[Region]:
     boxes = [row_box(row) for row in rows]
     pitches = [(b[1] + b[3] - a[1] - a[3]) / 2 for a, b in pairwise(boxes)]
     height = region.line_height
-    usual = min(median(pitches), 2.0 * height)
+    usual = min(median(pitches), (1.3 if region.kind == "heading" else 2.0) * height)
     parts = [[rows[0]]]
     for number, pitch in enumerate(pitches, 1):
         spaced = pitch > usual + EXTRA_LEADING * height
@@ -116,7 +117,7 @@ def _starts_anew(region: Region, rows: list[Row], so_far: list[Row]) -> bool:
         short or region.kind == "heading"
     ):
         return len(row_text(before)) > 2 and len(row_text(row)) > 2 and not region.is_prose
-    if LIST_MARKER.match(row[0].text) and (ended or short or row[0].text[0] == "•"):
+    if LIST_MARKER.match(row[0].text) and (ended or short or row[0].text[0] in _SURE_MARKERS):
         return row[0].bbox[0] < so_far[0][0].bbox[0] + INDENT * height
     if not region.is_prose:
         return False

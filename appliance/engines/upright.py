@@ -58,6 +58,12 @@ class Sheet:
         faint = self.ink.contrast < SHOW_THROUGH_CONTRAST
         return self.ink.is_blank or (faint and not legible)
 
+    def on_scan(self, strips: list[Strip]) -> list[Strip]:
+        """Lines are cut from the scan itself, so that a straightened page is resampled only once."""
+        return (
+            strips if self.pixels is self.scan else [x.mapped(self.frame.to_scan) for x in strips]
+        )
+
     def standing(self) -> "Sheet":
         """The sheet in its upright frame, in which vertical Chinese runs down the page."""
         orientation = replace(self.orientation, vertical=False)

@@ -24,6 +24,7 @@ FIGURE = re.compile(
 LONG_RULE = 0.5
 # A gutter may be crossed by this share of the rows: the headings that span it.
 MOST_CROSSING = 0.25
+STAGGER = 0.65  # line heights
 
 
 @dataclass(frozen=True)
@@ -152,8 +153,8 @@ def _row_borders(
     height: float,
 ) -> list[float]:
     """For each gap between two rows of text, decide whether a row of the table ends there."""
-    boxes = [row_box(row) for row in rows]
-    middles = [float(np.median(boxes_of(row)[:, 1::2].mean(axis=1))) for row in rows]
+    rows = _staggered_as_one(rows, xs, height)
+    boxes, middles = list(map(row_box, rows)), list(map(_middle, rows))
     filled = [_by_column(row, xs) for row in rows]
     gaps = list(pairwise(middles))
     ruled_gaps = [next((y for y in ruled if a < y < b), None) for a, b in gaps]
@@ -169,10 +170,9 @@ def _row_borders(
         by_model = any(above < y < below for y in proposed) if proposed else 0 in row
         spaced = below - above > 1.7 * height
         wraps = ruled_columns and len(ruled) > 3 and len(shared) == 1 < len(xs)
-        apart = below - above > 0.6 * height and not wraps
         modelled = by_model and (not fully_ruled or (spaced and len(row) > 1))
         if rule is not None or (
-            apart and (modelled or _is_new_record(so_far, row, in_body=len(borders) > 1))
+            not wraps and (modelled or _is_new_record(so_far, row, in_body=len(borders) > 1))
         ):
             between = (boxes[number][3] + boxes[number + 1][1]) / 2
             borders.append(
@@ -196,3 +196,21 @@ def _is_new_record(above: dict[int, str], row: dict[int, str], in_body: bool) ->
     return ((bool(stacked) and len(shared) > 1) or (in_body and len(shared) > 4)) and (
         not aside or 0 in shared
     )
+
+
+def _middle(row: Row) -> float:
+    return float(np.median(boxes_of(row)[:, 1::2].mean(axis=1)))
+
+
+def _staggered_as_one(rows: list[Row], xs: list[float], height: float) -> list[Row]:
+    """Figures stand half a line off a label that wraps, and still are on its row."""
+    joined = [rows[0]]
+    for before, row in pairwise(rows):
+        close = _middle(row) - _middle(before) < STAGGER * height
+        if close and not _is_new_record(
+            _by_column(joined[-1], xs), _by_column(row, xs), in_body=False
+        ):
+            joined[-1] = joined[-1] + row
+        else:
+            joined.append(row)
+    return joined

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from appliance.boxes import Boxes, boxes_of
 from appliance.document import Line
 from appliance.engines.rules import Rules
-from appliance.engines.tables.grid import Grid, Positions, Span
+from appliance.engines.tables.grid import FIGURE, Grid, Positions, Span
 from appliance.recognize.table import Structure
 
 # In a table with this share of its inner borders drawn, a missing one means a merged cell.
@@ -22,9 +22,10 @@ def find_spans(
     """Rectangles that cover the grid, each place once."""
     boxes = boxes_of(phrases)
     filled = np.zeros(grid.shape, bool)
-    sentences = filled.copy()
+    sentences, figures = filled.copy(), filled.copy()
     for place, phrase in zip(grid.places(boxes), phrases, strict=True):
         filled[place] = True
+        figures[place] |= bool(FIGURE.fullmatch(phrase.text))
         sentences[place] |= sum(word.text.isalpha() for word in phrase.words) > 2
     below = _drawn(rules.across, grid.ys, grid.xs, height)
     beside = _drawn(rules.down[:, [1, 0, 3, 2]], grid.xs, grid.ys, height).T
@@ -37,6 +38,10 @@ def find_spans(
         ]
     overhanging = _overhanging(grid, boxes, height)
     proposed += overhanging + _over_sublabels(filled, overhanging)
+    # Each label and each figure of a record keeps its own cell.
+    entries = figures | (filled & ~sentences & figures.any(axis=1, keepdims=True))
+    entries[:, 0] |= filled[:, 0] & (figures.sum(axis=1) > 1)
+    entries[0] = False
     owner = np.full(grid.shape, -1)
     spans: list[Span] = []
     for top, left, bottom, right in proposed:
@@ -48,7 +53,7 @@ def find_spans(
             owner[area].size > 1
             and (owner[area] < 0).all()
             and not ruled_through
-            and _is_one_text(filled[area])
+            and _is_one_text(filled[area], entries[area])
         ):
             owner[area] = len(spans)
             spans.append((top, left, bottom, right))
@@ -57,8 +62,10 @@ def find_spans(
     ]
 
 
-def _is_one_text(filled: NDArray[np.bool_]) -> bool:
+def _is_one_text(filled: NDArray[np.bool_], entries: NDArray[np.bool_]) -> bool:
     """Text may wrap down a merged cell, but two entries side by side are two cells."""
+    if entries.any():
+        return bool(filled.sum() == 1)
     return bool(
         filled.any()
         and filled.sum(axis=1).max() == 1
