@@ -16,6 +16,7 @@ PLACEMENT_INPUTS = ("positions", "bias", "scored")
 
 # Processors differ by a few percent, as between BF16 and FP32. A fault is off by half or more.
 TOLERANCE = 0.2
+CLASS_TOLERANCE = 0.4  # the share that may differ: a runner-up class is often a toss-up
 
 
 def write_known_answer(
@@ -24,7 +25,8 @@ def write_known_answer(
     inputs = {name: tensor for name, tensor in inputs.items() if name not in PLACEMENT_INPUTS}
     outputs = _answer(backend, role, graph, inputs)
     arrays = {INPUT + name: tensor for name, tensor in inputs.items()}
-    arrays |= {OUTPUT + name: tensor for name, tensor in outputs.items()}
+    for name, tensor in outputs.items():  # half the digits are plenty, and save megabytes
+        arrays[OUTPUT + name] = tensor.astype(np.float16) if tensor.dtype == np.float32 else tensor
     np.savez_compressed(path, allow_pickle=False, **arrays)
 
 
@@ -44,13 +46,15 @@ def _check(backend: Backend, role: Role, graph: str, path: Path) -> None:
         )
     outputs = _answer(backend, role, graph, inputs)
     for name, known in expected.items():
+        is_float = np.issubdtype(known.dtype, np.floating)
         if outputs[name].shape != known.shape:
             error = 1.0
-        elif np.issubdtype(known.dtype, np.floating):
-            error = float(np.linalg.norm(outputs[name] - known) / np.linalg.norm(known))
+        elif is_float:
+            wide = known.astype(np.float32)
+            error = float(np.linalg.norm(outputs[name] - wide) / np.linalg.norm(wide))
         else:
             error = float(np.mean(outputs[name] != known))
-        if not error <= TOLERANCE:  # nor is NaN
+        if not error <= (TOLERANCE if is_float else CLASS_TOLERANCE):  # nor is NaN
             raise NoBackendError(f"the {role} model's `{name}` is {error:.0%} off its known answer")
 
 

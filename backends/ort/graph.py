@@ -15,7 +15,13 @@ def open_session(path: Path, threads: int) -> ort.InferenceSession:
     options.log_severity_level = 3
     # A session that spins after its run slows the next model down.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    return ort.InferenceSession(
+        path,
+        options,
+        providers=["CPUExecutionProvider"],
+        # On INT8 layers it makes a graph that ONNX Runtime 1.32 itself rejects.
+        disabled_optimizers=["MatMulAddFusion"],
+    )
 
 
 class OnnxRuntimeGraph:

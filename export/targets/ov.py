@@ -17,7 +17,8 @@ def write(graph: Path, recipe: Recipe, samples: list[Tensors], destination: Path
     past = [port.any_name for port in model.inputs if port.any_name.startswith(PAST)]
     if past:
         make_stateful(model, {name: PRESENT + name.removeprefix(PAST) for name in past})
-    ov.save_model(model, destination, compress_to_fp16=recipe.precision == "float")
+    # INT8 keeps its calibrated ranges exact.
+    ov.save_model(model, destination, compress_to_fp16=recipe.precision != "int8")
 
 
 def _name_fused_operations(model: ov.Model) -> None:
