@@ -8,6 +8,7 @@ from appliance import fields
 from appliance.document import Block, Failure, Page, Summary
 from appliance.engines import fast
 from appliance.engines.embedded import embedded_text
+from appliance.engines.leftovers import unexplained_page
 from appliance.engines.marks.colour import lift_marks
 from appliance.engines.overprint import SURE_UNDER_INK, comment_of, doubt_covered_text
 from appliance.engines.placing import move_blocks
@@ -80,6 +81,8 @@ def _read_fast(
     blocks = (
         [] if blank else fast.read_blocks(models, sheet, options, known.lines if known else None)
     )
+    if not (blank or blocks or marks):
+        blocks = unexplained_page(sheet)
     comments = [comment_of(models, sheet, mark) for mark in marks]
     doubt_covered_text(blocks, [comment.bbox for comment in comments], SURE_UNDER_INK)
     return sheet, blocks + comments, known.template if known else None

@@ -12,6 +12,7 @@ from appliance.engines.leftovers import (
     read_strays,
     stray_writing,
     unread_writing,
+    without_scraps,
 )
 from appliance.engines.lettering import mend_small_capitals, with_leading_marks
 from appliance.engines.lines import read_lines
@@ -47,7 +48,7 @@ def read_blocks(
         aside(find_seals, sheet.pixels),
     )
     looking = aside(models.layout.look_at, sheet.ink.grey)
-    lines = known or with_stacks_joined(models.reader, sheet, _read(models, sheet))
+    lines = known or without_scraps(with_stacks_joined(models.reader, sheet, _read(models, sheet)))
     codes, seals = finding_codes.result(), finding_seals.result()
     lines = [x for x in lines if all(share_inside(x.bbox, code.bbox) < 0.8 for code in codes)]
     lines, stamps = without_seals(sheet, lines, seals)

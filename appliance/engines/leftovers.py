@@ -12,6 +12,7 @@ from appliance.boxes import (
     height_of,
     rounded,
     share_inside,
+    union,
     width_of,
 )
 from appliance.document import Block, Box, Line
@@ -26,6 +27,8 @@ from appliance.recognize.strip import Strip
 # What the detector passed over is mostly dirt, so the reader has to be this sure of it.
 SURE = 0.9
 MOST_TRIES = 24
+SCRAP_LENGTH = 4  # characters on a whole page
+DIRT = 0.002  # of the page
 # In line heights: the size of a lone character, and the gap that letters of one word leave.
 LEAST_HEIGHT, MOST_HEIGHT, LETTER_GAP = 0.45, 1.6, 0.7
 # In line heights. Unread writing this long is some words, not a stain.
@@ -93,3 +96,17 @@ def _has_letters(sheet: Sheet, box: Box, height: float) -> bool:
     glyphs = sheet.ink.glyphs[centred_in(sheet.ink.glyphs, box)]
     letters = np.count_nonzero(glyphs[:, 3] - glyphs[:, 1] > 0.35 * height)
     return bool(letters > 0.8 * width_of(box) / height) and _stands_clear(sheet, box, height)
+
+
+def without_scraps(lines: list[Line]) -> list[Line]:
+    """A photo nearly always holds a shape that is a little like a letter or two."""
+    few = sum(len(line.text) for line in lines) <= SCRAP_LENGTH
+    return [line for line in lines if line.confidence > SURE] if few else lines
+
+
+def unexplained_page(sheet: Sheet) -> list[Block]:
+    """For a page that gave no block: it is blank only if its ink is no more than dirt."""
+    glyphs = sheet.ink.glyphs
+    if (glyphs[:, 2:] - glyphs[:, :2]).prod(axis=1).sum() < DIRT * np.prod(sheet.frame.size):
+        return []
+    return [Block("figure", union(map(rounded, glyphs)), "", 0.0, review=["unread_ink"])]

@@ -12,7 +12,9 @@ from appliance.recognize.reader import Reader, Reading
 from appliance.recognize.strip import Strip
 
 # A strip at least this many heights long has a direction of its own.
-ELONGATED = 2.0
+ELONGATED = 1.7
+# A chart's slanted labels may outweigh its level ones, but a skewed page has no level lines at all.
+SQUARE_FAVOUR = 6
 # A sample is this many heights of a line: some twenty letters.
 SAMPLE_LENGTH = 6.5
 FIRST_SAMPLES, MORE_SAMPLES = 4, 12
@@ -49,6 +51,7 @@ def main_direction(strips: list[Strip]) -> float | None:
     angles = np.array([strip.direction for strip in long])
     lengths = np.array([strip.length / strip.height for strip in long])
     votes = np.bincount(np.round(angles).astype(int) % 180, lengths, 180)
+    votes[[179, 0, 1, 89, 90, 91]] *= SQUARE_FAVOUR
     peak = int(np.sum([np.roll(votes, shift) for shift in range(-4, 5)], axis=0).argmax())
     offsets = (angles - peak + 90) % 180 - 90
     near = np.abs(offsets) < 6

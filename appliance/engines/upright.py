@@ -59,7 +59,7 @@ class Sheet:
         return self.ink.is_blank or (faint and not legible)
 
     def on_scan(self, strips: list[Strip]) -> list[Strip]:
-        """Lines are cut from the scan itself, so that a straightened page is resampled only once."""
+        """Lines are cut from the scan itself, so that a straightened page is resampled once."""
         return (
             strips if self.pixels is self.scan else [x.mapped(self.frame.to_scan) for x in strips]
         )
