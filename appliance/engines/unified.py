@@ -17,7 +17,7 @@ from appliance.boxes import (
 )
 from appliance.document import Block, Box, Reason
 from appliance.engines.unified_blocks import blocks_of
-from appliance.engines.unified_ink import Run, legible_parts, unread_runs
+from appliance.engines.unified_ink import Run, legible_parts, overstates, unread_runs
 from appliance.intake.ink import Ink
 from appliance.intake.scan import Pixels
 from appliance.options import Options
@@ -102,7 +102,10 @@ class _Page:
         ]
         replacements = {}
         for (place, first), second in zip(doubted, self._blocks(requests, views), strict=True):
-            if _is_better(second, first):
+            # Shown a lone paragraph, the model may say it twice.
+            prose = "".join(block.text for block in second if block.type != "table")
+            blots = self.ink.blots[centred_in(self.ink.blots, self._view(first.bbox))]
+            if _is_better(second, first) and not overstates(prose, blots):
                 for block in second:
                     if first.type != "table" and block.type not in {"table", "formula", "figure"}:
                         block.type, block.level = first.type, first.level

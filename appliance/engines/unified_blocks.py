@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from appliance.boxes import Boxes, centred_in, height_of, rounded, width_of, window
+from appliance.boxes import Boxes, centred_in, height_of, rounded, share_inside, width_of, window
 from appliance.document import Block, BlockType, Box, Checkbox, Reason
 from appliance.engines.script import chinese_share
 from appliance.engines.unified_ink import falls_short, lacks_ink, letters_of
@@ -32,6 +32,7 @@ TYPES: dict[str, BlockType] = {
     "code": "code",
 }
 SECTION = "section_header_level_"
+SAME_PLACE = 0.8  # of a box's area; neighbours overlap by far less
 SURE_TEXT = 0.9  # mean probability; cleanly read print is above 0.97
 SURE_DIGIT = 0.6  # below this, another reading of the number was nearly as likely
 
@@ -48,6 +49,8 @@ def blocks_of(reading: Reading, view: Box, pixels: Pixels, ink: Ink) -> list[Blo
         block = _block(element, box, inside, pixels)
         if not element.closed and reading.stop != "end":
             block.review.append("generation_cut_short")
+        if block.text and any(_restates(block, earlier) for earlier in blocks):
+            continue
         repeated = block.text in said
         said.add(block.text)
         printed = re.sub(r"\\[a-zA-Z]+", "", block.text)  # without LaTeX's commands
@@ -60,6 +63,10 @@ def blocks_of(reading: Reading, view: Box, pixels: Pixels, ink: Ink) -> list[Blo
             block.review = list(dict.fromkeys(block.review))
             blocks.append(block)
     return blocks
+
+
+def _restates(block: Block, earlier: Block) -> bool:
+    return share_inside(block.bbox, earlier.bbox) > SAME_PLACE and block.text in earlier.text
 
 
 def _placed(element: Element, view: Box) -> Box:

@@ -80,6 +80,11 @@ def falls_short(text: str, letters: Boxes) -> bool:
     return len(letters) > SURPLUS_FACTOR * marks + SURPLUS_SLACK
 
 
+def overstates(text: str, blots: Boxes) -> bool:
+    """Whether there is plainly more text than ink. Letters that touch can make it seem so."""
+    return len("".join(text.split())) > SURPLUS_FACTOR * len(blots) + SURPLUS_SLACK
+
+
 def lacks_ink(text: str, box: Box, ink: Ink) -> bool:
     """Whether the box holds far too little to be that text. Letters may touch, so widths count."""
     blots = ink.blots[centred_in(ink.blots, grown(box, ink.glyph_size))]

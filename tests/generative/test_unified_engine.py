@@ -1,5 +1,7 @@
 """The engine round a scripted model, which can be made to fail, and then round the real one."""
 
+from collections import Counter
+
 import cv2
 import numpy as np
 import pytest
@@ -92,6 +94,20 @@ def test_a_paragraph_with_lines_left_out_is_read_again_or_flagged():
     assert [(b.type, b.text, b.review) for b in read(THREE_LINES, short, full)[0]] == [
         ("footnote", LINE * 3, [])
     ]
+
+
+def test_a_second_look_that_says_everything_twice_is_not_taken():
+    blocks, _ = read(THREE_LINES, tagged("text", WHOLE), tagged("text", WHOLE, LINE * 6))
+
+    assert [(b.text, b.review) for b in blocks] == [(LINE, ["unread_ink"])]
+
+
+def test_a_block_that_is_said_again_in_the_same_place_appears_once():
+    again = tagged("text", TOP, LINE[:20]).removesuffix("</text>\n")
+
+    blocks, _ = read(page((LINE, 100, 200)), reading(tagged("text", TOP) + again, stop="loop"))
+
+    assert [(b.text, b.review) for b in blocks] == [(LINE, [])]
 
 
 def test_an_answer_that_is_cut_short_says_so():
@@ -199,5 +215,7 @@ def test_the_real_model_reads_a_page(models):
 
     blocks = read_blocks(models.unified, sample.pixels, Options())
 
-    text = "\n".join(b.text for b in blocks if b.type not in {"header", "footer", "table"})
-    assert Levenshtein.normalized_similarity(text, sample.text) > 0.95
+    # By words, since the model may class the first line as a header.
+    printed, found = (Counter(" ".join(b.text for b in x).split()) for x in (sample.blocks, blocks))
+    assert (printed - found).total() < 0.05 * printed.total(), printed - found
+    assert (found - printed).total() < 0.05 * printed.total(), found - printed
