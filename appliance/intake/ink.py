@@ -81,7 +81,8 @@ class Ink:
         short, long = size.min(axis=1), size.max(axis=1)
         fill = area / size.prod(axis=1)
         solid_and_round = (fill > 0.7) & (long < 1.5 * short)
-        shaped = (long >= 5) & (short >= 2) & (long < 12 * short) & (fill > 0.1)
+        shaped = (long >= 5) & (short >= 2) & (fill > 0.1)
+        shaped &= (long < 12 * short) | ((long < 40 * short) & (short > 8) & (fill < 0.5))
         return np.asarray(self.blots[shaped & ~solid_and_round])
 
     @cached_property

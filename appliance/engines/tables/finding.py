@@ -9,7 +9,16 @@ from statistics import median
 
 import numpy as np
 
-from appliance.boxes import boxes_of, centred_in, grown, share_inside, shared_width, union
+from appliance.boxes import (
+    boxes_of,
+    centred_in,
+    grown,
+    share_inside,
+    shared_height,
+    shared_width,
+    union,
+    width_of,
+)
 from appliance.document import Box
 from appliance.engines.paragraphs import FLOWING
 from appliance.engines.region import (
@@ -164,5 +173,9 @@ def _with_stray_cells(regions: list[Region]) -> list[Region]:
 
 def _is_part(region: Region, table: Region) -> bool:
     if region.kind == "table":
-        return share_inside(region.bbox, table.bbox) > 0.15
+        as_wide = shared_width(region.bbox, table.bbox) > 0.9 * max(
+            map(width_of, (region.bbox, table.bbox))
+        )
+        touching = shared_height(region.bbox, table.bbox) > -0.7 * table.line_height
+        return (as_wide and touching) or share_inside(region.bbox, table.bbox) > 0.15
     return share_inside(region.bbox, grown(table.bbox, 0.3 * table.line_height)) > 0.7
