@@ -44,7 +44,11 @@ RECIPES = {
         Recipe("int8 smoothed", "int8", NOT_EXCITATION, smoothing=0.5, bfloat16=False),
         INT8_WEIGHTS,
     ],
-    "table": [Recipe("int8 backbone", "int8", "backbone"), INT8_WEIGHTS],
+    "table": [
+        Recipe("int8 backbone", "int8", "backbone"),
+        Recipe("int8 late backbone", "int8", r"backbone.*stages\.[23]"),  # nearly all its weights
+        INT8_WEIGHTS,
+    ],
     # The second layer of each MLP takes outliers that no scale can hold: 61.5 becomes 6.1.
     "encoder": [
         Recipe("int8 smoothed", "int8", "^(?!.*(fc2|patch_embedding))", smoothing=0.8),

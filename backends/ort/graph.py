@@ -19,8 +19,8 @@ def open_session(path: Path, threads: int) -> ort.InferenceSession:
         path,
         options,
         providers=["CPUExecutionProvider"],
-        # On INT8 layers it makes a graph that ONNX Runtime 1.32 itself rejects.
-        disabled_optimizers=["MatMulAddFusion"],
+        # Of signed INT8 layers these make graphs that ONNX Runtime 1.32 itself rejects.
+        disabled_optimizers=["MatMulAddFusion", "QDQPropagationTransformer"],
     )
 
 
