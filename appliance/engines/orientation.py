@@ -17,10 +17,13 @@ ELONGATED = 1.7
 SQUARE_FAVOUR = 6
 # A sample is this many heights of a line: some twenty letters.
 SAMPLE_LENGTH = 6.5
-FIRST_SAMPLES, MORE_SAMPLES = 4, 12
+FIRST_SAMPLES, MORE_SAMPLES = 3, 12
+# How many lines are read, in how many ways, until one round decides.
+ROUNDS = (FIRST_SAMPLES, 1), (FIRST_SAMPLES + 1, 2), (MORE_SAMPLES, 4)
 # Legibility is the share of a line that sure characters fill. Print the right way up is above this.
 PLAINLY_LEGIBLE = 0.8
 SURE_CHARACTER = 0.9
+VARIED = 14  # different characters; more than look like something upside down
 # The best way must lead the next by this much to be sure, and by a third of it to change the page.
 CLEAR_LEAD = 0.24
 
@@ -80,13 +83,17 @@ def find_orientation(
     pool = [_middle(strip) for strip in longest[: max(MORE_SAMPLES, len(longest) // 2)]]
     if not pool:
         return Orientation()
-    for count, ways in ((FIRST_SAMPLES, list(WAYS)[:2]), (MORE_SAMPLES, list(WAYS))):
+    for count, tried in ROUNDS:
+        ways = list(WAYS)[:tried]
         samples = pool[:: max(1, len(pool) // count)][:count]
         flat = reader.read(pixels, [WAYS[way](strip) for way in ways for strip in samples])
         readings = {way: flat[n * len(samples) :][: len(samples)] for n, way in enumerate(ways)}
         scores = _legibility(readings)
-        best, second = sorted(ways, key=lambda way: -scores[way])[:2]
-        sure = scores[best] - scores[second] > CLEAR_LEAD
+        best, *others = sorted(ways, key=lambda way: -scores[way])
+        if others:
+            sure = scores[best] - scores[others[0]] > CLEAR_LEAD
+        else:
+            sure = _needs_no_comparison(samples, readings[best])
         if sure and _sureness(readings[best]) > PLAINLY_LEGIBLE:
             break
     as_found = scores[False, False]
@@ -97,6 +104,13 @@ def find_orientation(
     read_as = [WAYS[best](strip) for strip in samples]
     vertical = chinese and _glyphs_lie_sideways(reader, pixels, read_as, readings[best])
     return Orientation(*best, vertical, sure, _sureness(readings[best]))
+
+
+def _needs_no_comparison(samples: list[Strip], readings: list[Reading]) -> bool:
+    """No wrong way gives lines full of many different characters, nearly all of them sure."""
+    room = sum(strip.length / strip.height for strip in samples)
+    varied = len(set("".join(reading.text for reading in readings))) >= VARIED
+    return varied and _sureness(readings) > 0.95 and _sure_characters(readings) > 0.8 * room
 
 
 def _middle(strip: Strip) -> Strip:
