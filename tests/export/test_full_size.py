@@ -8,11 +8,15 @@ import pytest
 
 from backends.bundle import Bundle
 from backends.selection import select_target
+from export.errors import RefusedError
 from tests.support import tensorrt_double
 
 ROOT = Path(__file__).parents[2]
 PAIR = {role: ROOT / "build" / "test-models" / role for role in ("detector", "reader")}
 MOST_BYTES = {"int8": 400e6, "int4": 300e6}
+INT4_IS_REFUSED = pytest.mark.xfail(
+    raises=RefusedError, reason="the default decoder loses tables and formulas in INT4"
+)
 
 
 def size_for(bundle, target):
@@ -23,9 +27,12 @@ def size_for(bundle, target):
 
 def export(out, *flags):
     models = [f"--model={role}={folder}" for role, folder in PAIR.items()]
-    subprocess.run(
-        [sys.executable, ROOT / "export/build.py", *models, "--out", out, *flags], check=True
+    ended = subprocess.run(
+        [sys.executable, ROOT / "export/build.py", *models, "--out", out, *flags]
     )
+    if ended.returncode == RefusedError.exit_status:
+        raise RefusedError
+    ended.check_returncode()
     return Bundle.open(out)
 
 
@@ -47,6 +54,7 @@ def test_known_answers_hold_on_a_processor_with_only_avx2(bundle_folder, monkeyp
 
 
 @pytest.mark.release
+@INT4_IS_REFUSED
 def test_int4_passes_the_gate_within_its_size(tmp_path):
     bundle = export(tmp_path, "--target=ov", "--precision=int4")
 
@@ -56,7 +64,7 @@ def test_int4_passes_the_gate_within_its_size(tmp_path):
 
 @pytest.mark.release
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")  # RTX has no timing cache
-@pytest.mark.parametrize("precision", MOST_BYTES)
+@pytest.mark.parametrize("precision", ["int8", pytest.param("int4", marks=INT4_IS_REFUSED)])
 def test_every_tensorrt_graph_builds(tmp_path, precision):
     bundle = export(tmp_path / "bundle", "--target=trt", f"--precision={precision}")
 
