@@ -43,6 +43,7 @@ class DeviceTensor:
     def __init__(self, dtype: DTypeLike) -> None:
         self.dtype = np.dtype(dtype)
         self.shape: Shape = ()
+        self._capacity = 0
         self._reserve(LEAST_BYTES)
 
     @property
@@ -59,7 +60,7 @@ class DeviceTensor:
 
     def _reserve(self, capacity: int) -> None:
         self.address = int(_checked(cuda.cudaMalloc(capacity)))
-        self._capacity: int = capacity
+        self._capacity = capacity
         self._free: Callable[[], object] = weakref.finalize(self, cuda.cudaFree, self.address)
 
 
