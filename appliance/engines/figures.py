@@ -168,8 +168,11 @@ def _with_labels(box: Box, regions: list[Region], height: float) -> tuple[Region
         (region, line)
         for region in regions
         if region.kind in ("figure", "text", "heading", "list_item", "table", "formula")
-        and not (region.is_prose or (region.kind == "table" and region.is_form))
+        and not (
+            region.kind == "table" and region.is_form and len(region.lines) > 2 * len(region.rows)
+        )
         for line in region.lines
+        if not region.is_prose or (len(region.rows) < 3 and _TICKS.fullmatch(line.text))
     ]
     labels: dict[int, Line] = {}
     for _ in range(3):  # an axis's ticks, then its name, then a legend
@@ -193,10 +196,9 @@ def _with_labels(box: Box, regions: list[Region], height: float) -> tuple[Region
 
 
 def _is_tick(line: Line, region: Region) -> bool:
-    in_legend = len(region.rows) == 1 < len(region.lines) and len(line.text) <= LEGEND_LENGTH
-    return region.kind == "text" and (
-        bool(_TICKS.fullmatch(line.text)) or len(line.text) <= 3 or in_legend
-    )
+    in_legend = len(region.rows) < min(3, len(region.lines)) and len(line.text) <= LEGEND_LENGTH
+    brief = region.kind == "text" and (len(line.text) <= 3 or in_legend)
+    return brief or bool(_TICKS.fullmatch(line.text))
 
 
 def _is_title(line: Line, figure: Box, height: float) -> bool:

@@ -1,5 +1,6 @@
 """The detector: every line of text on a page, as a strip."""
 
+from collections.abc import Iterator
 from itertools import product
 
 import cv2
@@ -11,9 +12,9 @@ from appliance.intake.scan import Pixels
 from appliance.recognize.strip import Points, Strip
 from backends.contract import Backend
 
-# Sides are multiples of this, since a runtime keeps memory for each shape that it has seen.
-SIDE_STEP = 128
-TILE_SIDE = 1536
+# A runtime keeps 8 MB for each shape that it has seen, so pages are stretched to these sides.
+SIDES = (256, 512, 704, 896, 1152, 1408)
+LEAST_STRETCH, MOST_STRETCH = 0.92, 1.28  # outside these, a page is padded
 # Tiles overlap by twice this, so each is trusted only away from its cut edges.
 TILE_MARGIN = 64
 # The page is scaled until its smaller letters are this many pixels high.
@@ -21,6 +22,8 @@ GLYPH_PIXELS = 9.0
 # Bounds on the scaled page. The lower one finds small print on a page of large type.
 LEAST_AREA, MOST_AREA = 700_000, 9_000_000
 MOST_ENLARGEMENT = 3.0
+# Reduced more than this, the dots of a halftone become a pattern that hides the text on it.
+DESCREEN_BELOW = 0.7
 
 TEXT_PROBABILITY = 0.25
 # A core that is this sure on average is a line. The reader later rejects what is not.
@@ -37,11 +40,19 @@ class Detector:
     def __init__(self, backend: Backend) -> None:
         self._graph = backend.load_graph("detector", "detector", "within")
 
+    def warm_up(self) -> None:
+        """The first page of each shape would wait for its kernels to be compiled."""
+        for height, width in product(SIDES[1:], repeat=2):
+            if height * width > 0.8 * LEAST_AREA:
+                self._graph.run([{"pixels": np.zeros((1, height, width, 3), np.uint8)}])
+
     def find(self, pixels: Pixels, ink: Ink | None = None) -> list[Strip]:
         """Level lines run left to right and upright ones top to bottom, in no special order."""
         height, width = pixels.shape[:2]
         scale = _scale(width * height, (ink or Ink(pixels)).glyph_size)
-        size = max(1, round(width * scale)), max(1, round(height * scale))
+        size = _fitted(width * scale), _fitted(height * scale)
+        if scale < DESCREEN_BELOW:
+            pixels = np.asarray(cv2.GaussianBlur(pixels, (3, 3), 0))
         text = self._text_probability(to_rgb(resized(pixels, *size)))
         outlines, _ = cv2.findContours(
             (text > TEXT_PROBABILITY).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
@@ -70,12 +81,23 @@ def _scale(area: int, glyph_size: float) -> float:
     return float(min(wanted, (MOST_AREA / area) ** 0.5, MOST_ENLARGEMENT))
 
 
+def _reaches(length: float) -> Iterator[tuple[int, int, int]]:
+    """Ways to cover about this length: what they cover, their tiles' side, and the count."""
+    fewest = max(1, int(length // SIDES[-1]))
+    for count, side in product((fewest, fewest + 1, fewest + 1 + fewest // 8), SIDES):
+        if count == 1 or side > SIDES[2]:
+            yield count * side - (count - 1) * 2 * TILE_MARGIN, side, count
+
+
+def _fitted(length: float) -> int:
+    fitting = min(reach for reach, _, _ in _reaches(length) if reach >= LEAST_STRETCH * length)
+    return fitting if fitting < MOST_STRETCH * length else max(1, round(length))
+
+
 def _tiling(length: int) -> tuple[int, list[int]]:
     """The side of the tiles that cover a length, and where each starts."""
-    overlap = 2 * TILE_MARGIN
-    count = max(1, -(-(length - overlap) // (TILE_SIDE - overlap)))
-    side = -(-(length + (count - 1) * overlap) // (count * SIDE_STEP)) * SIDE_STEP
-    return side, [number * (side - overlap) for number in range(count)]
+    _, side, count = min(way for way in _reaches(length) if way[0] >= length)
+    return side, [number * (side - 2 * TILE_MARGIN) for number in range(count)]
 
 
 def _core(text: NDArray[np.float32], outline: NDArray[np.int32]) -> Points | None:

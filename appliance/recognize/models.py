@@ -4,6 +4,8 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
+
 from appliance.recognize.detector import Detector
 from appliance.recognize.reader import Reader
 from appliance.recognize.table import TableModel
@@ -67,9 +69,11 @@ class Models:
         if not self.reads_lines:
             self.unified.warm_up()
             return
-        _ = self.detector, self.reader, self.layout
+        self.detector.warm_up()
+        self.reader.warm_up()
+        self.layout.look_at(np.zeros((8, 8), np.uint8))
         if self.has("table"):
-            _ = self.table
+            self.table.warm_up()
 
     def _once(self, name: str, load: Callable[[Backend], Model]) -> Model:
         if name not in self._loaded:

@@ -15,8 +15,9 @@ from appliance.intake.scan import Pixels
 from appliance.recognize.strip import Strip
 from backends.contract import Backend, Tensors
 
-# A line is padded to the next of these, since a runtime keeps memory for each shape it has seen.
-WIDTHS = (48, 64, 96, 128, 160, 192, 256, 320, 384, 448, 512, 640, 768, 896, 1024, 1280, 1600)
+# A runtime keeps memory for each shape that it has seen, so lines are stretched to these widths.
+WIDTHS = (64, 96, 128, 176, 232, 304, 392, 496, 624, 784, 976, 1216)
+LEAST_STRETCH, MOST_STRETCH = 0.94, 1.22  # outside these, a line is padded
 OVERLAP = 192  # of the windows in which a longer line is read
 STEP = 8  # pixels for each of the model's steps
 BLANK = 0
@@ -48,9 +49,16 @@ class Reader:
         self._space = self.alphabet.index(" ") if " " in self.alphabet else -1
         self._graph = backend.load_graph("reader", "reader", "across")
 
+    def warm_up(self) -> None:
+        """The first line of each width would wait for its kernels, on each core."""
+        self.read_images(
+            np.zeros((self.height, w), np.uint8) for w in WIDTHS[::-1] for _ in range(4)
+        )
+
     def image_of(self, pixels: Pixels, strip: Strip, squeeze: float = 1.0) -> Pixels:
         width = round(squeeze * self.height * strip.length / strip.height)
-        image = strip.cut_from(pixels, max(width, 16), self.height)
+        fitting = (w for w in WIDTHS if LEAST_STRETCH * width <= w <= MOST_STRETCH * width)
+        image = strip.cut_from(pixels, next(fitting, max(width, 16)), self.height)
         return np.asarray(cv2.normalize(image, image, 0, 255, cv2.NORM_MINMAX))
 
     def read(

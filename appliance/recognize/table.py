@@ -40,6 +40,10 @@ class TableModel:
         self._labels: list[str] = backend.bundle.manifest.models["table"].settings["labels"]
         self._graph = backend.load_graph("table", "table", "within")
 
+    def warm_up(self) -> None:
+        for side in range(SIDE_STEP, LONG_SIDE + 1, SIDE_STEP):
+            self._graph.run([{"pixels": np.zeros((1, side, LONG_SIDE, 3), np.uint8)}])
+
     def find(self, image: Pixels) -> Structure:
         height, width = image.shape[:2]
         margin = round(MARGIN * LONG_SIDE)

@@ -85,7 +85,7 @@ def load_detector(folder: Path) -> ModelSource:
     processor = {"image_mean": [0.406, 0.456, 0.485], "image_std": [0.225, 0.224, 0.229]}
     processor |= read_json(folder / "preprocessor_config.json")
     model = _load_for_rgb(PPOCRV6SmallDetForObjectDetection, folder)
-    sides = (detector.SIDE_STEP, 1024, detector.TILE_SIDE)
+    sides = (detector.SIDES[0], 1152, detector.SIDES[-1])
     graph = GraphSource(
         DetectorGraph(_normalise(processor, step=1), model),
         example={"pixels": torch.zeros(1, 256, 384, 3, dtype=torch.uint8)},
