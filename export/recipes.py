@@ -39,9 +39,12 @@ RECIPES = {
         Recipe("int8", "int8", NOT_EXCITATION, beyond_dense=True, bfloat16=False),
         Recipe("int8 dense", "int8", NOT_EXCITATION),
     ],
-    # With its depthwise convolutions in INT8, a tenth of the characters change.
+    # With its depthwise convolutions in INT8, a tenth of the characters change. Its small
+    # attention layers take no time in float.
     "reader": [
-        Recipe("int8 smoothed", "int8", NOT_EXCITATION, smoothing=0.5, bfloat16=False),
+        Recipe(
+            "int8 smoothed", "int8", f"{NOT_EXCITATION}(?!context)", smoothing=0.5, bfloat16=False
+        ),
         INT8_WEIGHTS,
     ],
     "table": [

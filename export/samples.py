@@ -9,10 +9,10 @@ from PIL import Image
 from appliance.table_markup import rows_of
 from backends.bundle import Sample
 from export.layout import SAMPLES_NAME
-from export.synthetic import generate
+from export.synthetic import Kind, generate
 
 # Name to the generator's kind and seed, and the clockwise turn that makes the page upright.
-PAGES = {
+PAGES: dict[str, tuple[Kind, int, int]] = {
     "text": ("contract", 0, 0),
     "turned": ("contract", 1, 90),
     "table": ("table_page", 0, 0),

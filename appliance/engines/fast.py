@@ -9,6 +9,7 @@ from appliance.engines.blocks import set_heading_levels, text_block, tie_caption
 from appliance.engines.formulas import read_formulas
 from appliance.engines.leftovers import (
     drawn_ink,
+    read_banners,
     read_strays,
     stray_writing,
     unread_writing,
@@ -54,6 +55,7 @@ def read_blocks(
     lines, stamps = without_seals(sheet, lines, seals)
 
     height = line_height(lines) if lines else max(sheet.frame.size) / 60
+    lines += read_banners(models, sheet, lines, height) if not known else []
     rules = find_rules(sheet.ink, height)
     drawn = drawn_ink(sheet, lines, rules, [block.bbox for block in codes + stamps])
     if not known:

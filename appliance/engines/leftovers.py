@@ -15,18 +15,21 @@ from appliance.boxes import (
     union,
     width_of,
 )
+from appliance.boxes import boxes_of, window
 from appliance.document import Block, Box, Line
-from appliance.engines.lines import read_each
+from appliance.engines.lines import read_each, read_lines
 from appliance.engines.region import line_height
 from appliance.engines.rules import Rules, piece_boxes
 from appliance.engines.upright import Sheet
 from appliance.intake.scan import Pixels
+from appliance.recognize.models import Models
 from appliance.recognize.reader import Reader
 from appliance.recognize.strip import Strip
 
 # What the detector passed over is mostly dirt, so the reader has to be this sure of it.
 SURE = 0.9
 MOST_TRIES = 24
+BANNER_LENGTH, BANNER_HEIGHT = 8, 3.5  # line heights
 SCRAP_LENGTH = 4  # characters on a whole page
 DIRT = 0.002  # of the page
 # In line heights: the size of a lone character, and the gap that letters of one word leave.
@@ -64,6 +67,19 @@ def read_strays(reader: Reader, sheet: Sheet, strays: Boxes, height: float) -> l
     tried = sorted(alone, key=width_of, reverse=True)[:MOST_TRIES]
     found = read_each(reader, sheet, [strip_round(box, height) for box in tried])
     return [x for x in found if x and x.confidence > SURE and _WRITING.search(x.text)]
+
+
+def read_banners(models: Models, sheet: Sheet, lines: list[Line], height: float) -> list[Line]:
+    """Light type on a dark, halftoned band can pass for texture. Look at such bands in negative."""
+    sizes = (sheet.ink.blots[:, 2:] - sheet.ink.blots[:, :2]) / height
+    shaped = (sizes[:, 0] > BANNER_LENGTH) & (sizes[:, 1] > 1) & (sizes[:, 1] < BANNER_HEIGHT)
+    strips = []
+    for band in map(rounded, sheet.ink.blots[shaped]):
+        dark = sheet.ink.grey[sheet.ink.within(band)].mean() < 128
+        if dark and not centred_in(boxes_of(lines), band).any():
+            negative = np.asarray(cv2.GaussianBlur(255 - sheet.pixels[window(band)], (0, 0), height / 25))
+            strips += [Strip(strip.posts + band[:2]) for strip in models.detector.find(negative)]
+    return read_lines(models.reader, sheet, strips)
 
 
 def strip_round(ink: Box, height: float) -> Strip:

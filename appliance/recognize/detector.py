@@ -22,8 +22,6 @@ GLYPH_PIXELS = 9.0
 # Bounds on the scaled page. The lower one finds small print on a page of large type.
 LEAST_AREA, MOST_AREA = 700_000, 9_000_000
 MOST_ENLARGEMENT = 3.0
-# Reduced more than this, the dots of a halftone become a pattern that hides the text on it.
-DESCREEN_BELOW = 0.7
 
 TEXT_PROBABILITY = 0.25
 # A core that is this sure on average is a line. The reader later rejects what is not.
@@ -51,8 +49,6 @@ class Detector:
         height, width = pixels.shape[:2]
         scale = _scale(width * height, (ink or Ink(pixels)).glyph_size)
         size = _fitted(width * scale), _fitted(height * scale)
-        if scale < DESCREEN_BELOW:
-            pixels = np.asarray(cv2.GaussianBlur(pixels, (3, 3), 0))
         text = self._text_probability(to_rgb(resized(pixels, *size)))
         outlines, _ = cv2.findContours(
             (text > TEXT_PROBABILITY).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE

@@ -4,17 +4,18 @@ from collections import defaultdict
 from functools import partial
 from itertools import cycle
 
+from appliance.engines.lines import LEAST_CONFIDENCE
+from appliance.engines.looks import SQUEEZE
 from appliance.recognize.detector import Detector
 from appliance.recognize.reader import Reader
 from backends.contract import Backend
 from export import measures
 from export.sheets import HELD_OUT_SEED, Sheet, worn
-from export.synthetic import generate_in
+from export.synthetic import Category, generate_in
 from export.trials.trial import Call, Scores, Trial
 
-CATEGORIES = ["table", "text", "table", "formula", "text", "text"] * 3
-SQUEEZES = (0.7, 1.0)  # the fast engine reads lines narrowed, and doubtful ones again in full
-LEAST_CONFIDENCE = 0.5  # below this a strip is a stain, which the engine drops too
+CATEGORIES: tuple[Category, ...] = ("table", "text", "table", "formula", "text", "text") * 3
+SQUEEZES = (SQUEEZE, 1.0)  # the fast engine reads lines narrowed, and doubtful ones again in full
 
 Box = tuple[float, ...]
 Piece = tuple[Box, str]

@@ -23,7 +23,8 @@ from export.trials.trial import Call, Scores, Trial
 
 # Tiles are the cost, and tables have the most numbers to the tile. All are English: the model's
 # Chinese is so unsure that chance would decide, and the box flags it anyway.
-KINDS: list[Kind] = ["table_page", *["table"] * 14, *["formula"] * 16]
+COUNTS: dict[Kind, int] = {"table_page": 1, "table": 14, "formula": 16}
+KINDS = [kind for kind, count in COUNTS.items() for _ in range(count)]
 CALIBRATION_TOKENS = 400  # each costs a row of logits
 
 SCALE = 500  # of DocTags' coordinates
