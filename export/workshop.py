@@ -140,7 +140,12 @@ class Workshop:
     def _identity(self, choice: Choice) -> object:
         """All that decides what the recognisers do with a page."""
         module, library = RUNTIMES[self._runtime]
-        within = ("appliance.recognize", "appliance.intake", "backends.rows")
+        within = (
+            "appliance.recognize",
+            "appliance.intake",
+            "appliance.engines.looks",
+            "backends.rows",
+        )
         return [
             [(prepared.step.digest, prepared.recipe.bfloat16) for prepared in choice.values()],
             [

@@ -7,6 +7,7 @@ import numpy as np
 
 from appliance.boxes import (
     Boxes,
+    boxes_of,
     centred_in,
     grown,
     height_of,
@@ -14,8 +15,8 @@ from appliance.boxes import (
     share_inside,
     union,
     width_of,
+    window,
 )
-from appliance.boxes import boxes_of, window
 from appliance.document import Block, Box, Line
 from appliance.engines.lines import read_each, read_lines
 from appliance.engines.region import line_height
@@ -77,7 +78,9 @@ def read_banners(models: Models, sheet: Sheet, lines: list[Line], height: float)
     for band in map(rounded, sheet.ink.blots[shaped]):
         dark = sheet.ink.grey[sheet.ink.within(band)].mean() < 128
         if dark and not centred_in(boxes_of(lines), band).any():
-            negative = np.asarray(cv2.GaussianBlur(255 - sheet.pixels[window(band)], (0, 0), height / 25))
+            negative: Pixels = np.asarray(
+                cv2.GaussianBlur(255 - sheet.pixels[window(band)], (0, 0), height / 25)
+            )
             strips += [Strip(strip.posts + band[:2]) for strip in models.detector.find(negative)]
     return read_lines(models.reader, sheet, strips)
 
