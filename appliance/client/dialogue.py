@@ -2,11 +2,12 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from appliance.client.link import Link, LinkLostError, Wait
+from appliance.client.link import HandshakeCutError, Link, LinkLostError, Wait, denial
 from appliance.service import protocol
 from appliance.service.errors import (
     AccessDeniedError,
@@ -19,6 +20,8 @@ from appliance.service.keys import ClientKey, read_key
 from backends.errors import PageboxError
 
 RECONNECT_SECONDS = 0.1
+# A box may hang up on a wrong key before it has said why. One that is stopping does so only once.
+CUTS_OF_A_REFUSAL = 5
 # A request that breaks the connection this often in a row is itself the cause.
 MAX_BREAKS = 20
 
@@ -50,12 +53,17 @@ class Dialogue:
     ) -> protocol.Reply:
         """Give the first reply of the first box that takes the request."""
         last_contact, breaks = time.monotonic(), 0
+        cuts: Counter[str] = Counter()
         while True:
             refusals: list[PageboxError] = []
             for box in boxes:
                 try:
                     link = await self._connect(box)
-                except LinkLostError:
+                except LinkLostError as loss:
+                    is_cut = isinstance(loss, HandshakeCutError)
+                    cuts[box.endpoint] = cuts[box.endpoint] + 1 if is_cut else 0
+                    if cuts[box.endpoint] >= CUTS_OF_A_REFUSAL:
+                        refusals.append(denial(box.endpoint))
                     continue
                 except AccessDeniedError as refusal:
                     refusals.append(refusal)

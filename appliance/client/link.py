@@ -34,6 +34,14 @@ class LinkLostError(Exception):
     """The box is down, or the way to it."""
 
 
+class HandshakeCutError(LinkLostError):
+    """The box took the connection and hung up: it is stopping, or it wants another key."""
+
+
+def denial(endpoint: str) -> AccessDeniedError:
+    return AccessDeniedError(f"{endpoint} does not accept this client's key, or lack of one")
+
+
 class Link:
     def __init__(self, endpoint: str, key: ClientKey | None, wait: Wait, deadline: float) -> None:
         self._endpoint = endpoint
@@ -66,11 +74,9 @@ class Link:
         # pyzmq's own parser of these messages would import asyncio.
         event = int.from_bytes(self._monitor.recv_multipart()[0][:2], sys.byteorder)
         if event & REFUSED:
-            raise AccessDeniedError(
-                f"{self._endpoint} does not accept this client's key, or lack of one"
-            )
+            raise denial(self._endpoint)
         if event & BROKEN:
-            raise LinkLostError
+            raise LinkLostError if event == zmq.EVENT_CLOSED else HandshakeCutError
 
     def send(self, request: protocol.Request, content: bytes | None = None) -> None:
         frames = [msgspec.json.encode(request), *([] if content is None else [content])]

@@ -36,7 +36,7 @@ DIRT = 0.002  # of the page
 # In line heights: the size of a lone character, and the gap that letters of one word leave.
 LEAST_HEIGHT, MOST_HEIGHT, LETTER_GAP = 0.45, 1.6, 0.7
 # In line heights. Unread writing this long is some words, not a stain.
-UNREAD_LENGTH = 4
+UNREAD_LENGTH = 3
 # A speck or a scrap of a rule is easily taken for punctuation, or for one of the exceptions.
 _WRITING = re.compile(r"[^\W_1Ili一丨oO0口]|\d\d")
 

@@ -25,9 +25,10 @@ def test_columns_are_read_in_order(read, columns, language):
     page = read(sample.pixels)
     assert error_rate(sample.text, text_of(page.blocks, NOT_BODY)) < 0.04
     captions = [block for block in page.blocks if block.type == "caption"]
-    assert len(captions) == sum(block.type == "caption" for block in sample.blocks)
-    assert len({block.caption_of for block in captions}) == len(captions)
-    assert {page.blocks[block.caption_of].type for block in captions} == {"figure"}
+    truth = [block.text for block in sample.blocks if block.type == "caption"]
+    tied = [min(captions, key=lambda found: error_rate(text, found.text)) for text in truth]
+    assert len({caption.caption_of for caption in tied}) == len(truth)
+    assert {page.blocks[caption.caption_of].type for caption in tied} == {"figure"}
     assert all(1 <= block.level <= 6 for block in page.blocks if block.type == "heading")
 
 

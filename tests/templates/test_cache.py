@@ -124,6 +124,7 @@ def test_reading_stores_nothing_and_follows_the_folder(read, tmp_path):
 
 
 def test_a_damaged_template_is_passed_over(read, tmp_path, caplog):
+    caplog.set_level("WARNING")  # OpenVINO's converter raises the level for the whole process
     (tmp_path / "other.template").write_bytes(b"torn")
     assert read(form(1, "en").pixels).template == "claim"
     assert "the template other cannot be used" in caplog.text

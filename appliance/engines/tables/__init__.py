@@ -1,5 +1,6 @@
 """Tables: a grid from the model, the rules and the text's alignment, filled with the words."""
 
+import re
 from itertools import pairwise
 
 from appliance.boxes import grown, union, window
@@ -17,6 +18,8 @@ from appliance.table_markup import table_html, table_text
 
 # In line heights: the page round the text that is taken with it, for the outer rules.
 MARGIN = 0.4
+# In one cell, they mean a missed row or column.
+_TWO_AMOUNTS = re.compile(r"(?:\W{0,2}\d[\d,]*[.,]\d+%?(?: |$)){2,}")
 
 
 def read_table(models: Models, sheet: Sheet, region: Region, rules: Rules) -> Block:
@@ -36,7 +39,10 @@ def read_table(models: Models, sheet: Sheet, region: Region, rules: Rules) -> Bl
     confidence = sum(cell.confidence for cell in cells) / len(cells)
     block = Block("table", box, table_text(cells), round(confidence, 3), lines=lines)
     block.html, block.cells = table_html(cells), cells
-    block.review = ["unread_ink"] if unread else []
+    if unread:
+        block.review.append("unread_ink")
+    if any(_TWO_AMOUNTS.fullmatch(cell.text) for cell in cells):
+        block.review.append("irregular_table")
     return block
 
 
