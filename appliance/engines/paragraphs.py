@@ -4,9 +4,19 @@ import re
 from itertools import pairwise
 from statistics import median
 
-from appliance.boxes import height_of, share_inside, shared_width, union, width_of
+import numpy as np
+
+from appliance.boxes import boxes_of, height_of, share_inside, shared_height, shared_width, width_of
 from appliance.document import BlockType
-from appliance.engines.region import Region, Row, line_height, row_box, row_text, without
+from appliance.engines.region import (
+    Region,
+    Row,
+    line_height,
+    linked_groups,
+    row_box,
+    row_text,
+    without,
+)
 
 FLOWING: tuple[BlockType, ...] = ("text", "list_item", "heading", "caption", "footnote")
 LIST_MARKER = re.compile(
@@ -43,19 +53,19 @@ def as_paragraphs(regions: list[Region]) -> list[Region]:
 
 
 def _without_margin_notes(region: Region) -> list[Region]:
-    """A tab or a note beside a paragraph is no part of its sentences."""
-    long = [line.bbox for line in region.lines if width_of(line.bbox) > 0.6 * width_of(region.bbox)]
-    if len(long) < 3:
+    """A tab, a note or a caption beside a paragraph is no part of its sentences."""
+    if not region.is_prose or sum(len(row) > 1 for row in region.rows) < 2:
         return [region]
-    body = union(long)
-    aside = [
-        line
-        for line in region.lines
-        if shared_width(line.bbox, body) < 0 and line.text.isalpha() and len(line.text) > 1
-    ]
-    if not aside or len(aside) > len(long) / 2:
-        return [region]
-    return [*without([region], aside), Region.of("text", aside)]
+    boxes = boxes_of(region.lines)
+    gaps = np.maximum(boxes[:, None, :2], boxes[:, :2]) - np.minimum(
+        boxes[:, None, 2:], boxes[:, 2:]
+    )
+    across, down = gaps.transpose(2, 0, 1) / region.line_height
+    touching = ((across < 0) & (down < 0.9)) | ((across < 1) & (down < -0.5))
+    groups = sorted(linked_groups(len(boxes), np.argwhere(touching).tolist()), key=len)
+    *others, main = (Region.of("text", [region.lines[n] for n in group]) for group in groups)
+    aside = [part for part in others if shared_height(part.bbox, main.bbox) > part.line_height / 2]
+    return without([region], [line for part in aside for line in part.lines]) + aside
 
 
 def with_options_attached(regions: list[Region]) -> list[Region]:

@@ -60,8 +60,13 @@ class Region:
     @cached_property
     def is_prose(self) -> bool:
         """Whether most rows run across the region without a break, as a paragraph's do."""
-        full = max(PROSE_WIDTH * self.line_height, 0.7 * width_of(self.bbox))
-        running = sum(width_of(row_box(row)) >= full and not has_entries(row) for row in self.rows)
+        least, full = PROSE_WIDTH * self.line_height, 0.7 * width_of(self.bbox)
+        # Beside a picture, lines are narrower than their paragraph, and start in mid-sentence.
+        running = sum(
+            width_of(row_box(row)) >= (least if row[0].text[0].islower() else max(least, full))
+            and not has_entries(row)
+            for row in self.rows
+        )
         labelled = sum(bool(_LABEL.match(row[0].text)) for row in self.rows)
         return len(self.rows) > 1 and running >= len(self.rows) / 2 >= labelled
 
@@ -70,6 +75,17 @@ class Region:
         """Whether this is rows of entries in words, as a chart's scattered labels are not."""
         covered = sum(area_of(line.bbox) for line in self.lines)
         return len(self.rows) > 4 and covered > FORM_COVER * area_of(self.bbox)
+
+
+def linked_groups(count: int, links: list[list[int]]) -> list[list[int]]:
+    """The numbers below `count`, grouped by the pairs that link them."""
+    groups = {number: [number] for number in range(count)}
+    for a, b in links:
+        small, large = sorted((groups[a], groups[b]), key=len)
+        if small is not large:
+            large += small
+            groups.update(dict.fromkeys(small, large))
+    return list({id(group): group for group in groups.values()}.values())
 
 
 def without(regions: list[Region], taken: list[Line]) -> list[Region]:

@@ -7,7 +7,7 @@ from appliance.engines.figures import with_figures
 from appliance.engines.kinds import with_kinds_settled
 from appliance.engines.maths import with_formulas
 from appliance.engines.paragraphs import as_paragraphs, with_options_attached
-from appliance.engines.region import Region, line_height, without
+from appliance.engines.region import Region, line_height, linked_groups, without
 from appliance.engines.rules import Rules
 from appliance.engines.tables.finding import with_tables
 from appliance.engines.upright import Sheet
@@ -27,7 +27,8 @@ def find_regions(
 ) -> list[Region]:
     """`drawn` is the ink that is neither text nor rules."""
     body = line_height(lines)
-    groups = (_region(analysis, lines, members) for members in _groups(analysis, len(lines)))
+    links = analysis.links[analysis.togetherness > TOGETHER].tolist()
+    groups = (_region(analysis, lines, members) for members in linked_groups(len(lines), links))
     regions = [
         part for group in groups for part in _furniture_checked(group, sheet.frame.size, body)
     ]
@@ -36,16 +37,6 @@ def find_regions(
     regions = with_figures(sheet, regions, analysis.pictures, drawn)
     regions = as_paragraphs(with_formulas(regions))
     return with_options_attached(with_kinds_settled(sheet, regions))
-
-
-def _groups(analysis: Analysis, count: int) -> list[list[int]]:
-    groups = {number: [number] for number in range(count)}
-    for a, b in analysis.links[analysis.togetherness > TOGETHER].tolist():
-        small, large = sorted((groups[a], groups[b]), key=len)
-        if small is not large:
-            large += small
-            groups.update(dict.fromkeys(small, large))
-    return list({id(group): group for group in groups.values()}.values())
 
 
 def _region(analysis: Analysis, lines: list[Line], members: list[int]) -> Region:

@@ -69,6 +69,9 @@ def perform(pipeline: Pipeline, task: Task) -> object:
             return pipeline.finish_document(pages, task.options)
 
 
+LIBC = ctypes.CDLL(None)
+
+
 class Channel:
     def __init__(self, orders: BinaryIO, answers: BinaryIO) -> None:
         self._orders = orders
@@ -98,11 +101,12 @@ class Channel:
         with self._sending:
             self._answers.write(frame(answer))
             self._answers.flush()
+        LIBC.malloc_trim(0)  # the holes that a page leaves between longer-lived blocks
 
 
 def main() -> None:
     # Stuck in native code, a worker would never notice that its input has closed.
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    LIBC.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     channel = Channel(sys.stdin.buffer, os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # libraries print there
     setup = msgspec.json.decode(channel.receive(), type=Setup)

@@ -78,10 +78,9 @@ def _trimmed(region: Region) -> list[Region]:
     if region.kind != "table":
         return [region]
     paired = [row for row in region.rows if len(row) > 1]
-    if (
-        len(paired) < 2
-        or sum(row[0].text.endswith((":", "：")) for row in paired) > len(paired) / 2
-    ):
+    labelled = sum(row[0].text.endswith((":", "：")) for row in paired) > len(paired) / 2
+    has_figures = any(FIGURE.fullmatch(line.text) for line in region.lines)
+    if len(paired) < (2 if has_figures else max(2, 0.4 * len(region.rows))) or labelled:
         return [Region.of("text", region.lines)]
     bands = _bands(region.rows)
     columns = median(len(row) for row in max(bands, key=lambda band: sum(map(len, band))))
