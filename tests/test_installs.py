@@ -46,10 +46,8 @@ def wheel(tmp_path_factory):
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_an_install_exports_a_bundle_and_parses_a_page(wheel, tmp_path, origin):
-    install(
-        f"pagebox[export] @ {wheel.as_uri() if origin == 'wheel' else f'git+{ROOT.as_uri()}'}",
-        tmp_path,
-    )
+    url = wheel.as_uri() if origin == "wheel" else f"git+file://localhost{ROOT}"
+    install(f"pagebox[export] @ {url}", tmp_path)
     run("venv/bin/pagebox-export", "--target=ov", *LINE_MODELS, folder=tmp_path)
     assert total_of_a_parsed_invoice("build/bundle", tmp_path)["status"] == "ok"
 
