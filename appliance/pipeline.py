@@ -125,7 +125,5 @@ def _place(page: Page, sheet: Sheet) -> None:
         block.upright_bbox = block.bbox
     move_blocks(page.blocks, to_client, (page.width, page.height))
     page.rotation, page.skew, page.mirrored = sheet.rotation, sheet.skew, sheet.orientation.mirrored
-    page.upright_size, page.transform = (
-        upright.size,
-        (to_client / to_client[2, 2] + 0.0).round(9).tolist(),
-    )
+    page.upright_size = upright.size
+    page.transform = (to_client / to_client[2, 2] + 0.0).round(9).tolist()  # + 0.0 drops -0.0

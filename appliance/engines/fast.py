@@ -3,7 +3,7 @@
 import numpy as np
 
 from appliance.aside import aside
-from appliance.boxes import height_of, share_inside, width_of, window
+from appliance.boxes import grown, height_of, share_inside, width_of, window
 from appliance.document import Block, Checkbox, Line
 from appliance.engines.blocks import set_heading_levels, text_block, tie_captions
 from appliance.engines.formulas import read_formulas
@@ -44,10 +44,8 @@ def read_blocks(
     """The sheet's blocks in reading order. `known` is its text, where that need not be read."""
     if options.subject == "table":
         return _as_one_table(models, sheet, known or _read(models, sheet))
-    finding_codes, finding_seals = (
-        aside(find_barcodes, sheet.pixels),
-        aside(find_seals, sheet.pixels),
-    )
+    finding_codes = aside(find_barcodes, sheet.pixels)
+    finding_seals = aside(find_seals, sheet.pixels)
     looking = aside(models.layout.look_at, sheet.ink.grey)
     lines = known or without_scraps(with_stacks_joined(models.reader, sheet, _read(models, sheet)))
     codes, seals = finding_codes.result(), finding_seals.result()
@@ -55,7 +53,8 @@ def read_blocks(
     lines, stamps = without_seals(sheet, lines, seals)
 
     height = line_height(lines) if lines else max(sheet.frame.size) / 60
-    lines += read_banners(models, sheet, lines, height) if not known else []
+    if not known:
+        lines += read_banners(models, sheet, lines, height)
     rules = find_rules(sheet.ink, height)
     drawn = drawn_ink(sheet, lines, rules, [block.bbox for block in codes + stamps])
     if not known:
@@ -119,9 +118,7 @@ def _sideways_table(models: Models, sheet: Sheet, region: Region) -> Block | Non
     )
     if standing < max(SIDEWAYS_LINES, len(region.lines) / 2):
         return None
-    x0, y0, x1, y1 = region.bbox
-    margin = round(np.median([width_of(line.bbox) for line in region.lines]))
-    box = max(0, x0 - margin), max(0, y0 - margin), x1 + margin, y1 + margin
+    box = grown(region.bbox, round(np.median([width_of(line.bbox) for line in region.lines])))
     part = upright_by_lines(models, Sheet.of(np.ascontiguousarray(sheet.pixels[window(box)])), None)
     blocks = _as_one_table(models, part, _read(models, part))
     shift = np.array([[1, 0, box[0]], [0, 1, box[1]], [0, 0, 1]])
