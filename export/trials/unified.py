@@ -10,13 +10,12 @@ from statistics import mean
 
 from msgspec.structs import replace
 
-from appliance.document import Block, Cell
-from appliance.intake.scan import Pixels
+from appliance.document import Cell
 from appliance.recognize.formula import UnifiedFormulaReader
 from appliance.recognize.unified import Request, UnifiedModel
-from appliance.recognize.unified_prompt import Task
 from backends.contract import Backend
 from export import measures
+from export.answers import TAG, answer_for, task_of
 from export.sheets import HELD_OUT_SEED, Sheet, worn
 from export.synthetic import Kind, generate
 from export.trials.trial import Call, Scores, Trial
@@ -27,16 +26,6 @@ COUNTS: dict[Kind, int] = {"table_page": 1, "table": 14, "formula": 16}
 KINDS = [kind for kind, count in COUNTS.items() for _ in range(count)]
 CALIBRATION_TOKENS = 400  # each costs a row of logits
 
-SCALE = 500  # of DocTags' coordinates
-TAGS = {
-    "heading": "section_header_level_1",
-    "table": "otsl",
-    "figure": "picture",
-    "header": "page_header",
-    "footer": "page_footer",
-    **{name: name for name in ("list_item", "formula", "caption", "footnote", "code")},
-}
-TAG = re.compile(r"</?[a-z_0-9]+>")
 CELL_TAG = re.compile(r"<(?:[feulx]cel|[cr]hed|srow)>")
 
 
@@ -66,7 +55,7 @@ def score(backend: Backend, sheets: list[Sheet]) -> Scores:
     ]
     texts = [(_plain(truth), _plain(read)) for truth, read in forced]
     tables = [pair for pair in forced if pair[0].startswith("<otsl>")]
-    formulas = [sheet for sheet in sheets if _task(sheet) == "formula"]
+    formulas = [sheet for sheet in sheets if task_of(sheet) == "formula"]
     readings = UnifiedFormulaReader(lambda: model).read([sheet.pixels for sheet in formulas])
     latex = [
         (sheet.blocks[0].latex or "", reading.latex)
@@ -80,41 +69,13 @@ def score(backend: Backend, sheets: list[Sheet]) -> Scores:
     }
 
 
-def _task(sheet: Sheet) -> Task:
-    lone_tasks: dict[tuple[str, ...], Task] = {("table",): "table", ("formula",): "formula"}
-    return lone_tasks.get(tuple(block.type for block in sheet.blocks), "page")
-
-
 def _use(sheet: Sheet) -> tuple[Request, str]:
     """A request for the sheet, and its right answer."""
-    task = _task(sheet)
-    body = "\n".join(_doctags(block, sheet.pixels) for block in sheet.blocks)
-    answer = f"<doctag>{body}\n</doctag>" if task == "page" else body
+    task = task_of(sheet)
     # Crops get the fewest tiles that float still reads well: damage shows first in small print.
     height, width = sheet.pixels.shape[:2]
     grid = None if task == "page" else (2 if 2 * height > width else 1, 2)
-    return Request(sheet.pixels, task, grid), answer
-
-
-def _doctags(block: Block, pixels: Pixels) -> str:
-    height, width = pixels.shape[:2]
-    places = (side / size for side, size in zip(block.bbox, (width, height) * 2, strict=True))
-    box = "".join(f"<loc_{min(max(round(SCALE * place), 0), SCALE)}>" for place in places)
-    tag = TAGS.get(block.type, "text")
-    return f"<{tag}>{box}{_otsl(block.cells) or block.latex or block.text}</{tag}>"
-
-
-def _otsl(cells: list[Cell]) -> str:
-    rows: dict[int, dict[int, str]] = {}
-    for cell in cells:
-        own = "<ecel>" if not cell.text else "<ched>" if cell.header else "<fcel>"
-        for down in range(cell.row_span):
-            for right in range(cell.column_span):
-                tag = [[own + cell.text, "<lcel>"], ["<ucel>", "<xcel>"]][down > 0][right > 0]
-                rows.setdefault(cell.row + down, {})[cell.column + right] = tag
-    return "".join(
-        "".join(row[column] for column in sorted(row)) + "<nl>" for _, row in sorted(rows.items())
-    )
+    return Request(sheet.pixels, task, grid), answer_for(sheet)
 
 
 def _cells(otsl: str) -> list[Cell]:
