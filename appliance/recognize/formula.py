@@ -90,13 +90,13 @@ class UnifiedFormulaReader:
     def read(self, crops: list[Pixels]) -> list[FormulaReading]:
         """Read with as few tiles as will do, and what is then in doubt with more."""
         inked = {i: found for i, crop in enumerate(crops) if (found := InkedFormula.find(crop))}
-        readings = self._read(inked, _quick_request)
+        readings = self._read(inked, quick_request)
         doubted = {
             i: inked[i]
             for i, r in readings.items()
             if r.problem or r.confidence < WORTH_A_SECOND_LOOK
         }
-        for i, second in self._read(doubted, _careful_request).items():
+        for i, second in self._read(doubted, careful_request).items():
             readings[i] = _better(readings[i], second)
         return [
             readings.get(i, FormulaReading("", 0.0, "invalid_latex")) for i in range(len(crops))
@@ -126,16 +126,16 @@ def _checked(formula: InkedFormula, reading: Reading) -> FormulaReading:
     return formula.check(text, confidence, reading.stop == "end")
 
 
-def _quick_request(formula: InkedFormula) -> Request:
+def quick_request(formula: InkedFormula) -> Request:
     if formula.marks <= MARKS_IN_A_LONE_TILE:
         # The model needs a second tile and an overview, but white ones will do and cost nothing.
         pixels = _widened(formula.pixels, 3)
         doubled = np.hstack([pixels, np.full_like(pixels, 255)])
         return Request(doubled, "formula", (1, 2), _budget(formula), overview=False)
-    return replace(_careful_request(formula), overview=False)
+    return replace(careful_request(formula), overview=False)
 
 
-def _careful_request(formula: InkedFormula) -> Request:
+def careful_request(formula: InkedFormula) -> Request:
     pixels = _widened(formula.pixels, 2)
     tiles = max(2, math.ceil(formula.marks / MARKS_IN_EACH_TILE))
     square = math.sqrt(tiles * pixels.shape[1] / pixels.shape[0])  # columns that stretch nothing

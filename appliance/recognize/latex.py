@@ -36,8 +36,8 @@ def split_number(latex: str) -> tuple[str, str | None]:
 
 def tidy(latex: str) -> str:
     """Models put a space round every token, and lay out rows without saying so."""
-    tokens = _without_lone_row(_trimmed(_tokens(latex)))
-    depths = _depths(tokens)
+    tokens = _without_lone_row(_trimmed(tokens_of(latex)))
+    depths = depths_of(tokens)
     outermost = {token for token, depth in zip(tokens, depths, strict=True) if depth == 0}
     pieces = []
     for place, (token, depth) in enumerate(zip(tokens, depths, strict=True)):
@@ -60,7 +60,7 @@ def tidy(latex: str) -> str:
 
 def is_valid(latex: str) -> bool:
     """Whether it says something, closes all that it opens, and uses only known commands."""
-    tokens = _tokens(latex)
+    tokens = tokens_of(latex)
     awaited: list[str] = []
     for token in tokens:
         if closer := _closer(token):
@@ -77,7 +77,7 @@ def is_valid(latex: str) -> bool:
 
 def count_symbols(latex: str) -> int:
     """About how many marks it prints."""
-    return sum(map(_marks, _tokens(latex)))
+    return sum(map(_marks, tokens_of(latex)))
 
 
 def _command(token: str) -> str:
@@ -92,7 +92,7 @@ def _marks(token: str) -> int:
     return not (token in "{}^_&" or token in SPACING or command in STYLES)
 
 
-def _tokens(latex: str) -> list[str]:
+def tokens_of(latex: str) -> list[str]:
     """An environment's edge, and a run of text, are each one token."""
     return [_closed_up(token) for token in _TOKEN.findall(latex)]
 
@@ -115,7 +115,7 @@ def _closes(token: str) -> bool:
     return token in {"}", "\\right"} or token.startswith("\\end{")
 
 
-def _depths(tokens: list[str]) -> list[int]:
+def depths_of(tokens: list[str]) -> list[int]:
     """How many groups are open round each token; a group's own edges lie outside it."""
     depths, depth = [], 0
     for token in tokens:
@@ -137,7 +137,7 @@ def _without_lone_row(tokens: list[str]) -> list[str]:
         return tokens
     body = _trimmed(tokens[tokens.index("}") + 1 : -1])
     cells: list[list[str]] = [[]]
-    for token, depth in zip(body, _depths(body), strict=True):
+    for token, depth in zip(body, depths_of(body), strict=True):
         if depth == 0 and token == NEW_ROW:
             return tokens
         if depth == 0 and token == "&":
@@ -154,4 +154,4 @@ def _unbraced(tokens: list[str]) -> list[str]:
 
 
 def _is_one_group(tokens: list[str]) -> bool:
-    return _closer(tokens[0]) == tokens[-1] and all(_depths(tokens)[1:-1])
+    return _closer(tokens[0]) == tokens[-1] and all(depths_of(tokens)[1:-1])

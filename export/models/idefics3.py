@@ -29,11 +29,11 @@ def load(folder: Path) -> ModelSource:
     )
     if missing := sorted(report["missing_keys"]):
         raise ValueError(f"{len(missing)} weights are missing, such as {missing[0]}")
-    processor = _image_processor_config(folder)
+    processor = image_processor_config(folder)
     return ModelSource(
         family="idefics3",
         graphs={"encoder": _encoder(model, processor), "decoder": _decoder(model)},
-        settings=msgspec.to_builtins(_settings(folder, model.config, processor)),
+        settings=msgspec.to_builtins(settings_of(folder, model.config, processor)),
         assets={
             "tokenizer.json": (folder / "tokenizer.json").read_bytes(),
             "embeddings.npy": _embedding_file(model.get_input_embeddings().weight),
@@ -84,7 +84,7 @@ def _decoder(model: Any) -> GraphSource:
     )
 
 
-def _settings(folder: Path, config: Any, processor: Any) -> UnifiedSettings:
+def settings_of(folder: Path, config: Any, processor: Any) -> UnifiedSettings:
     tokenizer: Any = AutoTokenizer.from_pretrained(folder)
     side = config.vision_config.image_size
 
@@ -104,7 +104,7 @@ def _settings(folder: Path, config: Any, processor: Any) -> UnifiedSettings:
     )
 
 
-def _image_processor_config(folder: Path) -> Any:
+def image_processor_config(folder: Path) -> Any:
     """transformers 4 gave it a file of its own, and 5 nests it in the processor's."""
     own = folder / "preprocessor_config.json"
     if own.exists():
