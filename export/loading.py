@@ -4,8 +4,9 @@ import contextlib
 import importlib
 import pickle
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import torch
 from safetensors import SafetensorError
@@ -14,6 +15,8 @@ from safetensors.torch import save_file
 from export.errors import CheckpointError
 from export.models.family import ModelSource
 from export.sources import SAFE_WEIGHTS, Checkpoint
+
+Loaded = TypeVar("Loaded")
 
 # Where trainers put the state dict, beside the optimizer's.
 STATE_KEYS = ("state_dict", "model_state_dict", "model")
@@ -24,8 +27,14 @@ CAUSE_LENGTH = 400  # PyTorch lists every weight that does not fit
 
 @contextlib.contextmanager
 def loaded(checkpoint: Checkpoint) -> Iterator[ModelSource]:
-    """Families always get a folder in the hub's layout, with weights in safetensors."""
     load = getattr(importlib.import_module(checkpoint.family.module), checkpoint.family.loader)
+    with loaded_by(load, checkpoint) as source:
+        yield source
+
+
+@contextlib.contextmanager
+def loaded_by(load: Callable[[Path], Loaded], checkpoint: Checkpoint) -> Iterator[Loaded]:
+    """`load` always gets a folder in the hub's layout, with weights in safetensors."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for path in checkpoint.settings:

@@ -21,6 +21,11 @@ FAMILIES = {
     "pp_ocrv6_small_det": Family("detector", "export.models.ppocr", "load_detector"),
     "pp_ocrv6_small_rec": Family("reader", "export.models.ppocr", "load_reader"),
     "table-transformer": Family("table", "export.models.table_transformer"),
+    # UniRec and UniMERNet: as their makers publish them, and then as `pagebox-train` writes them.
+    **dict.fromkeys(
+        ("m2m_100", "vision-encoder-decoder", "unirec", "unimernet", "unimernet-raster-scan"),
+        Family("formula", "export.models.crop_graphs"),
+    ),
 }
 
 DEFAULT_CHECKPOINTS: dict[Role, str] = {

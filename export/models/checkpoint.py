@@ -36,8 +36,9 @@ class Normalise(torch.nn.Module):
     def __init__(self, mean: Sequence[float], deviation: Sequence[float], rescale: float) -> None:
         super().__init__()
         spread = torch.tensor(deviation).view(1, 3, 1, 1)
-        self.gain = torch.nn.Buffer(rescale / spread)
-        self.offset = torch.nn.Buffer(-torch.tensor(mean).view(1, 3, 1, 1) / spread)
+        self.gain = torch.nn.Buffer(rescale / spread, persistent=False)
+        offset = -torch.tensor(mean).view(1, 3, 1, 1) / spread
+        self.offset = torch.nn.Buffer(offset, persistent=False)
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
         return pixels.float().permute(0, 3, 1, 2) * self.gain + self.offset
