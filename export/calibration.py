@@ -4,12 +4,9 @@ import random
 from collections import Counter
 from pathlib import Path
 
-import cv2
 import msgspec
-import numpy as np
 
-from appliance.document import Page
-from appliance.intake.files import count_pages, load_page
+from appliance.intake.files import count_pages
 from appliance.options import Options
 from appliance.pipeline import read_page
 from appliance.recognize.models import Models
@@ -19,7 +16,7 @@ from export import progress
 from export.cache import Cache, Step, code_of, versions
 from export.errors import BadRequestError
 from export.layout import Choice, Traced
-from export.sheets import Sheet, load_sheets, save_sheets
+from export.sheets import Sheet, load_sheets, save_sheets, upright_sheet
 from export.synthetic import Category, calibration_mix
 from export.workshop import PAGE_LIBRARIES, draft_backend
 
@@ -107,22 +104,4 @@ def category_of(sheet: Sheet) -> Category:
 
 def read_sheet(models: Models, path: Path, index: int) -> Sheet | None:
     page = read_page(models, path, index, Options())
-    return _upright(page, path) if page.status == "ok" and page.blocks else None
-
-
-def _upright(page: Page, path: Path) -> Sheet:
-    assert page.transform and page.upright_size
-    pixels = load_page(path, page.index, None).pixels
-    to_pixels = np.diag([pixels.shape[1] / page.width, pixels.shape[0] / page.height, 1])
-    upright = cv2.warpPerspective(
-        pixels,
-        to_pixels @ page.transform,
-        page.upright_size,
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderValue=(255, 255, 255),
-    )
-    blocks = [
-        msgspec.structs.replace(block, bbox=block.upright_bbox or block.bbox, lines=[])
-        for block in page.blocks
-    ]
-    return Sheet(np.asarray(upright, np.uint8), blocks)
+    return upright_sheet(page, path) if page.status == "ok" and page.blocks else None

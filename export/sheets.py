@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import msgspec
 import numpy as np
 
-from appliance.document import Block, BlockType
+from appliance.document import Block, BlockType, Page
+from appliance.intake.files import load_page
 from appliance.intake.scan import Pixels
 from export.synthetic import Sample, degrade
 
@@ -48,6 +50,25 @@ def worn(samples: Iterable[Sample]) -> list[Sheet]:
         for effects in [WEAR[number % len(WEAR)]]
     )
     return [Sheet(sample.pixels, sample.blocks) for sample in degraded]
+
+
+def upright_sheet(page: Page, path: Path) -> Sheet:
+    """A page that Pagebox has read, with the pixels of its file set upright."""
+    assert page.transform and page.upright_size
+    pixels = load_page(path, page.index, None).pixels
+    to_pixels = np.diag([pixels.shape[1] / page.width, pixels.shape[0] / page.height, 1])
+    upright = cv2.warpPerspective(
+        pixels,
+        to_pixels @ page.transform,
+        page.upright_size,
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderValue=(255, 255, 255),
+    )
+    blocks = [
+        msgspec.structs.replace(block, bbox=block.upright_bbox or block.bbox, lines=[])
+        for block in page.blocks
+    ]
+    return Sheet(np.asarray(upright, np.uint8), blocks)
 
 
 def save_sheets(sheets: list[Sheet], folder: Path) -> None:
