@@ -42,7 +42,7 @@ def build_engines(bundle: Bundle, cache: Path, progress: Callable[[str], None]) 
 
 def build_engine(graph: Path, profile: Profile, destination: Path) -> None:
     """Timings of the GPU's kernels are kept beside the engine, and shorten later builds."""
-    LOG.messages.clear()
+    LOG.clear()
     builder = trt.Builder(LOG)
     # Version 10 needs this flag, and 11 has no other mode.
     network = builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
@@ -63,7 +63,7 @@ def build_engine(graph: Path, profile: Profile, destination: Path) -> None:
     plan = builder.build_serialized_network(network, config)
     if plan is None:
         raise LOG.failure(f"TensorRT cannot build {graph}")
-    for message in LOG.messages:
+    for message in [*LOG.errors, *sorted(LOG.warnings)]:
         if any(word in message.lower() for word in QUANTIZATION_WORDS):
             raise GpuError(f"TensorRT would misread the quantization of {graph}: {message}")
     destination.parent.mkdir(parents=True, exist_ok=True)

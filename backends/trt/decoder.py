@@ -20,53 +20,49 @@ class TensorRtDecoder:
 
 class _Cache:
     def __init__(self, engine: Engine, rows: int, constants: Tensors) -> None:
-        self._engine = engine
-        self._tensors = engine.new_tensors(engine.inputs + engine.outputs)
+        self._engine, self._stream = engine, engine.stream
+        self._tensors = engine.new_tensors()
         self._constants = list(constants)
         self._present = {
             name: PRESENT + name.removeprefix(PAST)
             for name in engine.inputs
             if name.startswith(PAST)
         }
-        for name in self._present:
-            _, heads, _, width = engine.declared_shape(name)
-            self._tensors[name].reshape((rows, heads, 0, width))
-        with engine.lock:
+        with self._stream.lock:
+            for name in self._present:
+                _, heads, _, width = engine.declared_shape(name)
+                self._tensors[name].reshape((rows, heads, 0, width))
             for name, array in constants.items():
-                engine.stream.upload(array, self._tensors[name])
-            engine.stream.wait()
+                self._stream.upload(array, self._tensors[name])
 
     def run(self, inputs: Tensors) -> NDArray[np.float32]:
-        parts = [self._run_part(part)[:, :scored] for part, scored in _in_parts(inputs)]
+        parts = [self._queue(part)[:, :scored] for part, scored in _in_parts(inputs)]
+        with self._stream.lock:
+            self._stream.wait()
         logits: NDArray[np.float32] = np.concatenate(parts, axis=1)
         check_finite("logits", logits)
         return logits
 
     def keep(self, rows: NDArray[np.intp]) -> None:
-        tensors, stream = self._tensors, self._engine.stream
-        with self._engine.lock:
-            for past, present in self._present.items():
-                stream.gather(tensors[past], rows.tolist(), tensors[present])
-            kept = {name: DeviceTensor(tensors[name].dtype) for name in self._constants}
-            for name, tensor in kept.items():
-                stream.gather(tensors[name], rows.tolist(), tensor)
-            stream.wait()
+        tensors = self._tensors
+        kept = {name: DeviceTensor(self._stream, tensors[name].dtype) for name in self._constants}
+        places = kept | {past: tensors[present] for past, present in self._present.items()}
+        with self._stream.lock:
+            for name, place in places.items():
+                self._stream.gather(tensors[name], rows.tolist(), place)
         tensors.update(kept)
         self._swap()
 
     def close(self) -> None:
         self._tensors.clear()
 
-    def _run_part(self, inputs: Tensors) -> NDArray[np.float32]:
-        stream = self._engine.stream
-        with self._engine.lock:
+    def _queue(self, inputs: Tensors) -> NDArray[np.float32]:
+        with self._stream.lock:
             for name, array in inputs.items():
-                stream.upload(array, self._tensors[name])
+                self._stream.upload(array, self._tensors[name])
             self._engine.enqueue(self._tensors)
-            logits = stream.download(self._tensors["logits"])
-            stream.wait()
-        self._swap()
-        return logits
+            self._swap()
+            return self._stream.download(self._tensors["logits"])
 
     def _swap(self) -> None:
         tensors = self._tensors

@@ -1,8 +1,10 @@
 """The GPU's name, its memory, and a stream of work on it."""
 
+import ctypes
 import math
+import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,9 +18,13 @@ except ImportError as error:
     raise GpuError("cuda-bindings is not installed: install pagebox[gpu]") from error
 
 Shape = tuple[int, ...]
+Bytes = NDArray[np.uint8]
 
 # TensorRT wants an address even for an empty tensor, such as a new cache.
 LEAST_BYTES = 256
+# Copies go through page-locked memory, since a copy to any other waits for the GPU. This much
+# holds the lines or the tiles of a dense page.
+STAGING_BYTES = 32 << 20
 
 
 def _checked(result: tuple[Any, ...]) -> Any:
@@ -38,13 +44,18 @@ def gpu_name() -> str:
 
 
 class DeviceTensor:
-    """Memory that is used again for each new shape, and grows when it must."""
+    """Memory that is used again for each new shape, and grows when it must.
 
-    def __init__(self, dtype: DTypeLike) -> None:
+    It is taken and given back in the order of its stream, so queued work keeps what it was given.
+    """
+
+    def __init__(self, stream: "Stream", dtype: DTypeLike) -> None:
         self.dtype = np.dtype(dtype)
-        self.shape: Shape = ()
+        self.shape: Shape = (0,)
+        self.address = 0
+        self._stream = stream
         self._capacity = 0
-        self._reserve(LEAST_BYTES)
+        self._free: Callable[[], object] = lambda: None
 
     @property
     def size(self) -> int:
@@ -52,51 +63,87 @@ class DeviceTensor:
 
     def reshape(self, shape: Shape) -> None:
         """The content is lost."""
-        self.shape = shape
-        if self.size > self._capacity:
+        size = max(math.prod(shape) * self.dtype.itemsize, LEAST_BYTES)
+        if size > self._capacity:
             self._free()
-            self._capacity = 0
-            self._reserve(self.size * 5 // 4)  # a cache grows at every step
-
-    def _reserve(self, capacity: int) -> None:
-        self.address = int(_checked(cuda.cudaMalloc(capacity)))
-        self._capacity = capacity
-        self._free: Callable[[], object] = weakref.finalize(self, cuda.cudaFree, self.address)
+            self.shape, self.address, self._capacity = (0,), 0, 0
+            capacity = size * 5 // 4  # a cache grows at every step
+            self.address, self._capacity = self._stream.allocate(capacity), capacity
+            self._free = weakref.finalize(self, self._stream.free, self.address)
+        self.shape = shape
 
 
 class Stream:
+    """Hold `lock` round each piece of work that must stay together, and round `wait`."""
+
     def __init__(self) -> None:
-        self._stream = _checked(cuda.cudaStreamCreateWithFlags(cuda.cudaStreamNonBlocking))
-        self.handle = int(self._stream)
-        self._in_flight: list[NDArray[Any]] = []  # kept alive until they have been copied
-        weakref.finalize(self, cuda.cudaStreamDestroy, self._stream)
+        self.lock = threading.Lock()
+        self.handle = int(_checked(cuda.cudaStreamCreateWithFlags(cuda.cudaStreamNonBlocking)))
+        staging = int(_checked(cuda.cudaMallocHost(STAGING_BYTES)))
+        weakref.finalize(self, _close, self.handle, staging)
+        self._staging = np.ctypeslib.as_array(
+            (ctypes.c_uint8 * STAGING_BYTES).from_address(staging)
+        )
+        self._staged = 0
+        self._arriving: list[tuple[Bytes, Bytes]] = []  # each piece of a download, and its place
+
+    def allocate(self, size: int) -> int:
+        result = cuda.cudaMallocAsync(size, self.handle)
+        if result[0] == cuda.cudaError_t.cudaErrorMemoryAllocation:
+            raise GpuError(
+                f"the GPU is out of memory: it has no room for {size / 1e6:,.1f} MB more"
+            )
+        return int(_checked(result))
+
+    def free(self, address: int) -> None:
+        cuda.cudaFreeAsync(address, self.handle)
 
     def upload(self, array: NDArray[Any], tensor: DeviceTensor) -> None:
-        array = np.ascontiguousarray(array, tensor.dtype)
-        self._in_flight.append(array)
+        """The array may be changed at once."""
         tensor.reshape(array.shape)
         kind = cuda.cudaMemcpyKind.cudaMemcpyHostToDevice
-        self._copy(tensor.address, array.ctypes.data, tensor.size, kind)
+        for start, piece, staged in self._in_pieces(np.ascontiguousarray(array, tensor.dtype)):
+            staged[:] = piece
+            self._copy(tensor.address + start, staged.ctypes.data, len(piece), kind)
 
     def download(self, tensor: DeviceTensor) -> NDArray[Any]:
         """The array is filled once `wait` returns."""
         array = np.empty(tensor.shape, tensor.dtype)
-        self._in_flight.append(array)
         kind = cuda.cudaMemcpyKind.cudaMemcpyDeviceToHost
-        self._copy(array.ctypes.data, tensor.address, tensor.size, kind)
+        for start, piece, staged in self._in_pieces(array):
+            self._copy(staged.ctypes.data, tensor.address + start, len(piece), kind)
+            self._arriving.append((staged, piece))
         return array
 
     def gather(self, source: DeviceTensor, rows: list[int], into: DeviceTensor) -> None:
         into.reshape((len(rows), *source.shape[1:]))
         size = source.size // source.shape[0]
         kind = cuda.cudaMemcpyKind.cudaMemcpyDeviceToDevice
-        for place, row in enumerate(rows):
+        for place, row in enumerate(rows if size else []):
             self._copy(into.address + place * size, source.address + row * size, size, kind)
 
     def wait(self) -> None:
-        _checked(cuda.cudaStreamSynchronize(self._stream))
-        self._in_flight.clear()
+        _checked(cuda.cudaStreamSynchronize(self.handle))
+        for staged, piece in self._arriving:
+            piece[:] = staged
+        self._arriving.clear()
+        self._staged = 0
+
+    def _in_pieces(self, array: NDArray[Any]) -> Iterator[tuple[int, Bytes, Bytes]]:
+        """Each piece's offset, bytes and room in the staging memory, which `wait` empties."""
+        whole = array.reshape(-1).view(np.uint8)
+        for start in range(0, len(whole), len(self._staging)):
+            piece = whole[start : start + len(self._staging)]
+            if self._staged + len(piece) > len(self._staging):
+                self.wait()
+            self._staged += len(piece)
+            yield start, piece, self._staging[self._staged - len(piece) : self._staged]
 
     def _copy(self, destination: int, source: int, size: int, kind: object) -> None:
-        if size:
-            _checked(cuda.cudaMemcpyAsync(destination, source, size, kind, self._stream))
+        _checked(cuda.cudaMemcpyAsync(destination, source, size, kind, self.handle))
+
+
+def _close(stream: int, staging: int) -> None:
+    cuda.cudaStreamSynchronize(stream)  # a call that failed may have left copies queued
+    cuda.cudaStreamDestroy(stream)
+    cuda.cudaFreeHost(staging)

@@ -1,7 +1,6 @@
 """A built engine: where it is kept, and how it is run."""
 
 import hashlib
-import threading
 from pathlib import Path
 from typing import Any
 
@@ -31,14 +30,20 @@ class Log(trt.ILogger):  # type: ignore[misc]
 
     def __init__(self) -> None:
         trt.ILogger.__init__(self)
-        self.messages: list[str] = []
+        self.errors: list[str] = []
+        self.warnings: set[str] = set()  # one may come again at every run
 
     def log(self, severity: Any, message: str) -> None:
-        if int(severity) <= int(trt.ILogger.Severity.WARNING):
-            self.messages.append(message)
+        if severity == trt.ILogger.Severity.WARNING:
+            self.warnings.add(message)
+        elif int(severity) < int(trt.ILogger.Severity.WARNING):
+            self.errors.append(message)
+
+    def clear(self) -> None:
+        self.errors, self.warnings = [], set()
 
     def failure(self, what: str) -> GpuError:
-        causes, self.messages = self.messages[:3], []
+        causes, self.errors = self.errors[:3], []  # the later ones follow from the first
         return GpuError("; ".join([what, *causes]))
 
 
@@ -81,7 +86,7 @@ def load_engine(bundle: Bundle, role: Role, name: str, cache: Path | None) -> "E
 
 
 class Engine:
-    """Hold `lock` from the first use of `stream` until it has been waited for."""
+    """Threads share it under its stream's lock."""
 
     def __init__(self, path: Path) -> None:
         self._runtime = trt.Runtime(LOG)  # it must outlive the engine
@@ -96,17 +101,19 @@ class Engine:
         self.inputs = [name for name in names if is_input[name]]
         self.outputs = [name for name in names if not is_input[name]]
         self.stream = Stream()
-        self.lock = threading.Lock()
 
     def declared_shape(self, name: str) -> tuple[int, ...]:
         """With -1 for each length that varies."""
         return tuple(self._engine.get_tensor_shape(name))
 
-    def new_tensors(self, names: list[str]) -> dict[str, DeviceTensor]:
-        return {n: DeviceTensor(trt.nptype(self._engine.get_tensor_dtype(n))) for n in names}
+    def new_tensors(self) -> dict[str, DeviceTensor]:
+        return {
+            name: DeviceTensor(self.stream, trt.nptype(self._engine.get_tensor_dtype(name)))
+            for name in self.inputs + self.outputs
+        }
 
     def enqueue(self, tensors: dict[str, DeviceTensor]) -> None:
-        """Start a run. `tensors` holds every input, and a place for every output."""
+        """Queue a run. `tensors` holds every input, and a place for every output."""
         for name in self.inputs:
             if not self._context.set_input_shape(name, tensors[name].shape):
                 raise LOG.failure(f"the engine takes no `{name}` of shape {tensors[name].shape}")

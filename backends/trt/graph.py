@@ -9,19 +9,22 @@ from backends.trt.engine import Engine, check_finite
 class TensorRtGraph:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._tensors = engine.new_tensors(engine.inputs + engine.outputs)
+        self._tensors = engine.new_tensors()
 
     def run(self, inputs: Iterable[Tensors]) -> list[Tensors]:
-        with self._engine.lock:
-            return [self._run_one(tensors) for tensors in inputs]
+        """The inputs are queued as one batch of work, so the GPU runs while the next is made."""
+        results = [self._queue(tensors) for tensors in inputs]
+        with self._engine.stream.lock:
+            self._engine.stream.wait()
+        for outputs in results:
+            for name, output in outputs.items():
+                check_finite(name, output)
+        return results
 
-    def _run_one(self, inputs: Tensors) -> Tensors:
+    def _queue(self, inputs: Tensors) -> Tensors:
         engine, stream = self._engine, self._engine.stream
-        for name, array in inputs.items():
-            stream.upload(array, self._tensors[name])
-        engine.enqueue(self._tensors)
-        outputs = {name: stream.download(self._tensors[name]) for name in engine.outputs}
-        stream.wait()
-        for name, output in outputs.items():
-            check_finite(name, output)
-        return outputs
+        with stream.lock:  # for one input only, so that a long call holds up no other
+            for name in engine.inputs:
+                stream.upload(inputs[name], self._tensors[name])
+            engine.enqueue(self._tensors)
+            return {name: stream.download(self._tensors[name]) for name in engine.outputs}

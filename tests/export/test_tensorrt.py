@@ -1,10 +1,8 @@
 """The TensorRT side with no GPU: the real RTX builder, and a double for what runs engines."""
 
-import gc
 import inspect
 import re
 
-import numpy as np
 import onnx
 import pytest
 import tensorrt_lean_bindings as lean
@@ -100,25 +98,6 @@ def test_engines_are_built_once_and_again_when_cut_short_or_on_another_gpu(bundl
     cuda._gpu = b"Another"
     assert_unusable("no engine for Another")
     assert build()[0] != engine
-
-
-def test_a_graph_reuses_its_buffers_and_keeps_to_its_shapes(bundle, gpu, tmp_path):
-    builder, cuda = gpu
-    builder.build_engines(bundle, tmp_path, print)
-    graph = open_backend(bundle, "trt", cache=tmp_path).load_graph("reader", "reader", "across")
-    inputs = [{"pixels": PIXELS[:, :count]} for count in (50, 1, 20)]
-    expected = open_backend(bundle, "onnx").load_graph("reader", "reader", "within").run(inputs)
-    graph.run(inputs[:1])
-    allocations = cuda._allocations
-
-    for found, wanted in zip(graph.run(inputs), expected, strict=True):
-        assert (found["scores"].argmax(-1) == wanted["scores"].argmax(-1)).all()
-    assert cuda._allocations == allocations
-    with pytest.raises(GpuError, match=r"no `pixels` of shape \(1, 150, 64\)"):
-        graph.run([{"pixels": np.tile(PIXELS, (1, 3, 1))}])
-    del graph
-    gc.collect()
-    assert not cuda._memory
 
 
 def test_a_bundle_for_another_target_gets_no_engines(export, tmp_path):

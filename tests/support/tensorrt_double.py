@@ -1,16 +1,22 @@
-"""Stand-ins for TensorRT and the CUDA runtime, so that our GPU code runs with no GPU.
+"""Stand-ins for TensorRT and the CUDA runtime. A test holds their names to the real bindings.
 
-Engines are run by ONNX Runtime. Device memory is host memory that is checked for bounds, and the
-stream does its work only when it is waited for. A test holds the names here to the real bindings.
+Engines are run by ONNX Runtime. With no GPU, device memory is host memory that is checked for
+bounds, and a stream does its work only when it is waited for. On a GPU, CUDA is the real one, and
+an engine reads and writes device memory when its stream comes to it.
 """
 
 # ruff: noqa: N802, N803, N815  (the names are NVIDIA's)
 
 import contextlib
 import ctypes
+import gc
 import importlib
+import itertools
 import json
+import math
 import sys
+import weakref
+from collections import deque
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
@@ -21,9 +27,12 @@ import tensorrt_lean_bindings as lean
 from cuda.bindings import runtime as real_cuda
 
 SUCCESS = real_cuda.cudaError_t.cudaSuccess
+KINDS = real_cuda.cudaMemcpyKind
+DEVICE_BYTES = 8 << 30
 TYPES = {
     "tensor(float)": lean.DataType.FLOAT,
     "tensor(int64)": lean.DataType.INT64,
+    "tensor(bool)": lean.DataType.BOOL,
     "tensor(uint8)": lean.DataType.UINT8,
 }
 
@@ -36,8 +45,9 @@ class Cuda:
     def __init__(self):
         self._gpu = b"Double"
         self._memory = {}
+        self._pinned = {}
         self._queues = {}
-        self._allocations = 0
+        self._handles = itertools.count(1)
         self._downloaded = 0
 
     def cudaGetDeviceCount(self):
@@ -46,55 +56,110 @@ class Cuda:
     def cudaGetDeviceProperties(self, device):
         return SUCCESS, SimpleNamespace(name=self._gpu.ljust(256, b"\0"), major=8, minor=9)
 
-    def cudaMalloc(self, size):
+    def cudaMallocAsync(self, size, hStream):
+        if size > DEVICE_BYTES:
+            return self.cudaError_t.cudaErrorMemoryAllocation, None
         block = np.full(size, 0xFF, np.uint8)  # NaN, as floats
         self._memory[block.ctypes.data] = block
-        self._allocations += 1
         return SUCCESS, block.ctypes.data
 
-    def cudaFree(self, devPtr):
-        for stream in self._queues:  # as the real one does
-            self.cudaStreamSynchronize(stream)
-        del self._memory[devPtr]
+    def cudaFreeAsync(self, devPtr, hStream):
+        self._queues[hStream].append(lambda: self._memory.pop(devPtr))
+        return (SUCCESS,)
+
+    def cudaMallocHost(self, size):
+        block = np.empty(size, np.uint8)
+        self._pinned[block.ctypes.data] = block
+        return SUCCESS, block.ctypes.data
+
+    def cudaFreeHost(self, ptr):
+        del self._pinned[ptr]
         return (SUCCESS,)
 
     def cudaStreamCreateWithFlags(self, flags):
-        self._queues[len(self._queues) + 1] = []
-        return SUCCESS, len(self._queues)
+        handle = next(self._handles)
+        self._queues[handle] = deque()
+        return SUCCESS, handle
 
     def cudaStreamDestroy(self, stream):
+        del self._queues[stream]
         return (SUCCESS,)
 
     def cudaStreamSynchronize(self, stream):
-        work, self._queues[stream] = self._queues[stream], []
-        for job in work:
-            job()
+        while self._queues[stream]:
+            self._queues[stream].popleft()()
         return (SUCCESS,)
 
     def cudaMemcpyAsync(self, dst, src, count, kind, stream):
+        source = self._pinned if kind == KINDS.cudaMemcpyHostToDevice else self._memory
+        destination = self._pinned if kind == KINDS.cudaMemcpyDeviceToHost else self._memory
+        self._downloaded += count * (destination is self._pinned)
+
         def copy():
-            if kind != self.cudaMemcpyKind.cudaMemcpyHostToDevice:
-                self._bytes(src, count)
-            if kind != self.cudaMemcpyKind.cudaMemcpyDeviceToHost:
-                self._bytes(dst, count)
-            else:
-                self._downloaded += count
-            ctypes.memmove(dst, src, count)
+            _within(destination, dst, count)[:] = _within(source, src, count)
 
         self._queues[stream].append(copy)
         return (SUCCESS,)
 
-    def _bytes(self, address, count):
-        for start, block in list(self._memory.items()):
-            if start <= address and address + count <= start + len(block):
-                return block[address - start :][:count]
-        raise AssertionError("access outside device memory")
+
+def bytes_in_use(cuda):
+    """Of device memory, once all queued work is done."""
+    if isinstance(cuda, Cuda):
+        for stream in list(cuda._queues):
+            cuda.cudaStreamSynchronize(stream)
+        return sum(map(len, cuda._memory.values()))
+    cuda.cudaDeviceSynchronize()
+    _, pool = cuda.cudaDeviceGetDefaultMemPool(0)
+    _, used = cuda.cudaMemPoolGetAttribute(pool, cuda.cudaMemPoolAttr.cudaMemPoolAttrUsedMemCurrent)
+    return int(used)
+
+
+def _within(blocks, address, count):
+    for start, block in list(blocks.items()):
+        if start <= address and address + count <= start + len(block):
+            return block[address - start :][:count]
+    raise AssertionError("access outside device memory, or to host memory that is not page-locked")
+
+
+class _RealStreams:
+    """Host code as a step of a real stream, between copies out of and into device memory."""
+
+    ROOM = 128 << 20
+
+    def __init__(self):
+        _, self._start = real_cuda.cudaMallocHost(self.ROOM)
+        weakref.finalize(self, real_cuda.cudaFreeHost, self._start)
+        jobs = self._jobs = deque()
+        self._callback = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: jobs.popleft()())
+
+    def queue(self, stream, job, places, outputs):
+        ends = itertools.accumulate(size for _, size in places.values())
+        host = {n: self._start + end - places[n][1] for n, end in zip(places, ends, strict=True)}
+        assert sum(size for _, size in places.values()) <= self.ROOM
+        assert all(address % 256 == 0 for address, _ in places.values())  # as TensorRT asks
+        memory = {
+            name: np.frombuffer((ctypes.c_uint8 * size).from_address(host[name]), np.uint8)
+            for name, (_, size) in places.items()
+        }
+        self._jobs.append(lambda: job(memory))
+        function = real_cuda.cudaHostFn_t(ctypes.cast(self._callback, ctypes.c_void_p).value)
+        out, back = KINDS.cudaMemcpyDeviceToHost, KINDS.cudaMemcpyHostToDevice
+        results = [
+            real_cuda.cudaMemcpyAsync(host[name], *places[name], out, stream)
+            for name in places.keys() - outputs
+        ]
+        results.append(real_cuda.cudaLaunchHostFunc(stream, function, 0))
+        for name in outputs:
+            address, size = places[name]
+            results.append(real_cuda.cudaMemcpyAsync(address, host[name], size, back, stream))
+        assert set(results) == {(SUCCESS,)}
 
 
 class IExecutionContext:
     def __init__(self, engine):
         self._engine, self._shapes, self._addresses = engine, {}, {}
         self._output_shapes = None
+        self._real = None if isinstance(engine._cuda, Cuda) else _RealStreams()
 
     def set_input_shape(self, name, shape):
         smallest, _, largest = self._engine._profile[name]
@@ -112,19 +177,22 @@ class IExecutionContext:
         return bool(memory)
 
     def execute_async_v3(self, stream_handle):
-        engine, shapes, addresses = self._engine, dict(self._shapes), dict(self._addresses)
+        engine, shapes = self._engine, self._shapes | self._output_shapes
+        places = {
+            name: (self._addresses[name], math.prod(shape) * np.dtype(engine._type(name)).itemsize)
+            for name, shape in shapes.items()
+        }
 
-        def view(name, shape):
-            dtype = np.dtype(engine._type(name))
-            size = int(np.prod(shape)) * dtype.itemsize
-            return engine._cuda._bytes(addresses[name], size).view(dtype).reshape(shape)
+        def job(memory):
+            engine._execute({n: memory[n].view(engine._type(n)).reshape(shapes[n]) for n in shapes})
 
-        def run():
-            for name, output in engine._run({n: view(n, s) for n, s in shapes.items()}).items():
-                view(name, output.shape)[...] = output
-
-        engine._cuda._queues[stream_handle].append(run)
-        return len(set(addresses.values())) == engine.num_io_tensors
+        if self._real:
+            self._real.queue(stream_handle, job, places, engine._outputs)
+        else:
+            engine._cuda._queues[stream_handle].append(
+                lambda: job({n: _within(engine._cuda._memory, *p) for n, p in places.items()})
+            )
+        return len(set(self._addresses.values())) == engine.num_io_tensors
 
 
 class ICudaEngine:
@@ -158,6 +226,11 @@ class ICudaEngine:
 
     def _type(self, name):
         return lean.nptype(self.get_tensor_dtype(name))
+
+    def _execute(self, tensors):
+        inputs = {name: tensors[name] for name in tensors.keys() - self._outputs}
+        for name, output in self._run(inputs).items():
+            tensors[name][...] = output
 
     def _run(self, inputs):
         return dict(zip(self._outputs, self._session.run(None, inputs), strict=True))
@@ -198,14 +271,19 @@ def backend_on(tensorrt, cuda):
 
 
 @contextlib.contextmanager
-def doubled():
-    """Gives the builder's module and the CUDA double."""
+def doubled(on_gpu=False):
+    """Gives the builder's module, and the CUDA runtime that it uses."""
     shared = ["__version__", "__spec__", "ILogger", "TensorIOMode", "nptype"]
     tensorrt = SimpleNamespace(Runtime=Runtime, **{name: getattr(lean, name) for name in shared})
-    cuda = Cuda()
+    cuda = real_cuda if on_gpu else Cuda()
     with backend_on(tensorrt, cuda) as builder:
         builder.build_engine = _write_plan
-        yield builder, cuda
+        if on_gpu:
+            gc.disable()  # a finalizer must not call CUDA from inside a stream's callback
+        try:
+            yield builder, cuda
+        finally:
+            gc.enable()
 
 
 @contextlib.contextmanager
