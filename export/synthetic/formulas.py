@@ -69,6 +69,11 @@ def place_formula(sheet: Sheet, latex: str, mask: Image.Image, centre: float, y:
     return sheet.blocks[-1]
 
 
+def crop_latex(seed: int, language: Language) -> str:
+    """What `formula_crop` would draw, found a hundred times faster."""
+    return random_latex(Writer("formula", seed, language))
+
+
 def formula_crop(seed: int, language: Language, dpi: int = DPI) -> Sample:
     """A formula alone, as it would be cut from a page."""
     writer = Writer("formula", seed, language)

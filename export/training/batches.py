@@ -1,0 +1,71 @@
+"""The lessons of each step. They follow from the step's number, so resuming needs no more."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import numpy as np
+from torch.utils.data import Dataset
+
+from appliance.intake.ink import resized
+from export.sheets import Sheet
+from export.synthetic import EFFECTS, degrade_pixels
+from export.training.errors import RecipeError
+from export.training.examples import Example
+from export.training.learner import Learner, Lesson
+from export.training.recipe import Stage
+from export.training.strata import Mix
+
+# The pipeline undoes skew and perspective before any model reads the page.
+WEAR = [effect for effect in EFFECTS if effect not in {"skew", "perspective"}]
+MOST_EFFECTS = 3
+WEAR_STRENGTHS = (0.2, 0.8)
+KEPT_BYTES = 2 * 2**30  # in each process; some 45,000 formulas
+
+Kept = TypeVar("Kept", Sheet, Lesson)
+
+
+class Lessons:
+    """Drawing a formula takes longer than learning from it, so what fits in memory is kept."""
+
+    def __init__(self, learner: Learner) -> None:
+        self._learner = learner
+        self._kept: dict[Hashable, Any] = {}
+        self._room = KEPT_BYTES
+
+    def clean(self, example: Example, plain: bool) -> Lesson:
+        def prepare() -> Lesson:
+            if lesson := self._learner.lesson(self._keep(example, example.load), plain):
+                return lesson
+            raise RecipeError(f"{example.name} shows no ink")
+
+        return self._keep((example, plain), prepare)
+
+    def worn(self, example: Example, plain: bool, random: np.random.Generator) -> Lesson:
+        sheet = self._keep(example, example.load)
+        effects = random.choice(WEAR, random.integers(MOST_EFFECTS) + 1, replace=False).tolist()
+        strength, seed = random.uniform(*WEAR_STRENGTHS), int(random.integers(2**31))
+        pixels, _ = degrade_pixels(sheet.pixels, strength, seed, effects)
+        height, width = sheet.pixels.shape[:2]  # which the boxes are for
+        lesson = self._learner.lesson(Sheet(resized(pixels, width, height), sheet.blocks), plain)
+        return lesson or self.clean(example, plain)
+
+    def _keep(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+        value: Kept = self._kept.get(key) or make()
+        if key not in self._kept and value.pixels.nbytes <= self._room:
+            self._kept[key] = value
+            self._room -= value.pixels.nbytes
+        return value
+
+
+class Batches(Dataset[list[Lesson]]):
+    def __init__(self, lessons: Lessons, mix: Mix, stage: Stage, seed: tuple[int, int]) -> None:
+        self._lessons, self._mix, self._stage, self._seed = lessons, mix, stage, seed
+
+    def __getitem__(self, step: int) -> list[Lesson]:
+        random, stage = np.random.default_rng([*self._seed, step]), self._stage
+        return [
+            self._lessons.worn(example, stage.plain, random)
+            if random.random() < stage.noisy
+            else self._lessons.clean(example, stage.plain)
+            for example in self._mix.draw(stage.batch, random)
+        ]

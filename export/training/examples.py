@@ -1,0 +1,73 @@
+"""Examples, named at once and drawn only when needed; and those that the generator makes."""
+
+import zlib
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import count, islice, product
+from random import Random
+
+from msgspec.structs import replace
+
+from appliance.document import Block, BlockType
+from appliance.intake.ink import to_grey
+from appliance.intake.scan import Pixels
+from appliance.recognize.latex import tokens_of
+from export.sheets import HELD_OUT_SEED, Sheet
+from export.synthetic import Kind, Language, generate
+from export.synthetic.formulas import crop_latex
+from export.training.errors import RecipeError
+from export.training.recipe import Generated
+
+# Past the seeds of calibration's crops and of the gate, which must not have been learnt.
+FIRST_SEED = 2 * HELD_OUT_SEED
+
+# The blocks that a model reads from their crops; None where it reads whole pages.
+Reads = Collection[BlockType] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    name: str
+    load: Callable[[], Sheet]
+    latex: str | None = None  # of a lone formula
+
+    def is_held_out(self, share: float) -> bool:
+        """A formula goes by its LaTeX, so that no other picture of it is learnt either."""
+        identity = "".join(tokens_of(self.latex)) if self.latex else self.name
+        return zlib.crc32(identity.encode()) < share * 2**32
+
+
+def lone(pixels: Pixels, block: Block) -> Sheet:
+    return Sheet(pixels, [replace(block, bbox=(0, 0, pixels.shape[1], pixels.shape[0]))])
+
+
+def cut_out(page: Sheet, block: Block) -> Sheet:
+    return lone(*Sheet(page.pixels, [block]).crops(block.type)[0])
+
+
+def generated_examples(wanted: Generated, reads: Reads, first: int = FIRST_SEED) -> list[Example]:
+    return list(islice(_generated(wanted, reads, first), wanted.count))
+
+
+def _generated(wanted: Generated, reads: Reads, first: int) -> Iterator[Example]:
+    for seed in count(first):
+        for language, kind in product(wanted.languages, wanted.kinds):
+            latex = crop_latex(seed, language) if kind == "formula" else None
+            if not (latex and wanted.most_tokens and len(tokens_of(latex)) > wanted.most_tokens):
+                draw = partial(_draw, kind, seed, language, wanted.dpi, reads)
+                yield Example(f"{kind} {seed} {language}", draw, latex)
+
+
+def _draw(kind: Kind, seed: int, language: Language, dpi: int, reads: Reads) -> Sheet:
+    sample = generate(kind, seed, language, dpi=dpi)
+    if kind == "formula":
+        return lone(to_grey(sample.pixels), sample.blocks[0])
+    if kind == "table" and (reads is None or "table" in reads):
+        return lone(sample.pixels, sample.blocks[0])
+    page = Sheet(sample.pixels, sample.blocks)
+    if reads is None:
+        return page
+    if readable := [block for block in page.blocks if block.type in reads]:
+        return cut_out(page, Random(seed).choice(readable))
+    raise RecipeError(f"a generated {kind} holds nothing that this model reads: leave the kind out")

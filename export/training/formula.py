@@ -1,0 +1,105 @@
+"""UniRec and both forms of UniMERNet, which read a crop with no prompt."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from appliance.document import Block
+from appliance.recognize.crop_input import prepare
+from appliance.recognize.formula import InkedFormula
+from appliance.recognize.latex import tokens_of
+from appliance.table_markup import table_html
+from export.models import published
+from export.models.architecture import Architecture
+from export.models.crop_network import CropNetwork, read_network, save_network
+from export.sheets import Sheet
+from export.training.examples import Reads
+from export.training.learner import Lesson, marked_tokens, teacher_forced
+from export.training.recipe import Part
+from export.training.vocabulary import learn_tokenizer
+
+SPECIAL = ["<s>", "<pad>", "</s>"]  # in the order of Architecture's defaults
+UNIREC_READS: Reads = ("formula", "table", "text", "heading", "list_item", "caption", "footnote")
+STRUCTURE = re.compile(
+    r"[{}^_&]|\\\\|\\(?:[dt]?frac|sqrt|binom|left|right|begin|end)(?![a-z])"
+    r"|</?t(?:able|[rdh])\b[^>]*>"
+)
+
+
+class FormulaLearner:
+    def __init__(self, folder: Path) -> None:
+        self._network, self._tokenizer = read_network(folder)
+        self.model: torch.nn.Module = self._network
+        encoder, after = self._network.encoder, self._network.encoder.after
+        blocks = [block for stage in encoder.stages for block in stage.children()]
+        self.parts: dict[Part, list[torch.nn.Module]] = {
+            "encoder": [*(p for p in encoder.children() if p is not after), *after[:-1]],
+            "encoder_top": blocks[-2:],
+            "projector": [after[-1]],
+            "decoder": [self._network.decoder],
+        }
+
+    @staticmethod
+    def reads(model_type: object) -> Reads:
+        return UNIREC_READS if model_type in ("unirec", published.UNIREC) else ("formula",)
+
+    @staticmethod
+    def write_new(
+        folder: Path, settings: dict[str, Any], sheets: Iterable[Sheet], vocabulary: int
+    ) -> None:
+        if own := settings.keys() & {"vocabulary", "start_token", "pad_token", "end_token"}:
+            raise ValueError(f"`{min(own)}` follows from the tokenizer: leave it out")
+        wanted = msgspec.convert(settings | {"vocabulary": vocabulary}, Architecture)
+        answers = (_answer(sheet.blocks[0], wanted) for sheet in sheets)
+        tokenizer = learn_tokenizer(answers, vocabulary, SPECIAL)
+        architecture = msgspec.structs.replace(wanted, vocabulary=tokenizer.get_vocab_size())
+        save_network(CropNetwork(architecture), tokenizer, folder)
+
+    def lesson(self, sheet: Sheet, plain: bool) -> Lesson | None:
+        architecture, pixels = self._network.architecture, sheet.pixels
+        if sheet.blocks[0].type == "formula":
+            if not (inked := InkedFormula.find(pixels)):
+                return None
+            pixels = inked.pixels
+        answer = _answer(sheet.blocks[0], architecture)
+        tokens, structural = marked_tokens(self._tokenizer, [answer], STRUCTURE)
+        return Lesson(
+            prepare(pixels, architecture.settings),
+            [architecture.start_token],
+            [*tokens, architecture.end_token][: architecture.max_tokens],
+            [*structural, True][: architecture.max_tokens],
+        )
+
+    def logits(self, lessons: list[Lesson]) -> torch.Tensor:
+        """Padding would change what UniRec sees, so each size of crop goes through alone."""
+        device = self._network.decoder.head.weight.device
+        by_size = defaultdict(list)
+        for place, lesson in enumerate(lessons):
+            by_size[lesson.pixels.shape].append(place)
+        rows: dict[int, torch.Tensor] = {}
+        for places in by_size.values():
+            alike = [lessons[place] for place in places]
+            pixels = torch.from_numpy(np.stack([lesson.pixels for lesson in alike])).to(device)
+            tokens, scored = teacher_forced(alike, device)
+            # On windows and rows this short, the fused kernel's gradient takes far longer.
+            with sdpa_kernel(SDPBackend.MATH):
+                logits = self._network(pixels, tokens)[scored]
+            rows.update(zip(places, logits.split([len(one.answer) for one in alike]), strict=True))
+        return torch.cat([rows[place] for place in range(len(lessons))])
+
+    def save(self, folder: Path) -> None:
+        save_network(self._network, self._tokenizer, folder)
+
+
+def _answer(block: Block, architecture: Architecture) -> str:
+    """In the manner of the published checkpoints, so that they have no habit to unlearn."""
+    if not block.latex:
+        return table_html(block.cells) if block.cells else block.text
+    return rf"\[{block.latex}\]" if architecture.is_unirec else " ".join(tokens_of(block.latex))

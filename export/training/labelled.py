@@ -1,0 +1,134 @@
+"""A folder of a site's own scans, each with its label beside it."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from appliance.document import SCHEMA_VERSION, Block, Document, Page
+from appliance.intake.files import load_page
+from appliance.recognize import latex
+from appliance.recognize.formula import InkedFormula
+from backends.bundle import describe_file
+from backends.errors import PageboxError
+from export.cache import digest_of
+from export.sheets import Sheet, upright_sheet
+from export.training.errors import LabelError
+from export.training.examples import Example, Reads, cut_out, lone
+
+LABEL_SUFFIXES = {".tex", ".json"}
+PROBLEMS_SHOWN = 10
+UNTURNED = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]
+
+
+def labelled_examples(folder: Path, reads: Reads) -> list[Example]:
+    """Every file is checked first, so that none stops the training hours later."""
+    files = _files(folder)
+    unused = {path for path in files if path.suffix in LABEL_SUFFIXES}
+    examples: list[Example] = []
+    problems: list[str] = []
+    for scan in (path for path in files if path.suffix not in LABEL_SUFFIXES):
+        name = str(scan.relative_to(folder))
+        labels = [scan.with_suffix(".tex"), scan.with_name(f"{scan.name}.json")]
+        unused -= set(labels)
+        try:
+            match [label.exists() for label in labels]:
+                case [True, False]:
+                    examples.append(_formula(name, scan, labels[0]))
+                case [False, True]:
+                    examples += _document(name, scan, labels[1], reads)
+                case _:
+                    raise LabelError(f"it needs one label, {labels[0].name} or {labels[1].name}")
+        except (PageboxError, OSError) as error:
+            problems.append(f"{name}: {error}")
+    problems += [f"{label.relative_to(folder)}: it has no scan" for label in sorted(unused)]
+    if problems:
+        more = len(problems) - PROBLEMS_SHOWN
+        shown = problems[:PROBLEMS_SHOWN] + [f"and {more} more"] * (more > 0)
+        raise LabelError("\n  ".join([f"{folder} cannot be trained on:", *shown]))
+    if not examples:
+        raise LabelError(f"{folder} holds no labelled {' or '.join(sorted(reads or ['scan']))}")
+    return examples
+
+
+def folder_digest(folder: Path) -> str:
+    return digest_of({str(f.relative_to(folder)): describe_file(f) for f in _files(folder)})
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
+    )
+
+
+def _formula(name: str, scan: Path, label: Path) -> Example:
+    try:
+        text = label.read_text("utf-8-sig").strip()
+    except UnicodeDecodeError as error:
+        raise LabelError(f"{label.name} is not UTF-8") from error
+    block = Block("formula", (0, 0, 0, 0), text, 1.0, latex=text)
+    example = Example(name, partial(_load_crop, scan, block), text)
+    _check_formula(example.load())
+    return example
+
+
+def _document(name: str, scan: Path, label: Path, reads: Reads) -> Iterator[Example]:
+    try:
+        document = msgspec.json.decode(label.read_bytes(), type=Document)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise LabelError(f"{label.name} is no result of `pagebox parse`: {error}") from error
+    if document.schema != SCHEMA_VERSION:
+        raise LabelError(f"{label.name} has schema {document.schema}, not {SCHEMA_VERSION}")
+    for page in (page for page in document.pages if page.blocks):
+        page.transform = page.transform or UNTURNED
+        page.upright_size = page.upright_size or (page.width, page.height)
+        sheet = _checked_page(scan, page)
+        place = f"{name} page {page.index}"
+        if reads is None:
+            yield Example(place, partial(upright_sheet, page, scan))
+            continue
+        for number, block in enumerate(sheet.blocks):
+            if block.type in reads:
+                load = partial(_load_block, scan, page, number)
+                yield Example(f"{place} block {number}", load, block.latex)
+
+
+def _checked_page(scan: Path, page: Page) -> Sheet:
+    size = load_page(scan, page.index, None).size
+    if size != (page.width, page.height):
+        raise LabelError(
+            f"page {page.index} is {size[0]}x{size[1]}, "
+            f"but its label is for {page.width}x{page.height}"
+        )
+    sheet = upright_sheet(page, scan)
+    height, width = sheet.pixels.shape[:2]
+    for number, block in enumerate(sheet.blocks):
+        x0, y0, x1, y1 = block.bbox
+        if not (0 <= x0 < x1 <= width and 0 <= y0 < y1 <= height):
+            raise LabelError(f"block {number} of page {page.index} has no box on the page")
+        if block.type == "formula":
+            _check_formula(cut_out(sheet, block))
+    return sheet
+
+
+def _check_formula(crop: Sheet) -> None:
+    text = crop.blocks[0].latex or ""
+    if not latex.is_valid(text):
+        raise LabelError(
+            f"`{text[:60]}` is not LaTeX that the box accepts: it must close what it opens, "
+            "use known commands and have no $ signs"
+        )
+    if not InkedFormula.find(crop.pixels):
+        raise LabelError(f"there is no ink where `{text[:60]}` should be")
+
+
+def _load_crop(scan: Path, block: Block) -> Sheet:
+    return lone(load_page(scan, 0, None).pixels, block)
+
+
+def _load_block(scan: Path, page: Page, number: int) -> Sheet:
+    sheet = upright_sheet(page, scan)
+    return cut_out(sheet, sheet.blocks[number])

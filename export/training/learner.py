@@ -1,0 +1,84 @@
+"""What the loop needs of a model, whatever its family."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import torch
+from tokenizers import Tokenizer
+
+from appliance.intake.scan import Pixels
+from export.sheets import Sheet
+from export.training.examples import Reads
+from export.training.recipe import Part
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One example as the model takes it. Only the answer counts in the loss."""
+
+    pixels: Pixels
+    prompt: list[int]
+    answer: list[int]
+    structural: list[bool]  # for each token of the answer
+
+
+class Learner(Protocol):
+    model: torch.nn.Module
+    parts: dict[Part, list[torch.nn.Module]]  # all but the norms
+
+    def __init__(self, folder: Path) -> None:
+        """Load a checkpoint."""
+
+    @staticmethod
+    def reads(model_type: object) -> Reads: ...
+
+    @staticmethod
+    def write_new(
+        folder: Path, settings: dict[str, Any], sheets: Iterable[Sheet], vocabulary: int
+    ) -> None:
+        """A checkpoint of random weights, with a tokenizer learnt from the sheets' answers."""
+
+    def lesson(self, sheet: Sheet, plain: bool) -> Lesson | None:
+        """None if the sheet shows nothing to read."""
+
+    def logits(self, lessons: list[Lesson]) -> torch.Tensor:
+        """A row for each token of each answer, given the true tokens before it."""
+
+    def save(self, folder: Path) -> None:
+        """Write a checkpoint that the exporter takes."""
+
+
+def marked_tokens(
+    tokenizer: Tokenizer, pieces: list[str], structure: re.Pattern[str]
+) -> tuple[list[int], list[bool]]:
+    """The tokens of each piece in turn, and whether each spells a part of the structure."""
+    within = {at for found in structure.finditer("".join(pieces)) for at in range(*found.span())}
+    tokens, structural, start = [], [], 0
+    for piece in pieces:
+        encoding = tokenizer.encode(piece, add_special_tokens=False)
+        tokens += encoding.ids
+        structural += [
+            not within.isdisjoint(range(start + first, start + last))
+            for first, last in encoding.offsets
+        ]
+        start += len(piece)
+    return tokens, structural
+
+
+def teacher_forced(
+    lessons: list[Lesson], device: torch.device
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """The decoder's input, and the places whose next token belongs to an answer.
+
+    Rows are padded at the end, which a causal decoder never looks at.
+    """
+    rows = [lesson.prompt + lesson.answer[:-1] for lesson in lessons]
+    longest = max(map(len, rows))
+    tokens = torch.tensor([row + row[:1] * (longest - len(row)) for row in rows])
+    scored = torch.zeros(tokens.shape, dtype=torch.bool)
+    for places, lesson, row in zip(scored, lessons, rows, strict=True):
+        places[len(lesson.prompt) - 1 : len(row)] = True
+    return tokens.to(device), scored.to(device)

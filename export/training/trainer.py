@@ -1,0 +1,201 @@
+"""From a recipe to a checkpoint, stage by stage."""
+
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from random import Random
+from statistics import mean
+
+import torch
+from huggingface_hub.errors import StrictDataclassError
+from torch.utils.data import DataLoader
+
+from export import progress
+from export.errors import BadRequestError
+from export.loading import loaded_by
+from export.models.checkpoint import read_json
+from export.sources import Checkpoint
+from export.training.batches import Batches, Lessons
+from export.training.errors import RecipeError, StoppedError
+from export.training.examples import Example, Reads, generated_examples
+from export.training.formula import FormulaLearner
+from export.training.labelled import folder_digest, labelled_examples
+from export.training.learner import Learner, Lesson
+from export.training.loop import Score, StageLoop, trained_weights
+from export.training.recipe import LABELLED, Recipe, Stage
+from export.training.run_folder import Record, RunFolder, opened
+from export.training.strata import Mix
+
+SAVE_SECONDS = 120  # the most work that a power cut costs
+REPORTS_IN_A_STAGE = 20
+MOST_SCORED = 256  # held-out examples of each source
+VOCABULARY_EXAMPLES = 300  # of each source
+
+Sources = dict[str, list[Example]]
+
+
+@dataclass(frozen=True)
+class Order:
+    recipe: Recipe
+    out: Path
+    start: Checkpoint | None = None  # None: the recipe's new model
+    labelled: Path | None = None
+    device: str = "cpu"
+    workers: int = 0  # processes that draw the examples; 0: this one
+
+
+def train(order: Order, must_stop: Callable[[], bool] = lambda: False) -> Record:
+    """Go on from whatever `order.out` has saved. `must_stop` is asked after each step."""
+    _check(order)
+    recipe = order.recipe
+    family = _family(recipe)
+    inputs = {
+        "checkpoint": order.start.digest if order.start else None,
+        "labelled folder": folder_digest(order.labelled) if order.labelled else None,
+    }
+    with opened(order.out, Record(1, recipe, inputs)) as folder:
+        if folder.record.finished:
+            return folder.record
+        learnt, held_out = split_sources(recipe, order.labelled, family.reads(_model_type(order)))
+        torch.manual_seed(recipe.seed)
+        first = folder.first_checkpoint(partial(_write_first, order, family, learnt))
+        learner = family(first)
+        for stage in recipe.stages:
+            trained_weights(learner, stage)  # refuses a last stage before the first has run
+        learner.model.to(order.device)
+        size = sum(weight.numel() for weight in learner.model.parameters())
+        progress.say(f"{size / 1e6:.1f} million weights, on {order.device}")
+        _Stages(order, folder, learner, learnt, held_out).run(must_stop)
+        if order.start and (card := order.start.weights.with_name("README.md")).exists():
+            shutil.copyfile(card, order.out / card.name)  # the exporter reads the licence there
+        folder.finish(learner)
+        return folder.record
+
+
+def split_sources(recipe: Recipe, labelled: Path | None, reads: Reads) -> tuple[Sources, Sources]:
+    """The examples to learn, and those held out."""
+    learnt: Sources = {}
+    held_out: Sources = {}
+    for name in recipe.sources:
+        if labelled and name == LABELLED:
+            examples = labelled_examples(labelled, reads)
+        else:
+            examples = generated_examples(recipe.generated[name], reads)
+        learnt[name], held_out[name] = [], []
+        for example in examples:
+            (held_out if example.is_held_out(recipe.held_out) else learnt)[name].append(example)
+        if not learnt[name]:
+            raise RecipeError(f"every example of `{name}` is held out: set held_out = 0")
+    return learnt, held_out
+
+
+def _check(order: Order) -> None:
+    if not (order.start or order.recipe.model):
+        raise BadRequestError("the recipe has no [model]: name a checkpoint with --from")
+    if LABELLED in order.recipe.sources and not order.labelled:
+        raise BadRequestError("the recipe mixes in your own scans: name them with --labelled")
+    if order.labelled and LABELLED not in order.recipe.sources:
+        raise BadRequestError(f"--labelled would go unused: no stage has `{LABELLED}` in its mix")
+    if order.device == "cuda" and not torch.cuda.is_available():
+        raise BadRequestError("--device cuda: PyTorch finds no GPU")
+
+
+def _family(recipe: Recipe) -> type[Learner]:
+    if recipe.role == "formula":
+        return FormulaLearner
+    from export.training.unified import UnifiedLearner  # late, since transformers is slow to import
+
+    return UnifiedLearner
+
+
+def _model_type(order: Order) -> object:
+    files = {path.name: path for path in order.start.settings} if order.start else {}
+    config = read_json(files["config.json"]) if files else order.recipe.model or {}
+    return config.get("model_type")
+
+
+def _write_first(order: Order, family: type[Learner], learnt: Sources, folder: Path) -> None:
+    if order.start:
+        with loaded_by(family, order.start) as learner:
+            learner.save(folder)
+        return
+    sheets = (example.load() for e in learnt.values() for example in _some(e, VOCABULARY_EXAMPLES))
+    try:
+        family.write_new(folder, order.recipe.model or {}, sheets, order.recipe.vocabulary)
+    except (ValueError, TypeError, StrictDataclassError) as error:
+        raise RecipeError(f"[model] cannot be built: {' '.join(str(error).split())}") from error
+
+
+def _some(examples: list[Example], most: int) -> list[Example]:
+    return Random(0).sample(examples, min(most, len(examples)))
+
+
+@dataclass
+class _Stages:
+    order: Order
+    folder: RunFolder
+    learner: Learner
+    learnt: Sources
+    held_out: Sources
+
+    def __post_init__(self) -> None:
+        self._lessons = Lessons(self.learner)
+
+    def run(self, must_stop: Callable[[], bool]) -> None:
+        optimizers = self.folder.resume(self.learner)
+        record, saved = self.folder.record, time.monotonic()
+        for stage in self.order.recipe.stages[len(record.scores) :]:
+            loop = StageLoop(self.learner, self.order.recipe, stage, self.order.device)
+            if record.step:
+                loop.restore(optimizers)
+                progress.say(f"{stage.name}: resuming after step {record.step}")
+            for _ in self._steps(stage, loop):
+                if (stopping := must_stop()) or time.monotonic() > saved + SAVE_SECONDS:
+                    self.folder.save(self.learner, loop.state())
+                    saved = time.monotonic()
+                if stopping:
+                    raise StoppedError(
+                        f"stopped after step {record.step} of `{stage.name}`: "
+                        "the same command goes on from there"
+                    )
+            record.scores.append(self._scores(stage, loop))
+            record.step = 0
+            self.folder.save(self.learner, [])
+
+    def _steps(self, stage: Stage, loop: StageLoop) -> Iterator[None]:
+        record, started = self.folder.record, time.monotonic()
+        seed = self.order.recipe.seed, len(record.scores)
+        batches: DataLoader[list[Lesson]] = DataLoader(
+            Batches(self._lessons, Mix(self.learnt, stage.mix), stage, seed),
+            batch_size=None,
+            sampler=range(record.step, stage.steps),
+            num_workers=self.order.workers,
+            collate_fn=list,
+        )
+        losses = []
+        for lessons in batches:
+            torch.manual_seed(hash((*seed, record.step)))  # for dropout
+            losses.append(loop.learn(lessons, record.step))
+            record.step += 1
+            if record.step % -(-stage.steps // REPORTS_IN_A_STAGE) == 0:
+                progress.say(
+                    f"{time.monotonic() - started:5.0f} s  {stage.name}: "
+                    f"step {record.step} of {stage.steps}, loss {mean(losses):.4f}"
+                )
+                losses.clear()
+            yield
+
+    def _scores(self, stage: Stage, loop: StageLoop) -> dict[str, Score]:
+        scores = {}
+        for name in stage.mix:
+            if examples := _some(self.held_out[name], MOST_SCORED):
+                score = loop.score([self._lessons.clean(one, stage.plain) for one in examples])
+                scores[name] = score
+                progress.say(
+                    f"{stage.name}: of {score.examples} held out from {name}, {score.exact:.1f}% "
+                    f"are exact, and {score.tokens:.1f}% of their tokens"
+                )
+        return scores
