@@ -7,6 +7,7 @@ import msgspec
 Engine = Literal["fast", "unified"]
 Subject = Literal["page", "table", "formula"]
 Formulas = Literal["off", "display", "all"]
+UniRec = Literal["off", "text", "tables", "all"]
 Turn = Literal[0, 90, 180, 270]
 
 
@@ -18,3 +19,4 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
     locale: str | None = None
     password: str | None = None
     rotation: Turn | None = None  # the clockwise turn that makes pages upright; None: detect
+    unirec: UniRec = "off"  # what a bundle's UniRec reads again: doubtful text, tables or both

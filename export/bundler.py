@@ -16,10 +16,10 @@ from export.publish import check_replaceable, publish
 from export.recipes import Wanted
 from export.samples import write_samples
 from export.sources import Checkpoint
-from export.trials import lines, tables, unified
+from export.trials import crops, lines, tables, unified
 from export.workshop import PAGE_LIBRARIES, Workshop
 
-TRIALS = [lines.TRIAL, tables.TRIAL, unified.TRIAL]
+TRIALS = [lines.TRIAL, tables.TRIAL, unified.TRIAL, crops.TRIAL]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,11 @@ from export.models import DEFAULT_CHECKPOINTS, FAMILIES, Family
 
 SETTINGS_FILES = ["*.json", "*.txt", "*.jinja"]
 SAFE_WEIGHTS = "model.safetensors"
-WEIGHTS_FILES = [SAFE_WEIGHTS, "pytorch_model.bin", "model.pt", "model.pth"]  # by preference
+WEIGHTS_FILES = [  # by preference
+    SAFE_WEIGHTS,
+    *("pytorch_model.bin", "pytorch_model.pth", "model.pt", "model.pth"),
+    *("unimernet_tiny.pth", "unimernet_small.pth", "unimernet_base.pth"),
+]
 
 LEFT_OUT = "none"
 PAIR: tuple[Role, ...] = ("detector", "reader")

@@ -43,7 +43,9 @@ def read_blocks(
 ) -> list[Block]:
     """The sheet's blocks in reading order. `known` is its text, where that need not be read."""
     if options.subject == "table":
-        return _as_one_table(models, sheet, known or _read(models, sheet))
+        table = _as_one_table(models, sheet, known or _read(models, sheet))
+        _read_again(models, sheet, table, options)
+        return table
     finding_codes = aside(find_barcodes, sheet.pixels)
     finding_seals = aside(find_seals, sheet.pixels)
     looking = aside(models.layout.look_at, sheet.ink.grey)
@@ -70,6 +72,7 @@ def read_blocks(
     analysis = models.layout.analyse(looking.result(), sheet.frame.size, lines)
     regions = find_regions(analysis, sheet, lines, rules, drawn)
     blocks = _ordered_blocks(models, sheet, regions, codes, rules)
+    _read_again(models, sheet, blocks, options)
     if options.formulas != "off":
         read_formulas(models, sheet, blocks, inline=options.formulas == "all")
     _place_checkboxes(blocks, checkboxes)
@@ -81,6 +84,13 @@ def read_blocks(
 
 def _read(models: Models, sheet: Sheet) -> list[Line]:
     return with_columns_split(models.reader, sheet, read_lines(models.reader, sheet, sheet.strips))
+
+
+def _read_again(models: Models, sheet: Sheet, blocks: list[Block], options: Options) -> None:
+    if options.unirec != "off":
+        from appliance.engines.second_reading import read_again
+
+        read_again(models, sheet, blocks, options)
 
 
 def _ordered_blocks(

@@ -13,6 +13,7 @@ from backends.bundle import Role
 from backends.contract import Backend
 
 if TYPE_CHECKING:
+    from appliance.recognize.crops import CropModel
     from appliance.recognize.formula import FormulaReader
     from appliance.recognize.layout import LayoutModel
     from appliance.recognize.unified import UnifiedModel
@@ -33,6 +34,11 @@ class Models:
     @property
     def reads_lines(self) -> bool:
         return self.has("detector") and self.has("reader")
+
+    @property
+    def has_unirec(self) -> bool:
+        entry = self.backend.bundle.manifest.models.get("formula")
+        return entry is not None and entry.family == "unirec"
 
     @property
     def detector(self) -> Detector:
@@ -60,9 +66,18 @@ class Models:
 
     @property
     def formula(self) -> "FormulaReader":
-        from appliance.recognize.formula import open_formula_reader
+        from appliance.recognize.crop_formula import CropFormulaReader
+        from appliance.recognize.formula import UnifiedFormulaReader
 
-        return self._once("formula", lambda on: open_formula_reader(on, lambda: self.unified))
+        if self.has("formula"):
+            return CropFormulaReader(self.crops)
+        return UnifiedFormulaReader(lambda: self.unified)
+
+    @property
+    def crops(self) -> "CropModel":
+        from appliance.recognize.crops import CropModel
+
+        return self._once("formula", CropModel)
 
     def warm_up(self) -> None:
         """Load what an ordinary page needs. With a reader, the large model waits for a formula."""
