@@ -9,6 +9,8 @@ from appliance.intake import pnm, raster, tiff
 from appliance.intake.scan import Scan
 from appliance.intake.source import Source
 
+_MANY_PAGES = ("PDF", "TIFF", "PNM")
+
 
 def count_pages(path: Path, password: str | None) -> int:
     source = Source.inspect(path)
@@ -20,7 +22,7 @@ def load_page(path: Path, index: int, password: str | None) -> Scan:
     """An error concerns this page alone: the others may still be read."""
     source = Source.inspect(path)
     with _decoding(source):
-        count = _count(source, password)
+        count = _count(source, password) if source.kind in _MANY_PAGES else 1
         if not 0 <= index < count:
             raise BadOptionsError(f"there is no page {index} in a file of {count}")
         match source.kind:

@@ -65,8 +65,8 @@ class Ink:
 
     @cached_property
     def _components(self) -> NDArray[np.int32]:
-        stats = cv2.connectedComponentsWithStats(self.mask, connectivity=8)[2]
-        return np.asarray(stats[1:][stats[1:, cv2.CC_STAT_AREA] > 2])
+        stats = component_stats(self.mask)
+        return np.asarray(stats[stats[:, cv2.CC_STAT_AREA] > 2])
 
     @cached_property
     def blots(self) -> NDArray[np.float64]:
@@ -102,6 +102,27 @@ class Ink:
         """The index of a box of the page in `mask`, `grey` or `strength`."""
         x0, y0, x1, y1 = (max(0, round(value * self.scale)) for value in box)
         return slice(y0, y1), slice(x0, x1)
+
+
+def component_stats(mask: Pixels) -> NDArray[np.int32]:
+    """x, y, width, height and area of each connected piece.
+
+    OpenCV gathers these pixel by pixel, which takes several times as long as run by run.
+    """
+    stride = mask.shape[1] + 1
+    flat = cv2.copyMakeBorder(mask, 0, 1, 1, 0, cv2.BORDER_CONSTANT, value=(0,)).ravel()
+    edges = np.flatnonzero(flat[1:] != flat[:-1]).astype(np.int32)
+    lengths, (y, x) = edges[1::2] - edges[::2], np.divmod(edges[::2], stride)
+    count, labels = cv2.connectedComponents(mask, connectivity=8)
+    piece = labels[y, x].astype(np.intp) - 1
+    left, top = np.full((2, count - 1), mask.size, np.int32)
+    right, bottom, area = np.zeros((3, count - 1), np.int32)
+    np.minimum.at(left, piece, x)
+    np.minimum.at(top, piece, y)
+    np.maximum.at(right, piece, x + lengths)
+    np.maximum.at(bottom, piece, y + 1)
+    np.add.at(area, piece, lengths)
+    return np.column_stack([left, top, right - left, bottom - top, area])
 
 
 def _paper_shade(coarse: Pixels) -> Pixels:

@@ -8,7 +8,7 @@ from PIL import Image
 from appliance.intake.limits import check_pixels
 from appliance.intake.scan import Pixels
 
-_BAND_ROWS = 64  # a band of a page stays in the processor's cache
+BAND_ROWS = 64  # a band of a page stays in the processor's cache
 _INVISIBLE = 240  # nothing darker than this on white paper can be read
 _CREDIBLE_DPI = (50, 2400)  # outside this, the tag is a placeholder
 _SQUARE = 1.02  # a smaller stretch changes no reading
@@ -42,11 +42,11 @@ def grey_if_neutral(pixels: Pixels) -> Pixels:
     if pixels.ndim == 2:
         return pixels
     grey = np.empty(pixels.shape[:2], np.uint8)
-    for top in range(0, len(pixels), _BAND_ROWS):
-        red, green, blue = cv2.split(pixels[top : top + _BAND_ROWS])
+    for top in range(0, len(pixels), BAND_ROWS):
+        red, green, blue, *_ = cv2.split(pixels[top : top + BAND_ROWS])
         if (red != green).any() or (red != blue).any():
             return pixels
-        grey[top : top + _BAND_ROWS] = red
+        grey[top : top + BAND_ROWS] = red
     return grey
 
 
@@ -67,10 +67,14 @@ def _copy(image: Image.Image, mode: str) -> Pixels:
     """Band by band, which is faster than `np.array` and makes no second copy of the page."""
     width, height = image.size
     pixels = np.empty((height, width) if mode == "L" else (height, width, 3), np.uint8)
-    for top in range(0, height, _BAND_ROWS):
-        band = pixels[top : top + _BAND_ROWS]
-        data = image.crop((0, top, width, top + len(band))).tobytes("raw", mode)
-        band[:] = np.frombuffer(data, np.uint8).reshape(band.shape)
+    for top in range(0, height, BAND_ROWS):
+        band = pixels[top : top + BAND_ROWS]
+        part = image.crop((0, top, width, top + len(band)))
+        if mode == "L":
+            band[:] = np.frombuffer(part.tobytes("raw", mode), np.uint8).reshape(band.shape)
+        else:  # Pillow keeps four bytes a pixel, and OpenCV is quicker to drop one
+            padded = np.frombuffer(part.tobytes("raw", "RGBX"), np.uint8).reshape(-1, width, 4)
+            cv2.cvtColor(padded, cv2.COLOR_RGBA2RGB, band)
     return pixels
 
 

@@ -8,7 +8,7 @@ from typing import IO, cast
 from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from appliance.errors import DamagedFileError
-from appliance.intake import repairs
+from appliance.intake import png, repairs
 from appliance.intake.limits import check_pixels
 from appliance.intake.pixels import from_image, with_square_pixels
 from appliance.intake.scan import Pixels, Scan
@@ -36,6 +36,8 @@ def load_page(source: Source) -> Scan:
         if source.kind == "JPEG":
             return decode_jpeg(content[:])
         with open_image(content, source.kind) as image:
+            if source.kind == "PNG" and (pixels := png.opaque_pixels(content[:])) is not None:
+                return scan_of(pixels, True, _dpi(image))
             scan = decode(image)
             if getattr(image, "is_animated", False):
                 scan.mark_incomplete("only the first frame of the animation was read")
@@ -65,7 +67,7 @@ def decode_jpeg(data: bytes) -> Scan:
 
 
 def decode(image: ImageFile.ImageFile) -> Scan:
-    across, down = map(float, image.info.get("dpi", (0, 0)))
+    across, down = _dpi(image)
     # Read from the header: Pillow drops a TIFF's tag on loading, and loads a PNG to look for one.
     sideways = Image.Image.getexif(image).get(ExifTags.Base.Orientation) in _SIDEWAYS
     whole = _load(image)
@@ -82,6 +84,11 @@ def scan_of(pixels: Pixels, whole: bool, dpi: tuple[float, float] = (0, 0)) -> S
         scan.mark_incomplete(CUT_SHORT)
     repairs.erase_padding(scan)
     return scan
+
+
+def _dpi(image: Image.Image) -> tuple[float, float]:
+    across, down = map(float, image.info.get("dpi", (0, 0)))
+    return across, down
 
 
 def _load(image: ImageFile.ImageFile) -> bool:

@@ -13,7 +13,8 @@ from appliance.intake.scan import Pixels, Scan
 _FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _START_OF_SCAN = 0xDA
 _END_OF_IMAGE = b"\xff\xd9"
-_LINE_COUNT = b"\xff\xdc\x00\x04"  # the DNL segment, which gives the height after the data
+# The end of the image, or before it the DNL segment, which gives the height after the data.
+_AFTER_DATA = re.compile(rb"\xff(?:\xd9|\xdc\x00\x04(..))", re.DOTALL)
 _SEGMENT = re.compile(rb"\xff([^\x00\xff])(..)", re.DOTALL)
 _TALLEST_JPEG = 65500  # libjpeg's limit; feeders write this or more when they do not know yet
 _BLOCK = 8  # a JPEG block, which is also the most that libjpeg can shrink by while decoding
@@ -25,15 +26,13 @@ _UNLIKE_PAPER = 40  # grey levels
 def mend_jpeg(data: bytes) -> tuple[bytes, list[str], bool]:
     """The stream with its true height and an ending, notes on that, and whether it was whole."""
     height_at, scan_at = _jpeg_landmarks(data)
-    end = data.find(_END_OF_IMAGE, scan_at)
-    whole = end >= 0
-    if not whole:
-        end, data = len(data), data + _END_OF_IMAGE
     stated = height = int.from_bytes(data[height_at : height_at + 2])
-    count_at = data.find(_LINE_COUNT, scan_at, end)
-    if count_at >= 0:
-        height = int.from_bytes(data[count_at + 4 : count_at + 6])
-        data = data[:count_at] + data[count_at + 6 :]
+    after = _AFTER_DATA.search(data, scan_at)
+    if after and after[1]:
+        height, data = int.from_bytes(after[1]), data[: after.start()] + data[after.end() :]
+    whole = after is not None and data.find(_END_OF_IMAGE, after.start()) >= 0
+    if not whole:
+        data += _END_OF_IMAGE
     if not 0 < height < _TALLEST_JPEG:
         height = _measured_height(data, height_at)
     if height == stated:

@@ -42,17 +42,14 @@ def line_direction(
 def _sample(ink: Ink, outlines: Sequence[NDArray[np.float64]]) -> NDArray[np.float32]:
     counted = np.zeros_like(ink.mask)
     if outlines:
-        cv2.fillPoly(
-            counted, [(outline * ink.scale).astype(np.int32) for outline in outlines], (255,)
-        )
+        cv2.fillPoly(counted, [(outline * ink.scale).astype(np.int32) for outline in outlines], 1)
     else:
         y, x = (round(BORDER * side) for side in counted.shape)
-        counted[y : len(counted) - y, x : counted.shape[1] - x] = 255
-    found = cv2.findNonZero(ink.mask & counted)
-    if found is None:
-        return np.empty((0, 2), np.float32)
-    points = np.asarray(found).reshape(-1, 2)
-    points = points[:: 1 + len(points) // MOST_POINTS].astype(np.float32)
+        counted[y : len(counted) - y, x : counted.shape[1] - x] = 1
+    counted &= ink.mask
+    found = np.flatnonzero(counted.view(bool))
+    ys, xs = np.divmod(found[:: 1 + len(found) // MOST_POINTS], counted.shape[1])
+    points = np.column_stack([xs, ys]).astype(np.float32)
     # Without the jitter, the pixel grid itself would make 0 and 45 degrees look sharpest.
     return points + np.random.default_rng(0).random(points.shape, np.float32)
 

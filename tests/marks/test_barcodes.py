@@ -60,3 +60,25 @@ def test_a_page_that_is_only_a_code():
 def test_print_and_slivers_hold_no_code(page):
     for pixels in page, np.zeros((1, 1), np.uint8), np.zeros((20, 40_000), np.uint8):
         assert find_barcodes(pixels) == []
+
+
+@pytest.mark.parametrize("turns", [0, 1, 2])
+def test_a_dot_matrix_code_with_uneven_rows_is_redrawn_and_read(page, turns):
+    text = "01,01,4400154130,12345678,2987.18,20160612,,F092,"
+    code = zxingcpp.create_barcode(text, zxingcpp.BarcodeFormat.QRCode)
+    modules = np.asarray(code.to_image(scale=1, add_quiet_zones=False))
+    widths = np.resize([9, 9, 5, 9, 10, 9, 9], len(modules))
+    dots = modules.repeat(widths, 0).repeat(widths, 1).clip(min=70)
+    gaps = np.cumsum(widths)[:-1]
+    dots[gaps] = dots[:, gaps] = 255
+    dots = np.pad(np.rot90(dots, turns), 120, constant_values=255)
+    assert not zxingcpp.read_barcodes(dots)
+    pixels = page.copy()
+    pixels[300 : 300 + len(dots), 400 : 400 + len(dots)] = dots[..., None]
+    assert [block.text for block in find_barcodes(pixels)] == [text]
+
+
+def test_a_code_that_fills_a_large_picture():
+    pixels = np.full((1600, 1600, 3), 255, np.uint8)
+    paste(pixels, "QRCode", "poster", 50, (250, 250))
+    assert [block.text for block in find_barcodes(pixels)] == ["poster"]

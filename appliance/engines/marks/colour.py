@@ -18,8 +18,8 @@ from appliance.engines.marks.lettering import levelled, unrolled
 from appliance.engines.marks.masks import (
     Mask,
     box_of,
+    dilated,
     filled,
-    grown,
     opened,
     padded,
     reduced,
@@ -85,8 +85,8 @@ def _added_ink(inks: Inks, channel: int) -> Iterator[tuple[Mask, Ring | Overprin
 def _matches_the_print(inks: Inks, ring: Ring, ink: Mask, rest: Mask) -> bool:
     """A red seal on red print cannot be lifted without taking the print with it."""
     around = filled(ring.outline(_SURROUNDINGS * ring.short), rest) & ~filled(ring.outline(), rest)
-    rim = grown(traced(ring.outline(-1), ink), 3) & ink
-    strokes = rest & ~grown(opened(rest, 7), 5)
+    rim = dilated(traced(ring.outline(-1), ink), 3) & ink
+    strokes = rest & ~dilated(opened(rest, 7), 5)
     unlike = np.abs(inks.dullness(strokes & around) - np.median(inks.dullness(rim)))
     return bool((unlike < _SAME_INK).sum() > _FORM_INK * around.sum())
 
@@ -107,7 +107,7 @@ def _lift(
     core = leaning & (lean > LEAST_CHROMA)
     strong = core & (lean >= _FULL_INK * np.percentile(lean[core], 98)) if core.any() else inside
     level = max(1.0, float(np.percentile(clear[strong], _DARKEST_INK_PERCENTILE)))
-    under = grown((leaning & (lean > _FRINGE)).view(np.uint8), round(1 / scale)) & inside
+    under = dilated((leaning & (lean > _FRINGE)).view(np.uint8), round(1 / scale)) & inside
     beneath = np.minimum(clear[under > 0] / level, 1)
     page[window(box)][under > 0] = beneath[:, None] * paper
     gain = 255 / max(1.0, float(np.median(lean[strong])))

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from appliance.engines.marks.masks import Mask, closed, grown, opened, outlines
+from appliance.engines.marks.masks import Mask, closed, dilated, opened, outlines
 from appliance.intake.ink import Ink
 from appliance.intake.scan import Pixels
 from appliance.intake.skew import line_direction
@@ -74,7 +74,7 @@ class Inks:
     def black(self) -> Mask:
         shade = cv2.convertScaleAbs(closed(self.lightest, _PAPER_WINDOW), alpha=BLACK)
         # The dark heart of a coloured stroke can pass for black, so keep clear of colour.
-        return (self.lightest < shade).view(np.uint8) & ~grown(self.coloured, 3)
+        return (self.lightest < shade).view(np.uint8) & ~dilated(self.coloured, 3)
 
     def direction(self) -> float:
         """Of the black print, in degrees clockwise."""
@@ -101,5 +101,5 @@ class Inks:
         for x, y, width, height in self.letters.tolist():
             bands[y : y + height, x : x + width] = 1
         height = self.letter_height
-        hidden = closed(bands, _MOST_HIDDEN * height, 1) & grown(self.coloured, 2 * height)
+        hidden = closed(bands, _MOST_HIDDEN * height, 1) & dilated(self.coloured, 2 * height)
         return opened(closed(bands | hidden, 3 * height // 2, 1), _LEAST_LINE * height, height // 2)

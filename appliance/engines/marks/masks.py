@@ -1,5 +1,7 @@
 """Operations on the small black-and-white images in which marks are looked for."""
 
+from typing import cast
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -11,45 +13,42 @@ from appliance.intake.scan import Pixels
 Mask = Pixels  # 0 or 1
 Points = NDArray[np.int32]
 
-_LONG_KERNEL = 100  # from here on, a running mean is faster than morphology
+_LONG_KERNEL = 20  # OpenCV's time grows with the kernel; from here on, doubling is faster
 
 
-def reduced(pixels: Pixels, area: int) -> tuple[Pixels, float]:
+def reduced(pixels: Pixels, area: float) -> tuple[Pixels, float]:
     """The page with at most `area` pixels, and how much smaller that makes each side."""
     height, width = pixels.shape[:2]
     scale = min(1.0, (area / (width * height)) ** 0.5)
     return resized(pixels, max(1, round(width * scale)), max(1, round(height * scale))), scale
 
 
-def grown(image: Pixels, width: int, height: int | None = None) -> Pixels:
-    return _morphed(image, cv2.MORPH_DILATE, width, height)
+def dilated(image: Pixels, width: int, height: int | None = None) -> Pixels:
+    return _extremes(image, width, height or width, darkest=False)
+
+
+def eroded(image: Pixels, width: int, height: int | None = None) -> Pixels:
+    return _extremes(image, width, height or width, darkest=True)
 
 
 def closed(image: Pixels, width: int, height: int | None = None) -> Pixels:
-    return _morphed(image, cv2.MORPH_CLOSE, width, height)
+    return eroded(dilated(image, width, height), width, height)
 
 
 def opened(image: Pixels, width: int, height: int | None = None) -> Pixels:
-    return _morphed(image, cv2.MORPH_OPEN, width, height)
+    return dilated(eroded(image, width, height), width, height)
 
 
 def straight_runs(mask: Mask, length: int) -> Mask:
     """The ink that lies in level or plumb lines at least this long."""
-    if length < _LONG_KERNEL:
-        return opened(mask, length, 1) | opened(mask, 1, length)
-    runs = np.zeros_like(mask)
-    for shape in (length | 1, 1), (1, length | 1):
-        middles = cv2.blur(mask * 255, shape, borderType=cv2.BORDER_CONSTANT) == 255
-        if middles.any():
-            runs |= cv2.blur(middles * np.uint8(255), shape, borderType=cv2.BORDER_CONSTANT) > 0
-    return runs
+    return opened(mask, length, 1) | opened(mask, 1, length)
 
 
 def outlines(mask: Mask, least_points: int = 1, holes: bool = False) -> list[Points]:
     """The points round each blot, and round each hole if asked."""
     mode = cv2.RETR_LIST if holes else cv2.RETR_EXTERNAL
     contours, _ = cv2.findContours(mask, mode, cv2.CHAIN_APPROX_NONE)
-    return [np.asarray(contour[:, 0]) for contour in contours if len(contour) >= least_points]
+    return [cast(Points, contour[:, 0]) for contour in contours if len(contour) >= least_points]
 
 
 def filled(outline: Points, like: Mask) -> Mask:
@@ -77,7 +76,17 @@ def padded(box: Box, margin: int, image: Pixels) -> Box:
     )
 
 
-def _morphed(image: Pixels, operation: int, width: int, height: int | None) -> Pixels:
-    # Odd sides, since an even kernel shifts the image.
-    kernel = np.ones(((height or width) | 1, width | 1), np.uint8)
-    return np.asarray(cv2.morphologyEx(image, operation, kernel), np.uint8)
+def _extremes(image: Pixels, width: int, height: int, darkest: bool) -> Pixels:
+    """The darkest or lightest value within a rectangle round each pixel."""
+    width, height = width | 1, height | 1  # an even kernel would shift the image
+    if max(width, height) < _LONG_KERNEL:
+        morph = cv2.erode if darkest else cv2.dilate
+        return np.asarray(morph(image, np.ones((height, width), np.uint8)), np.uint8)
+    margins = (height // 2,) * 2 + (width // 2,) * 2
+    image = np.asarray(cv2.copyMakeBorder(image, *margins, cv2.BORDER_REPLICATE), np.uint8)
+    pick = np.minimum if darkest else np.maximum
+    for length in height, width:
+        for step in np.diff(np.minimum(2 ** np.arange(length.bit_length() + 1), length)):
+            image = pick(image[:-step], image[step:]) if step else image
+        image = image.T
+    return image

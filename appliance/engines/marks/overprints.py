@@ -16,8 +16,8 @@ from appliance.engines.marks.masks import (
     Mask,
     box_of,
     closed,
+    dilated,
     filled,
-    grown,
     opened,
     outlines,
     padded,
@@ -73,7 +73,7 @@ def find_overprints(ink: Mask, inks: Inks) -> Iterator[Overprint]:
         )
     for cluster in filter(_Cluster.was_added, clusters):
         region = np.zeros(frame.size[::-1], np.uint8)
-        region[cluster.area] = grown(cluster.ink, _STROKE_PIXELS)
+        region[cluster.area] = dilated(cluster.ink, _STROKE_PIXELS)
         region = _warped(region, frame.to_scan, (ink.shape[1], ink.shape[0]))
         yield Overprint(region, cluster.framed, cluster.tilt + direction)
 
@@ -84,9 +84,9 @@ def _warped(mask: Mask, transform: Matrix, size: tuple[int, int]) -> Mask:
 
 def _clusters(ink: Mask, inks: Inks) -> list["_Cluster"]:
     # Printed rules would tie all the colour of a form into one cluster.
-    loose = ink & ~grown(straight_runs(ink, _RULE_PIXELS), 3)
+    loose = ink & ~dilated(straight_runs(ink, _RULE_PIXELS), 3)
     clusters = []
-    for outline in outlines(grown(loose, *_JOIN_PIXELS), least_points=_LEAST_OUTLINE_PIXELS):
+    for outline in outlines(dilated(loose, *_JOIN_PIXELS), least_points=_LEAST_OUTLINE_PIXELS):
         x0, y0, _, _ = box = padded(box_of(outline), _JOIN_PIXELS[0], ink)
         area = window(box)
         clusters.append(_Cluster(loose[area] & filled(outline - (x0, y0), loose[area]), area, inks))
@@ -110,14 +110,14 @@ class _Cluster:
         return (
             paper.mean() >= _LEAST_PAPER
             and self._inks.shade(self.area, self.ink) <= _PALEST
-            and self._share(grown(other_colours, 5)) <= _MOST_FRINGE
+            and self._share(dilated(other_colours, 5)) <= _MOST_FRINGE
             and self._share(opened((paper == 0).view(np.uint8), _STROKE_PIXELS)) <= _MOST_SOLID
         )
 
     def is_suspect(self) -> bool:
         """A quick look, which spares most pages with coloured print the search for black lines."""
         dark = (self._inks.lightest[self.area] < BLACK * 255).view(np.uint8)
-        black = dark & ~grown(self._inks.coloured[self.area], 3) & filled(self._hull, self.ink)
+        black = dark & ~dilated(self._inks.coloured[self.area], 3) & filled(self._hull, self.ink)
         return abs(self.tilt) >= _LEAST_TILT or cv2.countNonZero(black) >= _LEAST_BLACK_PIXELS
 
     def was_added(self) -> bool:
@@ -140,8 +140,8 @@ class _Cluster:
             return False
         corners = cv2.boxPoints(self._rect).round().astype(np.int32)
         frame = traced(corners, self.ink)
-        drawn = (frame & grown(self.ink, 7)).sum() >= _ON_FRAME * frame.sum()
-        return bool(drawn and 1 - self._share(grown(frame, 11)) >= _INSIDE_FRAME)
+        drawn = (frame & dilated(self.ink, 7)).sum() >= _ON_FRAME * frame.sum()
+        return bool(drawn and 1 - self._share(dilated(frame, 11)) >= _INSIDE_FRAME)
 
     def _crosses_print(self) -> bool:
         ruled = self._share(straight_runs(self.ink, _STROKE_PIXELS)) > _MOST_STRAIGHT
@@ -152,13 +152,13 @@ class _Cluster:
         lightest = self._inks.lightest[self.area]
         dark = lightest < _CROSSING_SHADE * np.median(lightest[self.ink > 0])
         # A coloured word in a sentence has black letters beside it, but none above or below.
-        runs_on = grown(self._inks.black[self.area] & lines, 1, 7)
-        crossings = grown(dark & closed(self.ink, 3) & runs_on, self._inks.letter_height // 2)
+        runs_on = dilated(self._inks.black[self.area] & lines, 1, 7)
+        crossings = dilated(dark & closed(self.ink, 3) & runs_on, self._inks.letter_height // 2)
         return len(outlines(crossings)) >= _LEAST_CROSSINGS
 
     def _circles_print(self) -> bool:
         loop = traced(self._hull, self.ink)
-        if (loop & grown(self.ink, 5)).sum() < _ON_FRAME * loop.sum():
+        if (loop & dilated(self.ink, 5)).sum() < _ON_FRAME * loop.sum():
             return False
         width, height = self._rect[1]
         rounded = cv2.contourArea(self._hull) < _SQUARED * width * height
@@ -166,7 +166,7 @@ class _Cluster:
         inside = filled(self._hull, self.ink) > 0
         printed = self._inks.black[self.area] & self._inks.print_lines[self.area]
         text = printed[inside].mean()
-        return bool(rounded and text >= _LEAST_TEXT_INSIDE and self._share(grown(loop, 7)) > 0.7)
+        return bool(rounded and text >= _LEAST_TEXT_INSIDE and self._share(dilated(loop, 7)) > 0.7)
 
     def _is_margin_note(self) -> bool:
         """Slanted writing beside the print. An answer on a form rests on a rule, or by a label."""

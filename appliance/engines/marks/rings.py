@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from appliance.document import Box
-from appliance.engines.marks.masks import Mask, Points, box_of, grown, outlines, straight_runs
+from appliance.engines.marks.masks import Mask, Points, box_of, dilated, outlines, straight_runs
 
 # Lengths are in pixels of a page reduced to about 100 dpi.
 _LEAST_RADIUS = 24  # a seal 12 mm across
@@ -64,7 +64,7 @@ def find_rings(mask: Mask, gaps: int = 0) -> list[Ring]:
     rings: list[Ring] = []
     _add_rings(rings, mask, curved)
     if gaps and cv2.countNonZero(curved) < _MOST_BRIDGED * curved.size:
-        _add_rings(rings, mask, grown(curved, gaps))
+        _add_rings(rings, mask, dilated(curved, gaps))
     return rings
 
 

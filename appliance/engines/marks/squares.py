@@ -36,7 +36,8 @@ def find_squares(pixels: Pixels, line_height: float) -> list[Square]:
     step = max(1, min(round(line_height / _LINE_PIXELS), *pixels.shape[:2]))
     scale, rows, columns = 1 / step, pixels.shape[0] // step, pixels.shape[1] // step
     # A whole number of pixels to each, or a hairline may fall between the samples.
-    whole = to_grey(pixels)[: rows * step, : columns * step]
+    grey = to_grey(pixels)
+    whole = grey[: rows * step, : columns * step]
     small = np.asarray(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)
     shortest, longest = (share * line_height * scale for share in _SIDES)
     ink = (small < cv2.convertScaleAbs(closed(small, 7), alpha=_FAINTEST)).view(np.uint8)
@@ -44,35 +45,38 @@ def find_squares(pixels: Pixels, line_height: float) -> list[Square]:
     frames = straight_runs(ink, max(5, int(shortest)))
     squares = []
     for outline in outlines(frames, least_points=int(3.5 * shortest), holes=True):
+        # The sign tells a blot from a hole, such as a table's cell or the inside of a square.
+        area = -cv2.contourArea(outline, oriented=True)
+        if area * _OVERSHOT <= (shortest - 1) ** 2:
+            continue
         _, _, across, down = cv2.boundingRect(outline)
         short, long = sorted((across, down))
         if not (shortest <= short and long <= min(longest, _OVERSHOT * short)):
             continue
-        # The sign tells a blot from a hole, such as a table's cell or the inside of a square.
-        if -cv2.contourArea(outline, oriented=True) > (across - 1) * (down - 1) / _OVERSHOT:
+        if area > (across - 1) * (down - 1) / _OVERSHOT:
             box = padded(box_of(outline, scale), step, pixels)
-            if square := _examine(to_grey(pixels[window(box)]), box):
+            if square := _examine(grey[window(box)], box):
                 squares.append(square)
     return squares
 
 
 def _examine(grey: Pixels, box: Box) -> Square | None:
     """Judge a candidate at the page's full resolution."""
-    paper, darkest = int(grey.max()), int(grey.min())
+    darkest, paper, _, _ = cv2.minMaxLoc(grey)
     darkness = (paper - grey) / max(1, paper - darkest)
     ink = (darkness > _FAINT).view(np.uint8)
-    counts = ink.sum(axis=1), ink.sum(axis=0)
-    rows, columns = (np.flatnonzero(count > 0.7 * count.max()) for count in counts)
+    rows, columns = _fullest(ink, 1), _fullest(ink, 0)
     if len(rows) < 2 or len(columns) < 2:
         return None
     top, bottom, left, right = rows[0], rows[-1] + 1, columns[0], columns[-1] + 1
     frame = ink[top:bottom, left:right]
     if min(frame.shape) < _LEAST_SIDE or max(frame.shape) > _MOST_OBLONG * min(frame.shape):
         return None
-    strokes = [_stroke(side) for side in (frame, frame[::-1], frame.T, frame.T[::-1])]
-    thickest = max(2, _THICKEST_STROKE * min(frame.shape))
-    if not all(0 < stroke <= thickest for stroke in strokes):
-        return None
+    strokes = []
+    for side in frame, frame[::-1], frame.T, frame.T[::-1]:
+        strokes.append(_stroke(side))
+        if not 0 < strokes[-1] <= max(2, _THICKEST_STROKE * min(frame.shape)):
+            return None
     if bottom < len(grey) and _has_feet(darkness[bottom, left:right]):
         return None
     inset = max(strokes) + max(1, min(frame.shape) // 12)
@@ -81,8 +85,15 @@ def _examine(grey: Pixels, box: Box) -> Square | None:
     if not inside.size or (inside < _CLEAN).mean() < _LEAST_BARE:
         return None
     x, y = box[:2]
-    bbox = int(x + left), int(y + top), int(x + right), int(y + bottom)
+    bbox = x + left, y + top, x + right, y + bottom
     return Square(bbox, bool((inside > _FIRM).mean() > _MARKED))
+
+
+def _fullest(ink: Mask, axis: int) -> list[int]:
+    """The rows or columns that could be a square's sides."""
+    counts = cv2.reduce(ink, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel().tolist()
+    least = 0.7 * max(counts)
+    return [at for at, count in enumerate(counts) if count > least]
 
 
 def _stroke(frame: Mask) -> int:
