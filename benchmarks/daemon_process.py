@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from appliance.client import Client
+from appliance.configuration import user_cache
 from appliance.service.errors import UnreachableError
 
 ROOT = Path(__file__).parent.parent
@@ -55,6 +56,15 @@ class DaemonProcess:
             *(*prefix, *PAGEBOX, "serve", "--config", str(self.configuration)),
             *("--state", str(self.state), "--bind", self.endpoint),
         ]
+
+    @classmethod
+    def on_bundle(cls, folder: Path, bundle: Path) -> Self:
+        """With real models. It shares the compiled graphs of `pagebox parse`, to start sooner."""
+        daemon = cls(folder, {"paths": {"bundle": bundle.resolve()}})
+        for needed in (daemon.state, user_cache()):
+            needed.mkdir(parents=True, exist_ok=True)
+        (daemon.state / "cache").symlink_to(user_cache())
+        return daemon
 
     def __enter__(self) -> Self:
         self.start()

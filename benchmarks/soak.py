@@ -1,82 +1,130 @@
-"""Send thousands of pages of varied size through the daemon, and watch its memory."""
+"""Send thousands of pages of varied size through the daemon, and watch its memory.
+
+It prints a line for each tenth of the run. Ctrl-C ends it early, with the figures so far.
+"""
 
 import argparse
 import contextlib
-import io
 import random
+import re
 import statistics
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import psutil
-from PIL import Image
 
 from appliance.client import Options
 from benchmarks.daemon_process import DaemonProcess
 
 CLIENTS = 3
 SCALES = (0.6, 1.3)
-WARM_UP_SHARE = 0.1
-WINDOWS = 9
-SAMPLE_SECONDS = 0.5
+PERIODS = 10  # the first is the warm-up
+SAMPLE_SECONDS = 1.0
+PEAK_MEGABYTES = {"off": 1536, "display": 2048}
+SPREAD = 0.1
 
 
-def resized(path: Path, chance: random.Random) -> bytes:
-    """No two pages have the same size, since memory follows the number of shapes seen."""
-    with Image.open(path) as image:
-        scale, content = chance.uniform(*SCALES), io.BytesIO()
-        size = (round(image.width * scale), round(image.height * scale))
-        image.convert("RGB").resize(size).save(content, "JPEG", quality=90)
-    return content.getvalue()
+@dataclass(frozen=True)
+class Sample:
+    """The PSS of the daemon and its children, in megabytes."""
+
+    now: float
+    peak: float  # since the sample before
 
 
-def pss_megabytes(pid: int) -> float:
-    total = 0
+def sample(pid: int) -> Sample:
+    """A peak between samples is not missed: the kernel notes how far RSS rose above its present."""
+    now = above = 0
     for process in (daemon := psutil.Process(pid), *daemon.children(recursive=True)):
-        with contextlib.suppress(psutil.Error):
-            total += process.memory_full_info().pss
-    return total / (1 << 20)
+        with contextlib.suppress(OSError, KeyError):  # it has just ended
+            folder = Path("/proc", str(process.pid))
+            text = (folder / "smaps_rollup").read_text() + (folder / "status").read_text()
+            kilobytes = {k: int(n) for k, n in re.findall(r"^(\w+):\s+(\d+) kB", text, re.M)}
+            now += kilobytes["Pss"]
+            above += max(0, kilobytes["VmHWM"] - kilobytes["Rss"])
+            (folder / "clear_refs").write_text("5")  # resets VmHWM
+    return Sample(now / 1024, (now + above) / 1024)
 
 
-def soak(daemon: DaemonProcess, files: list[Path], pages: int, options: Options) -> list[float]:
-    """Give the memory at regular moments after the warm-up."""
+def send(daemon: DaemonProcess, files: list[Path], options: Options, number: int) -> Counter[str]:
+    """No two pages have the same size, since memory follows the number of shapes seen."""
+    chance = random.Random(number)
+    pixels = cv2.imread(str(chance.choice(files)), cv2.IMREAD_ANYCOLOR)
+    assert pixels is not None
+    scale = chance.uniform(*SCALES)
+    pixels = cv2.resize(pixels, None, fx=scale, fy=scale)
+    (page,) = daemon.client.parse(cv2.imencode(".jpg", pixels)[1].tobytes(), options).pages
+    return Counter(
+        pages=1,
+        failed=int(page.status == "error"),
+        formulas=sum(bool(block.latex) for block in page.blocks),
+        pixels=page.width * page.height,
+    )
 
-    def send(number: int) -> None:
-        chance = random.Random(number)
-        daemon.client.parse(resized(chance.choice(files), chance), options)
 
-    samples = []
-    with ThreadPoolExecutor(CLIENTS) as pool:
-        for number, sent in enumerate([pool.submit(send, n) for n in range(pages)]):
-            while not sent.done():
-                samples.append((number, pss_megabytes(daemon.process.pid)))
-                time.sleep(SAMPLE_SECONDS)
-            sent.result()
-    print(f"peak PSS                {max(pss for _, pss in samples):.0f} MB")
-    return [pss for number, pss in samples if number >= pages * WARM_UP_SHARE]
+def soak(daemon: DaemonProcess, files: list[Path], pages: int, options: Options) -> bool:
+    """Whether the targets hold."""
+    periods: list[list[Sample]] = []
+    tally, began = Counter[str](), time.monotonic()
+    pool = ThreadPoolExecutor(CLIENTS)
+    print("  pages  seconds  median MB  peak MB  recycles")
+    with contextlib.suppress(KeyboardInterrupt):
+        for period in range(PERIODS):
+            numbers = range(pages * period // PERIODS, pages * (period + 1) // PERIODS)
+            sent = [pool.submit(send, daemon, files, options, number) for number in numbers]
+            periods.append(samples := [sample(daemon.process.pid)])
+            while wait(sent, SAMPLE_SECONDS).not_done:
+                samples.append(sample(daemon.process.pid))
+            samples.append(sample(daemon.process.pid))
+            for one in sent:
+                tally.update(one.result())
+            print(
+                f"{tally['pages']:7}{time.monotonic() - began:9.0f}{median(samples):11.0f}"
+                f"{peak(samples):9.0f}{daemon.client.status().totals.worker_recycles:10}",
+                flush=True,
+            )
+    pool.shutdown(wait=False, cancel_futures=True)
+    highest, settled = max(map(peak, periods)), list(map(median, periods[1:] or periods))
+    spread, limit = max(settled) / min(settled) - 1, PEAK_MEGABYTES[options.formulas]
+    print(
+        f"{tally['pages']} pages of {tally['pixels'] / max(tally['pages'], 1) / 1e6:.1f} million "
+        f"pixels on average, {tally['formulas']} formulas read, {tally['failed']} pages failed\n"
+        f"peak PSS {highest:.0f} MB (target {limit}); "
+        f"medians after warm-up differ by {spread:.1%} (target {SPREAD:.0%})"
+    )
+    return highest <= limit and spread <= SPREAD and tally["pages"] - tally["failed"] == pages
+
+
+def median(samples: list[Sample]) -> float:
+    return statistics.median(one.now for one in samples)
+
+
+def peak(samples: list[Sample]) -> float:
+    return max(one.peak for one in samples)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="a folder that holds PNG and JPEG pages")
+    parser.add_argument("folders", type=Path, nargs="+", help="of PNG and JPEG pages")
     parser.add_argument("--bundle", type=Path, default=Path("build/test-bundle"))
     parser.add_argument("--pages", type=int, default=3000)
-    parser.add_argument("--formulas", choices=["off", "display"], default="off")
+    parser.add_argument("--formulas", choices=list(PEAK_MEGABYTES), default="off")
     arguments = parser.parse_args()
-    files = sorted(p for p in arguments.corpus.rglob("*") if p.suffix in (".png", ".jpg", ".jpeg"))
-    settings = {"paths": {"bundle": arguments.bundle.resolve()}}
-    with tempfile.TemporaryDirectory() as folder, DaemonProcess(Path(folder), settings) as daemon:
+    found = (path for folder in arguments.folders for path in folder.rglob("*"))
+    files = sorted(path for path in found if path.suffix in (".png", ".jpg", ".jpeg"))
+    cv2.setNumThreads(1)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        DaemonProcess.on_bundle(Path(folder), arguments.bundle) as daemon,
+    ):
         daemon.wait_until_ready()
-        samples = soak(daemon, files, arguments.pages, Options(formulas=arguments.formulas))
-        print(daemon.client.status().totals)
-    step = max(1, len(samples) // WINDOWS)
-    medians = [
-        statistics.median(samples[at : at + step]) for at in range(0, len(samples) - step + 1, step)
-    ]
-    print("median PSS by period   ", *(f"{median:.0f}" for median in medians))
-    print(f"spread after warm-up    {max(medians) / min(medians) - 1:.1%}")
+        met = soak(daemon, files, arguments.pages, Options(formulas=arguments.formulas))
+    raise SystemExit(not met)
 
 
 if __name__ == "__main__":

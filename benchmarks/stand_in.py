@@ -2,21 +2,25 @@
 
 A file is the line `PAGES`, then one line for each page. A line is the page's text, and its first
 word may also be an order: `sleep SECONDS`, `wait FILE`, `grow MEGABYTES`, `crash`,
-`crash-once FILE`, `raise` or `flag`.
+`crash-once FILE`, `raise`, `nan`, `words COUNT` or `flag` (`flag unseen` has no picture).
 """
 
+import math
 import os
 import signal
 import time
+from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
-from appliance.document import Block, Field, Page, Summary
+from appliance.document import Block, Field, Line, Page, Summary, Word
 from appliance.errors import BadOptionsError, NotADocumentError, PasswordError, UnreadableFileError
 from appliance.options import Options
 from appliance.service.status import Runtime
 from appliance.service.tasks import Setup
 
 NAME = "benchmarks.stand_in:StandIn"
+BOX = (0, 0, 100, 10)
 
 
 def document(*pages: str) -> bytes:
@@ -37,7 +41,7 @@ class StandIn:
 
     def read_page(self, path: Path, index: int, options: Options) -> Page:
         text = self._lines(path, options)[index]
-        page = Page(index, "ok", 100, 100, blocks=[Block("text", (0, 0, 100, 10), text, 1.0)])
+        page = Page(index, "ok", 100, 100, blocks=[Block("text", BOX, text, 1.0)])
         match text.split():
             case ["sleep", seconds, *_]:
                 time.sleep(float(seconds))
@@ -54,29 +58,45 @@ class StandIn:
                 os.kill(os.getpid(), signal.SIGKILL)
             case ["raise", *_]:
                 raise ValueError(text)
+            case ["nan", *_]:
+                page.confidence = math.nan
+            case ["words", count, *_]:
+                line = Line("word " * 10, BOX, 1.0, [Word("word", BOX, 1.0)] * 10)
+                page.blocks[0].lines = [line] * (int(count) // 10)
             case ["flag", *_]:
                 page.review = ["low_confidence"]
         return page
 
     def picture(self, path: Path, index: int, options: Options) -> bytes:
-        return b"picture of " + self._lines(path, options)[index].encode()
+        if (text := self._lines(path, options)[index]).startswith("flag unseen"):
+            raise ValueError(text)
+        return b"picture of " + text.encode()
 
-    def finish_document(self, pages: list[Page], options: Options) -> Summary:
-        summary = Summary(
-            failed_pages=[page.index for page in pages if page.error],
-            flagged_pages=[page.index for page in pages if page.review],
-        )
-        if options.fields:
-            text = pages[0].blocks[0].text
-            summary.fields = {"first_page": Field(text, text, "ok", 1.0, 0)}
+    def finish_document(self, pages: Iterable[Page], options: Options) -> Summary:
+        summary = Summary()
+        for page in pages:
+            if page.error:
+                summary.failed_pages.append(page.index)
+            if page.review:
+                summary.flagged_pages.append(page.index)
+            if options.fields and page.index == 0:
+                text = page.blocks[0].text
+                summary.fields = {"first_page": Field(text, text, "ok", 1.0, 0)}
         return summary
 
     def _lines(self, path: Path, options: Options) -> list[str]:
         if not path.is_file():
             raise UnreadableFileError("there is no such file")
-        header, *lines = path.read_bytes().decode(errors="replace").split("\n")
+        header, lines = _split(path, path.stat().st_ctime_ns)
         if header == "LOCKED" and not options.password:
             raise PasswordError("the file needs a password")
         if header not in ("PAGES", "LOCKED"):
             raise NotADocumentError("this is not a document")
         return lines
+
+
+@lru_cache(8)
+def _split(path: Path, changed: int) -> tuple[str, list[str]]:
+    """Remembered, so that a page of a long file costs no more than one of a short file."""
+    header, *lines = path.read_bytes().decode(errors="replace").split("\n")
+    return header, lines

@@ -138,6 +138,9 @@ class Site:
         run(*keys, stdout=subprocess.DEVNULL)
         if gpu:
             (release / "gpu").touch()
+        # Each release compiles hundreds of megabytes of its own, which nothing else removes.
+        for compiled in self.state.glob("cache/openvino/*.blob"):
+            compiled.unlink()
 
     def test(self, release: Path, gpu: bool) -> None:
         """As the daemon's user and with the site's configuration, beside the running daemon."""

@@ -93,6 +93,9 @@ async def read_on_cluster(
         )
         async with contextlib.aclosing(_outcomes(rows, items, page_done)) as outcomes:
             yield outcomes
+    except ray.exceptions.RayError as error:
+        cause = str(error).strip().splitlines()[-1]
+        raise UnreachableError(f"the Ray cluster gave up; run this again: {cause}") from error
     finally:
         ray.shutdown()
 

@@ -10,20 +10,19 @@ from typing import Literal
 import msgspec
 
 from appliance.backlog.output import replacing, writing
-from appliance.backlog.plan import Item
+from appliance.backlog.plan import TABLE_NAME, Item
 from appliance.document import Document
 from appliance.render.csv_tables import inert
 from backends.errors import PageboxError
 
 LEDGER_NAME = ".pagebox-ledger.jsonl"
-TABLE_NAME = "pagebox-summary.csv"
 COLUMNS = ("file", "status", "pages", "failed_pages", "flagged_pages", "review", "error")
 
 
 class Entry(msgspec.Struct, omit_defaults=True):
     v: Literal[1]
     name: bytes
-    stamp: str  # the file's size and time of change, and the options it was read with
+    stamp: str  # the file's size and time of change, and its options; empty until it is read
     pages: int = 0
     failed_pages: list[int] = []
     flagged_pages: list[int] = []
@@ -33,8 +32,8 @@ class Entry(msgspec.Struct, omit_defaults=True):
 
     @property
     def status(self) -> str:
-        if self.error:
-            return "failed"
+        if self.error or not self.stamp:
+            return "failed" if self.error else "pending"
         doubts = any(status not in ("ok", "missing") for _, status in self.fields.values())
         return "review" if self.flagged_pages or doubts else "ok"
 
@@ -51,7 +50,7 @@ class Entry(msgspec.Struct, omit_defaults=True):
 
 
 class Ledger:
-    """A file that only grows, so that an interruption can spoil no more than its last line."""
+    """A run only appends to it, so that an interruption can spoil no more than its last line."""
 
     def __init__(self, out: Path, suffix: str, settings: str) -> None:
         self._out = out
@@ -59,26 +58,33 @@ class Ledger:
         self._settings = settings
         self._entries: dict[bytes, Entry] = {}
         self._stamps: dict[Item, str] = {}
-        decoder = msgspec.json.Decoder(Entry)
+        decoder, written = msgspec.json.Decoder(Entry), 0
         with contextlib.suppress(FileNotFoundError), (out / LEDGER_NAME).open("rb") as lines:
             for line in lines:
                 with contextlib.suppress(msgspec.DecodeError):
                     entry = decoder.decode(line)
                     self._entries[entry.name] = entry
+                    written += 1
+        if written > 2 * len(self._entries):  # most lines have been overruled by later ones
+            with replacing(out / LEDGER_NAME) as stream:
+                stream.write(msgspec.json.Encoder().encode_lines(self._entries.values()))
 
     def is_done(self, item: Item) -> bool:
         """The file is stamped now, before it is read, so that a later change is noticed."""
-        try:
+        name = os.fsencode(item.name)
+        entry = self._entries.get(name)
+        with contextlib.suppress(OSError):
             facts = os.stat(item.source)  # noqa: PTH116
-        except OSError:
-            return False
-        stamp = self._stamps[item] = f"{facts.st_size} {facts.st_mtime_ns} {self._settings}"
-        entry = self._entries.get(os.fsencode(item.name))
-        unchanged = entry is not None and entry.stamp == stamp and not entry.error
-        return unchanged and os.access(f"{self._out}/{item.name}{self._suffix}", os.F_OK)
+            stamp = f"{facts.st_size} {facts.st_mtime_ns} {self._settings}"
+            unchanged = entry is not None and entry.stamp == stamp and not entry.error
+            if unchanged and os.access(f"{self._out}/{item.name}{self._suffix}", os.F_OK):
+                return True
+            self._stamps[item] = stamp
+        self._entries[name] = Entry(1, name, "")
+        return False
 
     def record(self, item: Item, document: Document | None, failure: PageboxError | None) -> None:
-        entry = Entry(1, os.fsencode(item.name), self._stamps.get(item, ""))
+        entry = Entry(1, os.fsencode(item.name), self._stamps.pop(item, "unknown"))
         if failure:
             entry.error = f"{failure.code}: {failure}".encode(errors="backslashreplace").decode()
         if document:
@@ -91,7 +97,7 @@ class Ledger:
             stream.write(b"\n" + msgspec.json.encode(entry))
 
     def write_table(self, items: list[Item]) -> None:
-        entries = [e for item in items if (e := self._entries.get(os.fsencode(item.name)))]
+        entries = [self._entries[os.fsencode(item.name)] for item in items]
         fields = list(dict.fromkeys(name for entry in entries for name in entry.fields))
         text = io.StringIO()
         table = csv.writer(text)

@@ -1,11 +1,11 @@
-"""Writing results so that a reader never meets half of one."""
+"""Writing results, with a failure that names the file."""
 
 import contextlib
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from appliance.service.durable import whole_file
 from appliance.service.errors import OutputError
 
 
@@ -19,14 +19,5 @@ def writing(path: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("wb") as stream:
-                yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+    with writing(path), whole_file(path) as stream:
+        yield stream

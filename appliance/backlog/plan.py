@@ -1,11 +1,14 @@
 """Which files to read, and where each result goes."""
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from appliance.errors import BadOptionsError, UnreadableFileError
+
+TABLE_NAME = "pagebox-summary.csv"
 
 
 class Item(NamedTuple):
@@ -34,24 +37,37 @@ def plan(inputs: Sequence[Path], out: Path | None, suffix: str) -> list[Item]:
 
 
 def _walk(folder: str, prefix: str, out: str) -> Iterator[Item]:
-    """Hidden files, the results and linked folders, which may form a loop, are left out."""
+    """Hidden files and the results are left out."""
     try:
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
     except OSError as error:
-        raise UnreadableFileError(f"cannot list {folder}: {error.strerror}") from error
+        if not prefix:
+            raise UnreadableFileError(f"cannot list {folder}: {error.strerror}") from error
+        yield Item(folder, prefix[:-1])  # it fails like a bad file, and the others go on
+        return
     for entry in entries:
         if entry.name.startswith(".") or entry.path == out:
             continue
         if entry.is_dir(follow_symlinks=False):
             yield from _walk(entry.path, f"{prefix}{entry.name}/", out)
-        elif not entry.is_dir():
+        elif entry.is_file(follow_symlinks=False) or _leads_to_file_or_nowhere(entry.path):
             yield Item(entry.path, prefix + entry.name)
+        else:  # a linked folder may form a loop, and a pipe may never end
+            print(
+                f"pagebox: {entry.path}: left out, as a linked folder or no file", file=sys.stderr
+            )
+
+
+def _leads_to_file_or_nowhere(link: str) -> bool:
+    return os.path.isfile(link) or not os.path.exists(link)  # noqa: PTH110, PTH113
 
 
 def _refuse_collisions(items: list[Item], out: Path, suffix: str) -> None:
     sources: dict[str, str] = {}
     for source, name in items:
+        if name + suffix == TABLE_NAME:
+            raise BadOptionsError(f"the result of {source} would replace the summary table")
         if name in sources:
             raise BadOptionsError(
                 f"{sources[name]} and {source} would both be written to {out / name}{suffix}"

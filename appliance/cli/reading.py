@@ -1,15 +1,18 @@
 """`pagebox parse` and `pagebox send`: the same flags and output, with or without a daemon."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import partial, wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 from typer import Argument, Exit, Option
 
-from appliance import options, render
+from appliance import render
 from appliance.cli import flags
 from appliance.errors import BadOptionsError
+from appliance.options import Options
 
 if TYPE_CHECKING:
     from appliance.backlog.run import Reader
@@ -20,62 +23,71 @@ Out = Annotated[
     Option(metavar="DIR", help="Write a.png to DIR/a.png.json, not to standard output."),
 ]
 Format = Annotated[render.Format, Option(help="The form of the result.")]
-Engine = Annotated[options.Engine | None, Option(help="[default: fast, if the bundle allows]")]
-Subject = Annotated[
-    options.Subject | None, Option("--as", help="What the image shows. [default: page]")
-]
-Formulas = Annotated[
-    options.Formulas | None, Option(help="Which formulas become LaTeX. [default: display]")
-]
-Fields = Annotated[
-    str | None, Option(metavar="PROFILE", help="Extract fields: invoice, receipt, contract, ...")
-]
-Locale = Annotated[
-    str | None,
-    Option("--locale", metavar="LOCALE", help="How dates and amounts read, as in en_GB."),
-]
-Password = Annotated[str | None, Option(envvar="PAGEBOX_PASSWORD", help="Opens a locked PDF.")]
-Rotation = Annotated[
-    int | None,
-    Option(
-        metavar="0|90|180|270",
-        help="The clockwise turn that makes pages upright. [default: detect]",
-    ),
-]
+
+Given = dict[str, Any]  # the options that a command line sets, under their names on the wire
+OPTION_FLAGS: dict[str, dict[str, Any]] = {
+    "engine": {"help": "[default: fast, if the bundle allows]"},
+    "as": {"help": "What the image shows. [default: page]"},
+    "formulas": {"help": "Which formulas become LaTeX. [default: display]"},
+    "unirec": {"help": "What the bundle's UniRec reads again. [default: off]"},
+    "fields": {"metavar": "PROFILE", "help": "Extract fields: invoice, receipt, contract, ..."},
+    "locale": {"metavar": "LOCALE", "help": "How dates and amounts read, as in en_GB."},
+    "password": {"envvar": "PAGEBOX_PASSWORD", "help": "Opens a locked PDF."},
+    "rotation": {
+        "metavar": "0|90|180|270",
+        "help": "The clockwise turn that makes pages upright. [default: detect]",
+    },
+}
 
 
+def _with_option_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command a flag for each of a job's options, in place of its parameter `given`."""
+    declared = msgspec.structs.fields(Options)
+
+    @wraps(command)
+    def with_flags(**arguments: Any) -> None:
+        values = {field.encode_name: arguments.pop(field.name) for field in declared}
+        command({name: value for name, value in values.items() if value is not None}, **arguments)
+
+    _, *parameters = signature(command).parameters.values()
+    for field in declared:
+        kind = int if field.name == "rotation" else field.type  # Typer's choices are only text
+        flag = Option(f"--{field.encode_name}", **OPTION_FLAGS[field.encode_name])
+        annotation = Annotated[kind | None, flag]  # type: ignore[valid-type]
+        parameters.append(
+            Parameter(field.name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        )
+    with_flags.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_flags
+
+
+@_with_option_flags
 def parse(
+    given: Given,
     files: Files,
     bundle: flags.Bundle = None,
     out: Out = None,
     format: Format = "json",
-    engine: Engine = None,
-    subject: Subject = None,
-    formulas: Formulas = None,
-    fields: Fields = None,
-    locale: Locale = None,
-    password: Password = None,
-    rotation: Rotation = None,
     config: flags.Config = None,
     ray: Annotated[
         str | None, Option(metavar="ADDRESS", help="Share the files out over this Ray cluster.")
     ] = None,
 ) -> None:
     """Read files on this machine, with no daemon."""
-    given = _given(locals())
     from appliance.backlog.local import read_locally
 
     flags.require_extra("runtime")
     configuration = flags.configure(config, bundle)
-    if fields and fields.endswith(".toml"):
+    if own_profile := given.get("fields", "").endswith(".toml"):
         from appliance.fields import use_profile_file
 
-        given["fields"] = use_profile_file(Path(fields))
+        given["fields"] = use_profile_file(Path(given["fields"]))
     chosen = configuration.job_options(given)
     reader = partial(read_locally, configuration, chosen)
     if ray:
         flags.require_extra("ray")
-        if not out or (fields or "").endswith(".toml"):
+        if not out or own_profile:
             raise BadOptionsError("--ray needs --out, and takes a field profile by its name only")
         from appliance.backlog.cluster import read_on_cluster
 
@@ -83,19 +95,14 @@ def parse(
     _run(files, reader, out, format, msgspec.to_builtins(chosen))
 
 
+@_with_option_flags
 def send(
+    given: Given,
     files: Files,
     connect: flags.Connect = None,
     key: flags.Key = None,
     out: Out = None,
     format: Format = "json",
-    engine: Engine = None,
-    subject: Subject = None,
-    formulas: Formulas = None,
-    fields: Fields = None,
-    locale: Locale = None,
-    password: Password = None,
-    rotation: Rotation = None,
     deadline: Annotated[
         float | None,
         Option(metavar="SECONDS", min=0.001, max=1e9, help="Give a file up after this long."),
@@ -105,7 +112,6 @@ def send(
     ] = 15,
 ) -> None:
     """Have a daemon read files."""
-    given = _given(locals())
     from appliance.backlog.remote import read_remotely
     from appliance.client import AsyncClient
 
@@ -113,18 +119,12 @@ def send(
     _run(files, partial(read_remotely, client, given, deadline), out, format, given)
 
 
-def _given(arguments: dict[str, Any]) -> dict[str, Any]:
-    """The flags that are a job's options, under their names on the wire."""
-    declared = msgspec.structs.fields(options.Options)
-    return {f.encode_name: arguments[f.name] for f in declared if arguments[f.name] is not None}
-
-
 def _run(
     files: list[Path],
     reader: "Reader",
     out: Path | None,
     format: render.Format,
-    given: dict[str, Any],
+    given: Given,
 ) -> None:
     import asyncio
 

@@ -2,8 +2,10 @@
 
 import contextlib
 import os
-from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 import zmq
@@ -16,8 +18,11 @@ from appliance.intake.limits import check_bytes
 from appliance.options import Options
 from appliance.review.messages import Corrections
 from appliance.service import protocol
-from appliance.service.errors import DeadlineError, UnknownJobError, UnreachableError
+from appliance.service.errors import BusyError, DeadlineError, UnknownJobError, UnreachableError
 from appliance.service.status import Status
+
+if TYPE_CHECKING:
+    import asyncio
 
 Source = bytes | Path | str
 # `Options` leaves its default values to the box's configuration; a mapping is sent as it is.
@@ -27,6 +32,8 @@ Events = AsyncGenerator[protocol.Event, None]
 
 # Long enough for systemd to restart a daemon, or for one started a moment ago to listen.
 PATIENCE_SECONDS = 15.0
+# A call holds its file and four descriptors, of the 1,024 that a process usually may.
+PARSES_AT_ONCE = 64
 
 
 def new_job_id() -> str:
@@ -60,6 +67,15 @@ async def collect(events: Events, on_event: Callable[[protocol.Event], object] |
     return Document(pages=pages, **summary)
 
 
+def _carry_troubles(event: protocol.Event, troubled: Summary) -> None:
+    if isinstance(event, protocol.PageRead):
+        troubled.failed_pages += [event.page.index] if event.page.error else []
+        troubled.flagged_pages += [event.page.index] if event.page.review else []
+    elif isinstance(event, protocol.Done):
+        event.failed_pages = sorted({*event.failed_pages, *troubled.failed_pages})
+        event.flagged_pages = sorted({*event.flagged_pages, *troubled.flagged_pages})
+
+
 class AsyncClient:
     """Talks to the first of `boxes` that is up and has room. Calls may overlap freely.
 
@@ -72,6 +88,7 @@ class AsyncClient:
         listed = [boxes] if isinstance(boxes, Box | str) else boxes
         self.boxes = [Box(box) if isinstance(box, str) else box for box in listed]
         self.patience = patience
+        self._turns: tuple[asyncio.AbstractEventLoop, asyncio.Semaphore] | None = None
 
     async def parse(
         self,
@@ -83,9 +100,9 @@ class AsyncClient:
         on_event: Callable[[protocol.Event], object] | None = None,
     ) -> Document:
         """Send a file and give its document. `deadline` is in seconds from now."""
-        return await collect(
-            self.events(source, options, job_id=job_id, deadline=deadline), on_event
-        )
+        async with self._turn(deadline) as left:
+            events = self.events(source, options, job_id=job_id, deadline=left)
+            return await collect(events, on_event)
 
     def events(
         self,
@@ -157,6 +174,25 @@ class AsyncClient:
         await poller.poll(seconds * 1000 + 1)
         return None
 
+    @contextlib.asynccontextmanager
+    async def _turn(self, deadline: float | None) -> AsyncIterator[float | None]:
+        """Wait until few enough files are on their way, and give what is left of `deadline`."""
+        import asyncio
+
+        began, loop = time.monotonic(), asyncio.get_running_loop()
+        if not self._turns or self._turns[0] is not loop:
+            self._turns = loop, asyncio.Semaphore(PARSES_AT_ONCE)
+        turns = self._turns[1]
+        try:
+            async with asyncio.timeout(deadline):
+                await turns.acquire()
+        except TimeoutError:
+            raise DeadlineError("the deadline passed while earlier files were sent") from None
+        try:
+            yield deadline and deadline - (time.monotonic() - began)
+        finally:
+            turns.release()
+
     def _dialogue(self, deadline: float | None) -> Dialogue:
         return Dialogue(self._wait, self.patience, deadline)
 
@@ -179,6 +215,7 @@ class AsyncClient:
         disposable: bool,
     ) -> Events:
         dialogue = self._dialogue(deadline)
+        troubled = Summary()  # of the pages given, which may come from more than one box
         farewell: list[protocol.Request] = []
         if disposable:
             farewell = [protocol.Cancel(1, request.id), protocol.Ack(1, request.id)]
@@ -191,12 +228,13 @@ class AsyncClient:
                 assert isinstance(reply, protocol.Event) and reply.seq is not None
                 if reply.seq > after:
                     after = reply.seq
+                    _carry_troubles(reply, troubled)
                     yield reply
                 if isinstance(reply, protocol.Done):
                     break
                 try:
                     reply = await dialogue.receive()
-                except LinkLostError:
+                except (LinkLostError, BusyError):
                     reply = await self._recover(dialogue, request, content, after)
             # The caller has the result: a box that is away now will erase it when it expires.
             with contextlib.suppress(UnknownJobError, UnreachableError, DeadlineError):

@@ -4,8 +4,9 @@ It runs the asyncio client with a wait that blocks. Those coroutines then never 
 need no event loop, and work in any thread.
 """
 
+import contextlib
 import time
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator
 from typing import TypeVar, cast
 
 import zmq
@@ -52,6 +53,10 @@ class _BlockingCalls(AsyncClient):
             zmq.select(sockets, [], [], seconds + 0.001)
         else:
             time.sleep(seconds)
+
+    @contextlib.asynccontextmanager
+    async def _turn(self, deadline: float | None) -> AsyncIterator[float | None]:
+        yield deadline  # the caller's threads are the limit
 
 
 class Client:

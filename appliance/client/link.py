@@ -95,7 +95,12 @@ class Link:
             if not self._socket.poll(0):
                 raise LinkLostError
             self._upload_seconds = 0.0
-            reply: protocol.Reply = _replies.decode(self._socket.recv())
+            try:
+                reply: protocol.Reply = _replies.decode(self._socket.recv())
+            except msgspec.DecodeError as error:
+                raise ConfigurationError(
+                    f"{self._endpoint} is not Pagebox, or is newer than this client: {error}"
+                ) from error
             if not (isinstance(reply, protocol.StatusReply) and reply.id == PROBE.id):
                 return reply
 

@@ -1,10 +1,11 @@
-"""Flagged pages on the box: one folder for each job, with its pictures and one record."""
+"""Flagged pages on the box: a folder for each job, with one record and two files for each page."""
 
-import os
+import contextlib
+import logging
 import shutil
 import time
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 
@@ -12,9 +13,14 @@ from appliance.configuration import Review
 from appliance.document import Field, Page, Reason, Summary
 from appliance.review.editing import apply_edits
 from appliance.review.messages import Corrections, Edits, HeldPage, Waiting
-from appliance.service.errors import BadRequestError, UnknownJobError
-from appliance.service.spool import Job, noticing_full_disk, sync_names
+from appliance.service.durable import sync_names, whole_file
+from appliance.service.errors import BadRequestError, DiskFullError, UnknownJobError
+from appliance.service.spool import Job, noticing_full_disk
 from appliance.service.status import ReviewCounts
+
+log = logging.getLogger(__name__)
+
+Stored = TypeVar("Stored")
 
 RECORD = "case.json"
 TALLY = "tally.json"
@@ -31,7 +37,7 @@ class Label(msgspec.Struct):
 
 
 class Case(Label):
-    pages: dict[int, Page]
+    approved: list[int]
     fields: dict[str, Field]
     line_items: list[dict[str, Field]]
 
@@ -41,16 +47,15 @@ class Tally(msgspec.Struct):
     expired_unseen: int = 0
 
 
-def _replace(path: Path, content: bytes) -> None:
-    partial = path.with_suffix(".partial")
+def _write(path: Path, content: bytes) -> None:
     with noticing_full_disk():
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with partial.open("wb") as stream:
+        with whole_file(path) as stream:
             stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(path)
         sync_names(path.parent)
+
+
+def _read(path: Path, kind: type[Stored]) -> Stored:
+    return msgspec.json.decode(path.read_bytes(), type=kind)
 
 
 class ReviewQueue:
@@ -60,18 +65,26 @@ class ReviewQueue:
         self.enabled = settings.enabled
         self._folder = folder
         self._settings = settings
-        self._labels: dict[str, Label] = {}  # by the name of the job's folder
-        tally = folder / TALLY
-        self._tally = (
-            msgspec.json.decode(tally.read_bytes(), type=Tally) if tally.exists() else Tally()
-        )
+        # Both by the name of the job's folder.
+        self._labels: dict[str, Label] = {}
+        self._unfinished: dict[str, dict[int, list[Reason]]] = {}
+        self._tally = Tally()
+        folder.mkdir(mode=0o700, exist_ok=True)
+        with contextlib.suppress(FileNotFoundError, msgspec.DecodeError):
+            self._tally = _read(folder / TALLY, Tally)
         running = {job.name for job in unfinished}
         for case in folder.glob("*/"):
-            if (case / RECORD).exists():
-                self._labels[case.name] = msgspec.json.decode(
-                    (case / RECORD).read_bytes(), type=Label
-                )
-            elif case.name not in running:
+            try:
+                if (case / RECORD).exists():
+                    self._labels[case.name] = _read(case / RECORD, Label)
+                elif case.name in running:
+                    pages = (_read(path.with_suffix(".json"), Page) for path in case.glob("*.jpg"))
+                    self._unfinished[case.name] = {page.index: page.review for page in pages}
+                else:
+                    shutil.rmtree(case)
+            except (OSError, msgspec.DecodeError):  # it must not keep the box from starting
+                log.warning("a damaged job was dropped from the review queue")
+                self.count_unseen(len(list(case.glob("*.jpg"))))
                 shutil.rmtree(case)
 
     @property
@@ -79,28 +92,43 @@ class ReviewQueue:
         waiting = sum(len(label.waiting) for label in self._labels.values())
         return ReviewCounts(waiting, self._tally.expired_unseen)
 
-    def keep_picture(self, job: Job, index: int, picture: bytes) -> None:
-        """Called as a page is read, since its file is erased before the job ends."""
-        kept = len(list((self._folder / job.name).glob("*.jpg")))
-        if self.counts.waiting + kept < self._settings.max_pages:
-            _replace(self._picture(job.name, index), picture)
-        else:
-            self._count_unseen(1)
+    @property
+    def has_room(self) -> bool:
+        coming = sum(map(len, self._unfinished.values()))
+        return self.counts.waiting + coming < self._settings.max_pages
 
-    def hold(self, job: Job, pages: list[msgspec.Raw], summary: bytes) -> None:
-        indices = sorted(int(path.stem) for path in (self._folder / job.name).glob("*.jpg"))
-        if indices and job.name not in self._labels:
-            held = {index: msgspec.json.decode(pages[index], type=Page) for index in indices}
-            waiting = {index: page.review for index, page in held.items()}
-            found = msgspec.json.decode(summary, type=Summary)
+    def keep(self, job: Job, encoded_page: bytes, picture: bytes) -> None:
+        """Called as a page is read, since its file is erased before the job ends."""
+        if job.ended:
+            return
+        if not self.has_room:
+            self.count_unseen(1)
+            return
+        page = msgspec.json.decode(encoded_page, type=Page)
+        _write(self._page(job.name, page.index), encoded_page)
+        _write(self._picture(job.name, page.index), picture)
+        self._unfinished.setdefault(job.name, {})[page.index] = page.review
+
+    def hold(self, job: Job, summary: bytes) -> None:
+        """The pages kept of a finished job begin to wait."""
+        if kept := self._unfinished.get(job.name):
+            found, waiting = msgspec.json.decode(summary, type=Summary), dict(sorted(kept.items()))
             case = Case(
-                1, job.key, job.owner, time.time(), waiting, held, found.fields, found.line_items
+                1, job.key, job.owner, time.time(), waiting, [], found.fields, found.line_items
             )
             self._save(job.name, case)
+            del self._unfinished[job.name]
+            sync_names(self._folder)
 
-    def drop_pictures_not_held(self, job: Job) -> None:
+    def drop_unless_held(self, job: Job) -> None:
         if job.name not in self._labels:
+            self._unfinished.pop(job.name, None)
             shutil.rmtree(self._folder / job.name, ignore_errors=True)
+
+    def count_unseen(self, pages: int) -> None:
+        self._tally.expired_unseen += pages
+        with contextlib.suppress(DiskFullError):  # it is written with the next count
+            _write(self._folder / TALLY, msgspec.json.encode(self._tally))
 
     def waiting(self, owner: str | None) -> list[Waiting]:
         if not self.enabled:
@@ -114,13 +142,16 @@ class ReviewQueue:
 
     def view(self, ticket: str, owner: str | None) -> HeldPage:
         name, index = self._find(ticket, owner)
-        return _page_of(self._load(name), index, self._picture(name, index).read_bytes())
+        page, picture = self._page(name, index), self._picture(name, index)
+        return _held_page(self._load(name), _read(page, Page), picture.read_bytes())
 
     def approve(self, ticket: str, owner: str | None, edits: Edits) -> None:
         name, index = self._find(ticket, owner)
-        case = self._load(name)
-        apply_edits(_page_of(case, index, b""), edits)
+        case, page = self._load(name), _read(self._page(name, index), Page)
+        apply_edits(_held_page(case, page, b""), edits)
+        _write(self._page(name, index), msgspec.json.encode(page))
         del case.waiting[index]
+        case.approved = sorted([*case.approved, index])
         self._save(name, case)
         self._picture(name, index).unlink()
 
@@ -129,23 +160,19 @@ class ReviewQueue:
         held = [(label.held, name) for name, label in self._labels.items() if label.key == key]
         if not held:
             raise UnknownJobError("no page of this job is held for review, or its time is up")
-        case = self._load(max(held)[1])
-        approved = [page for index, page in case.pages.items() if index not in case.waiting]
+        case = self._load(name := max(held)[1])
+        approved = [_read(self._page(name, index), Page) for index in case.approved]
         return Corrections(list(case.waiting), approved, case.fields, case.line_items)
 
     def expire(self) -> None:
-        for name, label in list(self._labels.items()):
-            if self._seconds_left(label) <= 0:
-                shutil.rmtree(self._folder / name)
-                del self._labels[name]
-                self._count_unseen(len(label.waiting))
+        overdue = [name for name, label in self._labels.items() if self._seconds_left(label) <= 0]
+        for name in overdue:
+            shutil.rmtree(self._folder / name, ignore_errors=True)
+        if unseen := sum(len(self._labels.pop(name).waiting) for name in overdue):
+            self.count_unseen(unseen)
 
     def _seconds_left(self, label: Label) -> float:
         return label.held + self._settings.keep_hours * 3600 - time.time()
-
-    def _count_unseen(self, pages: int) -> None:
-        self._tally.expired_unseen += pages
-        _replace(self._folder / TALLY, msgspec.json.encode(self._tally))
 
     def _find(self, ticket: str, owner: str | None) -> tuple[str, int]:
         name, _, index = ticket.partition("-")
@@ -154,26 +181,29 @@ class ReviewQueue:
             raise UnknownJobError("this page is not waiting: it was approved, or its time is up")
         return name, int(index)
 
+    def _page(self, name: str, index: int) -> Path:
+        return self._folder / name / f"{index}.json"
+
     def _picture(self, name: str, index: int) -> Path:
         return self._folder / name / f"{index}.jpg"
 
     def _load(self, name: str) -> Case:
-        return msgspec.json.decode((self._folder / name / RECORD).read_bytes(), type=Case)
+        return _read(self._folder / name / RECORD, Case)
 
     def _save(self, name: str, case: Case) -> None:
-        _replace(self._folder / name / RECORD, msgspec.json.encode(case))
+        _write(self._folder / name / RECORD, msgspec.json.encode(case))
         self._labels[name] = Label(1, case.key, case.owner, case.held, case.waiting)
 
 
-def _page_of(case: Case, index: int, picture: bytes) -> HeldPage:
-    """It shares its page and fields with `case`, so that editing one edits the other."""
+def _held_page(case: Case, page: Page, picture: bytes) -> HeldPage:
+    """It shares its fields with `case`, so that editing one edits the other."""
 
     def here(fields: dict[str, Field]) -> dict[str, Field]:
-        return {name: field for name, field in fields.items() if field.page in (index, None)}
+        return {name: field for name, field in fields.items() if field.page in (page.index, None)}
 
     items = {
         number: here(item)
         for number, item in enumerate(case.line_items)
-        if any(field.page == index for field in item.values())
+        if any(field.page == page.index for field in item.values())
     }
-    return HeldPage(case.pages[index], picture, here(case.fields), items)
+    return HeldPage(page, picture, here(case.fields), items)

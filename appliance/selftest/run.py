@@ -74,7 +74,7 @@ class SelfTest:
                     await asyncio.sleep(0.2)
         except (UnreachableError, TimeoutError):
             detail = f"none answers at {where}: reading in this process"
-            self._note(Finding("daemon", if_absent, detail, f"{SEE_THE_LOG}"))
+            self._note(Finding("daemon", if_absent, detail, SEE_THE_LOG))
         except PageboxError as error:
             detail = f"{error}: reading in this process"
             self._note(Finding("daemon", "FAIL", detail, "Name an enrolled key with --key."))
@@ -133,6 +133,10 @@ class SelfTest:
         self._note(machine.check_backend(runtime, set(bundle.targets)))
         grades = {}
         for name in SAMPLES:
+            if name == "formula" and self._configuration.options.formulas == "off":
+                # It would load the largest model, for which such a box may have no memory.
+                self._note(Finding("formula page", "PASS", "left out: formulas are off here"))
+                continue
             sample, began = sample_of(bundle, name), time.monotonic()
             page = (await read(bundle.checked_path(sample.file))).pages[0]
             finding = judge_page(f"{name} page", sample, page, time.monotonic() - began)

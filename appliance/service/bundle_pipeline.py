@@ -1,6 +1,7 @@
 """The real work: a bundle's models behind the three functions of the pipeline."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
@@ -67,5 +68,13 @@ class BundlePipeline:
         small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
         return jpeg(small.astype(pixels.dtype), PICTURE_QUALITY)
 
-    def finish_document(self, pages: list[Page], options: Options) -> Summary:
-        return pipeline.finish_document(pages, options)
+    def finish_document(self, pages: Iterable[Page], options: Options) -> Summary:
+        kept = list(pages if options.fields else map(_without_lines, pages))
+        return pipeline.finish_document(kept, options)
+
+
+def _without_lines(page: Page) -> Page:
+    """Lines and words are nine tenths of a page, and only fields need them."""
+    for block in page.blocks:
+        block.lines = []
+    return page

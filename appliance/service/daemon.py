@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import resource
 import signal
 import time
 from importlib.metadata import version
@@ -79,8 +80,8 @@ class Daemon:
         return self._configuration.queue.keep_results_days * 86400
 
     def _expire(self) -> None:
+        self._review.expire()
         with contextlib.suppress(DiskFullError):  # the files are gone; the index can follow later
-            self._review.expire()
             self._spool.expire(time.time() - self._keep_seconds)
 
     def _status(self) -> Status:
@@ -110,6 +111,8 @@ class Daemon:
 
 async def serve(configuration: Configuration) -> None:
     """Run until SIGTERM or SIGINT. Pages in flight are read again at the next start."""
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # one for each connection
     state = Path(configuration.paths.state).absolute()
     with contextlib.ExitStack() as stack:
         try:

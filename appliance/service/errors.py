@@ -1,7 +1,12 @@
 """What can go wrong between a client and a box, and the way errors cross the wire."""
 
+import sys
+import traceback
+
 import appliance.errors  # noqa: F401  (its classes must exist for `error_from_code`)
 from backends.errors import PageboxError
+
+ABOUT_CODE_ONLY = (AttributeError, ImportError, NameError)
 
 
 class ConfigurationError(PageboxError):
@@ -126,3 +131,14 @@ def error_from_code(code: str, message: str) -> PageboxError:
     error = PageboxError(message)
     error.code = code
     return error
+
+
+def reportable(error: Exception, quotable: bool = False) -> PageboxError:
+    """An unforeseen error is logged, but not its own words, which may quote a document."""
+    while isinstance(error, ExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, PageboxError):
+        return error
+    cause = repr(error) if quotable or isinstance(error, ABOUT_CODE_ONLY) else type(error).__name__
+    print(*traceback.format_tb(error.__traceback__), cause, sep="", file=sys.stderr)
+    return InternalError(f"Pagebox itself failed with {cause}")

@@ -9,6 +9,7 @@ from typing import Annotated, Literal, TypeVar
 import msgspec
 import zmq
 
+from appliance.service.durable import sync_names
 from appliance.service.errors import ConfigurationError
 
 Z85Key = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}\Z")]
@@ -105,7 +106,7 @@ class Keyring:
             raise ConfigurationError(f"no client named {name!r}: see `pagebox keys list`")
         for client in named:
             self._path(client.public).unlink()
-        os.sync()  # a power cut must not bring the key back
+        sync_names(self.folder / "clients")  # a power cut must not bring the key back
 
     def admits(self, public: str) -> bool:
         """Asked at every handshake, request and event, so that changes need no restart."""

@@ -5,8 +5,9 @@ import contextlib
 import fcntl
 import ipaddress
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 import zmq
 import zmq.asyncio
@@ -62,6 +63,10 @@ class Peer:
     streams: bool  # a REQ socket takes one reply only
 
     @property
+    def connection(self) -> tuple["Listener", bytes]:
+        return self.listener, self.envelope[0]
+
+    @property
     def is_reviewer(self) -> bool:
         keyring = self.listener.keyring
         return keyring is not None and keyring.is_reviewer(self.caller.owner)
@@ -70,26 +75,30 @@ class Peer:
         if self.listener.keyring and not self.listener.keyring.admits(self.caller.owner):
             raise AccessDeniedError("this client's key has been revoked")
 
-    async def try_send(self, reply: bytes) -> bool:
+    async def try_send(self, reply: bytes | bytearray) -> bool:
         try:
-            await self.listener.socket.send_multipart([*self.envelope, reply], zmq.DONTWAIT)
+            frames = [*self.envelope, reply]
+            await self.listener.socket.send_multipart(frames, zmq.DONTWAIT, copy=False)
         except zmq.Again:
             return False
         except zmq.ZMQError as error:
             raise PeerGoneError from error
         return True
 
-    async def send(self, reply: bytes) -> None:
+    async def send(self, reply: bytes | bytearray) -> None:
+        """Replies to a full connection stand in line, and only the first keeps trying."""
         pause, longest = FULL_PEER_RETRY_SECONDS
-        while not await self.try_send(reply):
-            await asyncio.sleep(pause)
-            pause = min(2 * pause, longest)
+        async with self.listener.lines.setdefault(self.envelope[0], asyncio.Lock()):
+            while not await self.try_send(reply):
+                await asyncio.sleep(pause)
+                pause = min(2 * pause, longest)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Listener:
     socket: zmq.asyncio.Socket
     keyring: Keyring | None
+    lines: WeakValueDictionary[bytes, asyncio.Lock] = field(default_factory=WeakValueDictionary)
 
     async def receive(self) -> tuple[Peer, list[zmq.Frame]]:
         frames = await self.socket.recv_multipart(copy=False)

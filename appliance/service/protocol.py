@@ -147,6 +147,10 @@ Event = Accepted | PageRead | Done
 Reply = Event | Ok | Error | StatusReply | HeldReply | ViewReply | CorrectionsReply
 
 
+class _PageBody(msgspec.Struct):
+    page: msgspec.Raw
+
+
 class _Outline(msgspec.Struct):
     v: Any = None
     op: Any = None
@@ -189,6 +193,10 @@ def id_in(header: bytes) -> str | None:
 def encode_body(event: str, **keys: object) -> bytes:
     """A reply without its address: the form in which the spool keeps events."""
     return msgspec.json.encode({"event": event, **keys})
+
+
+def page_in(body: bytes) -> msgspec.Raw:
+    return msgspec.json.decode(body, type=_PageBody).page
 
 
 def error_body(error: PageboxError) -> bytes:

@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import msgspec
 
@@ -13,7 +14,7 @@ from appliance.configuration import Configuration
 from appliance.options import Options
 from appliance.review.queue import ReviewQueue
 from appliance.service import protocol
-from appliance.service.errors import DeadlineError, DiskFullError, ExpiredError
+from appliance.service.errors import DeadlineError, DiskFullError, ExpiredError, reportable
 from appliance.service.metrics import Metrics, Verdict
 from appliance.service.scheduler import Scheduler, Turn
 from appliance.service.spool import Job, Sheet, Spool
@@ -23,14 +24,6 @@ from backends.errors import PageboxError
 log = logging.getLogger(__name__)
 
 FULL_DISK_RETRY_SECONDS = 1.0
-
-
-class _PageEvent(msgspec.Struct):
-    page: msgspec.Raw
-
-
-def page_in(body: bytes) -> msgspec.Raw:
-    return msgspec.json.decode(body, type=_PageEvent).page
 
 
 @dataclass
@@ -116,15 +109,16 @@ class Runner:
         try:
             async with asyncio.timeout(job.deadline and job.deadline - time.time()):
                 await self._read_sheets(live)
-                events = (self._spool.event(job, index + 1) for index in range(live.pages))
-                pages = [page_in(body) for body in events if body]
+                pages = self._spool.pages(job)
+                assert len(pages.spans) == live.pages
                 summary = await self._supervisor.finish_document(pages, live.options)
-            await self._store(live, lambda: self._review.hold(job, pages, summary))
+            await self._store(live, lambda: self._review.hold(job, summary))
             body = protocol.merge_objects(protocol.encode_body("done"), summary)
             self._metrics.job_done(time.time() - job.accepted)
         except TimeoutError:
             body = protocol.error_body(DeadlineError("the job's deadline has passed"))
-        except PageboxError as error:
+        except Exception as cause:  # a job that ended the daemon would do so again at each start
+            error = reportable(cause)
             self._metrics.note_error(error.code)
             body = protocol.error_body(error)
         await self._store(live, lambda: self._end(live, body))
@@ -161,11 +155,7 @@ class Runner:
         verdict = msgspec.json.decode(page, type=Verdict)
         self._metrics.page_read(verdict, time.monotonic() - began)
         if verdict.review and self._review.enabled:
-            try:
-                picture = await self._supervisor.picture(path, index, live.options)
-                self._review.keep_picture(live.job, position, picture)
-            except PageboxError as error:  # the client still gets the page, with its flags
-                self._metrics.note_error(error.code)
+            await self._keep_for_review(live, path, index, page)
         body = protocol.encode_body("page", page=msgspec.Raw(page))
         await self._store(live, lambda: self._spool.add_event(live.job, position + 1, body))
         live.unread[sheet.number].remove(index)
@@ -174,6 +164,17 @@ class Runner:
             live.queued_bytes -= sheet.size
             self._spool.remove(sheet.name)
         live.announce()
+
+    async def _keep_for_review(self, live: LiveJob, path: Path, index: int, page: bytes) -> None:
+        """Whatever happens here, the client still gets the page, with its flags."""
+        try:
+            if self._review.has_room:
+                picture = await self._supervisor.picture(path, index, live.options)
+                self._review.keep(live.job, page, picture)
+                return
+        except Exception as cause:
+            self._metrics.note_error(reportable(cause).code)
+        self._review.count_unseen(1)
 
     async def _store(self, live: LiveJob, write: Callable[[], None]) -> None:
         """An accepted job outlasts a full disk by waiting for room."""
@@ -188,7 +189,7 @@ class Runner:
     def _end(self, live: LiveJob, body: bytes) -> None:
         job = live.job
         self._spool.end_job(job, body)
-        self._review.drop_pictures_not_held(job)
+        self._review.drop_unless_held(job)
         del self.live[job.key]
         live.announce()
         log.info(

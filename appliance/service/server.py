@@ -7,20 +7,18 @@ from collections import Counter
 from collections.abc import Callable, Coroutine, Iterator
 from weakref import WeakValueDictionary
 
-import msgspec
 import zmq
 
 from appliance.document import SCHEMA_VERSION
 from appliance.review.queue import ReviewQueue
 from appliance.service import protocol
 from appliance.service.desk import Desk
-from appliance.service.errors import BadRequestError, BusyError
+from appliance.service.errors import BadRequestError, BusyError, reportable
 from appliance.service.listener import Listener, Peer, PeerGoneError
 from appliance.service.metrics import Metrics
-from appliance.service.runner import Runner, page_in
+from appliance.service.runner import Runner
 from appliance.service.spool import Job
 from appliance.service.status import Status
-from backends.errors import PageboxError
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +26,10 @@ log = logging.getLogger(__name__)
 MAX_UNANSWERED = 2000
 # Bytes of requests that are still in memory. A larger one is taken only when it comes alone.
 MAX_ARRIVING_BYTES = 512 << 20
+# A closed connection shows only when it is sent something, so an idle job would collect them.
+MAX_FOLLOWERS = 16
+
+Followers = dict[tuple[Listener, bytes], tuple[Peer, asyncio.Task[None]]]  # oldest first
 
 
 class Server:
@@ -47,8 +49,8 @@ class Server:
         self._status = status
         self._group = group
         self._job_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._streams: dict[tuple[Listener, bytes, str], asyncio.Task[None]] = {}
-        self._unanswered: Counter[bytes] = Counter()
+        self._followers: dict[str, Followers] = {}
+        self._unanswered: Counter[tuple[Listener, bytes]] = Counter()
         self._arriving_bytes = 0
 
     async def listen(self, listener: Listener) -> None:
@@ -56,7 +58,7 @@ class Server:
             peer, frames = await listener.receive()
             header = bytes(frames[0].buffer[: protocol.MAX_HEADER_BYTES + 1]) if frames else b""
             job_id = protocol.id_in(header)
-            if self._unanswered[peer.envelope[0]] < MAX_UNANSWERED:
+            if self._unanswered[peer.connection] < MAX_UNANSWERED:
                 self._spawn(peer, job_id, self._answer(peer, header, frames[1:]))
             else:
                 refusal = protocol.error_body(BusyError("too many requests await their reply"))
@@ -68,7 +70,7 @@ class Server:
     def _spawn(
         self, peer: Peer, job_id: str | None, work: Coroutine[None, None, None]
     ) -> asyncio.Task[None]:
-        connection = peer.envelope[0]
+        connection = peer.connection
 
         def forget(_: asyncio.Task[None]) -> None:
             work.close()
@@ -88,10 +90,14 @@ class Server:
             try:
                 await work
                 return
-            except PageboxError as error:
+            except PeerGoneError:
+                return
+            except Exception as cause:  # one request must not end the daemon
+                error = reportable(cause)
                 log.info("refused a request: %s", error.code)
                 self._metrics.refused(error)
                 reply = protocol.address(job_id, None, protocol.error_body(error))
+                del error  # its traceback holds the request's file
             await peer.send(reply)
 
     async def _answer(self, peer: Peer, header: bytes, files: list[zmq.Frame]) -> None:
@@ -176,17 +182,28 @@ class Server:
         self, peer: Peer, job_id: str, job: Job, after: int, just_accept: bool = False
     ) -> None:
         """A connection has one stream for each job: asking again replaces it."""
-        name = (peer.listener, peer.envelope[0], job.key)
-        if earlier := self._streams.get(name):
-            earlier.cancel()
+        followers = self._followers.setdefault(job.key, {})
+        if earlier := followers.pop(peer.connection, None):
+            earlier[1].cancel()
+        elif len(followers) == MAX_FOLLOWERS:
+            oldest, its_task = followers.pop(next(iter(followers)))
+            its_task.cancel()
+            notice = protocol.error_body(BusyError("too many connections follow this job"))
+            self._spawn(oldest, job_id, oldest.send(protocol.address(job_id, None, notice)))
         if peer.streams:
             work = self._stream(peer, job_id, job, after)
         else:
             work = self._reply_once(peer, job_id, job, just_accept)
-        task = self._streams[name] = self._spawn(peer, job_id, work)
-        task.add_done_callback(
-            lambda _: self._streams.get(name) is task and self._streams.pop(name)
-        )
+
+        def leave(task: asyncio.Task[None]) -> None:
+            if followers.get(peer.connection) == (peer, task):
+                del followers[peer.connection]
+                if not followers:
+                    del self._followers[job.key]
+
+        task = self._spawn(peer, job_id, work)
+        task.add_done_callback(leave)
+        followers[peer.connection] = peer, task
 
     async def _stream(self, peer: Peer, job_id: str, job: Job, after: int) -> None:
         async for seq, body in self._runner.follow(job, after):
@@ -196,13 +213,17 @@ class Server:
 
     async def _reply_once(self, peer: Peer, job_id: str, job: Job, just_accept: bool) -> None:
         """The last event, carrying the pages. A stack's `open` cannot wait for that."""
-        bodies = []
+        pages, last = bytearray(), b""
         async for seq, body in self._runner.follow(job, -1):
             if just_accept:
                 return await peer.send(protocol.address(job_id, seq, body))
-            bodies.append(body)
+            if seq > 1:
+                pages += b"," if pages else b""
+                pages += protocol.page_in(last)
+            last = body
             await asyncio.sleep(0)
-        pages = {"schema": SCHEMA_VERSION, "pages": [page_in(body) for body in bodies[1:-1]]}
-        whole = protocol.merge_objects(bodies[-1], msgspec.json.encode(pages))
+        ending = protocol.address(job_id, seq, last)
+        pages[:0] = b'%b,"schema":%d,"pages":[' % (ending[:-1], SCHEMA_VERSION)
+        pages += b"]}"
         peer.check_enrolled()
-        return await peer.send(protocol.address(job_id, len(bodies) - 1, whole))
+        return await peer.send(pages)

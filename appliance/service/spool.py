@@ -18,7 +18,9 @@ from pathlib import Path
 import msgspec
 
 from appliance.options import Options
+from appliance.service.durable import sync_names
 from appliance.service.errors import ConfigurationError, DiskFullError, ExpiredError
+from appliance.service.tasks import SpooledPages
 
 FORMAT_VERSION = 1
 # How long `resume` can still tell an expired job from one that never was.
@@ -72,14 +74,6 @@ class Sheet:
     size: int
     first: int  # the index of its first page in the document
     pages: int
-
-
-def sync_names(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def new_name() -> str:
@@ -151,7 +145,7 @@ class Spool:
                 self._insert("jobs", astuple(job))
                 if sheet:
                     self._insert("sheets", astuple(sheet))
-        except DiskFullError:
+        except Exception:
             self.remove(job.name, f"{job.name}.password")
             raise
 
@@ -171,6 +165,8 @@ class Spool:
 
     def end_job(self, job: Job, body: bytes) -> None:
         """Give the job its last event, after the pages that have no gap before them."""
+        # First, so that a job can be cancelled to make room on a full disk.
+        self.remove(f"{job.name}.password", *(sheet.name for sheet in self.sheets(job)))
         stored, now = self.stored_seqs(job), time.time()
         seq = min(set(range(1, len(stored) + 2)) - stored)
         with self._transaction():
@@ -180,7 +176,6 @@ class Spool:
                 "UPDATE jobs SET ended = ?, last_seq = ? WHERE key = ?", (now, seq, job.key)
             )
         job.ended, job.last_seq = now, seq
-        self.remove(f"{job.name}.password", *(sheet.name for sheet in self.sheets(job)))
 
     def forget(self, job: Job) -> None:
         self.remove(job.name)  # first, so that this works on a full disk
@@ -188,13 +183,13 @@ class Spool:
             self._db.execute("DELETE FROM jobs WHERE key = ?", (job.key,))
 
     def expire(self, ended_before: float) -> None:
-        for job in self._jobs("expired = 0 AND ended < ?", ended_before):
-            self.remove(job.name)
-            with self._transaction():
-                self._db.execute("UPDATE jobs SET expired = 1 WHERE key = ?", (job.key,))
-                self._db.execute("DELETE FROM events WHERE job = ?", (job.key,))
-                self._db.execute("DELETE FROM sheets WHERE job = ?", (job.key,))
+        overdue = self._jobs("expired = 0 AND ended < ?", ended_before)
+        self.remove(*(job.name for job in overdue))
+        keys = [(job.key,) for job in overdue]
         with self._transaction():
+            self._db.executemany("UPDATE jobs SET expired = 1 WHERE key = ?", keys)
+            self._db.executemany("DELETE FROM events WHERE job = ?", keys)
+            self._db.executemany("DELETE FROM sheets WHERE job = ?", keys)
             forgotten = ended_before - REMEMBER_EXPIRED_SECONDS
             self._db.execute("DELETE FROM jobs WHERE expired = 1 AND ended < ?", (forgotten,))
 
@@ -216,6 +211,12 @@ class Spool:
 
     def stored_seqs(self, job: Job) -> set[int]:
         return {s for (s,) in self._db.execute("SELECT seq FROM events WHERE job = ?", (job.key,))}
+
+    def pages(self, job: Job) -> SpooledPages:
+        """Of a job that has not ended, and so has no other events."""
+        query = "SELECT length, offset FROM events WHERE job = ? ORDER BY seq"
+        spans = self._db.execute(query, (job.key,)).fetchall()
+        return SpooledPages(os.fsencode(self.files / job.name), spans)
 
     def event(self, job: Job, seq: int) -> bytes | None:
         query = "SELECT length, offset FROM events WHERE job = ? AND seq = ?"

@@ -15,7 +15,7 @@ from appliance.options import Options
 from appliance.service.errors import WorkerCrashError, WorkerHangError
 from appliance.service.metrics import Metrics
 from appliance.service.status import Runtime
-from appliance.service.tasks import Check, Count, Finish, Picture, Read, Setup, Task
+from appliance.service.tasks import Check, Count, Finish, Picture, Read, Setup, SpooledPages, Task
 from appliance.service.worker_handle import BystanderError, WorkerHandle
 from backends.errors import PageboxError
 
@@ -84,7 +84,9 @@ class Supervisor:
         encoded = await self._perform(Picture(os.fsencode(path), index, options))
         return msgspec.json.decode(encoded, type=bytes)
 
-    async def finish_document(self, pages: list[msgspec.Raw], options: Options) -> bytes:
+    async def finish_document(
+        self, pages: list[msgspec.Raw] | SpooledPages, options: Options
+    ) -> bytes:
         async with self._clerks:
             return await self._perform(Finish(pages, options))
 

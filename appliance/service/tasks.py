@@ -1,6 +1,7 @@
 """What a worker process is asked to do, and how it answers."""
 
 import struct
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
 
@@ -37,7 +38,7 @@ class Pipeline(Protocol):
     def picture(self, path: Path, index: int, options: Options) -> bytes:
         """The page as a JPEG, for a person to review."""
 
-    def finish_document(self, pages: list[Page], options: Options) -> Summary: ...
+    def finish_document(self, pages: Iterable[Page], options: Options) -> Summary: ...
 
 
 class Check(msgspec.Struct, tag=True):
@@ -62,8 +63,15 @@ class Picture(msgspec.Struct, tag=True):
     options: Options
 
 
+class SpooledPages(msgspec.Struct):
+    """Where a job's page events lie. Together they may be larger than the daemon's memory."""
+
+    path: bytes
+    spans: list[tuple[int, int]]  # length and offset
+
+
 class Finish(msgspec.Struct, tag=True):
-    pages: list[msgspec.Raw]
+    pages: list[msgspec.Raw] | SpooledPages
     options: Options
 
 

@@ -9,8 +9,7 @@ import pkgutil
 import signal
 import sys
 import threading
-import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -20,7 +19,8 @@ import msgspec
 import psutil
 
 from appliance.document import Failure, Page
-from appliance.service.errors import InternalError
+from appliance.service.errors import reportable
+from appliance.service.protocol import page_in
 from appliance.service.tasks import (
     LENGTH,
     START,
@@ -33,15 +33,15 @@ from appliance.service.tasks import (
     Pipeline,
     Read,
     Setup,
+    SpooledPages,
     Task,
     frame,
 )
-from backends.errors import PageboxError
 
 # The daemon bounds the work; threads are made only when none is idle.
 MAX_THREADS = 64
 PR_SET_PDEATHSIG = 1
-ABOUT_CODE_ONLY = (AttributeError, ImportError, NameError)
+LIBC = ctypes.CDLL(None)
 
 
 def load_pipeline(setup: Setup) -> Pipeline:
@@ -61,15 +61,21 @@ def perform(pipeline: Pipeline, task: Task) -> object:
         case Read():
             page = pipeline.read_page(Path(os.fsdecode(task.path)), task.index, task.options)
             page.index = task.position
-            return page
+            encoded = msgspec.json.encode(page)
+            msgspec.json.decode(encoded, type=Page)  # a NaN must cost this page, not the whole job
+            return msgspec.Raw(encoded)
         case Picture():
             return pipeline.picture(Path(os.fsdecode(task.path)), task.index, task.options)
         case Finish():
-            pages = [msgspec.json.decode(page, type=Page) for page in task.pages]
+            texts = _spooled(task.pages) if isinstance(task.pages, SpooledPages) else task.pages
+            pages = (msgspec.json.decode(text, type=Page) for text in texts)
             return pipeline.finish_document(pages, task.options)
 
 
-LIBC = ctypes.CDLL(None)
+def _spooled(pages: SpooledPages) -> Iterator[msgspec.Raw]:
+    with Path(os.fsdecode(pages.path)).open("rb") as stream:
+        for span in pages.spans:
+            yield page_in(os.pread(stream.fileno(), *span))
 
 
 class Channel:
@@ -89,19 +95,13 @@ class Channel:
         result, failure = b"null", None
         try:
             result = msgspec.json.encode(work())
-        except PageboxError as error:
+        except Exception as cause:
+            error = reportable(cause, quotable=number == START)
             failure = Failure(error.code, str(error).encode(errors="replace").decode())
-        except Exception as error:
-            # Once pages are read, an exception's own words may quote a document.
-            harmless = number == START or isinstance(error, ABOUT_CODE_ONLY)
-            cause = repr(error) if harmless else type(error).__name__
-            print(*traceback.format_tb(error.__traceback__), cause, sep="", file=sys.stderr)
-            failure = Failure(InternalError.code, f"Pagebox itself failed with {cause}")
         answer = Answer(number, self._process.memory_info().rss, msgspec.Raw(result), failure)
         with self._sending:
             self._answers.write(frame(answer))
             self._answers.flush()
-        LIBC.malloc_trim(0)  # the holes that a page leaves between longer-lived blocks
 
 
 def main() -> None:
@@ -116,11 +116,16 @@ def main() -> None:
         loaded.append(load_pipeline(setup))
         return loaded[0].runtime
 
+    def carry_out(order: Order) -> None:
+        channel.answer(order.number, partial(perform, loaded[0], order.task))
+        if isinstance(order.task, Read):
+            LIBC.malloc_trim(0)  # the holes that a page leaves between longer-lived blocks
+
     channel.answer(START, start)
+    LIBC.malloc_trim(0)
     pool = ThreadPoolExecutor(MAX_THREADS)
     while True:
-        order = msgspec.json.decode(channel.receive(), type=Order)
-        pool.submit(channel.answer, order.number, partial(perform, loaded[0], order.task))
+        pool.submit(carry_out, msgspec.json.decode(channel.receive(), type=Order))
 
 
 if __name__ == "__main__":

@@ -6,10 +6,13 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import msgspec
 import pytest
 
+from appliance.backlog.ledger import LEDGER_NAME, Ledger
+from appliance.backlog.plan import Item
 from appliance.cli import app
 from appliance.errors import NotADocumentError
 from appliance.options import Options
@@ -17,7 +20,7 @@ from appliance.service import errors
 from backends.errors import PageboxError
 from benchmarks.daemon_process import ROOT, free_endpoint
 from benchmarks.stand_in import document
-from tests.support.daemons import pagebox
+from tests.support.daemons import namespaces, pagebox
 
 
 @pytest.fixture
@@ -62,6 +65,7 @@ def test_a_bad_file_or_page_does_not_stop_the_others(parse, tmp_path):
     [
         (["x/a.png", "y/a.png"], [], "would both be written"),
         (["out/a", "out/a.json"], [], "would replace the input"),
+        (["pagebox-summary"], ["--format", "csv"], "would replace the summary"),
         (["a.png"], ["--fields", "nope"], "nope"),
         (["a.png"], ["--rotation", "45"], "`rotation` must be one of"),
     ],
@@ -94,6 +98,40 @@ def test_a_folder_is_mirrored_and_a_second_run_does_only_what_is_left(parse, tmp
     assert (second.returncode, second.stderr) == (0, "3 read, 0 failed, 2 already done\n")
     assert "0 read, 0 failed, 5 already done" in parse(*arguments).stderr
     assert "5 read" in parse(*arguments, "--formulas", "off").stderr
+
+
+def test_nothing_in_a_folder_stops_the_run_or_is_left_out_in_silence(daemon, tmp_path):
+    write(scans := tmp_path / "scans", {"locked/a": document("a"), "z": document("z")})
+    (scans / "locked").chmod(0)
+    (scans / "loop").symlink_to(scans)
+    (scans / "nowhere").symlink_to("absent")
+    os.mkfifo(scans / "pipe")
+    unprivileged = (*namespaces()[:1], "--map-user=65534")
+    arguments = (scans, "--out", tmp_path / "out", "--connect", daemon.endpoint)
+    *said, total = pagebox("send", *arguments, prefix=unprivileged).stderr.splitlines()
+    assert [Path(line.split(": ")[1]).name for line in said] == [
+        "loop",
+        "pipe",
+        "locked",
+        "nowhere",
+    ]
+    assert total == "1 read, 2 failed, 0 already done"
+
+
+def test_the_table_of_a_broken_off_run_shows_what_is_still_to_do(daemon, tmp_path):
+    write(scans := tmp_path / "scans", {"changed": document("a"), "same": document("b")})
+    send = ("send", scans, "--out", tmp_path / "out", "--wait", 0, "--connect")
+    pagebox(*send, daemon.endpoint)
+    write(scans, {"changed": document("changed"), "new": document("c")})
+    assert pagebox(*send, free_endpoint()).returncode == errors.UnreachableError.exit_status
+    rows = (tmp_path / "out/pagebox-summary.csv").read_text().splitlines()[1:]
+    assert [row.split(",")[1] for row in rows] == ["pending", "pending", "ok"]
+
+
+def test_the_ledger_does_not_grow_with_a_file_that_fails_every_night(tmp_path):
+    for _ in range(20):
+        Ledger(tmp_path, ".json", "").record(Item("a", "a"), None, NotADocumentError("no"))
+    assert (tmp_path / LEDGER_NAME).read_text().count("not_a_document") <= 3
 
 
 def test_status_in_each_form(daemon):

@@ -1,16 +1,23 @@
 """The blocking and asyncio clients."""
 
 import asyncio
+import itertools
 import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import zmq
 
-from appliance.client import AsyncClient, Client, PageRead, link, new_job_id
+from appliance.client import AsyncClient, Client, PageRead, asynchronous, link, new_job_id
 from appliance.errors import PasswordError, UnreadableFileError
-from appliance.service.errors import DeadlineError, UnknownJobError, UnreachableError
+from appliance.service.errors import (
+    ConfigurationError,
+    DeadlineError,
+    UnknownJobError,
+    UnreachableError,
+)
 from benchmarks.daemon_process import free_endpoint
 from benchmarks.stand_in import document
 from tests.support.daemons import texts, until
@@ -77,6 +84,43 @@ def test_a_job_moves_on_when_its_box_dies_and_no_page_comes_twice(daemon, start_
     seen += events
     assert [event.seq for event in seen] == [0, 1, 2, 3, 4]
     assert [event.page.index for event in seen if isinstance(event, PageRead)] == [0, 1, 2]
+
+
+def test_a_page_that_failed_on_the_first_box_is_still_listed_by_the_second(
+    daemon, start_daemon, tmp_path
+):
+    first, gate = start_daemon(worker={"page_seconds": 0.5}), tmp_path / "gate"
+    first.wait_until_ready()
+    client = Client([first.endpoint, daemon.endpoint], patience=0.2)
+    events = client.events(document(f"wait {gate}", f"wait {gate}", f"wait {gate}"))
+    assert [next(events).seq, next(events).page.status] == [0, "error"]
+    first.kill()
+    gate.touch()
+    *pages, done = events
+    assert done.failed_pages == [0, *(event.page.index for event in pages if event.page.error)]
+
+
+def test_calls_past_what_a_process_has_sockets_for_wait_their_turn(daemon, monkeypatch):
+    monkeypatch.setattr(asynchronous, "PARSES_AT_ONCE", 2)
+    client, seqs = AsyncClient(daemon.endpoint, patience=60), []
+
+    async def parse_all(page, deadline=None):
+        watch = {"on_event": lambda event: seqs.append(event.seq), "deadline": deadline}
+        calls = [client.parse(document(page), **watch) for _ in range(6)]
+        return await asyncio.gather(*calls, return_exceptions=True)
+
+    assert list(map(texts, asyncio.run(parse_all("sleep 0.05")))) == [["sleep 0.05"]] * 6
+    assert max(itertools.accumulate(1 - seq for seq in seqs)) <= 2  # accepted, less done
+    assert set(map(type, asyncio.run(parse_all("sleep 1", 0.1)))) == {DeadlineError}
+
+
+def test_a_reply_that_is_not_understood_is_an_error_with_a_cause():
+    with zmq.Context() as context, context.socket(zmq.ROUTER) as box, ThreadPoolExecutor() as pool:
+        box.bind(endpoint := free_endpoint())
+        call = pool.submit(Client(endpoint).status)
+        box.send_multipart([box.recv_multipart()[0], b'{"event": "invented later"}'])
+        with pytest.raises(ConfigurationError, match="newer than this client"):
+            call.result(60)
 
 
 def test_a_slow_page_is_waited_for_but_a_frozen_box_is_not(start_daemon, monkeypatch):

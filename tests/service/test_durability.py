@@ -5,10 +5,12 @@ import signal
 import subprocess
 
 import pytest
+import zmq
 
 from appliance.client import new_job_id
 from appliance.errors import TooLargeError
 from appliance.service.errors import DiskFullError, ExpiredError
+from appliance.service.protocol import Close
 from benchmarks import kills
 from benchmarks.stand_in import document
 from tests.support.daemons import namespaces, texts, until
@@ -104,21 +106,56 @@ def test_limits_of_size_and_disk_are_clear_refusals(start_daemon):
         start_daemon("full", queue={"reserve_disk_mb": 1e12}).client.parse(document("x"))
 
 
-def test_a_disk_that_really_fills_refuses_new_jobs_and_keeps_accepted_ones(
-    start_daemon, connect, tmp_path
-):
-    state, gate, job = tmp_path / "box" / "state", tmp_path / "gate", new_job_id()
-    state.mkdir(parents=True)
+@pytest.fixture
+def small_disk(start_daemon, tmp_path):
+    """A daemon with a disk of its own, and a function that fills it and gives the filler."""
+    (state := tmp_path / "box" / "state").mkdir(parents=True)
     mount = f'mount -t tmpfs -o size=1m none {state} && exec "$@"'
     prefix = (*namespaces("--mount"), "sh", "-c", mount, "sh")
     daemon = start_daemon(prefix=prefix, queue={"reserve_disk_mb": 0})
+
+    def fill():
+        filler = f"/proc/{daemon.process.pid}/root{state}/filler"
+        subprocess.run(["dd", "if=/dev/zero", f"of={filler}"], capture_output=True)
+        return filler
+
+    return daemon, fill
+
+
+def test_a_disk_that_really_fills_refuses_new_jobs_and_keeps_accepted_ones(
+    small_disk, connect, tmp_path
+):
+    (daemon, fill), gate = small_disk, tmp_path / "gate"
     wire = connect(daemon)
-    assert wire.ask("parse", job, document(f"wait {gate}"))["event"] == "accepted"
-    filler = f"/proc/{daemon.process.pid}/root{state}/filler"
-    subprocess.run(["dd", "if=/dev/zero", f"of={filler}"], capture_output=True)
+    assert wire.ask("parse", new_job_id(), document(f"wait {gate}"))["event"] == "accepted"
+    filler = fill()
     gate.touch()
     until(lambda: daemon.client.status().last_error)
     for refused in (wire.ask("parse", new_job_id(), document("x")), wire.ask("open", new_job_id())):
         assert (refused["code"], refused["retry"]) == ("disk_full", True)
     subprocess.run(["rm", filler], check=True)
     assert [event["event"] for event in wire.rest()] == ["page", "done"]
+
+
+def test_a_job_can_be_cancelled_to_make_room_on_a_full_disk(small_disk, connect):
+    (daemon, fill), job = small_disk, new_job_id()
+    wire = connect(daemon)
+    assert wire.ask("parse", job, document("sleep 1000 " + "x" * 200_000))["event"] == "accepted"
+    fill()
+    daemon.client.cancel(job)
+    assert wire.receive()["code"] == "cancelled"
+
+
+def test_damaged_results_fail_their_own_job_and_not_the_daemon(start_daemon, connect):
+    daemon, job = start_daemon(), new_job_id()
+    wire = connect(daemon)
+    wire.ask("open", job)
+    wire.send("append", job, document("private words"), sheet=0)
+    assert [wire.receive()["event"], wire.receive()["event"]] == ["ok", "page"]
+    (results,) = (daemon.state / "spool").iterdir()
+    results.write_bytes(results.read_bytes().replace(b"{", b"["))
+    daemon.client.request(Close(1, job))
+    assert wire.receive()["code"] == "internal"
+    assert connect(daemon, zmq.REQ).ask("resume", job)["code"] == "internal"
+    assert texts(daemon.client.parse(document("alive"))) == ["alive"]
+    assert "private" not in daemon.log.read_text()

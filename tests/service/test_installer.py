@@ -55,8 +55,11 @@ def current(site):
 
 
 def test_an_install_makes_a_site_and_a_damaged_archive_changes_nothing(release, tmp_path):
-    archive = release("1")
+    archive, compiled = release("1"), tmp_path / "var/lib/pagebox/cache/openvino/earlier.blob"
+    compiled.parent.mkdir(parents=True)
+    compiled.touch()
     assert install(archive, tmp_path).returncode == 0
+    assert not compiled.exists()
     assert current(tmp_path) == "1"
     assert (tmp_path / "etc/systemd/system/pagebox.service").exists()
     assert f"{tmp_path}/var/lib/pagebox" in (tmp_path / "etc/pagebox/pagebox.toml").read_text()

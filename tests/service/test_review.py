@@ -5,16 +5,21 @@ import shutil
 import subprocess
 import urllib.error
 import urllib.request
+from types import SimpleNamespace
 
+import msgspec
 import pytest
 
 from appliance.client import Box, Client, Options, new_job_id
+from appliance.configuration import Review
 from appliance.document import Block, Cell, Field, Page
 from appliance.review.editing import apply_edits
 from appliance.review.messages import Edits, HeldPage
+from appliance.review.queue import ReviewQueue
 from appliance.service.errors import BadRequestError, UnknownJobError
 from appliance.service.keys import Keyring
 from appliance.service.protocol import Approve, ListHeld, View
+from appliance.service.status import ReviewCounts
 from benchmarks.daemon_process import PAGEBOX
 from benchmarks.stand_in import document
 from tests.support.daemons import texts, until
@@ -56,6 +61,36 @@ def test_pages_that_nobody_saw_are_erased_and_counted(start_daemon):
     daemon.client.parse(document(*["flag private"] * 3))
     until(lambda: daemon.client.status().review.expired_unseen == 3)
     assert b"private" not in kept_bytes(daemon)
+
+
+def test_the_limit_covers_unfinished_jobs_and_every_page_not_kept_is_counted(start_daemon):
+    daemon = start_daemon(review=ON | {"max_pages": 2})
+    stacks = [daemon.client.open_stack() for _ in range(4)]
+    for number, text in enumerate(["flag unseen", "flag", "flag", "flag"]):
+        stacks[number].append(document(text))
+        until(lambda: not daemon.client.status().queue.pages)
+        if number == 1:
+            daemon.kill()
+            daemon.start()
+    assert [stack.result().flagged_pages for stack in stacks] == [[0]] * 4
+    assert daemon.client.status().review == ReviewCounts(waiting=2, expired_unseen=2)
+
+
+def test_a_damaged_record_does_not_keep_the_box_from_starting(start_daemon):
+    daemon = start_daemon(review=ON)
+    daemon.client.parse(document("flag private"))
+    daemon.kill()
+    next(daemon.state.glob("review/*/case.json")).write_text("{")
+    daemon.start()
+    assert daemon.client.status().review == ReviewCounts(waiting=0, expired_unseen=1)
+    assert b"private" not in kept_bytes(daemon)
+
+
+def test_a_picture_that_comes_after_its_job_was_cancelled_is_not_kept(tmp_path):
+    queue = ReviewQueue(tmp_path, Review(enabled=True), [])
+    job = SimpleNamespace(name="cancelled", ended=1.0)
+    queue.keep(job, msgspec.json.encode(Page(0, "ok")), b"picture")
+    assert not any(tmp_path.iterdir())
 
 
 def test_nothing_is_kept_when_the_queue_is_off_or_the_job_is_cancelled(daemon, start_daemon):

@@ -10,6 +10,7 @@ import pytest
 from appliance.client import new_job_id
 from appliance.service.errors import DeadlineError
 from appliance.service.scheduler import Scheduler
+from appliance.service.server import MAX_FOLLOWERS
 from benchmarks.stand_in import document
 from tests.support.daemons import texts, until
 
@@ -137,3 +138,20 @@ def test_a_client_that_stops_reading_loses_nothing_and_slows_nobody(start_daemon
     until(lambda: daemon.client.status().totals.jobs == 1)
     assert texts(daemon.client.parse(document("receipt"))) == ["receipt"]
     assert [event["seq"] for event in wire.rest()] == list(range(82))
+
+
+def test_a_result_that_no_client_could_decode_costs_only_its_page(daemon):
+    assert texts(daemon.client.parse(document("one", "nan"))) == ["one", "internal"]
+
+
+def test_an_idle_job_does_not_collect_the_connections_that_came_and_went(daemon, connect):
+    stack = daemon.client.open_stack()
+    events, forgotten = stack.events(), connect(daemon)
+    next(events)
+    forgotten.ask("resume", stack.job_id)
+    for _ in range(MAX_FOLLOWERS):
+        connect(daemon).ask("resume", stack.job_id)
+    assert forgotten.receive()["code"] == "busy"
+    stack.append(document("one"))
+    stack.close()
+    assert [event.seq for event in events] == [1, 2]  # the client came back by itself
