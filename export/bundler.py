@@ -34,7 +34,7 @@ class Order:
 def build_bundle(order: Order, cache: Cache) -> Bundle:
     check_replaceable(order.out, order.checkpoints)
     site_pages = pick_site_pages(order.calibration) if order.calibration else None
-    models = {role: _trace(checkpoint, cache) for role, checkpoint in order.checkpoints.items()}
+    models = {role: trace(checkpoint, cache) for role, checkpoint in order.checkpoints.items()}
     trials = [trial for trial in TRIALS if models.keys() >= set(trial.roles)]
     workshops = [
         Workshop(cache, trial, models, target) for target in order.targets for trial in trials
@@ -63,7 +63,7 @@ def build_bundle(order: Order, cache: Cache) -> Bundle:
     return bundle
 
 
-def _trace(checkpoint: Checkpoint, cache: Cache) -> Traced:
+def trace(checkpoint: Checkpoint, cache: Cache) -> Traced:
     def write(folder: Path) -> None:
         from export.loading import loaded  # late, since PyTorch is slow to import
         from export.tracing import export_model

@@ -67,8 +67,12 @@ RECIPES = {
         Recipe("int8 smoothed but fc2", "int8", "^(?!encoder.stem|.*fc2)", smoothing=0.8),
         INT8_WEIGHTS,
     ],
+    "crop_decoder": [
+        Recipe("int4 in groups of 64", "int4", group_size=64),
+        Recipe("int4 in groups of 32", "int4", group_size=32),
+        INT8_WEIGHTS,
+    ],
 }
-RECIPES["crop_decoder"] = RECIPES["decoder"]
 
 
 def recipes_for(graph: str, wanted: Wanted) -> list[Recipe]:
