@@ -23,13 +23,17 @@ INSTRUCTIONS = {
 }
 
 
-def load(folder: Path) -> ModelSource:
+def read_model(folder: Path) -> Any:
     model, report = Idefics3ForConditionalGeneration.from_pretrained(
         folder, dtype=torch.float32, output_loading_info=True
     )
     if missing := sorted(report["missing_keys"]):
         raise ValueError(f"{len(missing)} weights are missing, such as {missing[0]}")
-    processor = image_processor_config(folder)
+    return model
+
+
+def load(folder: Path) -> ModelSource:
+    model, processor = read_model(folder), image_processor_config(folder)
     return ModelSource(
         family="idefics3",
         graphs={"encoder": _encoder(model, processor), "decoder": _decoder(model)},
