@@ -27,6 +27,7 @@ from export.watching import Key
 
 # Where the steps that export a model, and that draw the self-test pages, list what they made.
 ENTRY_NAME, SAMPLES_NAME = "entry.json", "samples.json"
+INT4_TWIN = ".int4"  # ends the name of an asset that stands in for another beside INT4 graphs
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,11 @@ def lay_out(contents: Contents, folder: Path, place: Callable[[Path, Path], obje
             )
             for name, graph in traced.entry.graphs.items()
         }
-        assets = {name: add(traced.step, name, role) for name in traced.entry.assets}
+        is_int4 = any(v.precision == "int4" for g in graphs.values() for v in g.variants.values())
+        chosen = {name: name for name in traced.entry.assets if not name.endswith(INT4_TWIN)}
+        if is_int4:
+            chosen |= {name.removesuffix(INT4_TWIN): name for name in sorted(traced.entry.assets)}
+        assets = {name: add(traced.step, file, role) for name, file in chosen.items()}
         return replace(traced.entry, graphs=graphs, assets=assets)
 
     def samples(step: Step) -> dict[str, Sample]:
