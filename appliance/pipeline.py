@@ -65,7 +65,12 @@ def finish_document(pages: list[Page], options: Options) -> Summary:
 def choose_engine(models: Models, options: Options) -> Engine:
     if options.engine == "fast" and not models.reads_lines:
         raise BadOptionsError("the fast engine needs a bundle with a detector and a reader")
-    return options.engine or ("fast" if models.reads_lines else "unified")
+    engine = options.engine or ("fast" if models.reads_lines else "unified")
+    if options.unirec != "off" and not (models.has_unirec and engine == "fast"):
+        raise BadOptionsError(
+            "`unirec` needs the fast engine, and a bundle whose formula model is UniRec"
+        )
+    return engine
 
 
 def _read_fast(
@@ -78,9 +83,10 @@ def _read_fast(
             known = models.templates.read(models, sheet)
         sheet = known.sheet if known else upright_by_lines(models, sheet, options.rotation)
     blank = sheet.is_blank and not known
-    blocks = (
-        [] if blank else fast.read_blocks(models, sheet, options, known.lines if known else None)
-    )
+    if known:
+        blocks = fast.read_blocks(models, sheet, options, known.lines, known.analyse)
+    else:
+        blocks = [] if blank else fast.read_blocks(models, sheet, options)
     if not (blank or blocks or marks):
         blocks = unexplained_page(sheet)
     comments = [comment_of(models, sheet, mark) for mark in marks]

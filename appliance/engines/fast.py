@@ -1,5 +1,7 @@
 """The fast engine: find and read every line, then give the lines their structure."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from appliance.aside import aside
@@ -32,6 +34,7 @@ from appliance.engines.stacks import with_columns_split, with_stacks_joined
 from appliance.engines.tables import read_table
 from appliance.engines.upright import Sheet, upright_by_lines
 from appliance.options import Options
+from appliance.recognize.layout import Analysis
 from appliance.recognize.models import Models
 
 # A region with this many lines running up or down it, and no fewer than its level ones, is turned.
@@ -39,16 +42,21 @@ SIDEWAYS_LINES = 6
 
 
 def read_blocks(
-    models: Models, sheet: Sheet, options: Options, known: list[Line] | None = None
+    models: Models,
+    sheet: Sheet,
+    options: Options,
+    known: list[Line] | None = None,
+    analyse: Callable[[list[Line]], Analysis] | None = None,
 ) -> list[Block]:
-    """The sheet's blocks in reading order. `known` is its text, where that need not be read."""
+    """The sheet's blocks in reading order. `known` is its text, where that need not be read, and
+    `analyse` gives its layout, where that is known too."""
     if options.subject == "table":
         table = _as_one_table(models, sheet, known or _read(models, sheet))
         _read_again(models, sheet, table, options)
         return table
     finding_codes = aside(find_barcodes, sheet.pixels)
     finding_seals = aside(find_seals, sheet.pixels)
-    looking = aside(models.layout.look_at, sheet.ink.grey)
+    analyse = analyse or _analyser(models, sheet)
     lines = known or without_scraps(with_stacks_joined(models.reader, sheet, _read(models, sheet)))
     codes, seals = finding_codes.result(), finding_seals.result()
     lines = [x for x in lines if all(share_inside(x.bbox, code.bbox) < 0.8 for code in codes)]
@@ -69,8 +77,7 @@ def read_blocks(
         checkboxes, lines = find_checkboxes(sheet.pixels, lines)
         lines = [line for line in lines if line.words]
 
-    analysis = models.layout.analyse(looking.result(), sheet.frame.size, lines)
-    regions = find_regions(analysis, sheet, lines, rules, drawn)
+    regions = find_regions(analyse(lines), sheet, lines, rules, drawn)
     blocks = _ordered_blocks(models, sheet, regions, codes, rules)
     _read_again(models, sheet, blocks, options)
     if options.formulas != "off":
@@ -80,6 +87,11 @@ def read_blocks(
     tie_captions(blocks)
     doubt_covered_text(blocks, seals)
     return blocks + stamps + unread_writing(sheet, strays, blocks, height)
+
+
+def _analyser(models: Models, sheet: Sheet) -> Callable[[list[Line]], Analysis]:
+    looking = aside(models.layout.look_at, sheet.ink.grey)
+    return lambda lines: models.layout.analyse(looking.result(), sheet.frame.size, lines)
 
 
 def _read(models: Models, sheet: Sheet) -> list[Line]:
