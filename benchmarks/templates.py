@@ -5,19 +5,19 @@ import tempfile
 import time
 import unicodedata
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import cv2
+from PIL import Image
 
-from appliance.document import Block
-from appliance.engines import fast
-from appliance.engines.marks.checkboxes import TICKED
-from appliance.engines.marks.colour import lift_marks
-from appliance.engines.upright import Sheet, upright_by_lines
-from appliance.intake.scan import Pixels
+from appliance import pipeline
+from appliance.boxes import grown, share_inside
+from appliance.document import Box, Page
 from appliance.options import Options
 from appliance.recognize.models import Models
-from appliance.templates.cache import TemplateCache, template_of
+from appliance.templates.cache import TemplateCache
+from appliance.templates.enrolment import template_of
 from appliance.templates.store import TemplateStore
 from backends.bundle import Bundle
 from backends.selection import open_backend
@@ -26,58 +26,76 @@ from export.synthetic.form import form
 
 SCANNER = ["skew", "noise", "jpeg"]
 FORMS: list[tuple[int, Language]] = [(1, "en"), (2, "en"), (3, "zh"), (4, "zh")]
+SLACK = 8  # pixels round an entry's true box
 
 
-def read(models: Models, cache: TemplateCache | None, pixels: Pixels) -> tuple[list[Block], bool]:
-    sheet = Sheet.of(lift_marks(pixels)[0])
-    known = cache.read(models, sheet) if cache else None
-    sheet = known.sheet if known else upright_by_lines(models, sheet, None)
-    lines = known.lines if known else None
-    return fast.read_blocks(models, sheet, Options(formulas="off"), lines), bool(known)
+def values_in(page: Page, sample: Sample) -> list[tuple[str, str]]:
+    """What each entry and checkbox truly holds, and what the page has in its place."""
+    words = [word for block in page.blocks for line in block.lines for word in line.words]
+    boxes = [box for block in page.blocks for box in block.checkboxes]
 
+    def is_at(box: Box, truth: Box) -> bool:
+        return share_inside(box, grown(truth, SLACK)) > 0.5
 
-def values_found(blocks: list[Block], sample: Sample) -> tuple[list[bool], list[bool]]:
-    """Whether each typed value is in the text, and whether each tick is."""
-    text = _plain("".join(block.text for block in blocks))
-    ticked = [box.label for block in sample.blocks for box in block.checkboxes if box.checked]
-    typed = [value for value in sample.fields.values() if value not in ticked]
-    return [_plain(value) in text for value in typed], [TICKED + x in text for x in ticked]
+    entries = [block.lines[1] for block in sample.blocks if len(block.lines) == 2]
+    typed = [
+        (_plain(entry.text), _plain("".join(w.text for w in words if is_at(w.bbox, entry.bbox))))
+        for entry in entries
+        if entry.text in sample.fields.values()
+    ]
+    ticks = [
+        (str(truth.checked), "".join(str(b.checked) for b in boxes if is_at(b.bbox, truth.bbox)))
+        for block in sample.blocks
+        for truth in block.checkboxes
+    ]
+    return typed + ticks
 
 
 def _plain(text: str) -> str:
     return "".join(unicodedata.normalize("NFKC", text).split())
 
 
+def compare(models: Models, cache: TemplateCache, sample: Sample, path: Path) -> Counter[str]:
+    Image.fromarray(sample.pixels).save(path)
+    tally, values = Counter(pages=1), []
+    for way, models.templates in ("ordinary", None), ("cached", cache):
+        start = time.process_time()
+        page = pipeline.read_page(models, path, 0, Options(formulas="off"))
+        tally[f"{way} ms"] = round(1000 * (time.process_time() - start))
+        values.append(values_in(page, sample))
+        tally[f"{way} right"] = sum(truth == found for truth, found in values[-1])
+    tally.update(recognised=bool(page.template), values=len(values[0]))
+    for (truth, ordinary), (_, cached) in zip(*values, strict=True):
+        tally["equal"] += ordinary == cached
+        if ordinary != cached:
+            print(f"  {truth}: ordinary {ordinary!r}, cached {cached!r}")
+    return tally
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bundle", type=Path, default=Path("build/test-bundle"))
     parser.add_argument("--copies", type=int, default=5, help="of each form")
+    parser.add_argument("--seed", type=int, default=0, help="of the entries and the scanner")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     models = Models(open_backend(Bundle.open(arguments.bundle), "ov", threads=1))
-    tallies = {"ordinary": Counter[str](), "cached": Counter[str]()}
-    with tempfile.TemporaryDirectory() as folder:
-        cache = TemplateCache(Path(folder))
+    total = Counter[str]()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
         for seed, language in FORMS:
             blank = degrade(form(seed, language), 0.2, seed, SCANNER)
-            TemplateStore(Path(folder)).add(f"form{seed}", template_of(models, blank.pixels))
-        for filling in range(arguments.copies + 1):
-            for seed, language in FORMS:
-                sample = degrade(
-                    form(seed, language, filling=filling), 0.5, 10 * filling + seed, SCANNER
-                )
-                for way, tally in tallies.items():
-                    start = time.process_time()
-                    blocks, known = read(models, cache if way == "cached" else None, sample.pixels)
-                    spent = round(1000 * (time.process_time() - start))
-                    typed, ticks = values_found(blocks, sample)
-                    if filling:  # the first round only warms up
-                        tally.update(pages=1, recognised=known, cpu_ms=spent)
-                        tally.update(values=len(typed), values_right=sum(typed))
-                        tally.update(ticks=len(ticks), ticks_right=sum(ticks))
-    for way, tally in tallies.items():
-        print(way, dict(tally))
-    print(f"time with the cache: {tallies['cached']['cpu_ms'] / tallies['ordinary']['cpu_ms']:.0%}")
+            TemplateStore(folder).add(f"form{seed}", template_of(models, blank.pixels))
+        cache = TemplateCache(folder)
+        for copy, (seed, language) in product(range(arguments.copies + 1), FORMS):
+            filling = arguments.seed + copy
+            sample = degrade(
+                form(seed, language, filling=filling), 0.5, 10 * filling + seed, SCANNER
+            )
+            tally = compare(models, cache, sample, folder / "copy.ppm")
+            total.update(tally if copy else {})  # the first round only warms up
+    print(dict(total))
+    print(f"time with the cache: {total['cached ms'] / total['ordinary ms']:.0%}")
 
 
 if __name__ == "__main__":

@@ -1,34 +1,30 @@
-"""Enrol blank forms, recognise their copies, and read only what has been added or changed."""
+"""Recognise the copies of enrolled forms, and read only what has been added or changed."""
 
 import logging
 import math
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from appliance.boxes import centred_in
 from appliance.document import Line
-from appliance.engines.lines import read_lines, split_line
-from appliance.engines.marks.checkboxes import EMPTY, find_checkboxes
-from appliance.engines.marks.colour import lift_marks
-from appliance.engines.upright import Sheet, upright_by_lines
-from appliance.errors import BadOptionsError, PageboxError
+from appliance.engines.upright import Sheet
+from appliance.errors import PageboxError
 from appliance.intake.frame import Frame, Matrix, map_boxes, map_points
-from appliance.intake.ink import Ink, to_grey
-from appliance.intake.scan import Pixels
+from appliance.intake.ink import Ink
 from appliance.options import Turn
+from appliance.recognize.layout import Analysis
 from appliance.recognize.models import Models
 from appliance.templates.alignment import Landmarks, corners_in, fine_fit, rough_fit
+from appliance.templates.layout import FormLayout
 from appliance.templates.reading import read_differences
-from appliance.templates.store import Template, TemplateStore
+from appliance.templates.store import Template, TemplateStore, from_png
 
 log = logging.getLogger(__name__)
-
-LEAST_LINES = 5  # of print; with fewer there is too little to know a form by
 
 
 @dataclass(frozen=True)
@@ -36,6 +32,7 @@ class KnownForm:
     template: str
     sheet: Sheet  # in the template's frame
     lines: list[Line]  # all of the page's, printed and entered
+    analyse: Callable[[list[Line]], Analysis] | None  # None if the blank's layout will not do
 
 
 @dataclass(frozen=True)
@@ -43,36 +40,15 @@ class _Form:
     ink: Ink
     landmarks: Landmarks
     corners: NDArray[np.float32]
-    lines: list[Line]
+    template: Template
+    layout: FormLayout
 
     @classmethod
     def of(cls, template: Template) -> "_Form":
-        grey = np.asarray(cv2.imdecode(np.frombuffer(template.image, np.uint8), 0), np.uint8)
-        return cls(Ink(grey, 1.0), Landmarks.of(grey), corners_in(grey), template.lines)
-
-
-def template_of(models: Models, blank: Pixels) -> Template:
-    """Read a blank form once, for `TemplateStore.add`."""
-    if not models.reads_lines:
-        raise BadOptionsError("templates need a bundle with a detector and a reader")
-    sheet = upright_by_lines(models, Sheet.of(lift_marks(blank)[0]), None)
-    scale = np.diag([sheet.ink.scale, sheet.ink.scale, 1])
-    height, width = sheet.ink.grey.shape
-    sheet = sheet.in_frame(Frame(scale @ sheet.frame.from_scan, (width, height)))
-    lines = read_lines(models.reader, sheet, sheet.strips)
-    if len(lines) < LEAST_LINES or not sheet.orientation.sure or sheet.orientation.vertical:
-        raise BadOptionsError(f"a template needs at least {LEAST_LINES} level lines of clear print")
-    lines = [
-        part for line in find_checkboxes(sheet.pixels, lines)[1] for part in _round_boxes(line)
-    ]
-    return Template(1, cv2.imencode(".png", to_grey(sheet.pixels))[1].tobytes(), lines)
-
-
-def _round_boxes(line: Line) -> list[Line]:
-    """Each checkbox becomes a line, so that a tick does not make its label differ."""
-    boxes = [number for number, word in enumerate(line.words) if word.text == EMPTY]
-    cuts = {cut for box in boxes for cut in (box, box + 1)} - {0, len(line.words)}
-    return split_line(line, sorted(cuts)) if line.text else []
+        grey = from_png(template.image)
+        return cls(
+            Ink(grey, 1.0), Landmarks.of(grey), corners_in(grey), template, FormLayout.of(template)
+        )
 
 
 class TemplateCache:
@@ -92,12 +68,13 @@ class TemplateCache:
         landmarks = Landmarks.of(sheet.ink.grey)
         fits = {name: rough_fit(landmarks, form.landmarks) for name, form in forms.items()}
         name = max(fits, key=lambda name: fits[name][0])
-        rough = fits[name][1]
-        aligned = None if rough is None else _aligned(sheet, forms[name], rough)
-        lines = aligned and read_differences(
-            models.reader, aligned, forms[name].ink, forms[name].lines
-        )
-        return KnownForm(name, aligned, lines) if aligned and lines else None
+        form, rough = forms[name], fits[name][1]
+        aligned = None if rough is None else _aligned(sheet, form, rough)
+        lines = aligned and read_differences(models.reader, aligned, form.ink, form.template)
+        if not (aligned and lines):
+            return None
+        analyse = form.layout.analyse if form.layout.explains(lines) else None
+        return KnownForm(name, aligned, lines, analyse)
 
     def _current(self) -> dict[str, _Form]:
         with self._lock:

@@ -2,9 +2,11 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from appliance.boxes import grown, rounded
+from appliance.boxes import grown, height_of, width_of
 from appliance.document import Box
+from appliance.engines.marks.masks import box_of, closed, dilated, outlines
 from appliance.intake.ink import Ink
 from appliance.intake.scan import Pixels
 
@@ -22,26 +24,26 @@ SPECK = 4  # pixels of area
 def is_unchanged(page: Ink, form: Ink, box: Box) -> bool:
     place = form.within(grown(box, SPREAD))
     ours, theirs = (
-        cv2.GaussianBlur(ink.strength[place].astype(np.float32), (0, 0), SMOOTHING)
+        np.asarray(cv2.GaussianBlur(ink.strength[place].astype("f4"), (0, 0), SMOOTHING), "f4")
         for ink in (page, form)
     )
-    ours -= np.percentile(ours, 10) - np.percentile(theirs, 10)  # the level of its noise
+    ours -= _noise_level(ours) - _noise_level(theirs)
     gain = float((ours * theirs).sum() / max(1.0, (theirs * theirs).sum()))
     return bool(np.abs(ours - gain * theirs).max() < MOST_RESIDUE * gain * theirs.max())
 
 
+def _noise_level(strength: NDArray[np.floating]) -> float:
+    samples = np.sort(strength[::2, ::3], axis=None)
+    return float(samples[len(samples) // 10])
+
+
 def new_writing(page: Ink, form: Ink, height: float) -> list[Box]:
     """The runs of ink that the blank form does not have."""
-    old = cv2.dilate(form.mask, np.ones((2 * SPREAD + 1,) * 2, np.uint8))
+    old = dilated(form.mask, 2 * SPREAD + 1)
     new = _without_specks(np.asarray(cv2.subtract(page.mask, old)))
-    bridge = np.ones((round(STROKE_GAP * height) | 1, round(WORD_GAP * height) | 1), np.uint8)
-    runs = cv2.morphologyEx(new, cv2.MORPH_CLOSE, bridge)
-    outlines, _ = cv2.findContours(runs, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return [
-        rounded((x, y, x + across, y + down))
-        for x, y, across, down in map(cv2.boundingRect, outlines)
-        if max(across, down) > LEAST_SIDE * height
-    ]
+    runs = closed(new, round(WORD_GAP * height), round(STROKE_GAP * height))
+    boxes = map(box_of, outlines(runs))
+    return [box for box in boxes if max(width_of(box), height_of(box)) > LEAST_SIDE * height]
 
 
 def _without_specks(mask: Pixels) -> Pixels:

@@ -1,8 +1,16 @@
 """The lines of a page aligned with its form: the form's where they are intact, the rest read."""
 
-import copy
+from msgspec.structs import replace
 
-from appliance.boxes import grown, height_of, share_inside, shared_width, union, width_of
+from appliance.boxes import (
+    grown,
+    height_of,
+    share_inside,
+    shared_height,
+    shared_width,
+    union,
+    width_of,
+)
 from appliance.document import Box, Line, Word
 from appliance.engines.leftovers import strip_round
 from appliance.engines.lines import read_lines
@@ -13,13 +21,12 @@ from appliance.intake.ink import Ink
 from appliance.recognize.reader import Reader
 from appliance.recognize.strip import Strip
 from appliance.templates.difference import is_unchanged, new_writing
+from appliance.templates.store import Template
 
 # With a smaller share of the print found unchanged, it is another form, or bent paper.
 LEAST_UNCHANGED = 0.6
 # In line heights. Taller new ink is several lines or a picture, which is the detector's work.
 TALLEST_ENTRY = 1.8
-# Only print that was read this surely is reused, or one slip would recur on every copy.
-SURE_PRINT = 0.9
 # In line heights: how far from a line new ink still touches it, and how far a tick overshoots.
 MARGIN, OVERSHOOT = 0.15, 0.6
 STRIP_HEIGHT = 1.35  # times that of its ink, about as the detector gives it
@@ -27,9 +34,10 @@ LABEL_GAP = 1.5  # line heights from a checkbox to its label, at most
 
 
 def read_differences(
-    reader: Reader, sheet: Sheet, form: Ink, printed: list[Line]
+    reader: Reader, sheet: Sheet, form: Ink, template: Template
 ) -> list[Line] | None:
     """None if the page is too unlike the form for that to be safe."""
+    printed = template.lines
     intact = [is_unchanged(sheet.ink, form, line.bbox) for line in printed]
     height = line_height(printed)
     fresh = new_writing(sheet.ink, form, height)
@@ -37,15 +45,16 @@ def read_differences(
     if too_tall or sum(intact) < LEAST_UNCHANGED * len(printed):
         return None
     kept: list[Line] = []
-    for line, unchanged in zip(printed, intact, strict=True):
-        touching = [box for box in fresh if share_inside(box, grown(line.bbox, MARGIN * height))]
+    for line, unchanged, reusable in zip(printed, intact, template.reusable, strict=True):
+        near = grown(line.bbox, MARGIN * height)
+        touching = [box for box in fresh if shared_height(box, near) > 0 < shared_width(box, near)]
         fresh = [box for box in fresh if box not in touching]
         whole = union([line.bbox, *touching])
         is_tick = share_inside(whole, grown(line.bbox, OVERSHOOT * height)) == 1
         if line.text == EMPTY and touching and is_tick:
             kept.append(Line(TICKED, line.bbox, 1.0, [Word(TICKED, line.bbox, 1.0)]))
-        elif unchanged and not touching and _is_reusable(line):
-            kept.append(copy.deepcopy(line))
+        elif unchanged and not touching and reusable:
+            kept.append(replace(line, words=[replace(word) for word in line.words]))
         elif height_of(whole) > TALLEST_ENTRY * max(
             height, min(width_of(line.bbox), height_of(line.bbox))
         ):
@@ -76,9 +85,3 @@ def _with_boxes_labelled(row: list[Line], height: float) -> list[Line]:
         else:
             joined.append(line)
     return joined
-
-
-def _is_reusable(line: Line) -> bool:
-    """Digits are always read afresh: a 3 differs from an 8 by no more than noise can hide."""
-    sure = all(word.confidence >= SURE_PRINT for word in line.words if word.text not in ":：")
-    return sure and not any(map(str.isnumeric, line.text))

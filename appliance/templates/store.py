@@ -4,19 +4,38 @@ import re
 from pathlib import Path
 from typing import Literal
 
+import cv2
 import msgspec
+import numpy as np
 
-from appliance.document import Line
+from appliance.document import BlockType, Line
 from appliance.errors import BadOptionsError, DamagedFileError
+from appliance.intake.scan import Pixels
 
 _SUFFIX = ".template"
 _NAME = re.compile(r"\w[\w.-]{0,63}")
+
+
+class Layout(msgspec.Struct):
+    kinds: list[BlockType]  # of each printed line
+    groups: list[list[int]]  # the lines of each block
+    pictures: bytes  # where they are, as a PNG over the whole page
 
 
 class Template(msgspec.Struct):
     version: Literal[1]
     image: bytes  # the blank form, upright, as a grey PNG
     lines: list[Line]  # its print, placed on that image
+    reusable: list[bool]  # for each line: whether an intact copy need not be read
+    layout: Layout
+
+
+def as_png(grey: Pixels) -> bytes:
+    return cv2.imencode(".png", grey)[1].tobytes()
+
+
+def from_png(data: bytes) -> Pixels:
+    return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE), np.uint8)
 
 
 class TemplateStore:

@@ -6,10 +6,13 @@ import pytest
 from PIL import Image, ImageDraw
 
 from appliance.boxes import grown, share_inside, window
+from appliance.engines.region import linked_groups
 from appliance.engines.upright import Sheet
 from appliance.errors import BadOptionsError
 from appliance.intake.frame import map_boxes
-from appliance.templates.cache import TemplateCache, template_of
+from appliance.recognize.layout import KINDS
+from appliance.templates.cache import TemplateCache
+from appliance.templates.enrolment import template_of
 from appliance.templates.store import TemplateStore
 from export.synthetic import degrade, degrade_pixels, generate
 from export.synthetic.form import form
@@ -135,3 +138,24 @@ def test_a_bad_name_and_an_empty_page_are_refused(models, template, tmp_path):
         TemplateStore(tmp_path).add("../claim", template)
     with pytest.raises(BadOptionsError, match="lines of clear print"):
         template_of(models, np.full((900, 700), 255, np.uint8))
+
+
+def test_a_copy_has_the_layout_of_its_blank_and_entries_join_their_labels(read):
+    sample = form(1, "en", filling=3)
+    known = read(scanned(sample.pixels))
+    analysis = known.analyse(known.lines)
+    place = {plain(line.text): number for number, line in enumerate(known.lines)}
+    assert KINDS[analysis.kinds[place[plain(sample.lines[0].text)]].argmax()] == "header"
+    groups = linked_groups(len(known.lines), analysis.links.tolist())
+    for label, value in list(sample.fields.items())[:3]:
+        pair = {place[plain(label) + ":"], place[plain(value)]}
+        assert any(pair <= set(group) for group in groups)
+
+
+def test_rows_written_where_the_blank_has_nothing_need_a_layout_of_their_own(read):
+    pixels = form(1, "en").pixels.copy()
+    for row, column in np.ndindex(3, 2):
+        at = 300 + 400 * column, 1520 + 45 * row
+        cv2.putText(pixels, f"Item {row}{column}", at, cv2.FONT_HERSHEY_SIMPLEX, 0.8, (0, 0, 0), 2)
+    known = read(scanned(pixels))
+    assert "Item 21" in texts(known) and known.analyse is None
