@@ -1,5 +1,6 @@
 """`pagebox-train`: a recipe in, a checkpoint for the exporter out."""
 
+import functools
 import os
 import signal
 import sys
@@ -35,6 +36,8 @@ def train(
     """Train a formula model or a unified model."""
     plan = read_recipe(recipe)
     os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"  # without it, products are not repeatable
+    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"  # its threads do not survive a worker's fork
     # Late, so that --help and a bad recipe are answered at once.
     import cv2
     import torch
@@ -44,15 +47,16 @@ def train(
 
     torch.use_deterministic_algorithms(device == "cuda")
     torch.set_num_threads(threads or torch.get_num_threads())
-    cv2.setNumThreads(1)  # its threads do not survive the fork of a worker
+    cv2.setNumThreads(1)  # nor do these
     checkpoint = find_checkpoint(plan.role, start) if start else None
     order = trainer.Order(plan, out, checkpoint, labelled, device, workers)
-    trainer.train(order, _stop_on_signals().is_set)
+    trainer.train(order, lambda: _signalled().is_set())
     progress.say(f"Export it with: pagebox-export --target ov --model {plan.role}={out}")
 
 
-def _stop_on_signals() -> threading.Event:
-    """The first signal lets the step end and be saved; a second does not wait."""
+@functools.cache
+def _signalled() -> threading.Event:
+    """From the first step on, a signal lets the step end and be saved. A second does not wait."""
     asked = threading.Event()
 
     def ask(number: int, _: object) -> None:

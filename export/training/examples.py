@@ -34,8 +34,11 @@ class Example:
 
     def is_held_out(self, share: float) -> bool:
         """A formula goes by its LaTeX, so that no other picture of it is learnt either."""
-        identity = "".join(tokens_of(self.latex)) if self.latex else self.name
-        return zlib.crc32(identity.encode()) < share * 2**32
+        return is_held_out(self.latex or self.name, share)
+
+
+def is_held_out(identity: str, share: float) -> bool:
+    return zlib.crc32("".join(identity.split()).encode()) < share * 2**32
 
 
 def lone(pixels: Pixels, block: Block) -> Sheet:

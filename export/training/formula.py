@@ -11,11 +11,8 @@ import numpy as np
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from appliance.document import Block
 from appliance.recognize.crop_input import prepare
 from appliance.recognize.formula import InkedFormula
-from appliance.recognize.latex import tokens_of
-from appliance.table_markup import table_html
 from export.models import published
 from export.models.architecture import Architecture
 from export.models.crop_network import CropNetwork, read_network, save_network
@@ -24,8 +21,10 @@ from export.training.examples import Reads
 from export.training.learner import Lesson, marked_tokens, teacher_forced
 from export.training.recipe import Part
 from export.training.vocabulary import learn_tokenizer
+from export.trials.crops import crop_answer
 
 SPECIAL = ["<s>", "<pad>", "</s>"]  # in the order of Architecture's defaults
+UNIMERNET_READS: Reads = ("formula",)
 UNIREC_READS: Reads = ("formula", "table", "text", "heading", "list_item", "caption", "footnote")
 STRUCTURE = re.compile(
     r"[{}^_&]|\\\\|\\(?:[dt]?frac|sqrt|binom|left|right|begin|end)(?![a-z])"
@@ -48,7 +47,7 @@ class FormulaLearner:
 
     @staticmethod
     def reads(model_type: object) -> Reads:
-        return UNIREC_READS if model_type in ("unirec", published.UNIREC) else ("formula",)
+        return UNIREC_READS if model_type in ("unirec", published.UNIREC) else UNIMERNET_READS
 
     @staticmethod
     def write_new(
@@ -57,7 +56,7 @@ class FormulaLearner:
         if own := settings.keys() & {"vocabulary", "start_token", "pad_token", "end_token"}:
             raise ValueError(f"`{min(own)}` follows from the tokenizer: leave it out")
         wanted = msgspec.convert(settings | {"vocabulary": vocabulary}, Architecture)
-        answers = (_answer(sheet.blocks[0], wanted) for sheet in sheets)
+        answers = (crop_answer(sheet.blocks[0], wanted.model_type) for sheet in sheets)
         tokenizer = learn_tokenizer(answers, vocabulary, SPECIAL)
         architecture = msgspec.structs.replace(wanted, vocabulary=tokenizer.get_vocab_size())
         save_network(CropNetwork(architecture), tokenizer, folder)
@@ -68,7 +67,7 @@ class FormulaLearner:
             if not (inked := InkedFormula.find(pixels)):
                 return None
             pixels = inked.pixels
-        answer = _answer(sheet.blocks[0], architecture)
+        answer = crop_answer(sheet.blocks[0], architecture.model_type)
         tokens, structural = marked_tokens(self._tokenizer, [answer], STRUCTURE)
         return Lesson(
             prepare(pixels, architecture.settings),
@@ -96,10 +95,3 @@ class FormulaLearner:
 
     def save(self, folder: Path) -> None:
         save_network(self._network, self._tokenizer, folder)
-
-
-def _answer(block: Block, architecture: Architecture) -> str:
-    """In the manner of the published checkpoints, so that they have no habit to unlearn."""
-    if not block.latex:
-        return table_html(block.cells) if block.cells else block.text
-    return rf"\[{block.latex}\]" if architecture.is_unirec else " ".join(tokens_of(block.latex))

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from appliance.document import SCHEMA_VERSION, Block, Document, Page
-from appliance.intake.files import load_page
+from appliance.intake.files import count_pages, load_page
 from appliance.recognize import latex
 from appliance.recognize.formula import InkedFormula
 from backends.bundle import describe_file
@@ -48,7 +48,7 @@ def labelled_examples(folder: Path, reads: Reads) -> list[Example]:
         shown = problems[:PROBLEMS_SHOWN] + [f"and {more} more"] * (more > 0)
         raise LabelError("\n  ".join([f"{folder} cannot be trained on:", *shown]))
     if not examples:
-        raise LabelError(f"{folder} holds no labelled {' or '.join(sorted(reads or ['scan']))}")
+        raise LabelError(f"{folder} holds no labelled {' or '.join(reads) if reads else 'scan'}")
     return examples
 
 
@@ -69,6 +69,8 @@ def _formula(name: str, scan: Path, label: Path) -> Example:
         text = label.read_text("utf-8-sig").strip()
     except UnicodeDecodeError as error:
         raise LabelError(f"{label.name} is not UTF-8") from error
+    if count_pages(scan, None) > 1:
+        raise LabelError(f"it has several pages, and {label.name} can label only one")
     block = Block("formula", (0, 0, 0, 0), text, 1.0, latex=text)
     example = Example(name, partial(_load_crop, scan, block), text)
     _check_formula(example.load())
@@ -91,7 +93,7 @@ def _document(name: str, scan: Path, label: Path, reads: Reads) -> Iterator[Exam
             yield Example(place, partial(upright_sheet, page, scan))
             continue
         for number, block in enumerate(sheet.blocks):
-            if block.type in reads:
+            if block.type in reads and (block.text or block.latex or block.cells):
                 load = partial(_load_block, scan, page, number)
                 yield Example(f"{place} block {number}", load, block.latex)
 

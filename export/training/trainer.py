@@ -1,5 +1,6 @@
 """From a recipe to a checkpoint, stage by stage."""
 
+import os
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -174,6 +175,7 @@ class _Stages:
             sampler=range(record.step, stage.steps),
             num_workers=self.order.workers,
             collate_fn=list,
+            worker_init_fn=lambda _: os.setpgrp(),  # Ctrl-C must not end a worker within a step
         )
         losses = []
         for lessons in batches:

@@ -97,7 +97,10 @@ class UnifiedLearner:
         config = Idefics3Config(**settings, image_token_id=SPECIAL.index(IMAGE), pad_token_id=None)
         side = config.vision_config.image_size
         images = Idefics3ImageProcessorPil(
-            size={"longest_edge": tiles_along * side}, max_image_size={"longest_edge": side}
+            size={"longest_edge": tiles_along * side},
+            max_image_size={"longest_edge": side},
+            image_mean=[1.0] * 3,  # paper is zero: else it drowns the ink, and all pages look alike
+            image_std=[0.25] * 3,
         )
         Idefics3Processor(
             images, tokenizer, image_seq_len=_tile_tokens(config), chat_template=CHAT_TEMPLATE

@@ -72,7 +72,7 @@ def small_page(heading, text, rows, top=14):
 def ungated_bundle(checkpoint, sheet, folder):
     """INT8 weights, with known answers from `sheet`. Only a well-trained model passes the gate."""
     cache = Cache(folder / "steps")
-    models = {"unified": bundler._trace(find_checkpoint("unified", str(checkpoint)), cache)}
+    models = {"unified": bundler.trace(find_checkpoint("unified", str(checkpoint)), cache)}
     workshop = Workshop(cache, replace(unified.TRIAL, sheets=lambda: [sheet]), models, "ov")
     choice = {key: workshop.prepare(key, INT8_WEIGHTS, None) for key in workshop.floats}
     answered = {

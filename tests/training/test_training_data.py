@@ -2,12 +2,14 @@
 
 from collections import Counter
 
+import msgspec
 import numpy as np
 import pytest
 from PIL import Image
 
 from appliance.document import Block
 from appliance.recognize.latex import tokens_of
+from export.models.architecture import Architecture
 from export.sheets import Sheet
 from export.synthetic import generate
 from export.training.errors import LabelError, RecipeError
@@ -33,10 +35,12 @@ PAGE = small_page("Invoice", "Pay soon.", [["Item", "Price"], ["Bolts", "12.50"]
 
 
 @pytest.mark.parametrize("name", shipped_names())
-def test_a_shipped_recipe_uses_all_that_it_generates(name):
+def test_a_shipped_recipe_is_sound(name):
     recipe = read_recipe(name)
 
     assert recipe.generated.keys() <= set(recipe.sources)
+    if recipe.role == "formula" and recipe.model:
+        assert msgspec.convert(recipe.model | {"vocabulary": 9}, Architecture).stride <= 32
 
 
 @pytest.mark.parametrize(
