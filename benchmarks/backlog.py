@@ -1,36 +1,50 @@
-"""A folder through `pagebox parse` against the daemon, and a restart over finished files."""
+"""A folder through `pagebox parse` against the daemon at its best, or a restart over done files.
+
+Both read the same pages twice, and the second round counts, when every model is loaded. The daemon
+gets them from memory, from more clients than it can serve, and writes no result.
+"""
 
 import argparse
 import os
-import shutil
-import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from appliance.backlog.ledger import Ledger
 from appliance.backlog.plan import plan
 from appliance.backlog.run import describe_settings
+from appliance.client import Options
 from appliance.document import Document, Page
-from benchmarks.daemon_process import PAGEBOX, DaemonProcess
+from benchmarks.daemon_process import DaemonProcess, pages_in, timed
+
+CLIENTS = 6
 
 
-def timed(*arguments: object) -> float:
-    began = time.perf_counter()
-    subprocess.run([*PAGEBOX, *map(str, arguments)], check=True)
-    return time.perf_counter() - began
+def daemon_rate(pages: list[Path], bundle: Path, work: Path) -> float:
+    with DaemonProcess.on_bundle(work / "box", bundle) as daemon:
+
+        def read(content: bytes) -> float:
+            assert not daemon.client.parse(content, Options(formulas="off")).failed_pages
+            return time.perf_counter()
+
+        daemon.wait_until_ready()
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            ends = sorted(pool.map(read, 2 * [path.read_bytes() for path in pages]))
+    return len(pages) / (ends[-1] - ends[len(pages) - 1])
 
 
-def compare(corpus: Path, bundle: Path, work: Path) -> None:
-    """Each is run twice and its second run counts, when compiled graphs are in the cache."""
-    ignore = shutil.ignore_patterns("*.json*", "*.md", "*.txt")
-    job = (shutil.copytree(corpus, work / "scans", ignore=ignore), "--formulas", "off", "--out")
-    with DaemonProcess(work / "box", {"paths": {"bundle": bundle.resolve()}}) as daemon:
-        sent = [
-            timed("send", *job, work / f"sent{n}", "--connect", daemon.endpoint) for n in (0, 1)
-        ]
-    parsed = [timed("parse", *job, work / f"parsed{n}", "--bundle", bundle) for n in (0, 1)]
-    print(f"daemon {sent[1]:.1f} s, folder {parsed[1]:.1f} s: {sent[1] / parsed[1]:.0%} as fast")
+def compare(pages: list[Path], bundle: Path, work: Path) -> None:
+    best = daemon_rate(pages, bundle, work)
+    (scans := work / "scans").mkdir()
+    for number, path in enumerate(2 * pages):
+        (scans / f"{number:06}{path.suffix}").symlink_to(path.resolve())
+    whole = timed("parse", scans, "--out", work / "out", "--formulas", "off", "--bundle", bundle)
+    ends = sorted(path.stat().st_mtime for path in work.glob("out/*.json"))
+    rate, overall = len(pages) / (ends[-1] - ends[len(pages) - 1]), len(ends) / whole
+    print(f"daemon  {best:.2f} pages a second")
+    print(f"folder  {rate:.2f} pages a second: {rate / best:.0%} of the daemon's")
+    print(f"        {overall / best:.0%} over all {len(ends)} pages, with the command's start")
 
 
 def restart(files: int, work: Path) -> None:
@@ -49,16 +63,17 @@ def restart(files: int, work: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "corpus", type=Path, nargs="?", help="without it, only the restart is timed"
-    )
+    parser.add_argument("folders", type=Path, nargs="*", help="of pages; none times the restart")
+    parser.add_argument("--pages", type=int, default=20, help="taken evenly from the folders")
     parser.add_argument("--bundle", type=Path, default=Path("build/test-bundle"))
     parser.add_argument("--files", type=int, default=100_000)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
-        if arguments.corpus:
-            compare(arguments.corpus, arguments.bundle, Path(work))
-        restart(arguments.files, Path(work))
+        if found := pages_in(arguments.folders):
+            pages = [found[n * len(found) // arguments.pages] for n in range(arguments.pages)]
+            compare(pages, arguments.bundle, Path(work))
+        else:
+            restart(arguments.files, Path(work))
 
 
 if __name__ == "__main__":

@@ -1,14 +1,18 @@
 """A real `pagebox serve` as a child process, for benchmarks and tests."""
 
+import contextlib
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
+
+import psutil
 
 from appliance.client import Client
 from appliance.configuration import user_cache
@@ -19,6 +23,25 @@ PAGEBOX = (sys.executable, "-m", "appliance.cli")
 START_SECONDS = 300
 
 Settings = Mapping[str, Mapping[str, object]]
+
+
+class Memory(NamedTuple):
+    """The PSS of a daemon and its children, in megabytes."""
+
+    now: float
+    peak: float  # since it was last asked for
+
+
+def pages_in(folders: Sequence[Path]) -> list[Path]:
+    found = (path for folder in folders for path in folder.rglob("*"))
+    return sorted(path for path in found if path.suffix in (".png", ".jpg", ".jpeg"))
+
+
+def timed(*arguments: object) -> float:
+    """The seconds that a `pagebox` command takes."""
+    began = time.perf_counter()
+    subprocess.run([*PAGEBOX, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - began
 
 
 def free_endpoint() -> str:
@@ -88,6 +111,23 @@ class DaemonProcess:
                 pass
             time.sleep(0.02)
         raise RuntimeError(f"the daemon did not start:\n{self.log.read_text()}")
+
+    @property
+    def processes(self) -> list[psutil.Process]:
+        return [daemon := psutil.Process(self.process.pid), *daemon.children(recursive=True)]
+
+    def memory(self) -> Memory:
+        """No peak is missed between calls: the kernel notes how far RSS rose above its present."""
+        now = above = 0
+        for process in self.processes:
+            with contextlib.suppress(OSError, KeyError):  # it has just ended
+                folder = Path("/proc", str(process.pid))
+                text = (folder / "smaps_rollup").read_text() + (folder / "status").read_text()
+                kilobytes = {k: int(n) for k, n in re.findall(r"^(\w+):\s+(\d+) kB", text, re.M)}
+                now += kilobytes["Pss"]
+                above += max(0, kilobytes["VmHWM"] - kilobytes["Rss"])
+                (folder / "clear_refs").write_text("5")  # resets VmHWM
+        return Memory(now / 1024, (now + above) / 1024)
 
     def kill(self) -> None:
         self.process.kill()

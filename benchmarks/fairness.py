@@ -34,8 +34,10 @@ def main() -> None:
     parser.add_argument("--bundle", type=Path, default=Path("build/test-bundle"))
     parser.add_argument("--rounds", type=int, default=15)
     arguments = parser.parse_args()
-    settings = {"paths": {"bundle": arguments.bundle.resolve()}}
-    with tempfile.TemporaryDirectory() as folder, DaemonProcess(Path(folder), settings) as daemon:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        DaemonProcess.on_bundle(Path(folder), arguments.bundle) as daemon,
+    ):
         client, long_job = daemon.client, Path(folder, "long.tif")
         page = Image.open(arguments.page).convert("L")
         page.save(

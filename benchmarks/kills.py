@@ -1,6 +1,11 @@
-"""Kill workers and the daemon at random under many clients; count what each caller receives."""
+"""Kill workers and the daemon at random under many clients; count what each caller receives.
+
+With --bundle the real models read TIFFs of numbered slips. Without it a stand-in does the work,
+which lets many more pages meet each kill.
+"""
 
 import argparse
+import io
 import os
 import random
 import signal
@@ -8,46 +13,68 @@ import tempfile
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+
+from PIL import Image, ImageDraw
 
 from appliance.client import Accepted, Done, PageRead
 from benchmarks import stand_in
 from benchmarks.daemon_process import DaemonProcess
 
+MakeFile = Callable[[list[str]], bytes]
 
-def keep_sending(daemon: DaemonProcess, client: int, finished: threading.Event) -> Counter[str]:
+
+def slow_pages(marks: list[str]) -> bytes:
+    return stand_in.document(*(f"sleep 0.0{int(mark) % 4} {mark}" for mark in marks))
+
+
+def slips(marks: list[str]) -> bytes:
+    pages, file = [Image.new("L", (640, 200), "white") for _ in marks], io.BytesIO()
+    for page, mark in zip(pages, marks, strict=True):
+        ImageDraw.Draw(page).text((40, 70), f"Delivery note number {mark}", "black", font_size=32)
+    pages[0].save(file, "TIFF", save_all=True, append_images=pages[1:])
+    return file.getvalue()
+
+
+def keep_sending(
+    daemon: DaemonProcess, make_file: MakeFile, client: int, finished: threading.Event
+) -> Counter[str]:
     chance, tally = random.Random(client), Counter[str]()
     while not finished.is_set():
-        pages = [
-            f"sleep {chance.uniform(0, 0.03):.3f} client {client} job {tally['jobs']} page {index}"
-            for index in range(chance.randint(1, 12))
-        ]
-        events = list(daemon.client.events(stand_in.document(*pages)))
+        marks = [str(chance.randrange(10**7, 10**8)) for _ in range(chance.randint(1, 12))]
+        events = list(daemon.client.events(make_file(marks)))
         read = [event.page for event in events if isinstance(event, PageRead)]
         exact = (
-            [type(event) for event in events] == [Accepted, *[PageRead] * len(pages), Done]
+            [type(event) for event in events] == [Accepted, *[PageRead] * len(marks), Done]
             and [event.seq for event in events] == list(range(len(events)))
-            and [page.index for page in read] == list(range(len(pages)))
-            and all(page.error or page.blocks[0].text == pages[page.index] for page in read)
+            and [page.index for page in read] == list(range(len(marks)))
+            and all(page.error or marks[page.index] in page.blocks[0].text for page in read)
         )
-        tally.update(jobs=1, pages=len(pages), wrong_streams=int(not exact))
+        tally.update(jobs=1, pages=len(marks), wrong_streams=int(not exact))
         tally.update(pages_reported_failed=sum(bool(page.error) for page in read))
     return tally
 
 
-def measure(folder: Path, kills: int, clients: int, seed: int) -> Counter[str]:
+def measure(
+    folder: Path, kills: int, clients: int, seed: int, bundle: Path | None = None
+) -> Counter[str]:
     chance, finished, tally = random.Random(seed), threading.Event(), Counter[str]()
-    with (
-        DaemonProcess(folder, {"worker": {"pipeline": stand_in.NAME}}) as daemon,
-        ThreadPoolExecutor(clients) as pool,
-    ):
-        senders = [pool.submit(keep_sending, daemon, n, finished) for n in range(clients)]
+    if bundle:
+        daemon, make_file, longest_pause = DaemonProcess.on_bundle(folder, bundle), slips, 1.5
+    else:
+        daemon = DaemonProcess(folder, {"worker": {"pipeline": stand_in.NAME}})
+        make_file, longest_pause = slow_pages, 0.4
+    with daemon, ThreadPoolExecutor(clients) as pool:
+        senders = [
+            pool.submit(keep_sending, daemon, make_file, n, finished) for n in range(clients)
+        ]
         try:
             for number in range(kills):
                 daemon.wait_until_ready()
-                time.sleep(chance.uniform(0, 0.4))
+                time.sleep(chance.uniform(0, longest_pause))
                 if number % 2 and (worker := daemon.client.status().worker_pid):
                     with suppress(ProcessLookupError):
                         os.kill(worker, signal.SIGKILL)
@@ -69,9 +96,12 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--clients", type=int, default=8)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--bundle", type=Path)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        tally = measure(Path(folder), arguments.kills, arguments.clients, arguments.seed)
+        tally = measure(
+            Path(folder), arguments.kills, arguments.clients, arguments.seed, arguments.bundle
+        )
     for name, count in tally.items():
         print(f"{name.replace('_', ' '):24}{count}")
     raise SystemExit(bool(tally["wrong_streams"] or tally["files_left"]))

@@ -43,7 +43,7 @@ def main() -> None:
     # Beside the bundle and not in /tmp, which may be memory and would make fsync free.
     with tempfile.TemporaryDirectory(dir=arguments.bundle.resolve().parent) as name:
         folder = Path(name)
-        with DaemonProcess(folder, {"paths": {"bundle": arguments.bundle.resolve()}}) as real:
+        with DaemonProcess.on_bundle(folder, arguments.bundle) as real:
             size = (folder / "page").write_bytes(
                 msgspec.json.encode(real.client.parse(content).pages[0])
             )

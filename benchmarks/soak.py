@@ -6,20 +6,17 @@ It prints a line for each tenth of the run. Ctrl-C ends it early, with the figur
 import argparse
 import contextlib
 import random
-import re
 import statistics
 import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
-import psutil
 
 from appliance.client import Options
-from benchmarks.daemon_process import DaemonProcess
+from benchmarks.daemon_process import DaemonProcess, Memory, pages_in
 
 CLIENTS = 3
 SCALES = (0.6, 1.3)
@@ -27,28 +24,6 @@ PERIODS = 10  # the first is the warm-up
 SAMPLE_SECONDS = 1.0
 PEAK_MEGABYTES = {"off": 1536, "display": 2048}
 SPREAD = 0.1
-
-
-@dataclass(frozen=True)
-class Sample:
-    """The PSS of the daemon and its children, in megabytes."""
-
-    now: float
-    peak: float  # since the sample before
-
-
-def sample(pid: int) -> Sample:
-    """A peak between samples is not missed: the kernel notes how far RSS rose above its present."""
-    now = above = 0
-    for process in (daemon := psutil.Process(pid), *daemon.children(recursive=True)):
-        with contextlib.suppress(OSError, KeyError):  # it has just ended
-            folder = Path("/proc", str(process.pid))
-            text = (folder / "smaps_rollup").read_text() + (folder / "status").read_text()
-            kilobytes = {k: int(n) for k, n in re.findall(r"^(\w+):\s+(\d+) kB", text, re.M)}
-            now += kilobytes["Pss"]
-            above += max(0, kilobytes["VmHWM"] - kilobytes["Rss"])
-            (folder / "clear_refs").write_text("5")  # resets VmHWM
-    return Sample(now / 1024, (now + above) / 1024)
 
 
 def send(daemon: DaemonProcess, files: list[Path], options: Options, number: int) -> Counter[str]:
@@ -69,7 +44,7 @@ def send(daemon: DaemonProcess, files: list[Path], options: Options, number: int
 
 def soak(daemon: DaemonProcess, files: list[Path], pages: int, options: Options) -> bool:
     """Whether the targets hold."""
-    periods: list[list[Sample]] = []
+    periods: list[list[Memory]] = []
     tally, began = Counter[str](), time.monotonic()
     pool = ThreadPoolExecutor(CLIENTS)
     print("  pages  seconds  median MB  peak MB  recycles")
@@ -77,10 +52,10 @@ def soak(daemon: DaemonProcess, files: list[Path], pages: int, options: Options)
         for period in range(PERIODS):
             numbers = range(pages * period // PERIODS, pages * (period + 1) // PERIODS)
             sent = [pool.submit(send, daemon, files, options, number) for number in numbers]
-            periods.append(samples := [sample(daemon.process.pid)])
+            periods.append(samples := [daemon.memory()])
             while wait(sent, SAMPLE_SECONDS).not_done:
-                samples.append(sample(daemon.process.pid))
-            samples.append(sample(daemon.process.pid))
+                samples.append(daemon.memory())
+            samples.append(daemon.memory())
             for one in sent:
                 tally.update(one.result())
             print(
@@ -100,11 +75,11 @@ def soak(daemon: DaemonProcess, files: list[Path], pages: int, options: Options)
     return highest <= limit and spread <= SPREAD and tally["pages"] - tally["failed"] == pages
 
 
-def median(samples: list[Sample]) -> float:
+def median(samples: list[Memory]) -> float:
     return statistics.median(one.now for one in samples)
 
 
-def peak(samples: list[Sample]) -> float:
+def peak(samples: list[Memory]) -> float:
     return max(one.peak for one in samples)
 
 
@@ -115,8 +90,7 @@ def main() -> None:
     parser.add_argument("--pages", type=int, default=3000)
     parser.add_argument("--formulas", choices=list(PEAK_MEGABYTES), default="off")
     arguments = parser.parse_args()
-    found = (path for folder in arguments.folders for path in folder.rglob("*"))
-    files = sorted(path for path in found if path.suffix in (".png", ".jpg", ".jpeg"))
+    files = pages_in(arguments.folders)
     cv2.setNumThreads(1)
     with (
         tempfile.TemporaryDirectory() as folder,

@@ -99,4 +99,4 @@ class StandIn:
 def _split(path: Path, changed: int) -> tuple[str, list[str]]:
     """Remembered, so that a page of a long file costs no more than one of a short file."""
     header, *lines = path.read_bytes().decode(errors="replace").split("\n")
-    return header, lines
+    return header.rstrip("\0"), lines

@@ -36,7 +36,7 @@ def add(
     from appliance.intake.files import count_pages, load_page
     from appliance.service.bundle_pipeline import BundlePipeline
     from appliance.service.tasks import Setup
-    from appliance.templates.cache import template_of
+    from appliance.templates.enrolment import template_of
 
     store = _store(config, state)
     store.path_of(name)  # refuses a bad name before the models load

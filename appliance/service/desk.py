@@ -6,7 +6,6 @@ import hashlib
 import hmac
 import statistics
 import time
-from collections import Counter
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
@@ -169,7 +168,7 @@ class Desk:
         job = self.find(job.key)
         if job.closed or not job.last_seq:
             return ConflictError("this job takes no more sheets")
-        ending = msgspec.json.decode(self._spool.event(job, job.last_seq) or b"")
+        ending = msgspec.json.decode(self._spool.event(job, job.last_seq))
         return error_from_code(ending["code"], ending["message"])
 
     @contextlib.asynccontextmanager
@@ -195,13 +194,11 @@ class Desk:
         if self._spool.free_bytes - arriving - size < limits.reserve_disk_mb * MEGABYTE:
             raise DiskFullError("the box's disk is full: nothing was accepted")
         held = [(live.job.client, live.queued_bytes) for live in self._runner.live.values()]
-        jobs: Counter[str] = Counter()
-        queued: Counter[str] = Counter()
-        for holder, amount in held + self._arriving:
-            jobs[holder] += 1
-            queued[holder] += amount
-        if _crowded(queued, client, size, limits.max_queue_mb * MEGABYTE) or (
-            new_job and _crowded(jobs, client, 1, limits.max_jobs)
+        held += self._arriving
+        own = [amount for holder, amount in held if holder == client]
+        queued = sum(amount for _, amount in held)
+        if _crowded(sum(own), queued, size, limits.max_queue_mb * MEGABYTE) or (
+            new_job and _crowded(len(own), len(held), 1, limits.max_jobs)
         ):
             wait = self._time_to_next_room()
             raise BusyError(f"the queue is full: try again in {wait:g} s", wait)
@@ -221,6 +218,6 @@ class Desk:
         return round(min(max(seconds, shortest), longest), 1)
 
 
-def _crowded(held: Counter[str], client: str, more: int, limit: float) -> bool:
-    over_share = held[client] > 0 and held[client] + more > limit * CLIENT_SHARE
-    return over_share or held.total() + more > limit
+def _crowded(own: int, total: int, more: int, limit: float) -> bool:
+    over_share = own > 0 and own + more > limit * CLIENT_SHARE
+    return over_share or total + more > limit

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import fcntl
 import ipaddress
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -86,9 +86,13 @@ class Peer:
         return True
 
     async def send(self, reply: bytes | bytearray) -> None:
-        """Replies to a full connection stand in line, and only the first keeps trying."""
+        await self.send_in_turn(lambda: reply)
+
+    async def send_in_turn(self, fetch: Callable[[], bytes | bytearray]) -> None:
+        """Replies to a full connection stand in line. Only the first is in memory, and is tried."""
         pause, longest = FULL_PEER_RETRY_SECONDS
         async with self.listener.lines.setdefault(self.envelope[0], asyncio.Lock()):
+            reply = fetch()
             while not await self.try_send(reply):
                 await asyncio.sleep(pause)
                 pause = min(2 * pause, longest)

@@ -14,7 +14,7 @@ from appliance.configuration import Configuration
 from appliance.options import Options
 from appliance.review.queue import ReviewQueue
 from appliance.service import protocol
-from appliance.service.errors import DeadlineError, DiskFullError, ExpiredError, reportable
+from appliance.service.errors import DeadlineError, DiskFullError, reportable
 from appliance.service.metrics import Metrics, Verdict
 from appliance.service.scheduler import Scheduler, Turn
 from appliance.service.spool import Job, Sheet, Spool
@@ -88,21 +88,22 @@ class Runner:
         assert live.task
         live.task.cancel()
 
-    async def follow(self, job: Job, after: int) -> AsyncIterator[tuple[int, bytes]]:
-        """The job's events as they come. The last one is given even if `after` is past it."""
+    async def follow(self, job: Job, after: int) -> AsyncIterator[int]:
+        """The `seq` of each event as it comes. The last is given even if `after` is past it."""
         live = self.live.get(job.key)
         job = live.job if live else self._spool.job(job.key) or job  # it may have ended just now
-        if after < 0:
-            pages = None if job.stack else sum(sheet.pages for sheet in self._spool.sheets(job))
-            yield 0, protocol.encode_body("accepted", pages=pages)
-        for wanted in itertools.count(max(after, 0) + 1):
-            while not (body := self._spool.event(job, seq := min(wanted, job.last_seq or wanted))):
-                if not live or job.ended:
-                    raise ExpiredError("the job's results have been erased")
+        for wanted in itertools.count(after + 1):
+            while wanted and live and not job.ended and not self._spool.span(job, wanted):
                 await live.change()
-            yield seq, body
+            yield (seq := min(wanted, job.last_seq or wanted))
             if seq == job.last_seq:
                 return
+
+    def event(self, job: Job, seq: int) -> bytes:
+        if seq:
+            return self._spool.event(job, seq)
+        pages = None if job.stack else sum(sheet.pages for sheet in self._spool.sheets(job))
+        return protocol.encode_body("accepted", pages=pages)
 
     async def _run(self, live: LiveJob) -> None:
         job = live.job

@@ -5,6 +5,7 @@ import contextlib
 import logging
 from collections import Counter
 from collections.abc import Callable, Coroutine, Iterator
+from functools import partial
 from weakref import WeakValueDictionary
 
 import zmq
@@ -206,24 +207,24 @@ class Server:
         followers[peer.connection] = peer, task
 
     async def _stream(self, peer: Peer, job_id: str, job: Job, after: int) -> None:
-        async for seq, body in self._runner.follow(job, after):
-            peer.check_enrolled()
-            await peer.send(protocol.address(job_id, seq, body))
+        async for seq in self._runner.follow(job, after):
+            await peer.send_in_turn(partial(self._event_for, peer, job_id, job, seq))
             await asyncio.sleep(0)  # a long replay takes turns with everything else
+
+    def _event_for(self, peer: Peer, job_id: str, job: Job, seq: int) -> bytes:
+        peer.check_enrolled()
+        return protocol.address(job_id, seq, self._runner.event(job, seq))
 
     async def _reply_once(self, peer: Peer, job_id: str, job: Job, just_accept: bool) -> None:
         """The last event, carrying the pages. A stack's `open` cannot wait for that."""
-        pages, last = bytearray(), b""
-        async for seq, body in self._runner.follow(job, -1):
-            if just_accept:
-                return await peer.send(protocol.address(job_id, seq, body))
-            if seq > 1:
-                pages += b"," if pages else b""
-                pages += protocol.page_in(last)
-            last = body
+        if just_accept:
+            return await peer.send(self._event_for(peer, job_id, job, 0))
+        *pages, last = [seq async for seq in self._runner.follow(job, 0)]
+        reply = bytearray(self._event_for(peer, job_id, job, last)[:-1])
+        reply += b',"schema":%d,"pages":[' % SCHEMA_VERSION
+        for seq in pages:
+            reply += b"," if seq > 1 else b""
+            reply += protocol.page_in(self._runner.event(job, seq))
             await asyncio.sleep(0)
-        ending = protocol.address(job_id, seq, last)
-        pages[:0] = b'%b,"schema":%d,"pages":[' % (ending[:-1], SCHEMA_VERSION)
-        pages += b"]}"
-        peer.check_enrolled()
-        return await peer.send(pages)
+        reply += b"]}"
+        return await peer.send(reply)

@@ -218,15 +218,17 @@ class Spool:
         spans = self._db.execute(query, (job.key,)).fetchall()
         return SpooledPages(os.fsencode(self.files / job.name), spans)
 
-    def event(self, job: Job, seq: int) -> bytes | None:
+    def span(self, job: Job, seq: int) -> tuple[int, int] | None:
+        """The length and offset of an event, if it is there."""
         query = "SELECT length, offset FROM events WHERE job = ? AND seq = ?"
-        if not (place := self._db.execute(query, (job.key, seq)).fetchone()):
-            return None
-        try:
-            with (self.files / job.name).open("rb") as stream:
-                return os.pread(stream.fileno(), *place)
-        except FileNotFoundError as error:
-            raise ExpiredError("the job's results have been erased") from error
+        found: tuple[int, int] | None = self._db.execute(query, (job.key, seq)).fetchone()
+        return found
+
+    def event(self, job: Job, seq: int) -> bytes:
+        with contextlib.suppress(FileNotFoundError), (self.files / job.name).open("rb") as stream:
+            if span := self.span(job, seq):
+                return os.pread(stream.fileno(), *span)
+        raise ExpiredError("the job's results have been erased")
 
     def _jobs(self, condition: str, *values: object) -> list[Job]:
         rows = self._db.execute(f"SELECT * FROM jobs WHERE {condition}", values)

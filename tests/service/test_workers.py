@@ -155,3 +155,15 @@ def test_an_idle_job_does_not_collect_the_connections_that_came_and_went(daemon,
     stack.append(document("one"))
     stack.close()
     assert [event.seq for event in events] == [1, 2]  # the client came back by itself
+
+
+def test_the_results_of_a_client_that_stops_reading_wait_on_disk(start_daemon, connect):
+    daemon, jobs = start_daemon(), 60
+    daemon.wait_until_ready()
+    server = psutil.Process(daemon.process.pid)
+    wire, before = connect(daemon, rcvhwm=1, rcvbuf=65536), server.memory_info().rss
+    for _ in range(jobs):
+        wire.send("parse", new_job_id(), document("words 20000"))  # 1.2 MB of result
+    until(lambda: daemon.client.status().totals.jobs == jobs)
+    assert server.memory_info().rss - before < 45 << 20
+    assert sum(wire.receive()["event"] == "page" for _ in range(3 * jobs)) == jobs
