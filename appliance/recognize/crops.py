@@ -63,7 +63,11 @@ class CropModel:
         longest = max(map(_places, memories))
         start = self.vocabulary.embed(np.array([self.settings.start_token]))
         return [
-            Job(start, min(budget, self.settings.max_tokens), constants=_padded(memory, longest))
+            Job(
+                start,
+                min(budget, self.settings.max_tokens),
+                constants=padded_memory(memory, longest),
+            )
             for memory, budget in zip(memories, budgets, strict=True)
         ]
 
@@ -90,7 +94,7 @@ def _places(memory: Tensors) -> int:
     return int(next(iter(memory.values())).shape[2])
 
 
-def _padded(memory: Tensors, length: int) -> Tensors:
+def padded_memory(memory: Tensors, length: int) -> Tensors:
     own = _places(memory)
     widths = (0, 0), (0, length - own), (0, 0)
     padded = {name: np.pad(t[0], widths) if own < length else t[0] for name, t in memory.items()}
