@@ -33,20 +33,21 @@ INT8_WEIGHTS = Recipe("int8 weights", "int8")
 # The convolutions of squeeze-and-excitation scale whole channels, and take no time.
 NOT_EXCITATION = "^(?!.*squeeze_excitation.*/(Conv|Multiply))"
 
+# With its depthwise convolutions in INT8, a reader changes a tenth of the characters. Its small
+# attention layers take no time in float.
+LINE_RECIPES = [
+    Recipe("int8 smoothed", "int8", f"{NOT_EXCITATION}(?!context)", smoothing=0.5, bfloat16=False),
+    INT8_WEIGHTS,
+]
+
 # By the graph's name. FLOAT follows each list.
 RECIPES = {
     "detector": [
         Recipe("int8", "int8", NOT_EXCITATION, beyond_dense=True, bfloat16=False),
         Recipe("int8 dense", "int8", NOT_EXCITATION),
     ],
-    # With its depthwise convolutions in INT8, a tenth of the characters change. Its small
-    # attention layers take no time in float.
-    "reader": [
-        Recipe(
-            "int8 smoothed", "int8", f"{NOT_EXCITATION}(?!context)", smoothing=0.5, bfloat16=False
-        ),
-        INT8_WEIGHTS,
-    ],
+    "glance": LINE_RECIPES,
+    "reader": LINE_RECIPES,
     "table": [
         Recipe("int8 backbone", "int8", "backbone"),
         Recipe("int8 late backbone", "int8", r"backbone.*stages\.[23]"),  # nearly all its weights

@@ -13,7 +13,8 @@ from appliance.engines.script import WORD, is_wide
 from appliance.engines.show_through import FAINT
 from appliance.engines.upright import Sheet
 from appliance.recognize.columns import read_columns
-from appliance.recognize.reader import Reader, Reading
+from appliance.recognize.ctc import Reading
+from appliance.recognize.reader import Reader
 from appliance.recognize.strip import Strip
 
 # Below this mean, what the detector found is a smudge or a piece of a picture.

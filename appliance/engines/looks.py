@@ -1,21 +1,23 @@
-"""A quick look at every strip, and a second one, differently framed, at those in doubt."""
+"""A glance at every strip, and a second look, differently framed, at the words in doubt."""
 
 import re
+from collections import defaultdict
 
 import numpy as np
+from numpy.typing import NDArray
 
+from appliance.engines.excerpts import Excerpt, excerpts_of, with_excerpts
 from appliance.engines.upright import Sheet
-from appliance.recognize.reader import Reader, Reading
+from appliance.recognize.ctc import Reading
+from appliance.recognize.reader import SQUEEZE, Reader
 from appliance.recognize.strip import Strip
 
-# The reader's time goes with a line's width, and clean print reads the same when narrowed to this.
-SQUEEZE = 0.65
 # Print under this many pixels high has no detail to spare.
 COARSE_HEIGHT, COARSE_SQUEEZE = 15, 0.8
-# A line with a character less sure than this is read again at its full width.
-READ_AGAIN = 0.8
+# A word, or a number, with a character less sure than this is read again in full.
+WORD_AGAIN, NUMBER_AGAIN = 0.8, 0.98
 # The second look has more margin, so that it errs otherwise, and it wins a near tie.
-SECOND_LOOK_MARGIN, SECOND_LOOK_LEAD = 0.08, 0.02
+SECOND_LOOK_MARGIN, SECOND_LOOK_LEAD = 0.08, 0.05
 DISPUTED = 0.9
 # In strip heights. Equal digits need one of the reader's steps between them, a sixth of its height.
 LEAST_PITCH, ROOMY_PITCH = 0.3, 0.46
@@ -28,23 +30,27 @@ def best_readings(
 ) -> tuple[list[Strip], list[Reading]]:
     """Each strip, running the way in which it reads best, and that reading."""
     strips = [strip.reversed() if abs(strip.direction) > 135 else strip for strip in strips]
-    readings = reader.read(sheet.scan, sheet.on_scan(strips), list(map(_squeeze, strips)))
+    readings = reader.read(sheet.scan, sheet.on_scan(strips), list(map(_squeeze, strips)), True)
     retries = [
-        (number, way)
+        (number, excerpt)
         for number, (strip, reading) in enumerate(zip(strips, readings, strict=True))
-        for way in _other_ways(strip, reading)
+        for excerpt in _in_doubt(strip, reading)
     ]
-    stretches = [_stretch(way, readings[number]) for number, way in retries]
-    seconds = reader.read(sheet.scan, sheet.on_scan([way for _, way in retries]), stretches)
-    for (number, way), second in zip(retries, seconds, strict=True):
-        first, same_way = readings[number], abs(way.direction - strips[number].direction) < 1
-        if not same_way:
-            if _merit(second) > _merit(first):
-                readings[number], strips[number] = second, way
-        elif _merit(second) > _merit(first) - SECOND_LOOK_LEAD:
-            readings[number] = _checked_by(second, first)
-        else:
-            readings[number] = _checked_by(first, second)
+    ways = [excerpt.strip.widened(SECOND_LOOK_MARGIN) for _, excerpt in retries]
+    stretches = [_stretch(strips[number], excerpt.reading) for number, excerpt in retries]
+    seconds = reader.read(sheet.scan, sheet.on_scan(ways), stretches)
+    settled: defaultdict[int, list[tuple[Excerpt, Reading]]] = defaultdict(list)
+    turned: dict[int, tuple[Strip, Reading]] = {}
+    for (number, excerpt), second in zip(retries, seconds, strict=True):
+        if abs(excerpt.strip.direction - strips[number].direction) < 30:
+            settled[number].append((excerpt, _settled(excerpt.reading, excerpt.own_part(second))))
+        elif number not in turned or _merit(second) > _merit(turned[number][1]):
+            turned[number] = excerpt.strip, second
+    for number, changes in settled.items():
+        readings[number] = with_excerpts(readings[number], changes)
+    for number, (way, second) in turned.items():
+        if _merit(second) > _merit(readings[number]):
+            strips[number], readings[number] = way, second
     return strips, readings
 
 
@@ -52,14 +58,24 @@ def _squeeze(strip: Strip) -> float:
     return SQUEEZE if strip.height >= COARSE_HEIGHT else COARSE_SQUEEZE
 
 
-def _other_ways(strip: Strip, reading: Reading) -> list[Strip]:
+def _in_doubt(strip: Strip, reading: Reading) -> list[Excerpt]:
     if abs(strip.direction) > 45:  # read downwards so far; it may run upwards, or be one glyph
         short = strip.length < 2.5 * strip.height
-        return [strip.reversed(), Strip.level(strip.box)] if short else [strip, strip.reversed()]
-    unsure = not reading.text or reading.probabilities.min() < READ_AGAIN
-    if _digit_pitch(strip, reading) * _squeeze(strip) < LEAST_PITCH:
-        return [strip]
-    return [strip.widened(SECOND_LOOK_MARGIN)] if unsure else []
+        ways = strip.reversed(), Strip.level(strip.box) if short else strip
+        return [Excerpt.whole(way, reading) for way in ways]
+    if not reading.text:
+        return [Excerpt.whole(strip, reading)]
+    return excerpts_of(strip, reading, _unsure_characters(strip, reading))
+
+
+def _unsure_characters(strip: Strip, reading: Reading) -> NDArray[np.bool_]:
+    unsure = reading.probabilities < WORD_AGAIN
+    for found in _FIGURES.finditer(reading.text):
+        number = reading[found.start() : found.end()]
+        crowded = _digit_pitch(strip, number) * _squeeze(strip) < LEAST_PITCH
+        if crowded or number.probabilities.min() < NUMBER_AGAIN:
+            unsure[found.start() : found.end()] = True
+    return unsure
 
 
 def _digit_pitch(strip: Strip, reading: Reading) -> float:
@@ -72,17 +88,19 @@ def _digit_pitch(strip: Strip, reading: Reading) -> float:
 def _stretch(strip: Strip, reading: Reading) -> float:
     pitch = _digit_pitch(strip, reading)
     least = 1 + 2 * SECOND_LOOK_MARGIN  # the wider margin must not make the digits narrower
-    return 1.0 if pitch == np.inf else float(np.clip(ROOMY_PITCH / pitch, least, 2))
+    return 1.0 if pitch == np.inf else min(max(ROOMY_PITCH / pitch, least), 2)
 
 
-def _checked_by(reading: Reading, other: Reading) -> Reading:
+def _settled(first: Reading, second: Reading) -> Reading:
     """A number on which two looks disagree is doubtful, however sure the better one is."""
-    probabilities = reading.probabilities.copy()
-    for number in _FIGURES.finditer(reading.text):
+    second_wins = _merit(second) > _merit(first) - SECOND_LOOK_LEAD
+    better, other = (second, first) if second_wins else (first, second)
+    probabilities = better.probabilities.copy()
+    for number in _FIGURES.finditer(better.text):
         if number[0] not in _FIGURES.findall(other.text):
             place = slice(*number.span())
             probabilities[place] = np.minimum(probabilities[place], DISPUTED)
-    return Reading(reading.text, reading.centres, probabilities)
+    return Reading(better.text, better.centres, probabilities)
 
 
 def _merit(reading: Reading) -> float:

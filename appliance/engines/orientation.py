@@ -8,22 +8,22 @@ import numpy as np
 from appliance.engines.script import chinese_share
 from appliance.intake.scan import Pixels
 from appliance.recognize.columns import Squares
-from appliance.recognize.reader import Reader, Reading
+from appliance.recognize.ctc import Reading
+from appliance.recognize.reader import SQUEEZE, Reader
 from appliance.recognize.strip import Strip
 
 # A strip at least this many heights long has a direction of its own.
 ELONGATED = 1.7
 # A chart's slanted labels may outweigh its level ones, but a skewed page has no level lines at all.
 SQUARE_FAVOUR = 6
-# A sample is this many heights of a line: some twenty letters.
-SAMPLE_LENGTH = 6.5
+# A sample is this many heights of a line: some twenty letters. Six then fill one glance.
+SAMPLE_LENGTH = 6.1
 FIRST_SAMPLES, MORE_SAMPLES = 3, 12
-# How many lines are read, in how many ways, until one round decides.
-ROUNDS = (FIRST_SAMPLES, 1), (FIRST_SAMPLES + 1, 2), (MORE_SAMPLES, 4)
+# How many lines are read, in how many ways, and whether at a glance, until one round decides.
+ROUNDS = (FIRST_SAMPLES, 2, True), (FIRST_SAMPLES + 1, 2, False), (MORE_SAMPLES, 4, False)
 # Legibility is the share of a line that sure characters fill. Print the right way up is above this.
 PLAINLY_LEGIBLE = 0.8
 SURE_CHARACTER = 0.9
-VARIED = 14  # different characters; more than look like something upside down
 # The best way must lead the next by this much to be sure, and by a third of it to change the page.
 CLEAR_LEAD = 0.24
 
@@ -83,17 +83,15 @@ def find_orientation(
     pool = [_middle(strip) for strip in longest[: max(MORE_SAMPLES, len(longest) // 2)]]
     if not pool:
         return Orientation()
-    for count, tried in ROUNDS:
+    for count, tried, glance in ROUNDS:
         ways = list(WAYS)[:tried]
         samples = pool[:: max(1, len(pool) // count)][:count]
-        flat = reader.read(pixels, [WAYS[way](strip) for way in ways for strip in samples])
+        turned = [WAYS[way](strip) for way in ways for strip in samples]
+        flat = reader.read(pixels, turned, SQUEEZE if glance else 1.0, glance)
         readings = {way: flat[n * len(samples) :][: len(samples)] for n, way in enumerate(ways)}
         scores = _legibility(readings)
-        best, *others = sorted(ways, key=lambda way: -scores[way])
-        if others:
-            sure = scores[best] - scores[others[0]] > CLEAR_LEAD
-        else:
-            sure = _needs_no_comparison(samples, readings[best])
+        best, runner_up = sorted(ways, key=lambda way: -scores[way])[:2]
+        sure = scores[best] - scores[runner_up] > CLEAR_LEAD
         if sure and _sureness(readings[best]) > PLAINLY_LEGIBLE:
             break
     as_found = scores[False, False]
@@ -104,13 +102,6 @@ def find_orientation(
     read_as = [WAYS[best](strip) for strip in samples]
     vertical = chinese and _glyphs_lie_sideways(reader, pixels, read_as, readings[best])
     return Orientation(*best, vertical, sure, _sureness(readings[best]))
-
-
-def _needs_no_comparison(samples: list[Strip], readings: list[Reading]) -> bool:
-    """No wrong way gives lines full of many different characters, nearly all of them sure."""
-    room = sum(strip.length / strip.height for strip in samples)
-    varied = len(set("".join(reading.text for reading in readings))) >= VARIED
-    return varied and _sureness(readings) > 0.95 and _sure_characters(readings) > 0.8 * room
 
 
 def _middle(strip: Strip) -> Strip:

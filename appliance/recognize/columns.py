@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from appliance.intake.ink import to_grey
 from appliance.intake.scan import Pixels
-from appliance.recognize.reader import Reader, Reading
+from appliance.recognize.ctc import Reading
+from appliance.recognize.reader import Reader
 from appliance.recognize.strip import Strip
 
 # Ink that fills less than this share of its square, both ways, is punctuation.

@@ -85,7 +85,7 @@ class Models:
             self.unified.warm_up()
             return
         self.detector.warm_up()
-        self.reader.warm_up()
+        self.reader.read_images([np.zeros((self.reader.height, 8), np.uint8)])
         self.layout.look_at(np.zeros((8, 8), np.uint8))
         if self.has("table"):
             self.table.warm_up()

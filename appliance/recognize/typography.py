@@ -17,7 +17,6 @@ ANALYSIS = (
     pymupdf.TEXT_PRESERVE_WHITESPACE
     | pymupdf.TEXT_ACCURATE_BBOXES
     | pymupdf.TEXT_COLLECT_STYLES
-    | pymupdf.TEXT_SEGMENT
     | pymupdf.TEXT_PARAGRAPH_BREAK
     | pymupdf.TEXT_COLLECT_STRUCTURE
     | pymupdf.TEXT_TABLE_HUNT

@@ -5,9 +5,8 @@ from functools import partial
 from itertools import cycle
 
 from appliance.engines.lines import LEAST_CONFIDENCE
-from appliance.engines.looks import SQUEEZE
 from appliance.recognize.detector import Detector
-from appliance.recognize.reader import Reader
+from appliance.recognize.reader import SQUEEZE, Reader
 from backends.contract import Backend
 from export import measures
 from export.sheets import HELD_OUT_SEED, Sheet, worn
@@ -15,7 +14,7 @@ from export.synthetic import Category, generate_in
 from export.trials.trial import Call, Scores, Trial
 
 CATEGORIES: tuple[Category, ...] = ("table", "text", "table", "formula", "text", "text") * 3
-SQUEEZES = (SQUEEZE, 1.0)  # the fast engine reads lines narrowed, and doubtful ones again in full
+GLANCES = (True, False)  # pages take turns on the reader's two graphs
 
 Box = tuple[float, ...]
 Piece = tuple[Box, str]
@@ -27,20 +26,20 @@ def sheets() -> list[Sheet]:
 
 def calls(backend: Backend, sheets: list[Sheet]) -> list[Call]:
     models = Detector(backend), Reader(backend)
-    return [partial(_read, *models, *use) for use in zip(sheets, cycle(SQUEEZES))]
+    return [partial(_read, *models, *use) for use in zip(sheets, cycle(GLANCES))]
 
 
 def score(backend: Backend, sheets: list[Sheet]) -> Scores:
     models = Detector(backend), Reader(backend)
     pairs = []
-    for sheet, squeeze in zip(sheets, cycle(SQUEEZES)):
+    for sheet, glance in zip(sheets, cycle(GLANCES)):
         truth: list[Piece] = [
             (line.bbox, line.text) for block in sheet.blocks for line in block.lines
         ]
         unlabelled = [block.bbox for block in sheet.blocks if not block.lines]
         read = [
             (box, text)
-            for box, text in _read(*models, sheet, squeeze)
+            for box, text in _read(*models, sheet, glance)
             if not any(_centred_in(box, other) for other in unlabelled)
         ]
         pairs += pair_by_place(truth, read)
@@ -60,9 +59,9 @@ def pair_by_place(truth: list[Piece], read: list[Piece]) -> list[tuple[str, str]
     return [(" ".join(true), " ".join(found)) for true, found in sides.values()]
 
 
-def _read(detector: Detector, reader: Reader, sheet: Sheet, squeeze: float) -> list[Piece]:
+def _read(detector: Detector, reader: Reader, sheet: Sheet, glance: bool) -> list[Piece]:
     strips = detector.find(sheet.pixels)
-    readings = reader.read(sheet.pixels, strips, squeeze)
+    readings = reader.read(sheet.pixels, strips, SQUEEZE if glance else 1.0, glance)
     return [
         (tuple(strip.box.tolist()), reading.text)
         for strip, reading in zip(strips, readings, strict=True)
@@ -82,5 +81,5 @@ TRIAL = Trial(
     score=score,
     worst_float={"cer": 10, "numbers": 80},
     calls=calls,
-    sample_counts={"detector": 10, "reader": 120},
+    sample_counts={"detector": 10, "glance": 60, "reader": 100},
 )

@@ -1,0 +1,127 @@
+"""PP-OCRv6's reader, restated for a canvas of several lines.
+
+Wherever the model looks along a line, it is kept to that line's own steps.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from export.models.checkpoint import Normalise
+
+IMPOSSIBLE = -100.0  # a score that no real class falls to
+GROUPS, RIVAL_GROUPS = 128, 8
+COLUMNS_PER_STEP = 2  # of the backbone's maps
+
+
+class ReaderGraph(torch.nn.Module):
+    """Gives each step's two best classes, with their probabilities.
+
+    `spans` has a row for each line, which is 1 at its steps.
+    """
+
+    def __init__(self, normalise: Normalise, model: Any) -> None:
+        super().__init__()
+        encoder = model.model.backbone.encoder
+        self.normalise, self.stem = normalise, encoder.convolution
+        self.blocks = torch.nn.ModuleList(
+            _Block(block) for stage in encoder.blocks for block in stage.blocks
+        )
+        self.context, self.head = _Context(model.head.encoder), _TwoBest(model.head.head)
+
+    def forward(self, pixels: Tensor, spans: Tensor) -> tuple[Tensor, Tensor]:
+        columns = torch.stack([spans.T] * COLUMNS_PER_STEP, 1).flatten(0, 1)
+        inside = columns.sum(1).view(1, 1, 1, -1)
+        shares = spans / spans.sum(1, keepdim=True).clamp(min=1)
+        features = self.stem(self.normalise(pixels))
+        for block in self.blocks:
+            features = block(features * inside, columns, shares)
+        best: tuple[Tensor, Tensor] = self.head(self.context(_steps(features), spans.T @ spans))
+        return best
+
+
+def _steps(features: Tensor) -> Tensor:
+    return functional.avg_pool2d(features, (features.shape[2], COLUMNS_PER_STEP))
+
+
+class _Block(torch.nn.Module):
+    def __init__(self, block: Any) -> None:
+        super().__init__()
+        self.mix, self.has_residual = block.token_conv, block.has_residual
+        excitation = getattr(block.token_squeeze_excitation, "convolutions", [])
+        self.squeeze_excitation = torch.nn.Sequential(*excitation)
+        self.mlp = torch.nn.Sequential(
+            block.channel_conv1, block.channel_act_fn, block.channel_conv2
+        )
+
+    def forward(self, features: Tensor, columns: Tensor, shares: Tensor) -> Tensor:
+        features = self.mix(features)
+        if self.squeeze_excitation:
+            # Channels go last in the products, as they lie in memory.
+            means = (shares @ _steps(features).permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
+            gates = columns @ self.squeeze_excitation(means).permute(0, 2, 3, 1)
+            features = features * gates.permute(0, 3, 1, 2)
+        mixed: Tensor = self.mlp(features)
+        return features + mixed if self.has_residual else mixed
+
+
+class _Context(torch.nn.Module):
+    def __init__(self, encoder: Any) -> None:
+        super().__init__()
+        self.skip, self.reduce, local = encoder.conv_block
+        self.layers, self.norm, self.activation = encoder.svtr_block, encoder.norm, local.activation
+        fused = torch.nn.utils.fusion.fuse_conv_bn_eval(local.convolution, local.normalization)
+        assert fused.bias is not None
+        self.taps = torch.nn.Buffer(fused.weight.data[:, 0, 0].T.contiguous())
+        self.bias = torch.nn.Buffer(fused.bias.data)
+
+    def forward(self, steps: Tensor, together: Tensor) -> Tensor:
+        """`together` says of each two steps whether they are of one line."""
+        skipped, hidden = (layer(steps)[:, :, 0].mT for layer in (self.skip, self.reduce))
+        hidden = hidden + self.activation(self._convolved(hidden[0], together))
+        apart = (1 - together) * IMPOSSIBLE * 100
+        for layer in self.layers:
+            hidden = hidden + _attended(layer.self_attn, layer.layer_norm1(hidden), apart)
+            hidden = hidden + layer.mlp(layer.layer_norm2(hidden))
+        normal: Tensor = self.norm(hidden)
+        return normal + skipped
+
+    def _convolved(self, hidden: Tensor, together: Tensor) -> Tensor:
+        """This kernel is wider than the gap between lines, so each tap is masked."""
+        length, reach = len(hidden), len(self.taps) // 2
+        own = torch.arange(length)[:, None]
+        near = own + torch.arange(-reach, reach + 1)
+        near = near.clamp(0, length - 1)  # the ends of a canvas belong to no line
+        return (hidden[near] * together.gather(1, near)[..., None] * self.taps).sum(1) + self.bias
+
+
+def _attended(attention: Any, hidden: Tensor, bias: Tensor) -> Tensor:
+    parts = attention.qkv(hidden).unflatten(2, (3, attention.num_heads, -1)).permute(2, 0, 3, 1, 4)
+    query, key, value = parts.unbind()
+    weights = (query @ key.mT * attention.scale + bias).softmax(-1)
+    projected: Tensor = attention.projection((weights @ value).transpose(1, 2).flatten(2))
+    return projected
+
+
+class _TwoBest(torch.nn.Module):
+    """A plain arg-max over 18,000 classes takes a third of the model's time. So the classes are
+    dealt into groups; each group's maximum is one vector operation, and only the two best groups
+    are searched. Their classes and the other groups' maxima hold nearly all of the probability.
+    """
+
+    def __init__(self, head: Any) -> None:
+        super().__init__()
+        spare = -head.out_features % GROUPS + GROUPS * (head.out_features < GROUPS)
+        self.scores = torch.nn.Linear(head.in_features, head.out_features + spare)
+        self.scores.weight.data = functional.pad(head.weight.data, (0, 0, 0, spare))
+        self.scores.bias.data = functional.pad(head.bias.data, (0, spare), value=IMPOSSIBLE)
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        scores = self.scores(features).unflatten(2, (-1, GROUPS))
+        group_scores, groups = scores.amax(2).topk(RIVAL_GROUPS)
+        members = scores.gather(3, groups[:, :, None, :2].expand(-1, -1, scores.shape[2], -1))
+        candidates = torch.cat([members.flatten(2), group_scores[..., 2:]], 2)
+        probabilities, places = candidates.softmax(2)[..., : 2 * scores.shape[2]].topk(2)
+        return places // 2 * GROUPS + groups.gather(2, places % 2), probabilities
