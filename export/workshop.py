@@ -143,7 +143,6 @@ class Workshop:
         within = (
             "appliance.recognize",
             "appliance.intake",
-            "appliance.engines.looks",
             "backends.rows",
         )
         return [

@@ -30,7 +30,9 @@ class Excerpt:
     def own_part(self, reading: Reading) -> Reading:
         """A reading of the strip, without the context, and with centres along the line."""
         start, end = self.outer
-        placed = Reading(reading.text, start + reading.centres * (end - start), reading.probabilities)
+        placed = Reading(
+            reading.text, start + reading.centres * (end - start), reading.probabilities
+        )
         own = placed[slice(*np.searchsorted(placed.centres, self.inner))]
         return own[len(own.text) - len(own.text.lstrip()) : len(own.text.rstrip())]
 
@@ -51,7 +53,10 @@ def excerpts_of(strip: Strip, reading: Reading, wanted: NDArray[np.bool_]) -> li
             runs[-1][1] = number + 1
     excerpts = []
     for first, after in runs:
-        characters, inner = slice(words[first][0], words[after - 1][1]), (edges[first], edges[after])
+        characters, inner = (
+            slice(words[first][0], words[after - 1][1]),
+            (edges[first], edges[after]),
+        )
         outer = max(0, inner[0] - context), min(1, inner[1] + context)
         excerpts.append(Excerpt(strip.part(*outer), reading[characters], characters, outer, inner))
     return excerpts

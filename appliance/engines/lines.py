@@ -9,7 +9,7 @@ import numpy as np
 from appliance.boxes import Boxes, centred_in, union
 from appliance.document import Line, Word
 from appliance.engines.looks import best_readings
-from appliance.engines.script import WORD, is_wide
+from appliance.engines.script import WORD, chinese_share, is_wide
 from appliance.engines.show_through import FAINT
 from appliance.engines.upright import Sheet
 from appliance.recognize.columns import read_columns
@@ -39,17 +39,22 @@ def read_each(reader: Reader, sheet: Sheet, strips: list[Strip]) -> list[Line | 
     strips, readings = best_readings(reader, sheet, strips)
     if sheet.orientation.vertical:
         readings = read_columns(reader, sheet.scan, sheet.on_scan(strips), readings)
-    checked = (_by_its_shape(sheet, *pair) for pair in zip(strips, readings, strict=True))
+    chinese = any(chinese_share(one.text) > 0.5 for one in readings if len(one.text) > 1)
+    bars = ("_", "一") if chinese else ("_",)
+    checked = (
+        reading
+        if len(reading.text) > 1 or reading.text in bars
+        else _by_shape(sheet, strip, reading)
+        for strip, reading in zip(strips, readings, strict=True)
+    )
     return [
         _line(strip, reading) if _is_text(sheet, strip, reading) else None
         for strip, reading in zip(strips, checked, strict=True)
     ]
 
 
-def _by_its_shape(sheet: Sheet, strip: Strip, reading: Reading) -> Reading:
+def _by_shape(sheet: Sheet, strip: Strip, reading: Reading) -> Reading:
     """Enlarged to a line's height, a lone dash may read as 1, and a punched hole as 0."""
-    if len(reading.text) > 1 or reading.text in ("一", "_"):
-        return reading
     blots = sheet.ink.blots[centred_in(sheet.ink.blots, strip.box)]
     blots = blots[(blots[:, 2:] - blots[:, :2]).max(axis=1) < 1.5 * strip.length]
     if len(blots) != 1:

@@ -63,7 +63,7 @@ def _in_doubt(strip: Strip, reading: Reading) -> list[Excerpt]:
         short = strip.length < 2.5 * strip.height
         ways = strip.reversed(), Strip.level(strip.box) if short else strip
         return [Excerpt.whole(way, reading) for way in ways]
-    if not reading.text:
+    if len(reading.text) <= 1:  # with no neighbours, a glance is sure of O for 0
         return [Excerpt.whole(strip, reading)]
     return excerpts_of(strip, reading, _unsure_characters(strip, reading))
 

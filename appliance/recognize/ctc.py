@@ -107,7 +107,9 @@ class Alphabet:
 
 
 def _letters_among_digits(characters: list[str]) -> list[int]:
-    """Where a number has a letter that looks like a digit: 6o, S0, 1O.5."""
+    """Where a number has a letter that looks like a digit: 6o, S0, 1O.5, or O by itself."""
+    if characters in (["O"], ["o"]):
+        return [0]
     text = "".join(character[:1] for character in characters)
     numbers = (found for found in _NUMBER_LIKE.finditer(text) if any(map(str.isdigit, found[0])))
     return [n for found in numbers for n in range(*found.span()) if text[n].isalpha()]

@@ -91,10 +91,10 @@ class _Context(torch.nn.Module):
     def _convolved(self, hidden: Tensor, together: Tensor) -> Tensor:
         """This kernel is wider than the gap between lines, so each tap is masked."""
         length, reach = len(hidden), len(self.taps) // 2
-        own = torch.arange(length)[:, None]
-        near = own + torch.arange(-reach, reach + 1)
-        near = near.clamp(0, length - 1)  # the ends of a canvas belong to no line
-        return (hidden[near] * together.gather(1, near)[..., None] * self.taps).sum(1) + self.bias
+        wanted = torch.arange(length)[:, None] + torch.arange(-reach, reach + 1)
+        near = wanted.clamp(0, length - 1)
+        counted = together.gather(1, near) * (near == wanted)
+        return (hidden[near] * counted[..., None] * self.taps).sum(1) + self.bias
 
 
 def _attended(attention: Any, hidden: Tensor, bias: Tensor) -> Tensor:

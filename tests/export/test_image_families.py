@@ -9,6 +9,7 @@ from huggingface_hub import snapshot_download
 from transformers import PPOCRV6SmallDetForObjectDetection, PPOCRV6SmallRecForTextRecognition
 
 from appliance.intake.ink import to_rgb
+from appliance.recognize.canvas import STEP, Canvases
 from backends.ort.graph import OnnxRuntimeGraph
 from export.models import ppocr, table_transformer
 from export.tracing import export_graph
@@ -45,12 +46,24 @@ def test_the_detector(tmp_path):
 
 
 def test_the_reader(tmp_path):
-    pixels = tinted(Canvas(640, 48).write(5, 4, SENTENCES[3], 32))
+    source = ppocr.load_reader(LINE_MODELS / "reader").graphs["reader"]
+    export_graph(source, tmp_path / "graph.onnx")
+    graph = OnnxRuntimeGraph(tmp_path / "graph.onnx", 2, "within")
+    spans = np.zeros(source.example["spans"].shape, np.float32)
+    spans[0] = 1
+    pixels = tinted(Canvas(spans.shape[1] * STEP, 48).write(5, 4, SENTENCES[3], 32))
     expected = as_published(PPOCRV6SmallRecForTextRecognition, "reader", pixels).topk(2)
-    found = exported(ppocr.load_reader(LINE_MODELS / "reader"), pixels, tmp_path)
+    (found,) = graph.run([{"pixels": pixels, "spans": spans}])
     likely = expected.values.numpy() > 0.01
     np.testing.assert_array_equal(found["classes"][likely], expected.indices.numpy()[likely])
     np.testing.assert_allclose(found["probabilities"], expected.values, atol=0.01)
+
+    # On a canvas, a line's neighbours change nothing.
+    canvases = Canvases(graph, 48, *spans.shape[::-1])
+    lines = [pixels[0, :, :304], pixels[0, :, 304:480]]
+    _, beside = canvases.read([line.shape[1] // STEP for line in lines], lines.__getitem__)
+    (alone,) = canvases.read([len(beside.classes)], lambda _: lines[1])
+    np.testing.assert_allclose(beside.chances, alone.chances, atol=1e-3)
 
 
 def test_the_table_model(tmp_path):

@@ -1,0 +1,53 @@
+"""Lines on canvases, and words read a second time."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from appliance.engines.excerpts import excerpts_of, with_excerpts
+from appliance.recognize.canvas import STEP, Canvases
+from appliance.recognize.ctc import Reading
+from appliance.recognize.strip import Strip
+
+
+class Echo:
+    """A graph that gives each step's grey level as its class, and checks the canvas."""
+
+    def run(self, inputs):
+        outputs = []
+        for canvas in inputs:
+            assert canvas["spans"].sum(axis=0).max() == 1
+            for span in canvas["spans"]:
+                beside = np.convolve(span, [1, 1, 1], "same") > 0
+                assert (canvas["spans"].sum(axis=0)[beside] == span[beside]).all()
+            levels = canvas["pixels"][:, 0, ::STEP, :2].astype(np.int64)
+            outputs.append({"classes": levels, "probabilities": np.ones(levels.shape, "f")})
+        return outputs
+
+
+@given(st.lists(st.integers(1, 300), max_size=40))
+def test_every_step_of_every_line_comes_back_in_its_place(lengths):
+    rows = [(np.arange(length) + 7 * number) % 256 for number, length in enumerate(lengths)]
+    images = [np.tile(row.repeat(STEP).astype(np.uint8), (4, 1)) for row in rows]
+    found = Canvases(Echo(), 4, 72, 5).read(lengths, images.__getitem__)
+    assert [steps.classes[:, 0].tolist() for steps in found] == [row.tolist() for row in rows]
+
+
+def evenly(text):
+    return Reading(text, (np.arange(len(text)) + 0.5) / len(text), np.ones(len(text), np.float32))
+
+
+def test_a_word_read_again_takes_its_place_without_its_context():
+    glanced, true = (
+        "the total is 1O.50 with tax and 合计金颤为五",
+        "the total is 10.50 with tax and 合计金额为五",
+    )
+    strip = Strip.level((0, 0, 10 * len(true), 20))
+    wanted = np.array([a != b for a, b in zip(glanced, true, strict=True)])
+    excerpts = excerpts_of(strip, evenly(glanced), wanted)
+    assert [excerpt.reading.text for excerpt in excerpts] == ["1O.50", "颤"]
+    changes = []
+    for excerpt in excerpts:
+        start, end = (round(share * len(true)) for share in excerpt.outer)
+        changes.append((excerpt, excerpt.own_part(evenly(true[start:end]))))
+    assert with_excerpts(evenly(glanced), changes).text == true
