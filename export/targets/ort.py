@@ -1,5 +1,7 @@
 """ONNX for ONNX Runtime."""
 
+import contextlib
+import tempfile
 from pathlib import Path
 
 import onnx
@@ -16,8 +18,16 @@ def write(graph: Path, recipe: Recipe, samples: list[Tensors], destination: Path
 def quantized(
     graph: Path, recipe: Recipe, samples: list[Tensors], symmetric: bool
 ) -> onnx.ModelProto:
-    model = onnx.load(graph)
-    return quantize(model, _layers(model.graph), recipe, samples, symmetric)
+    # NNCF copies a model many times over, so its weights wait in a file, which NNCF looks for in
+    # the working folder.
+    with tempfile.TemporaryDirectory() as folder:
+        lean = Path(folder, graph.name)
+        onnx.save(onnx.load(graph), lean, save_as_external_data=True)
+        model = onnx.load(lean, load_external_data=False)
+        with contextlib.chdir(folder):
+            model = quantize(model, _layers(model.graph), recipe, samples, symmetric)
+        onnx.load_external_data_for_model(model, folder)
+    return model
 
 
 def _layers(graph: onnx.GraphProto) -> Layers:
