@@ -1,5 +1,6 @@
 """Try one runtime on a bundle, as a child process: a runtime that fails may crash."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -25,5 +26,7 @@ def probe(folder: Path, target: str, cache: Path | None) -> Verdict:
 
 if __name__ == "__main__":
     folder, target, cache = sys.argv[1:]
-    verdict = probe(Path(folder), target, Path(cache) if cache else None)
-    print("\n" + msgspec.json.encode(verdict).decode())  # on a last line of its own
+    with os.fdopen(os.dup(1), "wb") as answer:
+        os.dup2(2, 1)  # a runtime may print, even as the process ends
+        verdict = probe(Path(folder), target, Path(cache) if cache else None)
+        answer.write(msgspec.json.encode(verdict))

@@ -102,8 +102,8 @@ def _probe(bundle: Bundle, target: Target, cache: Path | None) -> Verdict:
         )
     except subprocess.TimeoutExpired:
         return Verdict(failure=f"it gave no answer in {PROBE_SECONDS} s")
-    if child.returncode == 0:
-        return msgspec.json.decode(child.stdout.splitlines()[-1], type=Verdict)
+    if child.returncode == 0 and child.stdout:
+        return msgspec.json.decode(child.stdout, type=Verdict)
     ending = (
         f"was killed by {signal.Signals(-child.returncode).name}"
         if child.returncode < 0

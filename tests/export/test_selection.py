@@ -56,6 +56,19 @@ def test_a_runtime_that_crashes_is_passed_over_unless_forced(bundle, replace_lib
         select_target(bundle, "ov", None)
 
 
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        ("import ctypes; ctypes.CDLL(None).puts(b'goodbye'); raise OSError('broken')", "broken"),
+        ("import os; os._exit(0)", "exited with status 0"),
+    ],
+)
+def test_a_runtime_that_prints_or_quits_is_passed_over(bundle, replace_library, code, reason):
+    replace_library("openvino", code)
+
+    assert reason in select_target(bundle, None, None).passed_over["ov"]
+
+
 def test_a_runtime_that_gives_another_answer_is_passed_over(bundle):
     name = bundle.manifest.models["reader"].graphs["reader"].variants["ov"].known_answer
     known = dict(np.load(bundle.folder / name))
