@@ -29,6 +29,7 @@ from cuda.bindings import runtime as real_cuda
 SUCCESS = real_cuda.cudaError_t.cudaSuccess
 KINDS = real_cuda.cudaMemcpyKind
 DEVICE_BYTES = 8 << 30
+ALIGNMENT = 256  # which CUDA gives, and TensorRT asks for
 TYPES = {
     "tensor(float)": lean.DataType.FLOAT,
     "tensor(int64)": lean.DataType.INT64,
@@ -59,7 +60,8 @@ class Cuda:
     def cudaMallocAsync(self, size, hStream):
         if size > DEVICE_BYTES:
             return self.cudaError_t.cudaErrorMemoryAllocation, None
-        block = np.full(size, 0xFF, np.uint8)  # NaN, as floats
+        block = np.full(size + ALIGNMENT, 0xFF, np.uint8)  # NaN, as floats
+        block = block[-block.ctypes.data % ALIGNMENT :][:size]
         self._memory[block.ctypes.data] = block
         return SUCCESS, block.ctypes.data
 
@@ -136,7 +138,6 @@ class _RealStreams:
         ends = itertools.accumulate(size for _, size in places.values())
         host = {n: self._start + end - places[n][1] for n, end in zip(places, ends, strict=True)}
         assert sum(size for _, size in places.values()) <= self.ROOM
-        assert all(address % 256 == 0 for address, _ in places.values())  # as TensorRT asks
         memory = {
             name: np.frombuffer((ctypes.c_uint8 * size).from_address(host[name]), np.uint8)
             for name, (_, size) in places.items()
@@ -174,7 +175,7 @@ class IExecutionContext:
 
     def set_tensor_address(self, name, memory):
         self._addresses[name] = memory
-        return bool(memory)
+        return bool(memory) and memory % ALIGNMENT == 0
 
     def execute_async_v3(self, stream_handle):
         engine, shapes = self._engine, self._shapes | self._output_shapes
