@@ -31,8 +31,21 @@ class _Remembering(nn.Module):
         return self.decoder.remember(self.encoder(pixels))
 
 
+class _EvenHead(nn.Linear):
+    """NNCF packs INT4 in pairs, and fails on an odd number of tokens. So one is added, and cut."""
+
+    def __init__(self, head: nn.Linear) -> None:
+        super().__init__(head.in_features, head.out_features + 1, bias=False)
+        self.weight = nn.Parameter(torch.cat([head.weight, head.weight[-1:]]))
+
+    def forward(self, input: Tensor) -> Tensor:
+        return super().forward(input)[..., :-1]
+
+
 def load(folder: Path) -> ModelSource:
     network, tokenizer = read_network(folder)
+    if network.architecture.vocabulary % 2:
+        network.decoder.head = _EvenHead(network.decoder.head)
     embeddings = io.BytesIO()
     np.save(embeddings, embedding_table(network.decoder.tokens.weight.detach().numpy()))
     return ModelSource(

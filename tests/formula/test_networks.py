@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer, models
 
 from appliance.recognize.crop_input import prepare
 from appliance.recognize.crops import MOST_PIXELS, batches, padded_memory
@@ -14,7 +15,9 @@ from export.loading import loaded_by
 from export.models.architecture import Architecture
 from export.models.crop_network import CropNetwork, read_network
 from export.models.map_attention import RasterScanAttention
+from export.models.published import from_unirec
 from export.sources import find_checkpoint
+from tests.formula.test_makers import UNIREC
 from tests.support.training import TINY_MODELS
 
 
@@ -71,6 +74,15 @@ def test_steps_over_a_padded_memory_give_the_logits_of_teacher_forcing(family):
         inputs = embedded, first + place, torch.zeros(1, 1, 1, 1), first, bias
         logits, *past = decoder(*inputs, *memory, *past)
         torch.testing.assert_close(logits[0, 0], expected)
+
+
+def test_unirecs_tokens_are_spelt_as_they_stand():
+    """Its LaTeX commands are marked special, and its Chinese is not in bytes."""
+    tokenizer = Tokenizer(models.WordLevel({"a": 0, "Ġb": 1, "Ċ": 2, "é": 3, "合": 4}))
+    tokenizer.add_special_tokens(["\\frac{"])
+    from_unirec(UNIREC, {}, tokenizer)
+    bundled = Tokenizer.from_str(tokenizer.to_str())
+    assert bundled.decode([0, 1, 2, 3, 4, 5], skip_special_tokens=False) == "a b\né合\\frac{"
 
 
 def test_batches_hold_crops_of_like_size_within_the_limits():
