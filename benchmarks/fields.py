@@ -37,6 +37,7 @@ class Case:
     image: bytes
     options: Options
     truth: dict[str, str]
+    page: Page | None = None  # as a faultless engine would read it, where that is asked for
 
 
 class PageReader:
@@ -81,18 +82,25 @@ def _labelled_date(text: str) -> str:
     return datetime.strptime(text.replace("-", "/"), form).date().isoformat()
 
 
-def generated(layouts: list[Callable[[int], Sample]], rounds: int, seed: int) -> Iterator[Case]:
+def generated(
+    layouts: list[Callable[[int], Sample]], rounds: int, seed: int, true_lines: bool
+) -> Iterator[Case]:
     for turn, (position, layout) in product(range(rounds), enumerate(layouts)):
         seed += 1
-        sample = degrade(layout(seed), MOST_DEGRADATION * (turn + 1) / rounds, seed)
-        image = cv2.imencode(".png", sample.pixels[..., ::-1])[1].tobytes()
+        name, sample = f"layout {position} seed {seed}", layout(seed)
         options = Options(fields=sample.kind.removeprefix("vat_"), locale=sample.locale)
-        yield Case(f"layout {position} seed {seed}", image, options, sample.fields)
+        if true_lines:
+            yield Case(name, b"", options, sample.fields, sample.page())
+        else:
+            pixels = degrade(sample, MOST_DEGRADATION * (turn + 1) / rounds, seed).pixels
+            image = cv2.imencode(".png", pixels[..., ::-1])[1].tobytes()
+            yield Case(name, image, options, sample.fields)
 
 
 def layouts_of(name: str) -> list[Callable[[int], Sample]]:
     if name != "generator":
-        return [layout.draw for layout in layouts_in(LAYOUTS / f"{name}.toml")]
+        paths = sorted((LAYOUTS / name).glob("*.toml"))
+        return [layout.draw for path in paths for layout in layouts_in(path)]
     kinds: list[Kind] = ["invoice", "contract", "vat_invoice", "receipt"]
     languages: list[Language] = ["en", "zh"]
     return [partial(generate, kind, language=language) for kind in kinds for language in languages]
@@ -110,7 +118,7 @@ def is_right(field: Field, truth: str) -> bool:
 def report(title: str, cases: Iterator[Case], reader: PageReader, verbose: bool) -> None:
     tally = Counter[str]()
     for case in cases:
-        fields, _ = extract([reader.read(case.image)], case.options)
+        fields, _ = extract([case.page or reader.read(case.image)], case.options)
         for name, truth in case.truth.items():
             field = fields.get(name, Field(None, "", "missing"))
             right, ok = is_right(field, truth), field.status == "ok"
@@ -129,11 +137,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bundle", type=Path, default=Path("build/test-bundle"))
     parser.add_argument("--corpus", type=Path)
-    sets = ["generator", *sorted(path.stem for path in LAYOUTS.glob("*.toml"))]
+    sets = ["generator", *sorted(path.name for path in LAYOUTS.iterdir())]
     parser.add_argument("--layouts", nargs="*", choices=sets, default=sets)
     parser.add_argument("--rounds", type=int, default=4, help="pages of each layout")
     parser.add_argument("--seed", type=int, default=1000)
     parser.add_argument("--cache", type=Path, help="keeps read pages; empty it for a new engine")
+    parser.add_argument("--true-lines", action="store_true", help="leave the engine out")
     parser.add_argument("--verbose", action="store_true", help="list each field not right and ok")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -141,7 +150,9 @@ def main() -> None:
         if arguments.corpus:
             report("corpus", scanned(arguments.corpus), reader, arguments.verbose)
         for name in arguments.layouts:
-            cases = generated(layouts_of(name), arguments.rounds, arguments.seed)
+            cases = generated(
+                layouts_of(name), arguments.rounds, arguments.seed, arguments.true_lines
+            )
             report(name, cases, reader, arguments.verbose)
 
 

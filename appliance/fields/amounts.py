@@ -9,10 +9,23 @@ from babel import Locale
 from babel.numbers import get_decimal_symbol
 
 from appliance.fields import numerals
-from appliance.fields.currencies import MARK, Currencies, groups_with_comma
+from appliance.fields.currencies import MARK, Currencies, groups_with_comma, meanings
 from appliance.fields.mention import Mention
 
-_SCALES = numerals.CHINESE_SCALES | numerals.ENGLISH_SCALES
+_SCALES = {
+    "千万": 10**7,
+    "百万": 10**6,
+    "千": 1000,
+    "仟": 1000,
+    **numerals.CHINESE_SCALES,
+    **numerals.ENGLISH_SCALES,
+    "lakh": 10**5,
+    "crore": 10**7,
+    "bn": 10**9,
+    "mn": 10**6,
+    "m": 10**6,
+    "k": 1000,
+}
 _MINUS = "[-−–]"
 _FIGURES = r"""
     (?: \d{1,3} (?:\ \d{3}){1,4} (?:[.,]\d\d)? (?![.,]?\d)
@@ -21,23 +34,24 @@ _FIGURES = r"""
 """
 _AMOUNT = re.compile(
     rf"""
+    (?=[^\d]{{0,16}}\d)
     (?P<open>\(\ ?)?
-    (?P<minus>(?<![-−–\d]){_MINUS}\ ?)?
+    (?P<minus>(?<![-−–\d])(?:{_MINUS}|[△▲])\ ?)?
     (?: (?P<before>{MARK}):?\s{{0,2}}(?:[$¥]\ ?)?(?P<inner_minus>{_MINUS})?
       | (?<![A-Za-z\d/])(?<!\d[-.,:'’]) )
     (?P<figures>(?>{_FIGURES}))
     (?! \d | \ ?% | [-/:]\d | \ ?[年月日] )
-    (?: \ ?(?P<scale>{"|".join(_SCALES)}) )?
+    (?: \ ?(?P<scale>(?i:{"|".join(_SCALES)})) s? (?![A-Za-z克米瓦]) )?
     (?: \ ?(?P<after>{MARK})(?!\ ?\d) | (?<=[.,]\d\d) | (?![A-Za-z]) )
-    (?P<trailing_minus>{_MINUS}(?![-−–\w]) | \ ?(?i:CR)\b )?
+    (?P<trailing_minus>{_MINUS}(?![-−–\w]) | \ ?(?i:CR|credit)\b(?!\ \w) | \ ?\((?i:CR|credit)\) )?
     (?(open)(?P<close>\ ?\))?)
     """,
     re.VERBOSE,
 )
 _HAN = numerals.CHINESE_NUMERALS
 _IN_CHINESE = re.compile(
-    r"(?P<minus>负|\(负数\))?"
-    rf"(?P<words>[{_HAN}][{_HAN}元圆圓角分\n ]{{0,60}}(?<=[元圆圓角分])[整正]?)"
+    rf"(?P<minus>负|\(负数\))?(?:(?P<mark>{MARK}) ?)?"
+    rf"(?P<words>[{_HAN}][{_HAN}美欧港日元圆圓角分\n ]{{0,60}}(?<=[元圆圓角分])[整正]?)"
 )
 _NUMERAL = rf"(?:{'|'.join(numerals.ENGLISH_NUMERALS)})\b"
 _WORDS = rf"\b{_NUMERAL}(?:[-,\s]+(?:and\s+)?{_NUMERAL}){{0,24}}"
@@ -47,7 +61,16 @@ _IN_ENGLISH = re.compile(
     (?i:\s+and\s+(?:(?P<late>\d\d)/100|(?P<cents>{_WORDS})\s+(?:cents?|pence)))?""",
     re.VERBOSE,
 )
+_CHINESE_UNIT = re.compile("[元圆圓角分]")
+_ANY_NUMERAL = re.compile(_NUMERAL)
+_PLAIN = re.compile(r"\d+(?:\.\d\d)?")
 _TELLING_NUMBER = re.compile(r"(?<![\d.,])\d+(?:[.,'’]\d{3})*([.,])\d\d(?![.,]?\d)")
+# Figures that go on past what could be read as one number: "12,500.O0", "12万5千", a wrapped line.
+_GOES_ON = re.compile(r"[.,。]\n?[\dO]|[OlI]\d|(?<=[万亿千元])\d")
+_COUNTED_IN = re.compile(
+    r"(?i)单位 ?:? ?(?:人民币)?\(?[十百千]?[万千亿]元"
+    r"|\bin (?:thousands|millions|lakhs)\b|(?<!\d)['’]000\b"
+)
 _LARGE_MAJORITY = 4  # to one: a misread comma or two must not unsettle a document
 _LONGEST_BARE = 9  # digits; a longer run without a separator is a serial number
 
@@ -55,6 +78,7 @@ _LONGEST_BARE = 9  # digits; a longer run without a separator is a serial number
 class Amounts:
     def __init__(self, text: str, locale: Locale | None) -> None:
         self.currencies = Currencies(text, locale)
+        self._scaled = bool(_COUNTED_IN.search(text))
         votes = Counter(_TELLING_NUMBER.findall(text))
         self._point = get_decimal_symbol(locale) if locale and not votes else None
         for point, other in (".,", ",."):
@@ -62,7 +86,9 @@ class Amounts:
                 self._point = point
 
     def find(self, text: str) -> list[Mention]:
-        found = [*self._in_figures(text), *_in_chinese(text), *self._in_english(text)]
+        found = [*self._in_figures(text)]
+        found += _in_chinese(text) if _CHINESE_UNIT.search(text) else ()
+        found += self._in_english(text) if _ANY_NUMERAL.search(text.lower()) else ()
         return sorted(found, key=lambda mention: mention.start)
 
     def _in_figures(self, text: str) -> Iterator[Mention]:
@@ -72,11 +98,17 @@ class Amounts:
             if bare and (len(figures) > _LONGEST_BARE or re.match(r"0\d", figures)):
                 continue
             values, doubt = self._values(figures, mark)
-            if match["scale"]:
-                values = [_in_cents(value * _SCALES[match["scale"]]) for value in values]
+            if scale := (match["scale"] or "").lower():
+                scaled = [_in_cents(value * _SCALES[scale]) for value in values]
+                # Without a currency, a letter may be a tax code or a unit.
+                values = scaled if mark or scale not in ("m", "k") else values + scaled
+            elif self._scaled and mark != "元":
+                doubt = "the document counts in thousands or more"
+            if _GOES_ON.match(text, match.end()):
+                doubt = "more digits follow it"
             signs = _signs(match)
             readings = tuple(f"{sign * value + 0:f}" for value in values for sign in signs)
-            bracketed = match["close"] and signs == [-1]
+            bracketed = match["close"] and -1 in signs
             start = match.end("open") if match["open"] and not bracketed else match.start()
             end = match.start("close") if match["close"] and not bracketed else match.end()
             currency = self.currencies.named_by(mark) if mark else self.currencies.only
@@ -85,6 +117,8 @@ class Amounts:
 
     def _values(self, figures: str, mark: str | None) -> tuple[list[Decimal], str | None]:
         """What the figures may mean, and anything amiss with them."""
+        if _PLAIN.fullmatch(figures):
+            return [Decimal(figures)], None
         figures = re.sub(" ?([.,]) ?", r"\1", figures)
         readings = {point: _read(figures, point) for point in ".,"}
         valid = {point: value for point, value in readings.items() if value is not None}
@@ -112,7 +146,8 @@ class Amounts:
 
 def _in_chinese(text: str) -> Iterator[Mention]:
     for match in _IN_CHINESE.finditer(text):
-        words = "".join(match["words"].split())
+        foreign = re.search("[美欧港日]元", match["words"])
+        words = re.sub(r"\s|[美欧港日](?=元)", "", match["words"])
         value = numerals.chinese_amount(words)
         if value is None or re.fullmatch("[一二两三四五六七八九]分", words):
             continue
@@ -122,7 +157,9 @@ def _in_chinese(text: str) -> Iterator[Mention]:
         )
         doubt = "part of it could not be read" if cut_short else None
         reading = str(-value if match["minus"] else value)
-        yield Mention(*match.span(), (reading,), "CNY", doubt=doubt)
+        mark = foreign[0] if foreign else match["mark"] or "元"
+        start = match.start() if match["minus"] else match.start("words")
+        yield Mention(start, match.end(), (reading,), meanings(mark)[0], doubt=doubt)
 
 
 def _read(figures: str, point: str) -> Decimal | None:
@@ -144,7 +181,8 @@ def _signs(match: re.Match[str]) -> list[int]:
         # After words, brackets restate an amount; by themselves, they are an accountant's minus.
         before = match.string[: match.start()].rpartition("\t")[2]
         restates = re.search(r"[^\W\d]", before) or re.search("[¥元]", match[0])
-        return [1] if restates else [-1]
+        # Straight after a label, they may be either.
+        return [1] if restates else [1, -1] if before.isspace() else [-1]
     return [1]
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import IntEnum
 
@@ -14,6 +14,7 @@ from appliance.fields.profile import NUMERIC, ValueType
 
 # Of the least sure word in a value. Below it, the reader's errors are common.
 LEAST_CONFIDENCE = 0.8
+MOST_CHOICES = 3  # readings of one field; with more to pick from, sums come out by chance
 
 
 class Basis(IntEnum):
@@ -30,6 +31,7 @@ class Candidate:
     passage: Passage  # just the value
     basis: Basis = Basis.LABEL
     loose: bool = False  # its tie to the label, or its form, leaves room for doubt
+    encoded: bool = False  # in a barcode, and so not what a person would look at
 
     @property
     def confidence(self) -> float:
@@ -65,11 +67,21 @@ class Finding:
         return list(distinct.values())
 
     @property
+    def is_settled(self) -> bool:
+        """Whether a label fits some value closely, so that no guess could count."""
+        return any(not candidate.loose for candidate in self.candidates)
+
+    @property
     def plausible(self) -> list[Candidate]:
         """Those among which a check may choose, best first."""
         firm = min((c.basis for c in self.candidates if not c.loose), default=Basis.NO_LABEL)
         kept = (candidate for candidate in self.candidates if candidate.basis <= firm)
         return sorted(kept, key=lambda candidate: (candidate.loose, candidate.basis))
+
+    @property
+    def choices(self) -> list[str]:
+        """The readings among which a check may choose."""
+        return [self.confirmed] if self.confirmed else self.readings(self.plausible)[:MOST_CHOICES]
 
     @property
     def contenders(self) -> list[Candidate]:
@@ -79,6 +91,18 @@ class Finding:
         if firm and firm[0].basis == best:
             return firm
         return firm + [candidate for candidate in self.candidates if candidate.basis == best]
+
+    def overrule(self, objection: str) -> None:
+        """Put the field in doubt, whatever sum has come out. The reading it chose stands."""
+        if self.confirmed:
+            chosen = (self.confirmed,)
+            self.candidates = [
+                replace(c, mention=replace(c.mention, readings=chosen))
+                for c in self.plausible
+                if self.key(self.confirmed) in map(self.key, c.mention.readings)
+            ]
+        self.confirmed = None
+        self.objections.insert(0, objection)
 
     def verdict(self) -> Field:
         if not self.candidates:
@@ -90,7 +114,7 @@ class Finding:
                 for c in self.plausible
                 if self.key(readings[0]) in map(self.key, c.mention.readings)
             ),
-            key=lambda candidate: (candidate.loose, bool(candidate.doubt), -candidate.confidence),
+            key=lambda c: (c.loose, bool(c.doubt), c.encoded, -c.confidence),
         )
         result = _located(source, readings[0])
         if len(readings) > 1:
@@ -106,6 +130,10 @@ class Finding:
         if self.confirmed:
             return None
         guess = "nothing marks it clearly as this field" if source.loose else None
+        # "Ref" or "No." is the document's own number only if nothing else on it might be.
+        rivals = self.readings(c for c in self.candidates if c.basis == Basis.WEAK_LABEL)
+        if self.type == "code" and source.basis == Basis.WEAK_LABEL and len(rivals) > 1:
+            guess = "another code has a label as good"
         return next(iter(self.objections), guess)
 
 

@@ -4,10 +4,10 @@ from decimal import Decimal
 from itertools import product
 
 from appliance.fields.candidates import Candidate, Finding
+from appliance.fields.completion import Rates
 from appliance.fields.items import Item
 from appliance.fields.profile import ITEMS, Check
 
-_MOST_CHOICES = 3  # readings of one field; with more to pick from, sums come out by chance
 _HALF_CENT = Decimal("0.005")
 
 Terms = dict[str, str]  # the reading used for each name
@@ -19,11 +19,19 @@ def check_product(item: Item, factors: tuple[str, str], result: str) -> None:
         return
     solutions = [
         dict(zip(names, readings, strict=True))
-        for readings in product(*(_choices(item[name]) for name in names))
+        for readings in product(*(item[name].choices for name in names))
         if _multiplies(*map(Decimal, readings))
     ]
     involved = {name: [item[name]] for name in names}
     _conclude(solutions, involved, f"{factors[0]} times {factors[1]} is not {result}")
+
+
+def column_of(items: list[Item], name: str) -> list[Finding]:
+    return [item[name] for item in items if name in item]
+
+
+def sum_of(cells: list[Finding]) -> Decimal:
+    return sum((Decimal(cell.choices[0]) for cell in cells), Decimal())
 
 
 def check_sum(check: Check, fields: dict[str, Finding], items: list[Item]) -> None:
@@ -32,33 +40,36 @@ def check_sum(check: Check, fields: dict[str, Finding], items: list[Item]) -> No
     choices: dict[str, list[str]] = {}
     for name in check.names:
         if name in fields:
-            involved[name], choices[name] = [fields[name]], _choices(fields[name])
+            involved[name], choices[name] = [fields[name]], fields[name].choices
         else:
-            involved[name] = [
-                item[column] for item in items if (column := name.removeprefix(ITEMS)) in item
-            ]
-            total = sum(Decimal(_choices(cell)[0]) for cell in involved[name])
-            choices[name] = [str(total)] if involved[name] else []
+            involved[name] = column_of(items, name.removeprefix(ITEMS))
+            choices[name] = [str(sum_of(involved[name]))] if involved[name] else []
     for name in (*check.sum, check.equals):
         finding = fields.get(name)
         if finding and not finding.confirmed and all(c.loose for c in finding.candidates):
             fitting = _fitting_spares(check, choices, name, finding.spares)
             finding.candidates = fitting or finding.candidates
-            choices[name] = _choices(finding)
+            choices[name] = finding.choices
     if all(choices[name] for name in (*check.sum, check.equals)):
         objection = f"{' + '.join(check.sum)} does not come to {check.equals}"
         _conclude(_solutions(check, choices), involved, objection)
 
 
-def check_is_final(total: Finding) -> None:
-    """A total is only a subtotal if it and an unexplained amount make up another on the page."""
+def check_is_final(total: Finding, charges: list[Finding], rates: Rates) -> None:
+    """A total is only a subtotal if it and a charge left out of it make up another on the page."""
     readings = [total.confirmed] if total.confirmed else total.readings(total.contenders)
-    spares = set(map(Decimal, total.readings(total.spares)))
-    larger = spares | set(map(Decimal, total.readings(total.candidates)))
-    if len(readings) == 1 and any(Decimal(readings[0]) + s in larger for s in spares if s > 0):
-        total.candidates = [c for c in total.plausible if readings[0] in c.mention.readings]
-        total.confirmed = None
-        total.objections.insert(0, "a further charge seems to be added to it")
+    if len(readings) != 1:
+        return
+    known = {Decimal(text) for f in charges if not f.confirmed for text in f.choices}
+    unknown = set(map(Decimal, total.readings(total.spares)))
+    for larger in (*total.spares, *total.candidates):
+        added = {Decimal(text) - Decimal(readings[0]) for text in larger.mention.readings}
+        if any(charge > 0 for charge in added & (known | unknown)):
+            total.candidates, total.confirmed = [larger], None
+            total.objections.insert(0, "a further charge seems to be added to the labelled total")
+            return
+    if any(rates.give(Decimal(readings[0]), charge) for charge in known):
+        total.overrule("a charge seems to be reckoned on it, and not to be part of it")
 
 
 def _fitting_spares(
@@ -117,14 +128,8 @@ def _conclude(solutions: list[Terms], involved: dict[str, list[Finding]], object
                 finding.objections.append(objection)
             elif len(readings) == 1 and None not in readings:
                 finding.confirmed = (
-                    _choices(finding)[0] if name.startswith(ITEMS) else min(filter(None, readings))
+                    finding.choices[0] if name.startswith(ITEMS) else min(filter(None, readings))
                 )
-
-
-def _choices(finding: Finding) -> list[str]:
-    if finding.confirmed:
-        return [finding.confirmed]
-    return finding.readings(finding.plausible)[:_MOST_CHOICES]
 
 
 def _multiplies(quantity: Decimal, price: Decimal, amount: Decimal) -> bool:

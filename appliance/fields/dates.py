@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 
 from babel import Locale
@@ -14,10 +15,13 @@ _ORDERS = ("dmy", "mdy", "ymd")
 _YEARS = range(1900, 2100)
 _CENTURY_PIVOT = 69  # as in POSIX: 68 is 2068 and 69 is 1969
 
-_END = r"(?:(?![-./:]?\d)|(?=\d\d:\d\d))"  # a time may follow with its space lost
+# A time may follow with its space lost. A letter before a digit, but ISO's T, is a misread one.
+_END = r"(?:(?![-./:A-SU-Za-z]?\d|O\b)|(?=\d\d:\d\d))"
+_SPLIT_YEAR = re.compile(r"(?<=\D(?:19|20)) \d\d(?![\d:.,])")
 _NUMERIC = re.compile(
     rf"(?<!\d)(?<!\d[-./])(\d{{4}}|\d\d?) ?([-./]) ?(\d\d?) ?\2 ?(\d{{4}}|\d\d?){_END}"
 )
+_ANY_DATE = re.compile(r"\d\d|年")
 _COMPACT = re.compile(r"(?<![\w./-])(\d{4})(\d\d)(\d\d)(?![\w/-])")
 _HAN_PART = rf"[\d{CHINESE_NUMERALS}O]"
 _CHINESE = re.compile(
@@ -37,6 +41,7 @@ class Dates:
         self._months = _month_names(Locale("en")) | {"sept": 9} | _month_names(locale)
         month = rf"(?<![a-z])(?P<month>{'|'.join(map(re.escape, self._months))})(?![a-z])"
         year = rf"'?(?P<year>\d{{4}}|\d\d){_END}"
+        self._any_month = re.compile("|".join(map(re.escape, self._months)))
         self._named = [
             re.compile(pattern, re.IGNORECASE)
             for pattern in (
@@ -53,11 +58,16 @@ class Dates:
                 self._orders.setdefault(_shape(match), set(_ORDERS)).intersection_update(possible)
 
     def find(self, text: str) -> list[Mention]:
+        if not _ANY_DATE.search(text):
+            return []
         mentions: list[Mention] = []
         found = [*self._numeric(text), *self._with_month_names(text), *_others(text)]
         for mention in sorted(found, key=lambda mention: mention.start):
             if not mentions or mention.start >= mentions[-1].end:
-                mentions.append(mention)
+                split = _SPLIT_YEAR.match(text, mention.end)
+                mentions.append(
+                    replace(mention, doubt="more digits follow it") if split else mention
+                )
         return mentions
 
     def _numeric(self, text: str) -> Iterator[Mention]:
@@ -70,7 +80,8 @@ class Dates:
                 yield Mention(*match.span(), tuple(sorted(set(readings.values()))))
 
     def _with_month_names(self, text: str) -> Iterator[Mention]:
-        for match in (match for pattern in self._named for match in pattern.finditer(text)):
+        patterns = self._named if self._any_month.search(text.lower()) else []
+        for match in (match for pattern in patterns for match in pattern.finditer(text)):
             day = match["day"] or _DAY_WORDS.get(match["day_word"].lower(), 0)
             month = self._months.get(match["month"].lower(), 0)
             if reading := _iso(match["year"], month, int(day)):

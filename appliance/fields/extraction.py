@@ -5,12 +5,15 @@ from itertools import combinations
 from appliance.document import Field, Page
 from appliance.fields.candidates import Finding
 from appliance.fields.catalogue import find_locale, find_profile
-from appliance.fields.checks import check_is_final, check_product, check_sum
+from appliance.fields.checks import check_is_final, check_product, check_sum, column_of, sum_of
+from appliance.fields.completion import Rates, complete
+from appliance.fields.headings import hits_in
 from appliance.fields.items import Item, ItemTable
-from appliance.fields.labels import Labels
+from appliance.fields.labels import labels_for
 from appliance.fields.pairing import Pairing
+from appliance.fields.phrases import barcodes_of
 from appliance.fields.profile import Profile
-from appliance.fields.rows import rows_of
+from appliance.fields.rows import passages_of
 from appliance.fields.search import Search, labels_of
 from appliance.fields.values import Values
 from appliance.options import Options
@@ -21,16 +24,18 @@ def extract(pages: list[Page], options: Options) -> tuple[dict[str, Field], list
     if options.fields is None:
         return {}, []
     profile = find_profile(options.fields)
-    rows = rows_of(pages)
-    values = Values(
-        "\n".join(row.text for row in rows), find_locale(options.locale or profile.locale)
-    )
-    labels = Labels(label for rule in profile.fields.values() for label in labels_of(rule))
-    pairing = Pairing(rows, [labels.find(row) for row in rows], values)
+    rows = passages_of(pages)
+    text = "\n".join(row.text for row in rows)
+    values = Values(text, find_locale(options.locale or profile.locale))
+    labels = labels_for(frozenset().union(*map(labels_of, profile.fields.values())))
+    pairing = Pairing(rows, hits_in(rows, labels), values)
     table = ItemTable(profile, profile.items, pairing) if profile.items else None
     items = table.items if table else []
-    findings = Search(profile, pairing, table.rows if table else set()).findings()
-    _cross_check(profile, findings, items)
+    barcodes = [text for page in pages for text in barcodes_of(page)]
+    findings = Search(profile, pairing, table.rows if table else set(), barcodes).findings()
+    _cross_check(profile, findings, items, Rates.of(text))
+    if any(page.status == "error" or "incomplete_file" in page.review for page in pages):
+        _doubt_amounts(findings)
     fields = {
         name: finding.verdict()
         for name, finding in findings.items()
@@ -39,14 +44,32 @@ def extract(pages: list[Page], options: Options) -> tuple[dict[str, Field], list
     return fields, [{name: cell.verdict() for name, cell in item.items()} for item in items]
 
 
-def _cross_check(profile: Profile, findings: dict[str, Finding], items: list[Item]) -> None:
+def _doubt_amounts(findings: dict[str, Finding]) -> None:
+    """Sums come last, so the one that was read may be a page's own, or amended on the next."""
+    for finding in findings.values():
+        if finding.type == "amount":
+            finding.overrule("a part of the document could not be read")
+
+
+def _cross_check(
+    profile: Profile, findings: dict[str, Finding], items: list[Item], rates: Rates
+) -> None:
+    items_sum = None
     if profile.items and profile.items.product:
         for item in items:
             check_product(item, profile.items.product, profile.items.key)
+        items_sum = sum_of(column_of(items, profile.items.key))
+    guessed = [
+        guess for check in profile.checks for guess in complete(check, findings, items_sum, rates)
+    ]
     for check in profile.checks:
         check_sum(check, findings, items)
-    for name in {check.equals for check in profile.checks if check.may_add} & findings.keys():
-        check_is_final(findings[name])
+    additions = {check.equals: check.may_add for check in profile.checks if check.may_add}
+    for name in additions.keys() & findings.keys():
+        charges = [findings[other] for other in additions[name] if other in findings]
+        check_is_final(findings[name], charges, rates)
+    for finding in guessed:
+        finding.overrule("only a sum marks it as this field")
     parties = [finding for finding in findings.values() if finding.type == "name"]
     for one, other in combinations(parties, 2):
         if set(one.readings(one.contenders)) & set(other.readings(other.contenders)):

@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from appliance.fields.candidates import Finding
-from appliance.fields.labels import Hit, Labels, keys_of
+from appliance.fields.labels import Hit, keys_of, labels_for
 from appliance.fields.mention import Mention
 from appliance.fields.names import tidy
 from appliance.fields.pairing import WORDY, Pairing, candidate_in
@@ -32,18 +33,19 @@ class ItemTable:
     def __init__(self, profile: Profile, items: Items, pairing: Pairing) -> None:
         self._spec, self._pairing = items, pairing
         columns = items.columns
-        self._labels = Labels(label for column in columns.values() for label in column.labels)
+        self._labels = labels_for(frozenset().union(*(c.labels for c in columns.values())))
         self._keys = {name: keys_of(column.labels) for name, column in columns.items()}
         self._description = next((n for n, c in columns.items() if c.type in WORDY), None)
         sums = [rule for rule in profile.fields.values() if rule.type in NUMERIC]
         self._closing = keys_of(*(rule.labels + rule.weak_labels for rule in sums))
-        self._passing = keys_of(*(rule.other_labels for rule in sums))
+        self._passing = keys_of(*(rule.other_labels + rule.doubted_by for rule in sums))
         self.rows: set[int] = set()  # those that the table takes up
         self.items = [self._finished(draft) for draft in self._drafts()]
 
     def _drafts(self) -> list[_Draft]:
         drafts: list[_Draft] = []
         heading: Heading = []
+        so_far, counted = Decimal(), 0
         for number, row in enumerate(self._pairing.rows):
             found = self._heading(row)
             # A table goes on under the same heading; under fewer columns come its sums.
@@ -53,13 +55,18 @@ class ItemTable:
             elif heading:
                 draft = self._sorted_into(heading, row)
                 hits = self._pairing.hits[number]
-                priced = self._is_priced(draft)
-                if not priced and self._ends_table(draft, heading, hits):
+                priced = self._is_priced(draft, heading)
+                passed = any(hit.keys & self._passing for hit in hits)
+                amount = self._amount(draft)
+                # Whatever its label, a row that repeats the sum so far is the first of the sums.
+                sums_up = not passed and counted > 1 and amount == so_far
+                if not priced and (sums_up or self._ends_table(draft, heading, hits)):
                     heading = []
-                elif priced or not any(hit.keys & self._passing for hit in hits):
+                elif priced or not passed:
                     drafts.append(draft)
                     if self._has_key(draft):
                         self.rows.add(number)
+                        so_far, counted = so_far + (amount or 0), counted + 1
         return self._merged(drafts)
 
     def _heading(self, row: Passage) -> Heading:
@@ -125,12 +132,21 @@ class ItemTable:
     def _filled(self, draft: _Draft, name: str) -> bool:
         return bool(draft.cells.get(name) and self._finding(name, draft.cells[name]).candidates)
 
+    def _amount(self, draft: _Draft) -> Decimal | None:
+        key = self._spec.key
+        if not (self._is_numeric(key) and self._has_key(draft)):
+            return None
+        return Decimal(self._finding(key, draft.cells[key]).choices[0])
+
     def _has_key(self, draft: _Draft) -> bool:
         return self._filled(draft, self._spec.key)
 
-    def _is_priced(self, draft: _Draft) -> bool:
-        factors = self._spec.product
-        return factors is not None and all(self._filled(draft, name) for name in factors)
+    def _is_priced(self, draft: _Draft, heading: Heading) -> bool:
+        if self._spec.product is None:
+            return False
+        quantity, price = self._spec.product
+        counted = self._filled(draft, quantity) or quantity not in dict(heading)
+        return counted and self._filled(draft, price)
 
     def _ends_table(self, draft: _Draft, heading: Heading, hits: list[Hit]) -> bool:
         """Sums follow the items: known by a label, or by standing clear of the descriptions."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from rapidfuzz.distance import Hamming
 
@@ -17,15 +18,22 @@ _SIMPLIFIED = str.maketrans(
 )
 _LONG_WORD = re.compile("[A-Za-z]{4,}")
 _SURE_SPELLING = 0.9  # a word read less surely than this may be one letter off a label's
-_PUNCTUATION = r"[ \n.,()/'-]{0,3}"
+_PUNCTUATION = r"[ \n.,()/'&-]{0,3}"
 # A remark such as "(incl. 20% VAT)". One that holds, scales or limits an amount is not skipped.
 _REMARK = re.compile(
     rf"""[. ]{{0,2}}\( (?![^()]*(?:thousand|million|\bex|\bnet|before|without|[未不][含税]|税前))
     ( (?:[^()\t\d{CHINESE_NUMERALS}] | \d[\d.]{{0,5}}\ ?(?:%|items?)){{1,40}} ) \)""",
     re.VERBOSE | re.IGNORECASE,
 )
-_WORD_BEFORE = re.compile(rf"(?:(?<![\w-])[a-z]{{2,}}[ -]|[{HAN}]|\([^()]+)$", re.IGNORECASE)
+_WORD_BEFORE = re.compile(rf"(?:(?<![\w-])[a-z][a-z/]+[ -]|[{HAN}]|\([^()]+)$", re.IGNORECASE)
 _ARTICLE_BEFORE = re.compile(r"(?:\b(?:the|this|an?|our|its|is|and) |[本该的其])$", re.IGNORECASE)
+# A share of the labelled thing, or a condition on it, is followed by some other value.
+_PART_OR_CONDITION = re.compile(
+    r"(?:(?:%|percent|per cent|half|part)\)?\sof|\b(?:if|when|where|unless))\s\w+\s$", re.IGNORECASE
+)
+_SHARE_AFTER = re.compile(r"的\s?(?:\d[\d.]*\s?%|[百千万]分之)")
+# The same label in another language, up to the end of its caption.
+_TRANSLATION = re.compile(r"\.? ?/ ?[^\W\d](?:[^\W\d]|[ .-]){2,30}(?=[:\t]|$)")
 _LOOK_BACK = 24  # characters
 
 
@@ -65,9 +73,15 @@ class Labels:
             while remark := _REMARK.match(text, position):
                 keys.add(key_of(remark[1]))
                 position = remark.end()
+            translation = _TRANSLATION.match(text, position)
+            if translation and not self._pattern.search(translation[0]):
+                position = translation.end()
             before = text[max(0, start - _LOOK_BACK) : start]
             qualified = bool(_WORD_BEFORE.search(before) and not _ARTICLE_BEFORE.search(before))
-            hits.append(Hit(start, position, frozenset(keys), qualified))
+            if before.endswith("(") and text.startswith("):", position):  # as in 发布方(乙方):
+                position, qualified = position + 1, False
+            if not (_PART_OR_CONDITION.search(before) or _SHARE_AFTER.match(text, position)):
+                hits.append(Hit(start, position, frozenset(keys), qualified))
         return hits
 
     def _respelt(self, passage: Passage) -> str:
@@ -81,6 +95,12 @@ class Labels:
             )
 
         return _LONG_WORD.sub(mended, passage.text.translate(_SIMPLIFIED))
+
+
+@lru_cache(maxsize=32)
+def labels_for(labels: frozenset[str]) -> Labels:
+    """A profile's labels take longer to prepare than a page takes to search."""
+    return Labels(labels)
 
 
 def _pattern(label: str) -> str:

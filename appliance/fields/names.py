@@ -23,17 +23,25 @@ _TRADE = re.compile(
 )
 _LEADING_MARKS = re.compile(r"[\s:_.-]*(?:(?:\(?\d\)|\d\.|Messrs\.?|M/[sS]\.?)\s+)?")
 _END_OF_NAME = re.compile(r"[\n,;。]|\s?\((?![^()]{1,6}\)\w)")
+_BEFORE_LEGAL_FORM = re.compile(
+    rf"""\b(?!(?i:between|and|by|with)\b)[A-Z][\w'&.-]*(?:\s(?:[A-Z&][\w'&.-]*))*$
+    | (?:(?![由与和及向系为])[{HAN}]\n?|\([{HAN}]{{2,4}}\)){{4,}}$""",
+    re.VERBOSE,
+)
+_ROLE = re.compile("[甲乙丙买卖供需]方|(?:[出承受转发委][租让托包卖揽运借]|买受|采购)[方人]")
+_NO_NAME = re.compile(r"(?i:the|this|our|your|a)|.*[本贵该我].{0,3}")
 _LONGEST_NAME = 90  # characters
 _NEXT_LABEL = re.compile(rf"(?:\s|^)[^\s:]+:|[{HAN}]{{1,4}}:")
 
 _CODE = re.compile(
     rf"""(?P<han>[{HAN}]{{1,8}}[〔\[(]\d{{4}}[〕\])]第?\d+号)
     | (?<![A-Za-z\d]) (?:(?!NO\ )[A-Z]{{1,4}}\ (?=\d))? (?=[A-Za-z/_-]{{0,20}}\d)
-      [A-Za-z\d]+(?:(?:[-/_.]|\ -|-\ |\ -\ )[A-Za-z\d]+)*""",
+      [A-Za-z\d]+(?:(?:[_.]|\ ?[-–—]\ ?|/|\ /\ (?=[A-Z]*\d))[A-Za-z\d]+)*""",
     re.VERBOSE,
 )
 _SHORTEST_CODE = 3  # characters; anything shorter may be a page or a till's number
-_MORE_DIGITS = re.compile(r" \d+(?:\s|$)")
+_DECIMAL = re.compile(r"\d{1,3}(?:\.\d{3})+|\d+\.\d\d")
+_MORE_DIGITS = re.compile(r"[ ,][A-Z]*\d[A-Z\d]*(?:\s|$)")
 
 
 def has_legal_form(text: str) -> bool:
@@ -60,17 +68,34 @@ def find_name(text: str) -> list[Mention]:
     if wordless or _LEGAL_FORM_ALONE.fullmatch(name):
         return []
     bare = not (legal_form or _TRADE.fullmatch(name))
+    if bare and re.match(r"\d+,? ", name):
+        return []  # an address
     unfinished = bare and re.fullmatch(f"[{HAN}]{{5,}}", name)  # too long for a person's
     doubt = "its end may be missing" if unfinished else None
     return [Mention(start, end, (name,), bare=bare, doubt=doubt)]
+
+
+def find_companies(text: str) -> list[Mention]:
+    """The names in a sentence, each known by its legal form."""
+    companies, position = [], 0
+    for legal_form in _LEGAL_FORM.finditer(text):
+        name = _BEFORE_LEGAL_FORM.search(
+            text, max(position, legal_form.start() - _LONGEST_NAME), legal_form.start()
+        )
+        position = legal_form.end()
+        if name and not _NO_NAME.fullmatch(name[0]):
+            role = _ROLE.match(text, name.start())
+            start = role.end() if role else name.start()
+            companies.append(Mention(start, position, (tidy(text[start:position]),)))
+    return companies
 
 
 def find_codes(text: str) -> list[Mention]:
     return [
         Mention(
             *match.span(),
-            (re.sub(" ?- ?", "-", match[0]),),
-            bare=len(match[0]) < _SHORTEST_CODE,
+            (re.sub(" ?[-–—] ?", "-", match[0]).replace(" / ", "/"),),
+            bare=len(match[0]) < _SHORTEST_CODE or bool(_DECIMAL.fullmatch(match[0])),
             doubt="more digits follow it" if _MORE_DIGITS.match(text, match.end()) else None,
         )
         for match in _CODE.finditer(text)

@@ -28,6 +28,14 @@ _FILLER = re.compile(
     re.VERBOSE,
 )
 _END_OF_SENTENCE = re.compile(r"[a-z\d)]{3}\.\s[A-Z]|[。;]")
+# After an amount: it is a rate, a measure, a bound, or only a part of the price.
+_NOT_THE_WHOLE = re.compile(
+    rf"""\ ?(?:/\ ?[^\W\d]|每|以[上下内]|起)
+    | (?i:\s(?:per\s|each\b|a\s(?:day|week|month|year)|monthly|or\s(?:more|less)|kgs?\b|h(?:ou)?rs\b
+      | plus\s{MARK}?\ ?\d | is\s(?:changed|amended|replaced|reduced|increased)))""",
+    re.VERBOSE,
+)
+_ODD_DECIMALS = re.compile(r"\.(?:\d|\d{3,})$")  # a digit was lost, or a comma misread
 _ENDS_A_PHRASE = re.compile(r"[ :.#]*(?:\t|$)")
 _ENDS_A_LABEL = re.compile(r" ?[:\t]|$")
 
@@ -79,7 +87,10 @@ class Pairing:
             label = self.rows[row][hit.start : hit.end]
             column = list(islice(stacked(self.rows, row, label.area, side), 2))
             if column and not self._starts_with_label(*column[0]):
-                yield from self._atop([phrase for _, phrase in column], kind)
+                # Among other labels, a word that ends as no business does is likely one more.
+                crowded = kind == "name" and len(self.hits[column[0][0]]) > 1
+                for found in self._atop([phrase for _, phrase in column], kind):
+                    yield replace(found, loose=True) if crowded and found.mention.bare else found
 
     def _after(self, row: int, hit: Hit, kind: ValueType) -> Iterator[Candidate]:
         """The first value, and any that follow at once, as figures do after words."""
@@ -115,6 +126,7 @@ class Pairing:
                 unclear = mention.bare and (
                     kind in ("amount", "code") or self._goes_on(row, stretch, mention)
                 )
+                unclear |= kind == "amount" and _is_suspect(mention, stretch.text)
                 yield candidate_in(stretch, mention, loose or unclear)
             position = mention.end
 
@@ -139,7 +151,8 @@ class Pairing:
             elif _is_filler(first.text[mention.end :]) or kind == "date":
                 # More of the same beneath it make the label a column's heading.
                 listed = kind in NUMERIC and any(self.values.find(kind, p.text) for p in further)
-                yield candidate_in(first, mention, listed or mention.bare)
+                suspect = kind == "amount" and _is_suspect(mention, first.text)
+                yield candidate_in(first, mention, listed or suspect or mention.bare)
 
     def _starts_with_label(self, row: int, phrase: Passage) -> bool:
         starts = (
@@ -150,6 +163,11 @@ class Pairing:
 
 def candidate_in(passage: Passage, mention: Mention, loose: bool = False) -> Candidate:
     return Candidate(mention, passage[mention.start : mention.end], loose=loose)
+
+
+def _is_suspect(amount: Mention, text: str) -> bool:
+    odd = all(map(_ODD_DECIMALS.search, amount.readings))
+    return odd or bool(_NOT_THE_WHOLE.match(text, amount.end))
 
 
 def _is_filler(text: str) -> bool:

@@ -71,11 +71,16 @@ class Passage:
     @cached_property
     def text(self) -> str:
         """`raw` with full-width forms made plain, character for character."""
-        return "".join(map(_plain, self.raw))
+        return self.raw if self.raw.isascii() else "".join(map(_plain, self.raw))
 
     @cached_property
     def tokens(self) -> list[Token]:
         return list(dict.fromkeys(filter(None, self.owners)))
+
+    @cached_property
+    def starts(self) -> dict[Token, int]:
+        """Where each token's text begins."""
+        return {token: at for at, token in reversed(list(enumerate(self.owners))) if token}
 
     @cached_property
     def area(self) -> Area:

@@ -41,9 +41,15 @@ def phrases_of(page: Page) -> list[Passage]:
     phrases = (
         phrase
         for block in page.blocks
+        if block.type != "barcode"
         for phrase in (_read(block, frame) if block.lines else _estimated(block, frame))
     )
     return [phrase for phrase in phrases if phrase.tokens]
+
+
+def barcodes_of(page: Page) -> list[Passage]:
+    codes = (block for block in page.blocks if block.type == "barcode")
+    return [text for block in codes for text in _estimated(block, _Frame(page))]
 
 
 def _read(block: Block, frame: _Frame) -> Iterator[Passage]:

@@ -27,23 +27,24 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     occurrence: Annotated[int, msgspec.Meta(ge=1)] = 1
     position: list[Position] = msgspec.field(default_factory=lambda: ["right", "below"])
     patterns: list[str] = []  # regular expressions with a group called `value`
-    unlabelled: Literal["top", "anywhere", "largest", "sum"] | None = None
+    barcodes: list[str] = []  # the same, for the text of a barcode
+    doubted_by: list[Label] = []  # of amounts beside which a weak label may mean something else
+    unlabelled: Literal["top", "anywhere", "cued", "largest", "earliest", "sum"] | None = None
+    cues: list[Label] = []  # words near a value that favour it, where no label decides
+    other_cues: list[Label] = []  # and those that tell against it
     format: str | None = None  # a regular expression that the whole value must match
     optional: bool = False  # leave it out of the result when it is not found
 
     def __post_init__(self) -> None:
-        if not (
-            self.labels
-            or self.weak_labels
-            or self.shared_labels
-            or self.patterns
-            or self.unlabelled
-        ):
-            raise ValueError("a field needs `labels`, `patterns` or `unlabelled`")
+        labelled = self.labels or self.weak_labels or self.shared_labels
+        if not (labelled or self.patterns or self.barcodes or self.unlabelled):
+            raise ValueError("a field needs `labels`, `patterns`, `barcodes` or `unlabelled`")
+        if self.doubted_by and self.type not in NUMERIC:
+            raise ValueError("`doubted_by` is for an amount or a number")
         if self.unlabelled in ("largest", "sum") and self.type not in NUMERIC:
             raise ValueError(f"only an amount or a number can be found as the {self.unlabelled}")
         _compiled(self.format or "")
-        for pattern in self.patterns:
+        for pattern in self.patterns + self.barcodes:
             if "value" not in _compiled(pattern).groupindex:
                 raise ValueError(f"the pattern {pattern} has no group (?P<value>...)")
 

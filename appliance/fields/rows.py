@@ -15,7 +15,7 @@ _ROWS_IN_REACH = 4
 _TOUCHING = 0.5  # line heights; any closer, and two pieces are one phrase
 
 
-def rows_of(pages: list[Page]) -> list[Passage]:
+def passages_of(pages: list[Page]) -> list[Passage]:
     return [_joined(row) for page in pages for row in _grouped(phrases_of(page))]
 
 

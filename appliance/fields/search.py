@@ -1,23 +1,37 @@
 """Every candidate for each of a profile's fields: by label, by pattern, or for want of either."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from decimal import Decimal
+from functools import partial
 
 from appliance.fields.candidates import Basis, Candidate, Finding
+from appliance.fields.cues import Cues
 from appliance.fields.labels import Hit, keys_of
 from appliance.fields.pairing import Pairing, candidate_in
-from appliance.fields.profile import Profile, Rule, ValueType
+from appliance.fields.passage import Passage, Token
+from appliance.fields.profile import NUMERIC, Profile, Rule, ValueType
 from appliance.fields.unlabelled import likeliest, unlabelled
 
 
 def labels_of(rule: Rule) -> list[str]:
-    return [*rule.labels, *rule.weak_labels, *rule.shared_labels, *rule.other_labels]
+    return [
+        *rule.labels,
+        *rule.weak_labels,
+        *rule.shared_labels,
+        *rule.other_labels,
+        *rule.doubted_by,
+    ]
 
 
 class Search:
-    def __init__(self, profile: Profile, pairing: Pairing, item_rows: set[int]) -> None:
+    def __init__(
+        self, profile: Profile, pairing: Pairing, item_rows: set[int], barcodes: list[Passage]
+    ) -> None:
+        self._barcodes, self._cues = barcodes, Cues(pairing.rows, profile.fields)
         self._rules = profile.fields
+        self._spares: dict[ValueType, list[Candidate]] = {}
         self._pairing = pairing
         # "Total" at the head of a column, or "Tax advice" as an item, labels no field.
         self._rows = [row for row in range(len(pairing.rows)) if row not in item_rows]
@@ -26,28 +40,61 @@ class Search:
         findings = {
             name: Finding(rule.type, self._marked(rule)) for name, rule in self._rules.items()
         }
+        _leave_to_better_labels([f for f in findings.values() if f.type in NUMERIC])
+        for name, finding in findings.items():
+            self._drop_miscued(name, finding)
         for name, rule in self._rules.items():
             if rule.unlabelled:
-                rows = [self._pairing.rows[row] for row in self._rows]
-                taken = self._taken(rule.type, findings)
-                free = _fitting(rule, unlabelled(rule, rows, self._pairing.values, taken))
-                rivals = [
-                    f for f in findings.values() if f.type == rule.type and f is not findings[name]
-                ]
-                if rule.unlabelled == "sum":
-                    findings[name].spares = free
-                else:
-                    findings[name].candidates += likeliest(rule, free, rivals)
+                self._guess(name, rule, findings)
         return findings
+
+    def _drop_miscued(self, name: str, finding: Finding) -> None:
+        """The "date" in "final date for payment" is a label, but its company says whose."""
+        kept = (c for c in finding.candidates if not c.loose or self._cues.weight(name, c) >= 0)
+        finding.candidates = list(kept)
+
+    def _guess(self, name: str, rule: Rule, findings: dict[str, Finding]) -> None:
+        finding, weight = findings[name], partial(self._cues.weight, name)
+        if rule.unlabelled != "sum" and finding.is_settled:
+            return
+        if rule.unlabelled == "sum":
+            if rule.type not in self._spares:
+                self._spares[rule.type] = self._free(rule, findings, weight)
+            finding.spares = _fitting(rule, self._spares[rule.type])
+            return
+        free = _fitting(rule, self._free(rule, findings, weight))
+        rivals = [f for f in findings.values() if f.type == rule.type and f is not finding]
+        guesses = likeliest(rule, free, rivals, weight)
+        # A guess in full form beats a scrap that merely stands near the label.
+        if any(not guess.mention.bare for guess in guesses):
+            finding.candidates = [c for c in finding.candidates if not (c.loose and c.mention.bare)]
+        finding.candidates += guesses
+
+    def _free(
+        self, rule: Rule, findings: dict[str, Finding], weight: Callable[[Candidate], int]
+    ) -> list[Candidate]:
+        rows = [self._pairing.rows[row] for row in self._rows]
+        taken = self._taken(rule.type, findings)
+        return list(unlabelled(rule, rows, self._pairing.values, taken, weight))
 
     def _marked(self, rule: Rule) -> list[Candidate]:
         found = [
             *self._labelled(rule, rule.labels, Basis.LABEL),
-            *self._labelled(rule, rule.weak_labels, Basis.WEAK_LABEL),
+            *self._weakly_labelled(rule),
             *self._by_occurrence(rule),
-            *self._by_pattern(rule),
+            *self._matching(rule, rule.patterns, [self._pairing.rows[row] for row in self._rows]),
         ]
-        return _fitting(rule, found)
+        found = _fitting(rule, found)
+        # A barcode ranks with the print, so that a difference between the two is shown.
+        basis = min((candidate.basis for candidate in found), default=Basis.LABEL)
+        encoded = _fitting(rule, self._matching(rule, rule.barcodes, self._barcodes))
+        return found + [replace(candidate, basis=basis, encoded=True) for candidate in encoded]
+
+    def _weakly_labelled(self, rule: Rule) -> list[Candidate]:
+        others = self._labelled(rule, rule.doubted_by, Basis.LABEL)
+        doubted = any(Decimal(other.mention.readings[0]) for other in others)
+        found = self._labelled(rule, rule.weak_labels, Basis.WEAK_LABEL)
+        return [replace(candidate, loose=True) if doubted else candidate for candidate in found]
 
     def _hits(self, labels: list[str]) -> list[tuple[int, Hit]]:
         keys = keys_of(labels)
@@ -58,7 +105,7 @@ class Search:
     def _labelled(self, rule: Rule, labels: list[str], basis: Basis) -> Iterator[Candidate]:
         for row, hit in self._hits(labels):
             for candidate in self._pairing.beside(row, hit, rule.type, rule.position):
-                yield replace(candidate, basis=basis)
+                yield candidate if basis == candidate.basis else replace(candidate, basis=basis)
 
     def _by_occurrence(self, rule: Rule) -> Iterator[Candidate]:
         hits = [pair for pair in self._hits(rule.shared_labels) if self._pairing.is_caption(*pair)]
@@ -71,9 +118,11 @@ class Search:
             for found in self._pairing.beside(row, hit, rule.type, rule.position):
                 yield replace(found, basis=Basis.WEAK_LABEL)
 
-    def _by_pattern(self, rule: Rule) -> Iterator[Candidate]:
-        for passage in (self._pairing.rows[row] for row in self._rows):
-            for match in (m for p in rule.patterns for m in re.finditer(p, passage.text)):
+    def _matching(
+        self, rule: Rule, patterns: list[str], passages: list[Passage]
+    ) -> Iterator[Candidate]:
+        for passage in passages:
+            for match in (m for p in patterns for m in re.finditer(p, passage.text)):
                 stretch = passage[match.start("value") : match.end("value")]
                 for mention in self._pairing.values.find(rule.type, stretch.text)[:1]:
                     yield candidate_in(stretch, mention, mention.bare and rule.type == "name")
@@ -85,7 +134,24 @@ class Search:
             if rule.type == kind:
                 taken += [c for c in findings[name].contenders if kind == "name" or not c.loose]
                 taken += self._labelled(rule, rule.other_labels, Basis.LABEL)
+                doubters = self._labelled(rule, rule.doubted_by, Basis.LABEL)
+                taken += [candidate for candidate in doubters if not candidate.loose]
         return taken
+
+
+def _leave_to_better_labels(findings: list[Finding]) -> None:
+    """One printed amount cannot be both a subtotal, by its label, and a total, by a weak one."""
+
+    def place(candidate: Candidate) -> tuple[Token, tuple[str, ...]]:
+        return candidate.passage.tokens[0], candidate.mention.readings
+
+    firm = [
+        {place(c) for c in finding.candidates if c.basis == Basis.LABEL and not c.loose}
+        for finding in findings
+    ]
+    for finding, own in zip(findings, firm, strict=True):
+        others = set().union(*firm) - own
+        finding.candidates = [c for c in finding.candidates if place(c) not in others]
 
 
 def _fitting(rule: Rule, candidates: Iterable[Candidate]) -> list[Candidate]:

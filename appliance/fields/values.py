@@ -1,5 +1,7 @@
 """The values of each type in a stretch of a document's text."""
 
+from functools import lru_cache
+
 from babel import Locale
 
 from appliance.fields.amounts import Amounts
@@ -8,6 +10,8 @@ from appliance.fields.mention import Mention
 from appliance.fields.names import find_codes, find_name, find_text
 from appliance.fields.profile import ValueType
 
+_REMEMBERED = 20_000  # stretches of text, or some fifty dense pages
+
 
 class Values:
     """Learns the conventions of one document from its whole `text`."""
@@ -15,8 +19,10 @@ class Values:
     def __init__(self, text: str, locale: Locale | None) -> None:
         self._amounts = Amounts(text, locale)
         self._dates = Dates(text, locale)
+        # Several fields, and each field's several steps, ask about the same stretches.
+        self.find = lru_cache(_REMEMBERED)(self._find)
 
-    def find(self, kind: ValueType, text: str) -> list[Mention]:
+    def _find(self, kind: ValueType, text: str) -> list[Mention]:
         match kind:
             case "amount":
                 return self._outside_dates(self._amounts.find(text), text)
@@ -33,6 +39,6 @@ class Values:
                 return find_text(text)
 
     def _outside_dates(self, mentions: list[Mention], text: str) -> list[Mention]:
-        dates = (date for date in self._dates.find(text) if not date.bare)
+        dates = (date for date in self.find("date", text) if not date.bare) if mentions else ()
         dated = {position for date in dates for position in range(date.start, date.end)}
         return [m for m in mentions if not dated.issuperset((m.start, m.end - 1))]

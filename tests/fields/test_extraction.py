@@ -6,40 +6,14 @@ import msgspec
 import numpy as np
 import pytest
 
-from appliance.boxes import union
-from appliance.document import Block, Line, Page, Word
+from appliance.document import Page
 from appliance.errors import BadOptionsError
 from appliance.fields import check_options, extract, use_profile_file
 from appliance.fields.catalogue import SITE_FOLDER_VARIABLE
 from appliance.options import Options
 from export.synthetic import generate
 from export.synthetic.degradation import _moved
-
-
-def typed(text, index=0):
-    """A page on a grid of 10 by 30 px. Blocks go column by column, the worst order for pairs."""
-    blocks = []
-    for row, characters in enumerate(text.strip("\n").splitlines()):
-        for phrase in re.finditer(r"\S+(?: \S+)*", characters):
-            words = [
-                Word(word[0], (10 * word.start(), 30 * row, 10 * word.end(), 30 * row + 17), 0.99)
-                for word in re.compile(r"[\u3000-\uffff]|[!-\u2fff]+").finditer(
-                    characters, *phrase.span()
-                )
-            ]
-            box = union(word.bbox for word in words)
-            blocks.append(
-                Block("text", box, phrase[0], 0.99, lines=[Line(phrase[0], box, 0.99, words)])
-            )
-    return Page(index, "ok", 1000, 1400, blocks=sorted(blocks, key=lambda block: block.bbox))
-
-
-def fields_of(text, profile="invoice", locale=None):
-    return extract([typed(text)], Options(fields=profile, locale=locale))[0]
-
-
-def sure(fields):
-    return {name: field.value for name, field in fields.items() if field.status == "ok"}
+from tests.support.typed_pages import fields_of, sure, typed
 
 
 def extracted(sample, page):
@@ -296,7 +270,9 @@ def test_amounts_under_unknown_labels_are_known_by_their_sum():
         "tax": "2.00",
         "total": "12.00",
     }
-    assert fields_of(items + sums.format("Levy          2.00"))["total"].status == "missing"
+    assert len(sure(fields_of(items + sums.format("Levy 20%      2.00")))) == 3
+    guess = fields_of(items + sums.format("Levy          2.00"))["total"]
+    assert (guess.value, guess.status) == ("12.00", "doubtful")
 
 
 def test_an_unlabelled_company_is_the_seller_only_if_the_buyer_is_known():
@@ -318,5 +294,5 @@ def test_a_label_is_mended_only_where_the_reader_was_unsure():
 def test_a_total_to_which_something_unknown_is_added_is_not_ok():
     items = "Item        Qty    Price    Sum\nFilter        2     5.00   10.00\n"
     total = fields_of(items + "Total  10.00\nLevy  2.00\nRemit  12.00")["total"]
-    assert total.status == "doubtful" and "further charge" in total.reason
+    assert (total.value, total.status) == ("12.00", "doubtful")
     assert sure(fields_of("合计（未税）  10.00")) == {"subtotal": "10.00"}

@@ -1,0 +1,57 @@
+"""Where no label fits, the words round a value still hint at whose it is."""
+
+import re
+from collections.abc import Iterable
+
+from appliance.fields.candidates import Candidate
+from appliance.fields.passage import Passage
+from appliance.fields.profile import Rule
+from appliance.fields.rows import stacked
+
+_BEFORE, _AFTER = 90, 40  # characters
+_ROWS_ABOVE = 2
+# What lies beyond another value, or the end of a sentence, is about something else.
+_BREAK = re.compile(r"\d[\d.,/-]{3,}|[a-z)]{3}\.\s(?=[A-Z])|[。;]")
+_END_OF_CLAUSE = re.compile(r"\t|[a-z)]{3}\.\s|[。;,]")
+
+
+class Cues:
+    def __init__(self, rows: list[Passage], rules: dict[str, Rule]) -> None:
+        self._rows, self._rules = rows, rules
+        self._row_of = {token: number for number, row in enumerate(rows) for token in row.tokens}
+        self._for = {name: _any_of(rule.cues) for name, rule in rules.items()}
+        self._against = {name: _any_of(rule.other_cues) for name, rule in rules.items()}
+
+    def weight(self, name: str, candidate: Candidate) -> int:
+        """The cues for this field, less those against it and those for its strongest rival."""
+        context, kind = self._context(candidate), self._rules[name].type
+        counts = {
+            other: len(set(self._for[other].findall(context)))
+            for other, rule in self._rules.items()
+            if rule.type == kind
+        }
+        own = counts.pop(name) - len(set(self._against[name].findall(context)))
+        return own - max(counts.values(), default=0)
+
+    def _context(self, candidate: Candidate) -> str:
+        """The value's clause, and its caption: the phrase on its left, or else those above it."""
+        number = self._row_of.get(candidate.passage.tokens[0])
+        if number is None:
+            return ""
+        row, start = self._rows[number], self._rows[number].starts[candidate.passage.tokens[0]]
+        start = max(start, row.raw.find(candidate.passage.raw, start))
+        end = start + len(candidate.passage.raw)
+        *left, before = _BREAK.split(row.text[max(0, start - _BEFORE) : start])[-1].split("\t")
+        after = _END_OF_CLAUSE.split(row.text[end : end + _AFTER], maxsplit=1)[0]
+        caption = left[-1] if left and not before else ""
+        if not caption.strip() and len(before) < _AFTER / 4:
+            above = stacked(self._rows, number, candidate.passage.area, "above")
+            texts = [phrase.text[-_BEFORE:] for _, phrase in above][:_ROWS_ABOVE]
+            caption = next((text for text in texts if not _BREAK.search(text)), "")
+        return f"{caption} {before} {after}".lower()
+
+
+def _any_of(cues: Iterable[str]) -> re.Pattern[str]:
+    """A cue in letters matches the start of a word, so that "sign" finds "signed"."""
+    starts = (r"\b" * cue.isascii() + re.escape(cue.lower()) for cue in cues)
+    return re.compile("|".join(starts) or "$^")

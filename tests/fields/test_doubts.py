@@ -1,0 +1,115 @@
+"""Writing that looks like a plain value and is not one: it is read rightly, or it is not `ok`."""
+
+import pytest
+
+from appliance.document import Block, Page
+from appliance.fields import extract
+from appliance.options import Options
+from benchmarks.field_layouts import layouts_in
+from benchmarks.fields import LAYOUTS, is_right
+from tests.support.typed_pages import fields_of, sure, typed
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "currency"),
+    [
+        ("Contract price: $1.25m", "1250000.00", "$"),
+        ("Contract price: USD 1.25 Million", "1250000.00", "USD"),
+        ("Contract value: INR 5.50 lakh", "550000.00", "INR"),
+        ("合同金额：1.20百万元", "1200000.00", "CNY"),
+        ("合同金额：壹佰贰拾伍万美元", "1250000.00", "USD"),
+        ("合同金额：港币壹万元整", "10000.00", "HKD"),
+        ("Contract price: £900.00 plus VAT", "900.00", "GBP"),
+    ],
+)
+def test_scales_and_currencies_belong_to_the_amount(text, value, currency):
+    amount = fields_of(text, "contract")["amount"]
+    assert (amount.status, amount.value, amount.currency) == ("ok", value, currency)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Contract price: $500.00 per month",
+        "合同金额：5,000.00元/月",
+        "A deposit of 10% of the Contract Price ($5,000.00) is due.",
+        "The Buyer pays 30% of the contract price, $3,000.00, on signing.",
+        "单位：万元\n合同金额：125.00",
+        "All amounts in thousands of USD\nContract value: 1,250.00",
+        "Contract price: $5,000.00 plus $700.00 for delivery",
+        "The contract price of $10,000.00 is changed to $12,000.00.",
+        "Contract price: $12,500.O0",
+        "Contract price: $125.0",
+        "合同金额：12万5千元",
+        "合同金额：¥1，250。50",
+    ],
+)
+def test_a_rate_a_part_or_a_broken_figure_is_no_sure_price(text):
+    assert "amount" not in sure(fields_of(text, "contract"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("total", "Charges  120.00\nDeposit  50.00\nAmount due  70.00"),
+        ("total", "Previous balance  50.00\nNew charges  120.00\nTotal due  170.00"),
+        ("total", "Total  100.00\nVAT 20%  20.00"),
+        ("total", "合计  ¥100.00  ¥13.00"),
+        ("total", "Total  120.00\nVAT  20.00\nNotes  140.00"),
+        ("total", "Total  45.00 kg"),
+        ("total", "Total (120.00)"),
+        ("total", "Free shipping when the total is $50.00 or more"),
+        ("date", "Date: 31/12/2O25"),
+        ("date", "Date: 5 May 20 25"),
+        ("number", "Invoice No: AB12 CD34"),
+        ("number", "Our ref: YB/1527\nStatement of charges no. 17358458"),
+    ],
+)
+def test_an_invoices_look_alikes_are_not_ok(name, text):
+    assert name not in sure(fields_of(text, locale="en_GB"))
+
+
+def test_a_total_that_is_only_the_net_gives_way_to_the_sum():
+    assert sure(fields_of("Total  100.00\nVAT 20%  20.00\nYou owe  120.00")) == {
+        "subtotal": "100.00",
+        "tax": "20.00",
+        "total": "120.00",
+    }
+
+
+def test_a_lost_page_puts_the_amounts_in_doubt():
+    pages = [
+        typed("Invoice No: A-1001\nSubtotal  10.00\nVAT  2.00\nTotal  12.00"),
+        Page(1, "error"),
+    ]
+    fields, _ = extract(pages, Options(fields="invoice"))
+    assert sure(fields) == {"number": "A-1001"} and fields["total"].value == "12.00"
+
+
+def test_a_label_may_wrap_over_its_column():
+    text = "Due           Invoice\nDate          Date\n5 May 2025    2 April 2025"
+    assert sure(fields_of(text)) == {"due_date": "2025-05-05", "date": "2025-04-02"}
+
+
+def test_a_vat_invoices_qr_code_confirms_or_disputes_the_print():
+    page = typed("发票号码：12269558\n开票日期：2016年06月13日\n合计  ¥2987.18  ¥507.82")
+    blurred = next(b.lines[0].words[0] for b in page.blocks if b.text == "¥2987.18")
+    blurred.doubtful = True
+    text = "01,01,4400154130,12269558,2987.18,20160612,,F092,"
+    page.blocks.append(Block("barcode", (700, 0, 800, 100), text, 1.0))
+    fields, _ = extract([page], Options(fields="invoice"))
+    assert sure(fields) == {"number": "12269558", "subtotal": "2987.18", "tax": "507.82"}
+    assert fields["number"].bbox[2] < 700
+    assert fields["date"].candidates == ["2016-06-13", "2016-06-12"]
+
+
+@pytest.mark.parametrize("path", sorted(LAYOUTS.glob("development/*")), ids=lambda path: path.stem)
+def test_no_development_layout_gives_a_wrong_value_as_ok(path):
+    verdicts = []
+    for seed, layout in list(enumerate(layouts_in(path)))[::2]:
+        sample = layout.draw(seed)
+        fields, _ = extract([sample.page()], Options(fields=sample.kind, locale=sample.locale))
+        for name, truth in sample.fields.items():
+            verdicts.append(name in fields and is_right(fields[name], truth))
+            assert verdicts[-1] or name not in sure(fields), (seed, name)
+    assert sum(verdicts) >= 0.9 * len(verdicts)

@@ -1,0 +1,34 @@
+"""Pages typed out as text, and their fields."""
+
+import re
+
+from appliance.boxes import union
+from appliance.document import Block, Line, Page, Word
+from appliance.fields import extract
+from appliance.options import Options
+
+
+def typed(text, index=0):
+    """A page on a grid of 10 by 30 px. Blocks go column by column, the worst order for pairs."""
+    blocks = []
+    for row, characters in enumerate(text.strip("\n").splitlines()):
+        for phrase in re.finditer(r"\S+(?: \S+)*", characters):
+            words = [
+                Word(word[0], (10 * word.start(), 30 * row, 10 * word.end(), 30 * row + 17), 0.99)
+                for word in re.compile(r"[\u3000-\uffff]|[!-\u2fff]+").finditer(
+                    characters, *phrase.span()
+                )
+            ]
+            box = union(word.bbox for word in words)
+            blocks.append(
+                Block("text", box, phrase[0], 0.99, lines=[Line(phrase[0], box, 0.99, words)])
+            )
+    return Page(index, "ok", 1000, 1400, blocks=sorted(blocks, key=lambda block: block.bbox))
+
+
+def fields_of(text, profile="invoice", locale=None):
+    return extract([typed(text)], Options(fields=profile, locale=locale))[0]
+
+
+def sure(fields):
+    return {name: field.value for name, field in fields.items() if field.status == "ok"}
