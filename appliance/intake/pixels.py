@@ -31,7 +31,10 @@ def from_image(image: Image.Image) -> Pixels:
 
 def eight_bit(samples: NDArray[np.generic]) -> Pixels:
     """Scale by the depth in use: scanners store 10, 12 or 14 bits in 16."""
-    values = np.nan_to_num(samples.astype(np.float32), copy=False, posinf=0).clip(min=0)
+    if samples.dtype.kind == "u":
+        values = samples.astype(np.uint16, copy=False)  # in this machine's byte order
+    else:
+        values = np.nan_to_num(samples.astype(np.float32), copy=False, posinf=0).clip(min=0)
     peak = float(values.max())
     white = 1 if peak <= 1 else 2 ** max(8, int(peak).bit_length()) - 1
     return np.asarray(cv2.convertScaleAbs(values, alpha=255 / white), np.uint8)

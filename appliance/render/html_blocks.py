@@ -1,8 +1,10 @@
 """A block as the HTML view shows it. `data-key` ties each element to its box on the picture."""
 
+from bisect import bisect_left
 from html import escape
+from math import inf
 
-from appliance.document import Block, Cell, Word
+from appliance.document import Block, Box, Cell, Word
 from appliance.render.notices import explain
 from appliance.table_markup import rows_of
 
@@ -27,7 +29,7 @@ def doubtful_words(block: Block) -> list[Word]:
 
 def _body(block: Block, key: str) -> str:
     if block.cells:
-        doubts = doubtful_words(block)
+        doubts = sorted(_middle(word.bbox) for word in doubtful_words(block))
         rows = ("".join(_cell(cell, key, doubts) for cell in row) for row in rows_of(block.cells))
         return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
     if block.latex:
@@ -38,14 +40,16 @@ def _body(block: Block, key: str) -> str:
     return f"<{tag}>{_marked_text(block)}</{tag}>"
 
 
-def _cell(cell: Cell, key: str, doubts: list[Word]) -> str:
+def _middle(box: Box) -> tuple[float, float]:
+    """Down, then across."""
+    return (box[1] + box[3]) / 2, (box[0] + box[2]) / 2
+
+
+def _cell(cell: Cell, key: str, doubts: list[tuple[float, float]]) -> str:
     x0, y0, x1, y1 = cell.bbox
     text = escape(cell.text)
-    if any(
-        2 * x0 <= word.bbox[0] + word.bbox[2] <= 2 * x1
-        and 2 * y0 <= word.bbox[1] + word.bbox[3] <= 2 * y1
-        for word in doubts
-    ):
+    level = doubts[bisect_left(doubts, (y0, -inf)) : bisect_left(doubts, (y1, inf))]
+    if any(x0 <= x <= x1 for _, x in level):
         text = f"<mark>{text}</mark>"
     tag = "th" if cell.header else "td"
     return (

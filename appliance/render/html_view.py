@@ -12,8 +12,8 @@ from appliance.intake.ink import resized
 from appliance.intake.scan import Scan
 from appliance.render.contents import table_numbers
 from appliance.render.html_blocks import block_html, doubtful_words
-from appliance.render.notices import notice
-from appliance.render.pictures import jpeg, scan_of
+from appliance.render.notices import field_text, notice
+from appliance.render.pictures import jpeg, picture_of
 from appliance.table_markup import table_html
 
 _PICTURE_PIXELS = 3_000_000  # sharp across half of a large screen, at some 300 kB a page
@@ -35,7 +35,7 @@ def render(document: Document, source: Path, password: str | None) -> Iterator[s
 """
     joined = table_numbers(document)
     for page in document.pages:
-        yield _page(page, scan_of(page, source, password), document, joined)
+        yield _page(page, picture_of(page, source, password), document, joined)
     for number, table in enumerate(document.tables):
         links = " ".join(_page_link(index, "") for index, _ in table.parts)
         yield (
@@ -106,7 +106,7 @@ def _fields(document: Document) -> str:
 
 
 def _field(name: str, field: Field, key: str) -> str:
-    value = " ".join(filter(None, (field.value or field.raw, field.currency)))
+    value = field_text(field)
     doubt = "" if field.status == "ok" else f" <small>{field.status}</small>"
     return (
         f'<div class="{field.status}" data-key="{key}" title="{escape(field.reason or field.raw)}">'

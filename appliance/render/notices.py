@@ -31,10 +31,13 @@ def notice(page: Page) -> str | None:
     return None
 
 
+def field_text(field: Field) -> str:
+    return " ".join(filter(None, (field.value or field.raw, field.currency)))
+
+
 def field_line(name: str, field: Field) -> str:
-    value = " ".join(filter(None, (field.value or field.raw, field.currency)))
     doubt = "" if field.status == "ok" else f"({field.status})"
-    return one_line(f"{name}: {value} {doubt}")
+    return one_line(f"{name}: {field_text(field)} {doubt}")
 
 
 def one_line(text: str) -> str:

@@ -11,7 +11,7 @@ from appliance.intake.files import load_page
 from appliance.intake.scan import Pixels, Scan
 
 
-def scan_of(page: Page, source: Path, password: str | None) -> Scan | None:
+def picture_of(page: Page, source: Path, password: str | None) -> Scan | None:
     """None for a failed page that has no picture. For any other page, that is an error."""
     try:
         return load_page(source, page.index, password)

@@ -14,7 +14,7 @@ from appliance.intake.scan import Pixels, Scan
 from appliance.intake.source import Source
 from appliance.render.contents import placed_lines
 from appliance.render.notices import notice
-from appliance.render.pictures import jpeg, scan_of
+from appliance.render.pictures import jpeg, picture_of
 from appliance.render.text_layer import TextLayer
 
 _QUALITY = 85
@@ -31,7 +31,7 @@ def render(document: Document, source: Path, password: str | None) -> bytes:
         layer = TextLayer(pdf)
         original, bookmarks = None, []
         for page in document.pages:
-            scan = scan_of(page, source, password)
+            scan = picture_of(page, source, password)
             lines = [line for block in page.blocks for line in placed_lines(block)]
             if scan and page.source == "pdf_text":
                 if original is None:

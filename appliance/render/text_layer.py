@@ -6,7 +6,7 @@ import numpy as np
 import pymupdf
 from numpy.typing import NDArray
 
-from appliance.document import Box, Line, Page
+from appliance.document import Line, Page
 from appliance.spacing import spaced_words
 
 _FONT_NAME = "PageboxText"
@@ -17,7 +17,7 @@ _MAP_CHUNK = 100  # the most entries that a section of a CMap may have
 # Near 45 degrees, a box that encloses a word no longer tells its length from its height.
 _LEAST_DETERMINANT = 0.2
 
-Vector = NDArray[np.float64]
+Floats = NDArray[np.float64]
 
 
 class TextLayer:
@@ -57,25 +57,27 @@ class TextLayer:
             /FontFile2 {_ref(self._stream(program, f"/Length1 {len(program)}"))}>>>>]>>""",
         )
 
-    def _line(self, line: Line, axes: Vector) -> str:
+    def _line(self, line: Line, axes: Floats) -> str:
         along, down = axes
-        middle, (length, height) = _centre(line.bbox), _size(line.bbox, axes)
-        upright_column = len(line.words) > 1 and height > length
-        operators = []
-        for word, space in spaced_words(line):
-            centre, (width, size) = _centre(word.bbox), _size(word.bbox, axes)
-            if not upright_column:  # one baseline, or viewers would break the line up
-                centre, size = middle + along * np.dot(centre - middle, along), height
-            origin = centre - along * width / 2 + down * size * (0.5 - _DESCENT)
-            stretch = width / (_ADVANCE * max(1, len(word.text)))
-            codes = "".join(f"{self._code(char):04x}" for char in word.text + space)
-            operators.append(
-                f"{_numbers(*along * stretch, *-down * size, *origin)} Tm <{codes}> Tj"
-            )
-        return "\n".join(operators)
+        words = list(spaced_words(line))
+        boxes = np.array([line.bbox, *(word.bbox for word, _ in words)], float)
+        middles, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2, _sizes(boxes, axes)
+        middle, (length, height) = middles[0], sizes[0]
+        centres, widths, heights = middles[1:], sizes[1:, :1], sizes[1:, 1:]
+        if len(words) == 1 or height <= length:  # one baseline, or viewers break the line up
+            centres = middle + along * ((centres - middle) @ along)[:, None]
+            heights = np.full_like(heights, height)
+        origins = centres - along * widths / 2 + down * heights * (0.5 - _DESCENT)
+        stretches = widths / [[_ADVANCE * max(1, len(word.text))] for word, _ in words]
+        matrices = np.hstack([along * stretches, -down * heights, origins]).tolist()
+        return "\n".join(
+            f"{_numbers(*matrix)} Tm <{''.join(map(self._code, word.text + space))}> Tj"
+            for matrix, (word, space) in zip(matrices, words, strict=True)
+        )
 
-    def _code(self, char: str) -> int:
-        return self._codes.setdefault(" " if char.isspace() else char, len(self._codes) + 1)
+    def _code(self, char: str) -> str:
+        number = self._codes.setdefault(" " if char.isspace() else char, len(self._codes) + 1)
+        return f"{number:04x}"
 
     def _unicode_map(self) -> bytes:
         pairs = [f"<{n:04x}> <{char.encode('utf-16-be').hex()}>" for char, n in self._codes.items()]
@@ -115,7 +117,7 @@ def _from_unrotated(sheet: pymupdf.Page) -> pymupdf.Matrix:
     return matrix
 
 
-def _text_axes(page: Page) -> Vector:
+def _text_axes(page: Page) -> Floats:
     """Unit vectors in the client's frame: along the lines, and down the upright page."""
     if page.transform is None:
         return np.eye(2)
@@ -126,16 +128,14 @@ def _text_axes(page: Page) -> Vector:
     return np.asarray(axes / np.linalg.norm(axes, axis=1, keepdims=True))
 
 
-def _centre(box: Box) -> Vector:
-    return np.asarray(np.add(box[:2], box[2:]) / 2)
-
-
-def _size(box: Box, axes: Vector) -> Vector:
-    """The length and height of the slanted rectangle that `box` encloses."""
-    sides, shares = np.subtract(box[2:], box[:2]), np.abs(axes).T
-    if abs(np.linalg.det(shares)) < _LEAST_DETERMINANT:
-        return np.array([sides.max(), sides.min() / 3]).clip(min=1)
-    return np.linalg.solve(shares, sides).clip(min=1)
+def _sizes(boxes: Floats, axes: Floats) -> Floats:
+    """The length and height of the slanted rectangle that each box encloses."""
+    sides = boxes[:, 2:] - boxes[:, :2]
+    (a, b), (c, d) = np.abs(axes).tolist()
+    determinant = a * d - b * c
+    if abs(determinant) < _LEAST_DETERMINANT:
+        return np.column_stack([sides.max(axis=1), sides.min(axis=1) / 3]).clip(min=1)
+    return np.asarray(sides @ [[d, -b], [-c, a]] / determinant).clip(min=1)
 
 
 def _numbers(*values: float) -> str:

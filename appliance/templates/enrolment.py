@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from appliance.document import Line
+from appliance.document import Line, Word
 from appliance.engines.lines import read_each, split_line
 from appliance.engines.marks.checkboxes import EMPTY, find_checkboxes
 from appliance.engines.marks.colour import lift_marks
@@ -64,7 +64,8 @@ def _voted(models: Models, sheet: Sheet, strips: list[Strip]) -> list[tuple[Line
 def _as_high_as(line: Line, model: Line) -> Line:
     """A look with a wider margin gives taller boxes."""
     if line is not model:
-        for part in line, *line.words:
+        parts: list[Line | Word] = [line, *line.words]
+        for part in parts:
             part.bbox = part.bbox[0], model.bbox[1], part.bbox[2], model.bbox[3]
     return line
 
