@@ -31,11 +31,15 @@ def slow_pages(marks: list[str]) -> bytes:
     return stand_in.document(*(f"sleep 0.0{int(mark) % 4} {mark}" for mark in marks))
 
 
+def slip(text: str) -> Image.Image:
+    page = Image.new("L", (640, 200), "white")
+    ImageDraw.Draw(page).text((40, 70), text, "black", font_size=32)
+    return page
+
+
 def slips(marks: list[str]) -> bytes:
-    pages, file = [Image.new("L", (640, 200), "white") for _ in marks], io.BytesIO()
-    for page, mark in zip(pages, marks, strict=True):
-        ImageDraw.Draw(page).text((40, 70), f"Delivery note number {mark}", "black", font_size=32)
-    pages[0].save(file, "TIFF", save_all=True, append_images=pages[1:])
+    first, *others = (slip(f"Delivery note number {mark}") for mark in marks)
+    first.save(file := io.BytesIO(), "TIFF", save_all=True, append_images=others)
     return file.getvalue()
 
 

@@ -18,6 +18,7 @@ from appliance.backlog.plan import Item
 from appliance.backlog.run import Outcomes
 from appliance.configuration import Configuration, user_cache
 from appliance.document import Document, Failure
+from appliance.errors import BadOptionsError
 from appliance.options import Options
 from appliance.service.errors import ConfigurationError, UnreachableError, error_from_code
 from backends.errors import PageboxError
@@ -83,10 +84,13 @@ async def read_on_cluster(
     items: list[Item],
     page_done: Callable[[], None],
 ) -> AsyncIterator[Outcomes]:
+    if address == "local":  # Ray would start a cluster, whose head looks for a cloud
+        raise BadOptionsError("--ray takes a running cluster; on one machine, leave it out")
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError) as error:
-        raise UnreachableError(f"cannot join the Ray cluster at {address}: {error}") from error
+        cause = " ".join(str(error).split())
+        raise UnreachableError(f"cannot join the Ray cluster at {address}: {cause}") from error
     try:
         rows = iter(
             _map(configuration, options, items).iter_batches(batch_size=1, prefetch_batches=0)

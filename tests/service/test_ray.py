@@ -12,7 +12,7 @@ import pytest
 from appliance.service.errors import PagesFailedError
 from benchmarks.daemon_process import ROOT, write_configuration
 from benchmarks.stand_in import document
-from tests.support.daemons import namespaces, stand_in_settings
+from tests.support.daemons import keep_ray_at_home, namespaces, pagebox, stand_in_settings
 
 
 @pytest.mark.release
@@ -27,7 +27,7 @@ def test_every_file_is_read_although_a_node_dies(tmp_path):
     write_configuration(tmp_path / "pagebox.toml", stand_in_settings(worker={"threads": 1}))
     result = subprocess.run(
         [*isolated, sys.executable, Path(__file__).with_name("ray_cluster.py"), tmp_path],
-        env=os.environ | {"PYTHONPATH": str(ROOT), "RAY_USAGE_STATS_ENABLED": "0"},
+        env=os.environ | {"PYTHONPATH": str(ROOT)} | keep_ray_at_home(tmp_path),
         capture_output=True,
         text=True,
         timeout=300,
@@ -37,3 +37,9 @@ def test_every_file_is_read_although_a_node_dies(tmp_path):
     for name, page in pages.items():
         found = json.loads((tmp_path / "out" / f"{name}.json").read_text())
         assert found["pages"][0]["blocks"][0]["text"] == page
+
+
+@pytest.mark.skipif(not find_spec("ray"), reason="needs the ray extra")
+def test_no_cluster_is_ever_started(tmp_path):
+    result = pagebox("parse", "a", "--out", tmp_path, "--ray", "local", prefix=namespaces("--net"))
+    assert "takes a running cluster" in result.stderr

@@ -1,7 +1,6 @@
 """The daemon, `parse` and the self-test with real models."""
 
 import json
-import re
 
 import numpy as np
 import pymupdf
@@ -13,10 +12,9 @@ from appliance.document import Page
 from appliance.errors import BadOptionsError, NotADocumentError
 from appliance.selftest.known_pages import judge_page
 from appliance.service.errors import SelfTestFailedError
-from appliance.service.protocol import DEFAULT_ENDPOINT
 from backends.bundle import Bundle
 from backends.errors import BundleDamagedError, BundleMissingError, BundleTooNewError
-from benchmarks.daemon_process import ROOT, DaemonProcess, free_endpoint
+from benchmarks.daemon_process import DaemonProcess, free_endpoint, write_configuration
 from export.synthetic import generate
 from export.synthetic.form import form
 from tests.support.daemons import pagebox
@@ -55,15 +53,6 @@ def test_a_stack_equals_the_same_pages_in_one_tiff(box, receipts, tmp_path):
         stack.append(tmp_path / "sheet.tif")
     receipts[0].save(tmp_path / "all.tif", save_all=True, append_images=receipts[1:])
     assert stack.result() == box.client.parse(tmp_path / "all.tif")
-
-
-def test_the_examples_of_the_kiosk_manual_run(box, receipts, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    for name in ("scan.png", "sheet-1.png", "sheet-2.png"):
-        receipts[0].save(name)
-    manual = (ROOT / "docs/kiosk.md").read_text().replace(DEFAULT_ENDPOINT, box.endpoint)
-    exec("\n".join(re.findall(r"^```python\n(.*?)^```", manual, re.M | re.S)), {})
-    assert generate("receipt", 0).fields["total"] in capsys.readouterr().out
 
 
 def test_a_running_daemon_follows_the_templates_command(box, tmp_path):
@@ -127,6 +116,14 @@ def test_the_selftest_passes_and_blames_the_scanner_for_a_bad_scan(box, bundle_f
     longest = max(Bundle.open(bundle_folder).manifest.samples["text"].text.split("\n"), key=len)
     assert json.loads(support.read_text())["selftest"] == report
     assert longest[:30] not in support.read_text() + box.log.read_text()
+
+
+def test_the_selftest_loads_no_formula_model_on_a_box_that_reads_none(box, tmp_path):
+    plain = write_configuration(tmp_path / "plain.toml", {"options": {"formulas": "off"}})
+    before = box.client.status().totals.pages
+    result = pagebox("selftest", "--connect", box.endpoint, "--config", plain)
+    assert "formulas are off" in result.stdout
+    assert (result.returncode, box.client.status().totals.pages - before) == (0, 3)
 
 
 def test_the_selftest_says_when_it_has_no_daemon_and_names_a_damaged_file(tmp_path):

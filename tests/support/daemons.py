@@ -12,6 +12,7 @@ import zmq
 
 from benchmarks import stand_in
 from benchmarks.daemon_process import PAGEBOX, ROOT, DaemonProcess
+from benchmarks.kills import slip
 
 PATIENCE_SECONDS = 60
 
@@ -96,6 +97,24 @@ def namespaces(*flags):
     if not shutil.which("ip") or subprocess.run([*prefix, "true"]).returncode:
         pytest.skip("needs user namespaces and iproute2")
     return prefix
+
+
+def keep_ray_at_home(home):
+    """The environment of a Ray cluster that looks neither for its outer address nor for a cloud."""
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    return {
+        "HOME": str(home),
+        "RAY_AUTH_TOKEN": os.urandom(32).hex(),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "",  # or else it reports that reporting is off
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    }
+
+
+def write_torn_slip(path):
+    """A page that is always flagged, since its last rows are missing."""
+    slip("Delivery note 4711").save(path, "PPM")
+    os.truncate(path, path.stat().st_size * 9 // 10)
 
 
 def texts(document):

@@ -1,0 +1,198 @@
+"""The commands and programs that the manual shows are parsed, and run where this machine can.
+
+A block after the line `<!-- not run: why -->` is only parsed.
+"""
+
+import argparse
+import os
+import pkgutil
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from PIL import Image
+from typer.core import TyperCommand
+
+from appliance.client import new_job_id
+from appliance.configuration import Configuration, load_configuration
+from appliance.service.protocol import DEFAULT_ENDPOINT
+from backends.bundle import Bundle
+from benchmarks.daemon_process import ROOT, DaemonProcess
+from benchmarks.kills import slip
+from export.synthetic import generate
+from export.synthetic.form import form
+from tests.support.daemons import write_torn_slip
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*found in sys.modules")
+
+PAGES = {path.stem: path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
+SCRIPTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
+NOT_OURS = {"cd", "echo", "export", "journalctl", "mkdir", "node", "pip", "pytest", "ray", "source"}
+BLOCK = re.compile(r"^(<!-- not run.*?-->\n+)?```(\w*)\n(.*?)^```", re.M | re.S)
+RUNNABLE = re.compile(
+    r"pagebox (parse|send|status|selftest|keys|templates)|python -m export\.synth"
+)
+ELSEWHERE = re.compile(r"--bundle|--ray|192\.0\.2\.")
+SLOW = re.compile(r"selftest|--engine unified|--as formula")
+
+
+def blocks(page, language, to_run=False):
+    found = BLOCK.findall(PAGES[page])
+    return [text for held, kind, text in found if kind == language and not (to_run and held)]
+
+
+def commands(page, to_run=False):
+    lines = "".join(blocks(page, "sh", to_run)).replace("\\\n", "").splitlines()
+    return [words for line in lines if (words := words_of(line))]
+
+
+def words_of(line):
+    """Without `sudo`, variables, the brackets round optional flags, and a closing `&`."""
+    bare = re.sub(r"^(sudo (-u \w+ )?|[A-Z_]+=\S* )+|\[(?=-)|\](?=\s|$)| &$", "", line.strip())
+    return shlex.split(bare, comments=True)
+
+
+def pages_with(find):
+    return pytest.mark.parametrize("page", sorted(filter(find, PAGES)))
+
+
+class ParsedError(BaseException):
+    """Stops a program at the moment when it has accepted its arguments."""
+
+
+@pytest.fixture
+def complaint(monkeypatch, capsys, tmp_path):
+    """A function that gives what a command's own parser holds against it, if anything."""
+    parse_args = argparse.ArgumentParser.parse_args
+
+    def stop(*_):
+        raise ParsedError
+
+    monkeypatch.setattr(argparse.ArgumentParser, "parse_args", lambda *a: stop(parse_args(*a)))
+    monkeypatch.setattr(TyperCommand, "invoke", stop)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "scans").mkdir()
+
+    def start(words):
+        match words:
+            case [program, *arguments] if program in SCRIPTS:
+                main = pkgutil.resolve_name(SCRIPTS[program])
+            case ["python", "-m", module, *arguments]:
+                main = lambda: runpy.run_module(module, run_name="__main__")  # noqa: E731
+            case ["python" | "python3", path, *arguments]:
+                script = "systemd/install.py" if path.endswith(("install.py", ".pyz")) else path
+                main = lambda: runpy.run_path(str(ROOT / script), run_name="__main__")  # noqa: E731
+            case ["make", *_]:
+                return subprocess.run([*words, "-n"], cwd=ROOT, capture_output=True).stderr.decode()
+            case [program, *_]:
+                return "" if program in NOT_OURS else f"{program} is no program that we know"
+        monkeypatch.setattr(sys, "argv", [words[0], *arguments])
+        with pytest.raises((ParsedError, SystemExit)) as ending:
+            main()
+        return capsys.readouterr().err if getattr(ending.value, "code", 0) else ""
+
+    return start
+
+
+@pytest.mark.parametrize("page", sorted(PAGES))
+def test_commands_are_accepted_by_their_parsers(page, complaint):
+    for words in commands(page):
+        assert not complaint(words), shlex.join(words)
+    prose = BLOCK.sub("", PAGES[page])
+    for line in re.findall(r"`((?:sudo [^`]*?)?(?:pagebox(?:-\w+)?|python -m) [^`]*[^`.])`", prose):
+        words = words_of(" ".join(line.split()))
+        # A sentence may leave arguments out, or put a name in place of one.
+        assert not re.search("No such|unrecognized|invalid choice", complaint(words)), line
+
+
+def test_a_wrong_flag_is_noticed(complaint):
+    for line in ("pagebox send a.png --fast", "python -m benchmarks.kills --all", "make tea", "ls"):
+        assert complaint(line.split())
+
+
+@pages_with(lambda page: blocks(page, "toml") or blocks(page, "python"))
+def test_settings_load_and_programs_compile(page, tmp_path):
+    for program in blocks(page, "python"):
+        compile(program, page, "exec")
+    for text in blocks(page, "toml"):
+        if set(tomllib.loads(text)) <= set(Configuration.__struct_fields__):
+            (tmp_path / "pagebox.toml").write_text(text)
+            load_configuration(tmp_path / "pagebox.toml")
+
+
+@pytest.fixture(scope="module")
+def box(bundle_folder, tmp_path_factory):
+    """It stands for the manual's `pagebox serve`."""
+    folder = tmp_path_factory.mktemp("box")
+    paths = {"bundle": bundle_folder.resolve(), "state": folder / "state"}
+    with DaemonProcess(folder, {"paths": paths, "review": {"enabled": True}}) as running:
+        running.wait_until_ready()
+        (folder / "pagebox").symlink_to(running.state / "cache")  # spares a second compilation
+        yield running
+
+
+@pytest.fixture
+def inputs(page, bundle_folder, tmp_path, monkeypatch):
+    """Go to a folder that has every file which the page's examples name."""
+    monkeypatch.chdir(tmp_path)
+    examples = "".join(blocks(page, "sh") + blocks(page, "python"))
+    Path("archive").mkdir()
+    for name in {"archive/a.png", *re.findall(r"[\w-]+\.(?:png|jpg|pdf|tif|toml)\b", examples)}:
+        if name.endswith(".toml"):
+            Path(name).write_text("".join(blocks(page, "toml")[:1]))
+        elif name.startswith("smudged"):
+            write_torn_slip(Path(name))
+        elif name.startswith("blank"):
+            Image.fromarray(form(0, "en", filling=None).pixels).save(name)
+        elif f"--scan {name}" in examples:
+            bundle = Bundle.open(bundle_folder)
+            Image.open(bundle.folder / bundle.manifest.samples["text"].file).save(name)
+        elif page == "kiosk" and name == "scan.png":
+            Image.fromarray(generate("receipt").pixels).save(name)
+        else:
+            slip("Total 47.11").save(name)
+
+
+def runnable(page, slow):
+    lines = (line for line in map(shlex.join, commands(page, to_run=True)) if RUNNABLE.match(line))
+    return [
+        line for line in lines if not ELSEWHERE.search(line) and bool(SLOW.search(line)) == slow
+    ]
+
+
+@pytest.mark.parametrize(
+    ("page", "slow"),
+    [
+        pytest.param(page, slow, marks=[pytest.mark.release] * slow)
+        for page in sorted(PAGES)
+        for slow in (False, True)
+        if runnable(page, slow)
+    ],
+)
+def test_commands_run(page, slow, box, inputs):
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "PAGEBOX_CONFIG": str(box.configuration),
+        "PAGEBOX_CONNECT": box.endpoint,
+        "XDG_CACHE_HOME": str(box.state.parent),
+    }
+    for line in runnable(page, slow):
+        result = subprocess.run(shlex.split(line), env=environment, capture_output=True, text=True)
+        assert result.returncode == 0, f"{line}\n{result.stdout}{result.stderr}"
+
+
+@pages_with(lambda page: blocks(page, "python", to_run=True))
+def test_programs_run(page, box, inputs):
+    slip("Total 47.11").save("earlier.png")
+    names = {
+        "client": box.client,
+        "job_id": new_job_id(),
+        "document": box.client.parse("earlier.png"),
+    }
+    for program in blocks(page, "python", to_run=True):
+        exec(program.replace(DEFAULT_ENDPOINT, box.endpoint), names)
