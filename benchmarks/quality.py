@@ -2,8 +2,9 @@
 
 import re
 import tempfile
-from collections import Counter
+import unicodedata
 from collections.abc import Iterator
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ import numpy as np
 from PIL import Image
 
 from appliance import pipeline
-from appliance.document import Page
+from appliance.boxes import height_of, shared_height, shared_width
+from appliance.document import Box, Page, Word
 from appliance.intake.files import load_page
 from appliance.options import Options
 from appliance.recognize.models import Models
@@ -20,6 +22,7 @@ from export.measures import NUMBER, character_error
 from export.synthetic import degrade_pixels
 
 POOR, GOOD = 5, 1  # percent of characters wrong
+DASHES = str.maketrans("‐‑–—−", "-----")
 SPOILERS = ["blur", "noise", "bilevel"]
 
 
@@ -47,23 +50,45 @@ def judge_pages(models: Models, folder: Path, every: int) -> None:
     print(f"flagged: {sum(poor)} of {len(poor)} poor pages, {sum(good)} of {len(good)} good ones")
 
 
-def true_numbers(truth: dict[str, Any]) -> Counter[str]:
-    parts = [item["text"] for item in truth.get("words") or truth.get("lines") or []]
-    cells = re.sub(r"<(/?t[dhr]|\w+ )[^>]*>", " ", truth.get("html", ""))
-    return Counter(NUMBER.findall(" | ".join([*parts, cells])))
+def labelled_numbers(truth: dict[str, Any], word: Word) -> set[str] | None:
+    """The numbers that the labels give at a word's place, or None if they give nothing there.
+
+    Labellers part `466-5087` and `15 - 20` at will, so neighbouring labels also count as one. A table's labels
+    have no places.
+    """
+    if "html" in truth:
+        cells = re.sub(r"<(/?t[dhr]|\w+ )[^>]*>", "|", truth["html"])
+        return numbers_in(cells) | numbers_in(cells.replace(" ", ""))
+    labels = sorted(truth.get("words") or truth["lines"], key=lambda label: label["bbox"][0])
+    texts = [label["text"] for label in labels if _overlap(label["bbox"], word.bbox)]
+    runs = (texts[start:end] for start, end in combinations(range(len(texts) + 1), 2))
+    return numbers_in(" ".join(map("".join, runs))) if any(texts) else None
+
+
+def _overlap(label: Box, word: Box) -> bool:
+    lower = min(height_of(label), height_of(word))
+    return shared_width(label, word) > 0 and shared_height(label, word) > lower / 2
+
+
+def numbers_in(text: str) -> set[str]:
+    return set(NUMBER.findall(unicodedata.normalize("NFKC", text).translate(DASHES)))
+
+
+def verdicts(truth: dict[str, Any], page: Page) -> Iterator[tuple[Word, bool]]:
+    """Each number that was read where there is a label, and whether it is exactly the label's."""
+    for word in (word for block in page.blocks for line in block.lines for word in line.words):
+        if (read := numbers_in(word.text)) and (true := labelled_numbers(truth, word)) is not None:
+            yield from ((word, number in true) for number in read)
 
 
 def judge_numbers(models: Models, corpus: Path, every: int) -> None:
-    """A number that the truth does not hold is wrong, also where the truth left it out."""
     marks: dict[bool, list[bool]] = {True: [], False: []}
     for name in ("scans", "tables"):
         options = Options(subject=SUBJECTS[name], formulas="off")
         for truth in truth_of(corpus / name)[::every]:
-            wanted = true_numbers(truth)
             page = pipeline.read_page(models, corpus / name / truth["file"], 0, options)
-            for word in (w for b in page.blocks for line in b.lines for w in line.words if wanted):
-                for number in NUMBER.findall(word.text):
-                    marks[number in wanted].append(word.doubtful)
+            for word, is_right in verdicts(truth, page):
+                marks[is_right].append(word.doubtful)
     wrong, right = marks[False], marks[True]
     print(f"marked: {sum(wrong)} of {len(wrong)} wrong numbers, {sum(right)} of {len(right)} right")
 

@@ -32,6 +32,7 @@ SURE = 0.9
 MOST_TRIES = 24
 BANNER_LENGTH, BANNER_HEIGHT = 8, 3.5  # line heights
 SCRAP_LENGTH = 4  # characters on a whole page
+GIANT = 6  # line heights
 DIRT = 0.002  # of the page
 # In line heights: the size of a lone character, and the gap that letters of one word leave.
 LEAST_HEIGHT, MOST_HEIGHT, LETTER_GAP = 0.45, 1.6, 0.7
@@ -118,9 +119,15 @@ def _has_letters(sheet: Sheet, box: Box, height: float) -> bool:
 
 
 def without_scraps(lines: list[Line]) -> list[Line]:
-    """A photo nearly always holds a shape that is a little like a letter or two."""
+    """A photo or a chart nearly always holds a shape that is a little like a letter or two."""
     few = sum(len(line.text) for line in lines) <= SCRAP_LENGTH
-    return [line for line in lines if line.confidence > SURE] if few else lines
+    giant = GIANT * line_height(lines)
+    return [
+        line
+        for line in lines
+        if line.confidence > SURE
+        or not (few or min(width_of(line.bbox), height_of(line.bbox)) > giant)
+    ]
 
 
 def unexplained_page(sheet: Sheet) -> list[Block]:

@@ -21,13 +21,15 @@ from appliance.recognize.strip import Strip
 LEAST_CONFIDENCE, LEAST_FOR_ONE = 0.5, 0.65
 # A number with a character less sure than this is marked for a person to check.
 DOUBTFUL_DIGIT = 0.95
+# In print this many pixels high a point is one pixel, so digits without one must be surer still.
+TINY_HEIGHT, DOUBTFUL_TINY_DIGITS = 12, 0.995
 # In strip heights: the margin that the detector leaves at each end of a line.
 END_MARGIN = 0.25
 # In strip heights: characters this far apart have a space between them, whatever the model says.
 SURE_SPACE = 1.3
 DASH_CONFIDENCE = 0.9
-# A number with its neighbours, which may be misread digits.
-_NUMBER = re.compile(r"\S?\d(?:\S*\d)?[A-Za-z]?")
+_DIGIT = re.compile(r"\d")
+_BARE_DIGITS = re.compile(r"\W?\d{2,}\W?")
 
 
 def read_lines(reader: Reader, sheet: Sheet, strips: list[Strip]) -> list[Line]:
@@ -106,9 +108,9 @@ def _line(strip: Strip, reading: Reading) -> Line:
     words = []
     for (start, end), (x0, y0), (x1, y1) in zip(spans, lows, highs, strict=True):
         word, least = text[start:end], min(chances[start:end])
-        number = _NUMBER.search(word) if least < DOUBTFUL_DIGIT else None
-        doubtful = bool(
-            number and min(chances[start + number.start() : start + number.end()]) < DOUBTFUL_DIGIT
+        bare = strip.height < TINY_HEIGHT and _BARE_DIGITS.fullmatch(word)
+        doubtful = least < (DOUBTFUL_TINY_DIGITS if bare else DOUBTFUL_DIGIT) and bool(
+            _DIGIT.search(word)
         )
         words.append(Word(word, (x0, y0, x1, y1), round(least, 3), doubtful))
     return Line(text, union(word.bbox for word in words), round(reading.confidence, 3), words)

@@ -22,7 +22,9 @@ DISPUTED = 0.9
 # In strip heights. Equal digits need one of the reader's steps between them, a sixth of its height.
 LEAST_PITCH, ROOMY_PITCH = 0.3, 0.46
 _REPEATING_DIGITS = re.compile(r"\d*(\d)\1\d*")
-_FIGURES = re.compile(r"-?\d(?:[\d.,]*\d)?")
+_FIGURES = re.compile(r"(?:(?<!\d)-)?\d(?:[\d.,]*\d)?")
+# A glance can be sure of this and have run two numbers together, such as a date and a time.
+_LONG_FIGURES = re.compile(r"(?:\d[-/.:]?){11,}")
 
 
 def best_readings(
@@ -75,6 +77,8 @@ def _unsure_characters(strip: Strip, reading: Reading) -> NDArray[np.bool_]:
         crowded = _digit_pitch(strip, number) * _squeeze(strip) < LEAST_PITCH
         if crowded or number.probabilities.min() < NUMBER_AGAIN:
             unsure[found.start() : found.end()] = True
+    for found in _LONG_FIGURES.finditer(reading.text):
+        unsure[found.start() : found.end()] = True
     return unsure
 
 

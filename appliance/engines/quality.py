@@ -12,7 +12,7 @@ from appliance.engines.upright import Sheet
 # A word below this is wrong about as often as right.
 UNSURE_WORD = 0.7
 # Pages with more of their characters in such words tend to have over 5% of them wrong.
-MOST_UNSURE = 0.04
+MOST_UNSURE = 0.05
 # For blocks without words, from the generative model's own probabilities.
 LEAST_BLOCK_CONFIDENCE = 0.85
 # Pixels. In lines lower than this, points and commas are no longer there to be read.

@@ -1,6 +1,7 @@
 """From the two best classes of each of the reader's steps to characters and their certainty."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,12 @@ from numpy.typing import NDArray
 BLANK = 0
 LIKELY_SPACE = 0.15
 POSSIBLE_DIGIT = 0.05
+RINGS, LONE_RING = {"0", "O", "o"}, 0.9
+SURE_GAP = 0.9  # a less likely space between digits may part one number, or be its point
+DASHES = "-‐‑–—−"
+_GAP_IN_DIGITS = re.compile(r"(?<=\d) +(?=\d)")
+_DIGIT_PAIR = re.compile(r"\d(?=\d)")
+_DOUBLED_DEGREE = re.compile("°℃")  # both classes fire for one sign
 _NUMBER_LIKE = re.compile(r"(?<![^\W_])[\doOlIS][\doOlIS.,]+(?![^\W_])")
 
 
@@ -62,8 +69,9 @@ class Steps:
 
 class Alphabet:
     def __init__(self, characters: list[str]) -> None:
-        self.characters = characters
+        self._characters = characters
         self._space = characters.index(" ") if " " in characters else -1
+        self._is_dash = np.isin(characters, list(DASHES))
 
     def decode(self, steps: Steps) -> Reading:
         classes, rivals = steps.classes.T.copy()
@@ -76,41 +84,70 @@ class Alphabet:
         ends = np.flatnonzero((classes != after) & (classes != BLANK)) + 1
         if not len(starts):
             return Reading.empty()
-        # Doubt about the step at which a character starts or ends is no doubt about the text.
-        shifts = (rivals == before) | (rivals == after) | (rivals == BLANK)
-        rival_before, rival_after = _neighbours(rivals)
-        held = (classes == before) | (classes == after) | (classes == BLANK)
-        held |= (classes == rival_before) | (classes == rival_after)
-        harmless = (shifts & held) | (rivals == self._space) | (classes == self._space)
-        certainty = chance + rival_chance * harmless
+        certainty = chance + rival_chance * self._harmless(classes, rivals)
         # A blank that may hide a point or a sign counts against the characters on both sides.
         from_here = np.minimum.reduceat(certainty, starts)
         up_to_here = np.minimum.reduceat(certainty[: ends[-1]], np.append(0, ends[:-1]))
         probabilities = np.minimum(from_here, up_to_here).clip(0, 1)
-        characters = [self.characters[number] for number in classes[starts].tolist()]
-        for number in _letters_among_digits(characters):
+        characters = [self._characters[number] for number in classes[starts].tolist()]
+        text = "".join(character[:1] for character in characters)
+
+        def peak(number: int) -> tuple[float, str, float]:
+            """Where a character is surest: its chance, its rival, and the rival's chance."""
             step = starts[number] + chance[starts[number] : ends[number]].argmax()
-            if self.characters[rivals[step]].isdigit() and rival_chance[step] > POSSIBLE_DIGIT:
-                characters[number] = self.characters[rivals[step]]
-                probabilities[number] = min(probabilities[number], 0.5)
-        for number in range(1, len(characters)):
-            if (
-                characters[number - 1] + characters[number] == "°℃"
-            ):  # both classes fire for one sign
-                characters[number] = "C"
+            own, other = steps.chances[step, :: -1 if space[step] else 1]
+            return own, self._characters[rivals[step]], other
+
+        if joins := [found.start() for found in _DIGIT_PAIR.finditer(text)]:
+            spaces = np.maximum.reduceat(rival_chance * (rivals == self._space), starts)
+            probabilities[joins] -= spaces[joins]  # it may be two numbers
+        _weigh_digits(text, characters, probabilities, peak)
+        for found in _DOUBLED_DEGREE.finditer(text):
+            characters[found.end() - 1] = "C"
         kept = [n for n, c in enumerate(characters) if c != " " or (n and characters[n - 1] != " ")]
         if kept and characters[kept[-1]] == " ":
             kept.pop()
         centres = (starts + ends)[kept] / (2 * len(classes))
-        text = "".join([characters[number] for number in kept])
-        return Reading(text, centres, probabilities[kept])
+        return Reading("".join([characters[n] for n in kept]), centres, probabilities[kept])
+
+    def _harmless(self, classes: NDArray[np.int64], rivals: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """Doubt about where a character starts or ends, or about a dash's length, changes nothing."""
+        before, after = _neighbours(classes)
+        rival_before, rival_after = _neighbours(rivals)
+        shifts = (rivals == before) | (rivals == after) | (rivals == BLANK)
+        held = (classes == before) | (classes == after) | (classes == BLANK)
+        held |= (classes == rival_before) | (classes == rival_after)
+        spacing = (rivals == self._space) | (classes == self._space)
+        dashes = self._is_dash[classes] & self._is_dash[rivals]
+        return np.asarray((shifts & held) | spacing | dashes)
 
 
-def _letters_among_digits(characters: list[str]) -> list[int]:
-    """Where a number has a letter that looks like a digit: 6o, S0, 1O.5, or O by itself."""
-    if characters in (["O"], ["o"]):
-        return [0]
-    text = "".join(character[:1] for character in characters)
+def _weigh_digits(
+    text: str,
+    characters: list[str],
+    probabilities: NDArray[np.float32],
+    peak: Callable[[int], tuple[float, str, float]],
+) -> None:
+    """Settle or mark, in place, what would change a number: 1O.5, a lone O, 25 8 for 25.8."""
+    if text in RINGS:  # only neighbours tell these apart, and zeros stand alone far oftener
+        chance, rival, rival_chance = peak(0)
+        if rival in RINGS:
+            characters[0], probabilities[0] = (
+                min(text, rival),
+                min(chance + rival_chance, LONE_RING),
+            )
+    for number in _letters_among_digits(text):
+        _, rival, rival_chance = peak(number)
+        if rival.isdigit() and rival_chance > POSSIBLE_DIGIT:
+            characters[number], probabilities[number] = rival, min(probabilities[number], 0.5)
+    for gap in _GAP_IN_DIGITS.finditer(text):
+        if max(peak(number)[0] for number in range(*gap.span())) < SURE_GAP:
+            beside = [gap.start() - 1, gap.end()]
+            probabilities[beside] = np.minimum(probabilities[beside], SURE_GAP)
+
+
+def _letters_among_digits(text: str) -> list[int]:
+    """Where a number has a letter that looks like a digit: 6o, S0, 1O.5."""
     numbers = (found for found in _NUMBER_LIKE.finditer(text) if any(map(str.isdigit, found[0])))
     return [n for found in numbers for n in range(*found.span()) if text[n].isalpha()]
 
