@@ -98,6 +98,8 @@ def _stretch(strip: Strip, reading: Reading) -> float:
 def _settled(first: Reading, second: Reading) -> Reading:
     """A number on which two looks disagree is doubtful, however sure the better one is."""
     second_wins = _merit(second) > _merit(first) - SECOND_LOOK_LEAD
+    if first.text.replace(" ", "") == second.text.replace(" ", ""):
+        second_wins = len(second.text) >= len(first.text)  # the model drops spaces, and adds few
     better, other = (second, first) if second_wins else (first, second)
     probabilities = better.probabilities.copy()
     for number in _FIGURES.finditer(better.text):
