@@ -56,8 +56,9 @@ def read_blocks(
         return table
     finding_codes = aside(find_barcodes, sheet.pixels)
     finding_seals = aside(find_seals, sheet.pixels)
-    analyse = analyse or _analyser(models, sheet)
     lines = known or without_scraps(with_stacks_joined(models.reader, sheet, _read(models, sheet)))
+    # Reading fills every core, and the next steps only one.
+    analyse = analyse or _analyser(models, sheet)
     codes, seals = finding_codes.result(), finding_seals.result()
     lines = [x for x in lines if all(share_inside(x.bbox, code.bbox) < 0.8 for code in codes)]
     lines, stamps = without_seals(sheet, lines, seals)

@@ -23,6 +23,7 @@ from appliance.engines.region import line_height
 from appliance.engines.rules import Rules, piece_boxes
 from appliance.engines.upright import Sheet
 from appliance.intake.scan import Pixels
+from appliance.recognize.ctc import Reading
 from appliance.recognize.models import Models
 from appliance.recognize.reader import Reader
 from appliance.recognize.strip import Strip
@@ -67,8 +68,14 @@ def stray_writing(sheet: Sheet, drawn: Pixels, height: float) -> Boxes:
 def read_strays(reader: Reader, sheet: Sheet, strays: Boxes, height: float) -> list[Line]:
     alone = [box for box in map(rounded, strays) if _stands_clear(sheet, box, height)]
     tried = sorted(alone, key=width_of, reverse=True)[:MOST_TRIES]
-    found = read_each(reader, sheet, [strip_round(box, height) for box in tried])
-    return [x for x in found if x and x.confidence > SURE and _WRITING.search(x.text)]
+    strips = [strip_round(box, height) for box in tried]
+    first = zip(strips, reader.read(sheet.scan, sheet.on_scan(strips)), strict=True)
+    found = read_each(reader, sheet, [strip for strip, reading in first if _is_writing(reading)])
+    return [line for line in found if line and _is_writing(line)]
+
+
+def _is_writing(read: Reading | Line) -> bool:
+    return read.confidence > SURE and bool(_WRITING.search(read.text))
 
 
 def read_banners(models: Models, sheet: Sheet, lines: list[Line], height: float) -> list[Line]:
