@@ -38,6 +38,7 @@ PAGE_POINTS = 792  # the long side of the pages that the networks were trained o
 NEIGHBOURS = 20
 PATTERN_LENGTH = 64  # characters; the network sees only a line's first few words
 MOST_LINES = 700
+GRAPH_THREADS = 2  # nothing else of a page can run beside it
 
 Floats = NDArray[np.float32]
 
@@ -63,7 +64,7 @@ class LayoutModel:
     def __init__(self) -> None:
         outputs = [*FEATURE_MAPS, "logits"]
         self._image = open_inner_outputs(NETWORKS / "feature_imf1.onnx", outputs, threads=1)
-        self._graph = OnnxRuntimeGraph(NETWORKS / f"{GRAPH_NETWORK}.onnx", 1, "within")
+        self._graph = OnnxRuntimeGraph(NETWORKS / f"{GRAPH_NETWORK}.onnx", GRAPH_THREADS, "within")
         settings = msgspec.yaml.decode((NETWORKS / f"{GRAPH_NETWORK}.yaml").read_bytes())
         self._typography = Typography(settings["data"]["rf_names"])
 

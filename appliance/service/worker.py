@@ -40,6 +40,7 @@ from appliance.service.tasks import (
 
 # The daemon bounds the work; threads are made only when none is idle.
 MAX_THREADS = 64
+SLACK_BYTES = 96 << 20  # what an ordinary page uses, and the next will use again
 PR_SET_PDEATHSIG = 1
 LIBC = ctypes.CDLL(None)
 
@@ -104,6 +105,20 @@ class Channel:
             self._answers.flush()
 
 
+class Heap:
+    """A page leaves holes between longer-lived blocks. Giving them back after every page would
+    cost the next one 20 ms in page faults."""
+
+    def __init__(self) -> None:
+        self._process = psutil.Process()
+        self._trimmed = 0
+
+    def trim_if_grown(self) -> None:
+        if self._process.memory_info().rss > self._trimmed + SLACK_BYTES:
+            LIBC.malloc_trim(0)
+            self._trimmed = self._process.memory_info().rss
+
+
 def main() -> None:
     # Stuck in native code, a worker would never notice that its input has closed.
     LIBC.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
@@ -118,11 +133,11 @@ def main() -> None:
 
     def carry_out(order: Order) -> None:
         channel.answer(order.number, partial(perform, loaded[0], order.task))
-        if isinstance(order.task, Read):
-            LIBC.malloc_trim(0)  # the holes that a page leaves between longer-lived blocks
+        heap.trim_if_grown()
 
     channel.answer(START, start)
-    LIBC.malloc_trim(0)
+    heap = Heap()
+    heap.trim_if_grown()
     pool = ThreadPoolExecutor(MAX_THREADS)
     while True:
         pool.submit(carry_out, msgspec.json.decode(channel.receive(), type=Order))
