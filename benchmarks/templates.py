@@ -57,14 +57,16 @@ def _plain(text: str) -> str:
 
 def compare(models: Models, cache: TemplateCache, sample: Sample, path: Path) -> Counter[str]:
     Image.fromarray(sample.pixels).save(path)
-    tally, values = Counter(pages=1), []
+    tally, values, kinds = Counter(pages=1), [], []
     for way, models.templates in ("ordinary", None), ("cached", cache):
         start = time.process_time()
         page = pipeline.read_page(models, path, 0, Options(formulas="off"))
         tally[f"{way} ms"] = round(1000 * (time.process_time() - start))
         values.append(values_in(page, sample))
+        kinds.append([block.type for block in page.blocks])
         tally[f"{way} right"] = sum(truth == found for truth, found in values[-1])
     tally.update(recognised=bool(page.template), values=len(values[0]))
+    tally["same kinds of block"] += kinds[0] == kinds[1]
     for (truth, ordinary), (_, cached) in zip(*values, strict=True):
         tally["equal"] += ordinary == cached
         if ordinary != cached:

@@ -38,7 +38,7 @@ _AMOUNT = re.compile(
     (?P<open>\(\ ?)?
     (?P<minus>(?<![-−–\d])(?:{_MINUS}|[△▲])\ ?)?
     (?: (?P<before>{MARK}):?\s{{0,2}}(?:[$¥]\ ?)?(?P<inner_minus>{_MINUS})?
-      | (?<![A-Za-z\d/])(?<!\d[-.,:'’]) )
+      | (?<![A-Za-z\d/])(?<!\d[-.,:'’]) (?:[VY](?=[\d.,]+\.\d\d\b))? )  # a misread ¥
     (?P<figures>(?>{_FIGURES}))
     (?! \d | \ ?% | [-/:]\d | \ ?[年月日] )
     (?: \ ?(?P<scale>(?i:{"|".join(_SCALES)})) s? (?![A-Za-z克米瓦]) )?

@@ -54,10 +54,8 @@ def complete(
     weak = [c for c in total.candidates if c.basis > Basis.LABEL]
     options = _options(net, weak), _options(charge, []), _options(total, [])
     sums = [
-        _Sum(
-            rates.give(a, b), a == items_sum, _is_labelled(charge, second), c, first, second, third
-        )
-        for (a, first), (b, second), (c, third) in _sums(*options, _others(check, fields))
+        _Sum(rates.give(a, b), a == items_sum, _is_labelled(charge, two), c, one, two, three)
+        for (a, one), (b, two), (c, three) in _sums(*options, _others(check, fields))
     ]
     supported = [s for s in sums if any(s[:3]) or _is_labelled(net, s.net) or _is_slight(s)]
     if not supported:

@@ -12,7 +12,7 @@ _BEFORE, _AFTER = 90, 40  # characters
 _ROWS_ABOVE = 2
 # What lies beyond another value, or the end of a sentence, is about something else.
 _BREAK = re.compile(r"\d[\d.,/-]{3,}|[a-z)]{3}\.\s(?=[A-Z])|[。;]")
-_END_OF_CLAUSE = re.compile(r"\t|[a-z)]{3}\.\s|[。;,]")
+_END_OF_CLAUSE = re.compile(r"\t|\.\s|[。;,]")
 
 
 class Cues:
@@ -41,9 +41,10 @@ class Cues:
         row, start = self._rows[number], self._rows[number].starts[candidate.passage.tokens[0]]
         start = max(start, row.raw.find(candidate.passage.raw, start))
         end = start + len(candidate.passage.raw)
-        *left, before = _BREAK.split(row.text[max(0, start - _BEFORE) : start])[-1].split("\t")
+        *left, phrase = row.text[max(0, start - _BEFORE) : start].split("\t")
+        before = _BREAK.split(phrase)[-1]
         after = _END_OF_CLAUSE.split(row.text[end : end + _AFTER], maxsplit=1)[0]
-        caption = left[-1] if left and not before else ""
+        caption = left[-1] if left and not (phrase or _BREAK.search(left[-1])) else ""
         if not caption.strip() and len(before) < _AFTER / 4:
             above = stacked(self._rows, number, candidate.passage.area, "above")
             texts = [phrase.text[-_BEFORE:] for _, phrase in above][:_ROWS_ABOVE]

@@ -19,7 +19,7 @@ _CENTURY_PIVOT = 69  # as in POSIX: 68 is 2068 and 69 is 1969
 _END = r"(?:(?![-./:A-SU-Za-z]?\d|O\b)|(?=\d\d:\d\d))"
 _SPLIT_YEAR = re.compile(r"(?<=\D(?:19|20)) \d\d(?![\d:.,])")
 _NUMERIC = re.compile(
-    rf"(?<!\d)(?<!\d[-./])(\d{{4}}|\d\d?) ?([-./]) ?(\d\d?) ?\2 ?(\d{{4}}|\d\d?){_END}"
+    rf"(?<!\d)(?<!\d[-./])(\d{{4}}|\d\d?) ?([-./]) ?(\d\d?|\d \d) ?\2 ?(\d{{4}}|\d\d?){_END}"
 )
 _ANY_DATE = re.compile(r"\d\d|年")
 _COMPACT = re.compile(r"(?<![\w./-])(\d{4})(\d\d)(\d\d)(?![\w/-])")
@@ -110,7 +110,7 @@ def _day_or_month(text: str) -> int:
 def _numeric_readings(match: re.Match[str]) -> dict[str, str]:
     readings = {}
     for order in _ORDERS:
-        parts = dict(zip(order, match.group(1, 3, 4), strict=True))
+        parts = dict(zip(order, (match[1], match[3].replace(" ", ""), match[4]), strict=True))
         if reading := _iso(parts["y"], int(parts["m"]), int(parts["d"])):
             readings[order] = reading
     return readings

@@ -45,12 +45,12 @@ class ItemTable:
     def _drafts(self) -> list[_Draft]:
         drafts: list[_Draft] = []
         heading: Heading = []
-        so_far, counted = Decimal(), 0
+        columns, so_far, counted = 0, Decimal(), 0
         for number, row in enumerate(self._pairing.rows):
             found = self._heading(row)
             # A table goes on under the same heading; under fewer columns come its sums.
-            if found and len(found) >= len(heading):
-                heading = found
+            if found and len(found) >= columns:
+                heading, columns = found, len(found)
                 self.rows.add(number)
             elif heading:
                 draft = self._sorted_into(heading, row)

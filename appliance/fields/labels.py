@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from rapidfuzz.distance import Hamming
@@ -80,7 +80,9 @@ class Labels:
             qualified = bool(_WORD_BEFORE.search(before) and not _ARTICLE_BEFORE.search(before))
             if before.endswith("(") and text.startswith("):", position):  # as in 发布方(乙方):
                 position, qualified = position + 1, False
-            if not (_PART_OR_CONDITION.search(before) or _SHARE_AFTER.match(text, position)):
+            if hits and text[hits[-1].end : start].strip(" .") == "/":  # two names of one value
+                hits[-1] = replace(hits[-1], end=position, keys=hits[-1].keys | keys)
+            elif not (_PART_OR_CONDITION.search(before) or _SHARE_AFTER.match(text, position)):
                 hits.append(Hit(start, position, frozenset(keys), qualified))
         return hits
 

@@ -6,7 +6,7 @@ from appliance.fields.mention import Mention
 from appliance.fields.passage import HAN
 
 _LEGAL_WORD = r"""(?:ltd|inc|llc|llp|l\.l\.c|plc|corp|co|gmbh
-    |(?-i:(?=[A-Z]))(?:limited|incorporated|corporation|company)
+    |(?-i:(?=[A-Z]))(?:limited|incorporated|corporation|company(?!\ (?:no|number|reg)\b))
     |(?-i:AG|S\.A|B\.V|N\.V|S\.p\.A|S\.r\.l|L\.?P)|sarl|pty|pte|pvt|sdn|bhd|berhad)(?![a-z-])"""
 _LEGAL_FORM = re.compile(
     rf"""(?<=\S)(?:[,.\s]{{1,3}}{_LEGAL_WORD})+(?:(?<=ltd|inc|orp|.co|bhd|\..\.|.\..)\.)?
@@ -28,6 +28,7 @@ _BEFORE_LEGAL_FORM = re.compile(
     | (?:(?![由与和及向系为])[{HAN}]\n?|\([{HAN}]{{2,4}}\)){{4,}}$""",
     re.VERBOSE,
 )
+_ADDRESS = re.compile(r"\d+,? |(?i:unit|suite|flat|floor|room|p\.? ?o\.? box) \w?\d")
 _ROLE = re.compile("[甲乙丙买卖供需]方|(?:[出承受转发委][租让托包卖揽运借]|买受|采购)[方人]")
 _NO_NAME = re.compile(r"(?i:the|this|our|your|a)|.*[本贵该我].{0,3}")
 _LONGEST_NAME = 90  # characters
@@ -68,8 +69,8 @@ def find_name(text: str) -> list[Mention]:
     if wordless or _LEGAL_FORM_ALONE.fullmatch(name):
         return []
     bare = not (legal_form or _TRADE.fullmatch(name))
-    if bare and re.match(r"\d+,? ", name):
-        return []  # an address
+    if bare and _ADDRESS.match(name):
+        return []
     unfinished = bare and re.fullmatch(f"[{HAN}]{{5,}}", name)  # too long for a person's
     doubt = "its end may be missing" if unfinished else None
     return [Mention(start, end, (name,), bare=bare, doubt=doubt)]

@@ -150,7 +150,10 @@ class Pairing:
                     yield candidate_in(first, mention, wrapped)
             elif _is_filler(first.text[mention.end :]) or kind == "date":
                 # More of the same beneath it make the label a column's heading.
-                listed = kind in NUMERIC and any(self.values.find(kind, p.text) for p in further)
+                more = [(p, m) for p in further for m in self.values.find(kind, p.text)]
+                listed = kind in NUMERIC and bool(more)
+                if listed and any(m.end - m.start == len(p.text) and not m.bare for p, m in more):
+                    return
                 suspect = kind == "amount" and _is_suspect(mention, first.text)
                 yield candidate_in(first, mention, listed or suspect or mention.bare)
 

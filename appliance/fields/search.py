@@ -49,18 +49,18 @@ class Search:
         return findings
 
     def _drop_miscued(self, name: str, finding: Finding) -> None:
-        """The "date" in "final date for payment" is a label, but its company says whose."""
+        """The "date" in "final date for payment" is a label, but the words round it say whose."""
         kept = (c for c in finding.candidates if not c.loose or self._cues.weight(name, c) >= 0)
         finding.candidates = list(kept)
 
     def _guess(self, name: str, rule: Rule, findings: dict[str, Finding]) -> None:
         finding, weight = findings[name], partial(self._cues.weight, name)
-        if rule.unlabelled != "sum" and finding.is_settled:
-            return
         if rule.unlabelled == "sum":
             if rule.type not in self._spares:
                 self._spares[rule.type] = self._free(rule, findings, weight)
             finding.spares = _fitting(rule, self._spares[rule.type])
+            return
+        if finding.is_settled:
             return
         free = _fitting(rule, self._free(rule, findings, weight))
         rivals = [f for f in findings.values() if f.type == rule.type and f is not finding]

@@ -1,6 +1,8 @@
 """Writing that looks like a plain value and is not one: it is read rightly, or it is not `ok`."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from appliance.document import Block, Page
 from appliance.fields import extract
@@ -113,3 +115,17 @@ def test_no_development_layout_gives_a_wrong_value_as_ok(path):
             verdicts.append(name in fields and is_right(fields[name], truth))
             assert verdicts[-1] or name not in sure(fields), (seed, name)
     assert sum(verdicts) >= 0.9 * len(verdicts)
+
+
+PIECES = (
+    "Total|Subtotal|VAT 20%|Paid|Item|Qty|Amount|Date|Invoice No|甲方：|合计|/|"
+    "10.00|2.00|12.00|1.200|(2.00)|0.00|壹拾贰元整|5 May 2025|Depot Nine Ltd|A-10012"
+)
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES.split("|")), min_size=1, max_size=4), max_size=8))
+def test_any_jumble_of_labels_and_values_gets_a_verdict(rows):
+    for profile in "invoice", "receipt", "contract":
+        for field in fields_of("\n".join("  ".join(row) for row in rows), profile).values():
+            assert (field.value is None) == (field.status in ("missing", "ambiguous"))
+            assert (field.reason is None) == (field.status == "ok")
