@@ -21,6 +21,12 @@ from benchmarks.daemon_process import DaemonProcess, pages_in, timed
 CLIENTS = 6
 
 
+def second_round_rate(ends: list[float]) -> float:
+    """`ends` gives the time at which each page was done, in the order sent."""
+    pages = len(ends) // 2
+    return pages / (max(ends) - max(ends[:pages]))
+
+
 def daemon_rate(pages: list[Path], bundle: Path, work: Path) -> float:
     with DaemonProcess.on_bundle(work / "box", bundle) as daemon:
 
@@ -30,8 +36,8 @@ def daemon_rate(pages: list[Path], bundle: Path, work: Path) -> float:
 
         daemon.wait_until_ready()
         with ThreadPoolExecutor(CLIENTS) as pool:
-            ends = sorted(pool.map(read, 2 * [path.read_bytes() for path in pages]))
-    return len(pages) / (ends[-1] - ends[len(pages) - 1])
+            ends = list(pool.map(read, 2 * [path.read_bytes() for path in pages]))
+    return second_round_rate(ends)
 
 
 def compare(pages: list[Path], bundle: Path, work: Path) -> None:
@@ -40,8 +46,8 @@ def compare(pages: list[Path], bundle: Path, work: Path) -> None:
     for number, path in enumerate(2 * pages):
         (scans / f"{number:06}{path.suffix}").symlink_to(path.resolve())
     whole = timed("parse", scans, "--out", work / "out", "--formulas", "off", "--bundle", bundle)
-    ends = sorted(path.stat().st_mtime for path in work.glob("out/*.json"))
-    rate, overall = len(pages) / (ends[-1] - ends[len(pages) - 1]), len(ends) / whole
+    ends = [path.stat().st_mtime for path in sorted(work.glob("out/*.json"))]
+    rate, overall = second_round_rate(ends), len(ends) / whole
     print(f"daemon  {best:.2f} pages a second")
     print(f"folder  {rate:.2f} pages a second: {rate / best:.0%} of the daemon's")
     print(f"        {overall / best:.0%} over all {len(ends)} pages, with the command's start")

@@ -30,7 +30,8 @@ SETTINGS: Settings = {
 
 def raw(daemon: DaemonProcess, kind: int, files: list[bytes]) -> None:
     """Send all the files at once on one socket, and acknowledge none."""
-    with zmq.Context.instance().socket(kind) as socket:
+    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
+    with socket:
         socket.connect(daemon.endpoint)
         for file in files:
             header = json.dumps({"v": 1, "op": "parse", "id": new_job_id()})

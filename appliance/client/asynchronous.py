@@ -18,7 +18,7 @@ from appliance.intake.limits import check_bytes
 from appliance.options import Options
 from appliance.review.messages import Corrections
 from appliance.service import protocol
-from appliance.service.errors import BusyError, DeadlineError, UnknownJobError, UnreachableError
+from appliance.service.errors import DeadlineError, UnknownJobError, UnreachableError
 from appliance.service.status import Status
 
 if TYPE_CHECKING:
@@ -234,7 +234,7 @@ class AsyncClient:
                     break
                 try:
                     reply = await dialogue.receive()
-                except (LinkLostError, BusyError):
+                except LinkLostError:
                     reply = await self._recover(dialogue, request, content, after)
             # The caller has the result: a box that is away now will erase it when it expires.
             with contextlib.suppress(UnknownJobError, UnreachableError, DeadlineError):

@@ -1,6 +1,7 @@
 """One connection to one box."""
 
 import itertools
+import os
 import sys
 import time
 from collections.abc import Awaitable, Callable
@@ -51,6 +52,7 @@ class Link:
         socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
         self._socket = socket
         socket.linger = 0
+        socket.routing_id = f"{os.getpid()}/{os.urandom(16).hex()}".encode()  # for fair turns
         socket.reconnect_ivl = -1  # a silent reconnection would hide that the stream has ended
         socket.ipv6 = "[" in endpoint
         if key:

@@ -165,6 +165,9 @@ class ReviewQueue:
         return Corrections(list(case.waiting), approved, case.fields, case.line_items)
 
     def expire(self) -> None:
+        for name in [name for name, label in self._labels.items() if label.held > time.time()]:
+            with contextlib.suppress(DiskFullError):  # the clock was set back
+                self._save(name, msgspec.structs.replace(self._load(name), held=time.time()))
         overdue = [name for name, label in self._labels.items() if self._seconds_left(label) <= 0]
         for name in overdue:
             shutil.rmtree(self._folder / name, ignore_errors=True)

@@ -5,9 +5,8 @@ import contextlib
 import fcntl
 import ipaddress
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from weakref import WeakValueDictionary
 
 import zmq
 import zmq.asyncio
@@ -15,6 +14,7 @@ from zmq.auth.asyncio import AsyncioAuthenticator
 
 from appliance.configuration import Configuration
 from appliance.intake.limits import MAX_FILE_BYTES
+from appliance.service.connections import Connection, Connections
 from appliance.service.desk import Caller
 from appliance.service.errors import AccessDeniedError, AlreadyRunningError, ConfigurationError
 from appliance.service.keys import Keyring
@@ -58,13 +58,10 @@ class Peer:
     """The sender of one request."""
 
     listener: "Listener"
+    connection: Connection
     envelope: tuple[bytes, ...]
     caller: Caller
     streams: bool  # a REQ socket takes one reply only
-
-    @property
-    def connection(self) -> tuple["Listener", bytes]:
-        return self.listener, self.envelope[0]
 
     @property
     def is_reviewer(self) -> bool:
@@ -76,6 +73,9 @@ class Peer:
             raise AccessDeniedError("this client's key has been revoked")
 
     async def try_send(self, reply: bytes | bytearray) -> bool:
+        self.listener.connections.catch_up()
+        if not self.connection.open:
+            raise PeerGoneError
         try:
             frames = [*self.envelope, reply]
             await self.listener.socket.send_multipart(frames, zmq.DONTWAIT, copy=False)
@@ -91,18 +91,18 @@ class Peer:
     async def send_in_turn(self, fetch: Callable[[], bytes | bytearray]) -> None:
         """Replies to a full connection stand in line. Only the first is in memory, and is tried."""
         pause, longest = FULL_PEER_RETRY_SECONDS
-        async with self.listener.lines.setdefault(self.envelope[0], asyncio.Lock()):
+        async with self.connection.line:
             reply = fetch()
             while not await self.try_send(reply):
                 await asyncio.sleep(pause)
                 pause = min(2 * pause, longest)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Listener:
     socket: zmq.asyncio.Socket
     keyring: Keyring | None
-    lines: WeakValueDictionary[bytes, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    connections: Connections
 
     async def receive(self) -> tuple[Peer, list[zmq.Frame]]:
         frames = await self.socket.recv_multipart(copy=False)
@@ -111,9 +111,16 @@ class Listener:
         # A REQ socket ends its envelope with an empty frame, and a DEALER may imitate that.
         empty = [n for n, frame in enumerate(frames[: 2 if streams else 3]) if not len(frame)]
         cut = empty[0] + 1 if empty else 1
+        envelope = tuple(frame.bytes for frame in frames[:cut])
         owner = _property(last, "User-Id") if self.keyring else ""
-        caller = Caller(owner, owner or _property(last, "Peer-Address"))
-        return Peer(self, tuple(f.bytes for f in frames[:cut]), caller, streams), frames[cut:]
+        caller = Caller(owner, owner or _property(last, "Peer-Address") + _program(envelope[0]))
+        return Peer(self, self.connections.of(last), envelope, caller, streams), frames[cut:]
+
+
+def _program(routing_id: bytes) -> str:
+    """Programs on loopback share an address. One may tell itself apart with an id `NAME/...`."""
+    name, slash, _ = routing_id.partition(b"/")
+    return f" {name.decode()}" if slash and name.isalnum() else ""
 
 
 def _property(frame: zmq.Frame, name: str) -> str:
@@ -145,14 +152,16 @@ def listening(configuration: Configuration) -> Iterator[list[Listener]]:
         listeners = []
         for endpoint in configuration.server.bind:
             guarded = configuration.server.keys_on_loopback or not is_local(endpoint)
-            listener = Listener(context.socket(zmq.ROUTER), keyring if guarded else None)
+            socket = context.socket(zmq.ROUTER)
+            connections = stack.enter_context(contextlib.closing(Connections(socket)))
+            listener = Listener(socket, keyring if guarded else None, connections)
             _configure(listener, endpoint)
             try:
                 if endpoint.startswith("ipc://") and not endpoint.startswith("ipc://@"):
                     # ZeroMQ would take over the path of a live daemon without a word.
                     lock = Path(endpoint.removeprefix("ipc://") + ".lock")
                     stack.enter_context(exclusive(lock, endpoint))
-                listener.socket.bind(endpoint)
+                socket.bind(endpoint)
             except (zmq.ZMQError, OSError) as error:
                 taken = error.errno == zmq.EADDRINUSE
                 kind = AlreadyRunningError if taken else ConfigurationError
@@ -164,7 +173,8 @@ def listening(configuration: Configuration) -> Iterator[list[Listener]]:
 def _configure(listener: Listener, endpoint: str) -> None:
     socket = listener.socket
     socket.router_mandatory = True
-    socket.router_handover = True  # a client that chose its routing id may reconnect with it
+    # It lets a client come back at once under its routing id, but also take another's replies.
+    socket.router_handover = not listener.keyring
     socket.sndhwm = socket.rcvhwm = PEER_QUEUE
     socket.maxmsgsize = MAX_FILE_BYTES + CURVE_OVERHEAD_BYTES
     socket.tcp_keepalive = 1

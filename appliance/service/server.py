@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import logging
-from collections import Counter
 from collections.abc import Callable, Coroutine, Iterator
 from functools import partial
 from weakref import WeakValueDictionary
@@ -27,10 +26,6 @@ log = logging.getLogger(__name__)
 MAX_UNANSWERED = 2000
 # Bytes of requests that are still in memory. A larger one is taken only when it comes alone.
 MAX_ARRIVING_BYTES = 512 << 20
-# A closed connection shows only when it is sent something, so an idle job would collect them.
-MAX_FOLLOWERS = 16
-
-Followers = dict[tuple[Listener, bytes], tuple[Peer, asyncio.Task[None]]]  # oldest first
 
 
 class Server:
@@ -50,8 +45,6 @@ class Server:
         self._status = status
         self._group = group
         self._job_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._followers: dict[str, Followers] = {}
-        self._unanswered: Counter[tuple[Listener, bytes]] = Counter()
         self._arriving_bytes = 0
 
     async def listen(self, listener: Listener) -> None:
@@ -59,7 +52,7 @@ class Server:
             peer, frames = await listener.receive()
             header = bytes(frames[0].buffer[: protocol.MAX_HEADER_BYTES + 1]) if frames else b""
             job_id = protocol.id_in(header)
-            if self._unanswered[peer.connection] < MAX_UNANSWERED:
+            if peer.connection.unanswered < MAX_UNANSWERED:
                 self._spawn(peer, job_id, self._answer(peer, header, frames[1:]))
             else:
                 refusal = protocol.error_body(BusyError("too many requests await their reply"))
@@ -71,15 +64,11 @@ class Server:
     def _spawn(
         self, peer: Peer, job_id: str | None, work: Coroutine[None, None, None]
     ) -> asyncio.Task[None]:
-        connection = peer.connection
-
         def forget(_: asyncio.Task[None]) -> None:
             work.close()
-            self._unanswered[connection] -= 1
-            if not self._unanswered[connection]:
-                del self._unanswered[connection]
+            peer.connection.unanswered -= 1
 
-        self._unanswered[connection] += 1
+        peer.connection.unanswered += 1
         task = self._group.create_task(self._reporting_errors(peer, job_id, work))
         task.add_done_callback(forget)
         return task
@@ -183,28 +172,17 @@ class Server:
         self, peer: Peer, job_id: str, job: Job, after: int, just_accept: bool = False
     ) -> None:
         """A connection has one stream for each job: asking again replaces it."""
-        followers = self._followers.setdefault(job.key, {})
-        if earlier := followers.pop(peer.connection, None):
-            earlier[1].cancel()
-        elif len(followers) == MAX_FOLLOWERS:
-            oldest, its_task = followers.pop(next(iter(followers)))
-            its_task.cancel()
-            notice = protocol.error_body(BusyError("too many connections follow this job"))
-            self._spawn(oldest, job_id, oldest.send(protocol.address(job_id, None, notice)))
+        if not peer.connection.open:
+            return
+        streams = peer.connection.streams
+        if earlier := streams.get(job.key):
+            earlier.cancel()
         if peer.streams:
             work = self._stream(peer, job_id, job, after)
         else:
             work = self._reply_once(peer, job_id, job, just_accept)
-
-        def leave(task: asyncio.Task[None]) -> None:
-            if followers.get(peer.connection) == (peer, task):
-                del followers[peer.connection]
-                if not followers:
-                    del self._followers[job.key]
-
-        task = self._spawn(peer, job_id, work)
-        task.add_done_callback(leave)
-        followers[peer.connection] = peer, task
+        task = streams[job.key] = self._spawn(peer, job_id, work)
+        task.add_done_callback(lambda _: streams.get(job.key) is task and streams.pop(job.key))
 
     async def _stream(self, peer: Peer, job_id: str, job: Job, after: int) -> None:
         async for seq in self._runner.follow(job, after):

@@ -187,6 +187,9 @@ class Spool:
         self.remove(*(job.name for job in overdue))
         keys = [(job.key,) for job in overdue]
         with self._transaction():
+            # A box with no network may have its clock set back by years.
+            query = "UPDATE jobs SET ended = :now WHERE expired = 0 AND ended > :now"
+            self._db.execute(query, {"now": time.time()})
             self._db.executemany("UPDATE jobs SET expired = 1 WHERE key = ?", keys)
             self._db.executemany("DELETE FROM events WHERE job = ?", keys)
             self._db.executemany("DELETE FROM sheets WHERE job = ?", keys)

@@ -46,6 +46,30 @@ def test_a_client_has_only_its_own_jobs(guarded):
     assert texts(stack.result()) == ["front"]
 
 
+@pytest.mark.parametrize("owner_stays", [True, False])
+def test_pages_never_go_to_another_client_with_the_same_routing_id(
+    guarded, connect, tmp_path, owner_stays
+):
+    (daemon, _, enrol), gate = guarded, tmp_path / "gate"
+
+    def kiosk(name):
+        client, key = enrol(name), json.loads((tmp_path / name).read_text())
+        curve = {f"curve_{part}key": key[part].encode() for part in ("server", "public", "secret")}
+        return client, connect(daemon, routing_id=b"kiosk", **curve)
+
+    client, first = kiosk("first")
+    assert first.ask("parse", "1", document(f"wait {gate}"))["event"] == "accepted"
+    if not owner_stays:
+        first.socket.close(0)
+        client.status()
+    _, second = kiosk("second")
+    second.socket.poll(200)  # time for its handshake
+    gate.touch()
+    until(lambda: client.status().totals.jobs)
+    assert not second.socket.poll(200)
+    assert not owner_stays or first.receive()["event"] == "page"
+
+
 def test_revoking_shuts_out_a_connected_client_with_no_restart(guarded, tmp_path):
     _, keyring, enrol = guarded
     client, gate = enrol("kiosk"), tmp_path / "gate"

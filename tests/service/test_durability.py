@@ -1,7 +1,10 @@
 """No accepted job is lost, and nothing erased remains."""
 
+import contextlib
+import json
 import os
 import signal
+import sqlite3
 import subprocess
 
 import pytest
@@ -91,6 +94,20 @@ def test_unacknowledged_results_expire(start_daemon, connect):
         list(daemon.client.resume(job))
     assert b"private words" not in stored_bytes(daemon)
     assert texts(daemon.client.parse(document("again"), job_id=job)) == ["again"]
+
+
+def test_what_was_kept_under_a_clock_far_ahead_still_expires(start_daemon, connect):
+    daemon = start_daemon(review={"enabled": True})
+    wire = connect(daemon)
+    wire.send("parse", new_job_id(), document("flag private words"))
+    wire.rest()
+    daemon.kill()
+    with contextlib.closing(sqlite3.connect(daemon.state / "spool.sqlite")) as index, index:
+        index.execute("UPDATE jobs SET ended = 1e11")
+    case = next(daemon.state.glob("review/*/case.json"))
+    case.write_text(json.dumps(json.loads(case.read_text()) | {"held": 1e11}))
+    start_daemon(queue={"keep_results_days": 0.1 / 86400}, review={"keep_hours": 0.1 / 3600})
+    until(lambda: not [*daemon.state.glob("spool/*"), *daemon.state.glob("review/*/")])
 
 
 def test_a_job_cannot_be_acknowledged_before_it_ends(daemon, connect):

@@ -7,12 +7,14 @@ import signal
 import psutil
 import pytest
 
-from appliance.client import new_job_id
+from appliance.client import AsyncClient, new_job_id
+from appliance.configuration import load_configuration
+from appliance.service.daemon import serve
 from appliance.service.errors import DeadlineError
 from appliance.service.scheduler import Scheduler
-from appliance.service.server import MAX_FOLLOWERS
+from benchmarks.daemon_process import ROOT, free_endpoint, write_configuration
 from benchmarks.stand_in import document
-from tests.support.daemons import texts, until
+from tests.support.daemons import stand_in_settings, texts, until
 
 
 def test_a_crash_costs_one_page_and_not_its_neighbours(daemon):
@@ -144,19 +146,36 @@ def test_a_result_that_no_client_could_decode_costs_only_its_page(daemon):
     assert texts(daemon.client.parse(document("one", "nan"))) == ["one", "internal"]
 
 
-def test_an_idle_job_does_not_collect_the_connections_that_came_and_went(daemon, connect):
-    stack = daemon.client.open_stack()
-    events, forgotten = stack.events(), connect(daemon)
-    next(events)
-    forgotten.ask("resume", stack.job_id)
-    for _ in range(MAX_FOLLOWERS):
-        connect(daemon).ask("resume", stack.job_id)
-    assert forgotten.receive()["code"] == "busy"
-    stack.append(document("one"))
-    stack.close()
-    assert [event.seq for event in events] == [1, 2]  # the client came back by itself
+def test_an_idle_job_does_not_collect_the_connections_that_came_and_went(tmp_path, monkeypatch):
+    async def come_and_go():
+        configuration = load_configuration(write_configuration(tmp_path / "c", stand_in_settings()))
+        monkeypatch.setenv("PYTHONPATH", str(ROOT))
+        configuration.paths.state, configuration.server.bind = str(tmp_path), [free_endpoint()]
+        daemon = asyncio.create_task(serve(configuration))
+        client = AsyncClient(configuration.server.bind, patience=60)
+        stack = await client.open_stack()
+        for _ in range(30):
+            await anext(events := stack.events())
+            await events.aclose()
+        await client.status()
+        tasks = len(asyncio.all_tasks())
+        daemon.cancel()
+        await daemon
+        return tasks
+
+    assert asyncio.run(come_and_go()) < 15
 
 
+def test_a_receipt_does_not_wait_for_another_program_on_the_same_machine(daemon, connect, tmp_path):
+    wire, gate = connect(daemon, routing_id=b"backlog/1"), tmp_path / "gate"
+    for _ in range(5):
+        wire.ask("parse", new_job_id(), document(f"wait {gate}"))
+    assert texts(daemon.client.parse(document("receipt"), deadline=60)) == ["receipt"]
+    gate.touch()
+    until(lambda: not daemon.client.status().queue.jobs)
+
+
+@pytest.mark.release
 def test_the_results_of_a_client_that_stops_reading_wait_on_disk(start_daemon, connect):
     daemon, jobs = start_daemon(), 60
     daemon.wait_until_ready()

@@ -1,0 +1,59 @@
+"""Which of a socket's connections are open.
+
+ZeroMQ addresses a reply by routing id, which a peer chooses. Unless replies stopped with the
+connection that asked for them, the next peer to claim that id would get them.
+"""
+
+import asyncio
+import sys
+from dataclasses import dataclass, field
+
+import zmq
+import zmq.asyncio
+
+
+@dataclass(eq=False)
+class Connection:
+    open: bool = True
+    unanswered: int = 0  # requests and streams
+    streams: dict[str, asyncio.Task[None]] = field(default_factory=dict)  # by job
+    line: asyncio.Lock = field(default_factory=asyncio.Lock)  # of replies that wait for room
+
+    def end(self) -> None:
+        self.open = False
+        for stream in self.streams.values():
+            stream.cancel()
+
+
+class Connections:
+    """Make it before the socket is bound."""
+
+    def __init__(self, socket: zmq.asyncio.Socket) -> None:
+        self._open: dict[int, Connection] = {}  # by file descriptor
+        address = f"inproc://connections-{id(self)}"
+        socket.monitor(address, zmq.EVENT_ACCEPTED | zmq.EVENT_DISCONNECTED)
+        self._socket = socket
+        self._events: zmq.Socket[bytes] = zmq.Socket(socket.context, zmq.PAIR)
+        self._events.rcvhwm = 0  # a full queue would stop all of ZeroMQ's traffic
+        self._events.connect(address)
+        asyncio.get_running_loop().add_reader(self._events.fileno(), self.catch_up)
+        self.catch_up()
+
+    def close(self) -> None:
+        asyncio.get_running_loop().remove_reader(self._events.fileno())
+        self._socket.disable_monitor()
+        self._events.close(0)
+
+    def of(self, frame: zmq.Frame) -> Connection:
+        """A request may outlive its connection. It is carried out, but not answered."""
+        self.catch_up()
+        return self._open.get(int(frame.get(zmq.SRCFD))) or Connection(open=False)
+
+    def catch_up(self) -> None:
+        while self._events.poll(0):
+            event = self._events.recv_multipart()[0]
+            kind, descriptor = (int.from_bytes(x, sys.byteorder) for x in (event[:2], event[2:]))
+            if ended := self._open.pop(descriptor, None):
+                ended.end()
+            if kind == zmq.EVENT_ACCEPTED:
+                self._open[descriptor] = Connection()
