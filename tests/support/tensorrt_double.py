@@ -22,9 +22,10 @@ from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
-import onnxruntime as ort
 import tensorrt_lean_bindings as lean
 from cuda.bindings import runtime as real_cuda
+
+from backends.ort.graph import open_session
 
 SUCCESS = real_cuda.cudaError_t.cudaSuccess
 KINDS = real_cuda.cudaMemcpyKind
@@ -199,9 +200,7 @@ class IExecutionContext:
 class ICudaEngine:
     def __init__(self, cuda, plan):
         self._cuda, self._profile = cuda, plan["profile"]
-        options = ort.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = ort.InferenceSession(plan["graph"], options)
+        self._session = open_session(Path(plan["graph"]), 1)
         self._outputs = [port.name for port in self._session.get_outputs()]
         ports = self._session.get_inputs() + self._session.get_outputs()
         self._ports = {port.name: port for port in ports}
