@@ -66,7 +66,7 @@ _ANY_NUMERAL = re.compile(_NUMERAL)
 _PLAIN = re.compile(r"\d+(?:\.\d\d)?")
 _TELLING_NUMBER = re.compile(r"(?<![\d.,])\d+(?:[.,'’]\d{3})*([.,])\d\d(?![.,]?\d)")
 # Figures that go on past what could be read as one number: "12,500.O0", "12万5千", a wrapped line.
-_GOES_ON = re.compile(r"[.,。]\n?[\dO]|[OlI]\d|(?<=[万亿千元])\d")
+_GOES_ON = re.compile(r"[.,。]{1,2}\n?[\dO]|[OlI]\d|(?<=[万亿千元])\d")
 _COUNTED_IN = re.compile(
     r"(?i)单位 ?:? ?(?:人民币)?\(?[十百千]?[万千亿]元"
     r"|\bin (?:thousands|millions|lakhs)\b|(?<!\d)['’]000\b"

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,7 +23,7 @@ from appliance.recognize.models import Models
 from appliance.templates.alignment import Landmarks, corners_in, fine_fit, rough_fit
 from appliance.templates.layout import FormLayout
 from appliance.templates.reading import read_differences
-from appliance.templates.store import Template, TemplateStore, from_png
+from appliance.templates.store import Template, TemplateStore
 
 log = logging.getLogger(__name__)
 
@@ -45,10 +46,9 @@ class _Form:
 
     @classmethod
     def of(cls, template: Template) -> "_Form":
-        grey = from_png(template.image)
-        return cls(
-            Ink(grey, 1.0), Landmarks.of(grey), corners_in(grey), template, FormLayout.of(template)
-        )
+        grey = np.asarray(cv2.imdecode(np.frombuffer(template.image, np.uint8), 0), np.uint8)
+        layout = FormLayout.of(template, (grey.shape[1], grey.shape[0]))
+        return cls(Ink(grey, 1.0), Landmarks.of(grey), corners_in(grey), template, layout)
 
 
 class TemplateCache:

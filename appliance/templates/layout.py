@@ -6,12 +6,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from appliance.boxes import Boxes, boxes_of
-from appliance.document import Line
-from appliance.engines.region import line_height, linked_groups
-from appliance.engines.regions import TOGETHER
-from appliance.recognize.layout import KINDS, Analysis
-from appliance.templates.store import Layout, Template, as_png, from_png
+from appliance.boxes import Boxes, boxes_of, rounded, share_inside, window
+from appliance.document import Block, Line
+from appliance.engines.region import line_height
+from appliance.recognize.layout import KINDS, SIDE, Analysis
+from appliance.templates.store import Layout, Template
 
 # In line heights: how far under its label an entry may be written.
 UNDER_LABEL = 1.5
@@ -19,13 +18,12 @@ UNDER_LABEL = 1.5
 MOST_UNLABELLED = 2
 
 
-def layout_of(analysis: Analysis) -> Layout:
-    links = analysis.links[analysis.togetherness > TOGETHER].tolist()
-    return Layout(
-        [KINDS[kind] for kind in analysis.kinds.argmax(axis=1)],
-        linked_groups(len(analysis.kinds), links),
-        as_png(analysis.pictures.astype(np.uint8)),
-    )
+def layout_of(blocks: list[Block], lines: list[Line]) -> Layout:
+    """`blocks` are what the engine made of the blank's lines."""
+    parts = [(number, line.bbox) for number, block in enumerate(blocks) for line in block.lines]
+    homes = [max(parts, key=lambda part: share_inside(x.bbox, part[1]))[0] for x in lines]
+    kinds = [block.type if block.type in KINDS else "text" for block in blocks]
+    return Layout(kinds, homes, [block.bbox for block in blocks if block.type == "figure"])
 
 
 @dataclass(frozen=True)
@@ -35,19 +33,17 @@ class FormLayout:
     boxes: Boxes
     height: float
     kinds: NDArray[np.intp]
-    groups: NDArray[np.intp]
+    blocks: list[int]
     pictures: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, template: Template) -> "FormLayout":
+    def of(cls, template: Template, size: tuple[int, int]) -> "FormLayout":
         layout, lines = template.layout, template.lines
-        groups = np.zeros(len(lines), np.intp)
-        for number, members in enumerate(layout.groups):
-            groups[members] = number
-        kinds = np.array([KINDS.index(kind) for kind in layout.kinds])
-        return cls(
-            boxes_of(lines), line_height(lines), kinds, groups, from_png(layout.pictures) > 0
-        )
+        kinds = np.array([KINDS.index(layout.kinds[block]) for block in layout.blocks])
+        pictures = np.zeros((SIDE, SIDE), bool)
+        for box in layout.pictures:
+            pictures[window(rounded(np.divide(box, size * 2) * SIDE))] = True
+        return cls(boxes_of(lines), line_height(lines), kinds, layout.blocks, pictures)
 
     def explains(self, lines: list[Line]) -> bool:
         return sum(self._host(box)[0] is None for box in boxes_of(lines)) <= MOST_UNLABELLED
@@ -59,7 +55,7 @@ class FormLayout:
             host, is_print = self._host(box)
             if host is not None and (is_print or KINDS[self.kinds[host]] in ("text", "table")):
                 kinds[number, self.kinds[host]] = 1
-                members.setdefault(int(self.groups[host]), []).append(number)
+                members.setdefault(self.blocks[host], []).append(number)
             else:
                 kinds[number, KINDS.index("text")] = 1
         pairs = [pair for group in members.values() for pair in pairwise(group)]

@@ -13,7 +13,7 @@ from appliance.boxes import (
 )
 from appliance.document import Box, Line, Word
 from appliance.engines.leftovers import strip_round
-from appliance.engines.lines import read_lines
+from appliance.engines.lines import read_each
 from appliance.engines.marks.checkboxes import EMPTY, TICKED
 from appliance.engines.region import line_height, rows_of
 from appliance.engines.upright import Sheet
@@ -22,6 +22,7 @@ from appliance.recognize.reader import Reader
 from appliance.recognize.strip import Strip
 from appliance.templates.difference import is_unchanged, new_writing
 from appliance.templates.store import Template
+from appliance.templates.voting import read_by_vote
 
 # With a smaller share of the print found unchanged, it is another form, or bent paper.
 LEAST_UNCHANGED = 0.6
@@ -29,7 +30,8 @@ LEAST_UNCHANGED = 0.6
 TALLEST_ENTRY = 1.8
 # In line heights: how far from a line new ink still touches it, and how far a tick overshoots.
 MARGIN, OVERSHOOT = 0.15, 0.6
-STRIP_HEIGHT = 1.35  # times that of its ink, about as the detector gives it
+SURE_ENTRY, LOOKS = 0.9, 3  # an entry with a word less sure than this is read again, by vote
+STRIP_HEIGHT = 1.6  # times that of its ink, about as the detector gives it
 LABEL_GAP = 1.5  # line heights from a checkbox to its label, at most
 
 
@@ -63,8 +65,22 @@ def read_differences(
             fresh.append(whole)
     detected = {line.bbox for line in printed}
     strips = [Strip.level(box) if box in detected else _strip(box, height) for box in fresh]
-    lines = kept + read_lines(reader, sheet, strips)
+    lines = kept + _read(reader, sheet, strips)
     return [line for row in rows_of(lines) for line in _with_boxes_labelled(row, height)]
+
+
+def _read(reader: Reader, sheet: Sheet, strips: list[Strip]) -> list[Line]:
+    """These strips are not quite the detector's, so a close call must not hang on their edges."""
+    lines = read_each(reader, sheet, strips)
+    unsure = [
+        number
+        for number, line in enumerate(lines)
+        if line and any(word.doubtful or word.confidence < SURE_ENTRY for word in line.words)
+    ]
+    votes = read_by_vote(reader, sheet, [strips[number] for number in unsure], LOOKS)
+    for number, vote in zip(unsure, votes, strict=True):
+        lines[number] = vote.line if vote else lines[number]
+    return [line for line in lines if line]
 
 
 def _strip(ink: Box, height: float) -> Strip:

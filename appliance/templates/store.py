@@ -4,22 +4,19 @@ import re
 from pathlib import Path
 from typing import Literal
 
-import cv2
 import msgspec
-import numpy as np
 
-from appliance.document import BlockType, Line
+from appliance.document import BlockType, Box, Line
 from appliance.errors import BadOptionsError, DamagedFileError
-from appliance.intake.scan import Pixels
 
 _SUFFIX = ".template"
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 
 
 class Layout(msgspec.Struct):
-    kinds: list[BlockType]  # of each printed line
-    groups: list[list[int]]  # the lines of each block
-    pictures: bytes  # where they are, as a PNG over the whole page
+    kinds: list[BlockType]  # of each block
+    blocks: list[int]  # the block of each printed line
+    pictures: list[Box]
 
 
 class Template(msgspec.Struct):
@@ -28,14 +25,6 @@ class Template(msgspec.Struct):
     lines: list[Line]  # its print, placed on that image
     reusable: list[bool]  # for each line: whether an intact copy need not be read
     layout: Layout
-
-
-def as_png(grey: Pixels) -> bytes:
-    return cv2.imencode(".png", grey)[1].tobytes()
-
-
-def from_png(data: bytes) -> Pixels:
-    return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE), np.uint8)
 
 
 class TemplateStore:

@@ -41,6 +41,7 @@ def test_scales_and_currencies_belong_to_the_amount(text, value, currency):
         "Contract price: $5,000.00 plus $700.00 for delivery",
         "The contract price of $10,000.00 is changed to $12,000.00.",
         "Contract price: $12,500.O0",
+        "Contract price: $53..06",
         "Contract price: $125.0",
         "合同金额：12万5千元",
         "合同金额：¥1，250。50",

@@ -1,0 +1,38 @@
+"""Read a line several times over. Framed otherwise, the reader errs otherwise."""
+
+from typing import NamedTuple
+
+from appliance.document import Line, Word
+from appliance.engines.lines import read_each
+from appliance.engines.upright import Sheet
+from appliance.recognize.reader import Reader
+from appliance.recognize.strip import Strip
+
+MARGINS = (0.0, 0.1, -0.08, 0.05, 0.18)  # of each look, in strip heights
+
+
+class Vote(NamedTuple):
+    line: Line  # as most looks read it
+    texts: list[str]  # of every look
+
+
+def read_by_vote(
+    reader: Reader, sheet: Sheet, strips: list[Strip], looks: int
+) -> list[Vote | None]:
+    """None for a strip that holds no text."""
+    lines = read_each(reader, sheet, [x.widened(by) for x in strips for by in MARGINS[:looks]])
+    return [_vote(lines[at : at + looks]) for at in range(0, len(lines), looks)]
+
+
+def _vote(looks: list[Line | None]) -> Vote | None:
+    if not (plain := looks[0]):
+        return None
+    texts = [line.text for line in looks if line]
+    best = max(filter(None, looks), key=lambda line: texts.count(line.text))
+    if best is not plain:  # a wider margin gave it taller boxes
+        parts: list[Line | Word] = [best, *best.words]
+        for part in parts:
+            part.bbox = part.bbox[0], plain.bbox[1], part.bbox[2], plain.bbox[3]
+    for word in best.words:
+        word.doubtful |= any(map(str.isdigit, word.text)) and not all(word.text in t for t in texts)
+    return Vote(best, texts)
