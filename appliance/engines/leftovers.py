@@ -39,6 +39,8 @@ DIRT = 0.002  # of the page
 LEAST_HEIGHT, MOST_HEIGHT, LETTER_GAP = 0.45, 1.6, 0.7
 # In line heights. Unread writing this long is some words, not a stain.
 UNREAD_LENGTH = 3
+# Where the detector saw a line too, it may be as short as an amount.
+UNREAD_DETECTED_LENGTH = 1.2
 # A speck or a scrap of a rule is easily taken for punctuation, or for one of the exceptions.
 _WRITING = re.compile(r"[^\W_1Ili一丨oO0口]|\d\d")
 
@@ -105,10 +107,15 @@ def unread_writing(sheet: Sheet, strays: Boxes, blocks: list[Block], height: flo
     """An empty, flagged block for each run of letters that nothing on the page accounts for."""
     explained = [line.bbox for block in blocks for line in block.lines]
     explained += [block.bbox for block in blocks if block.type in ("figure", "formula")]
+    detected = np.array([strip.box for strip in sheet.strips]).reshape(-1, 4)
+
+    def least_length(box: Box) -> float:
+        return UNREAD_DETECTED_LENGTH if centred_in(detected, box).any() else UNREAD_LENGTH
+
     return [
         Block("text", box, "", 0.0, review=["unread_ink"])
         for box in map(rounded, strays)
-        if width_of(box) > UNREAD_LENGTH * height
+        if width_of(box) > least_length(box) * height
         and all(share_inside(box, other) < 0.5 for other in explained)
         and _has_letters(sheet, box, height)
     ]

@@ -7,6 +7,7 @@ import numpy as np
 
 from appliance.boxes import Boxes, centred_in, rounded
 from appliance.document import Box
+from appliance.engines.marks.masks import opened
 from appliance.intake.ink import Ink
 from appliance.intake.scan import Pixels
 
@@ -35,10 +36,10 @@ def find_rules(ink: Ink, line_height: float) -> Rules:
     height = line_height * ink.scale
     threshold = min(ink.threshold, max(FAINTEST_RULE, ink.threshold / 3))
     marked = ink.stronger_than(threshold)
-    solid = _opened(marked, *[max(4, round(MOST_THICKNESS * height))] * 2)
+    solid = opened(marked, max(4, round(MOST_THICKNESS * height)) | 1)
     thin = marked & ~solid
-    across = _opened(thin, 1, max(12, round(LEAST_ACROSS * height)))
-    down = _opened(thin, max(10, round(LEAST_DOWN * height)), 1)
+    across = opened(thin, max(12, round(LEAST_ACROSS * height)) | 1, 1)
+    down = opened(thin, 1, max(10, round(LEAST_DOWN * height)) | 1)
     mask: Pixels = np.asarray(cv2.dilate(across | down, np.ones((3, 3), np.uint8)))
     return Rules(piece_boxes(across) / ink.scale, piece_boxes(down) / ink.scale, mask)
 
@@ -80,8 +81,3 @@ def ruled_positions(rules: Boxes, least_length: float, height: float) -> list[fl
     return [
         float(one[:, 1::2].mean()) for one in levels if (one[:, 2] - one[:, 0]).sum() > least_length
     ]
-
-
-def _opened(mask: Pixels, height: int, width: int) -> Pixels:
-    kernel = np.ones((height | 1, width | 1), np.uint8)
-    return np.asarray(cv2.morphologyEx(mask, cv2.MORPH_OPEN, kernel))

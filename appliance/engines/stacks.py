@@ -21,7 +21,10 @@ SERIAL_LENGTH = 6
 def with_columns_split(reader: Reader, sheet: Sheet, lines: list[Line]) -> list[Line]:
     """The detector joins quantities that stand under each other: 1, 4, 4 must not become 144."""
     height = line_height(lines)
-    cuts = [_rows_of(sheet, line, height) if _may_be_column(line, height) else [] for line in lines]
+    cuts = [
+        _figure_strips(sheet, line, height) if _may_be_column(line, height) else []
+        for line in lines
+    ]
     readings = iter(read_each(reader, sheet, [strip for strips in cuts for strip in strips]))
     result = []
     for line, strips in zip(lines, cuts, strict=True):
@@ -43,7 +46,7 @@ def _may_be_column(line: Line, height: float) -> bool:
     return tall and width_of(line.bbox) < 2 * height and chinese_share(line.text) < 0.5
 
 
-def _rows_of(sheet: Sheet, line: Line, height: float) -> list[Strip]:
+def _figure_strips(sheet: Sheet, line: Line, height: float) -> list[Strip]:
     x0, y0, x1, _ = line.bbox
     inked = sheet.ink.mask[sheet.ink.within(line.bbox)].any(axis=1)
     runs = (

@@ -15,6 +15,7 @@ Points = NDArray[np.float64]
 
 # Below this share of the wanted height, the slower cubic sampling is visibly sharper.
 SMALL = 0.6
+PERSPECTIVE_POSTS = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,11 @@ class Strip:
         return Strip(self.posts + share * (self.posts - self.posts[:, ::-1]))
 
     def mapped(self, transform: Points) -> "Strip":
-        return Strip(np.asarray(cv2.perspectiveTransform(self.posts, transform)))
+        """A fraction of the length stays the same place on the paper, in perspective too."""
+        posts = self.posts
+        if len(posts) == 2 and transform[2, :2].any():
+            posts = self.posts_at(np.linspace(0, 1, PERSPECTIVE_POSTS))
+        return Strip(np.asarray(cv2.perspectiveTransform(posts, transform)))
 
     def part(self, start: float, end: float) -> "Strip":
         """The piece between two fractions of the length."""

@@ -61,3 +61,13 @@ def test_slanted_labels_do_not_skew_a_level_page(read):
         label = Canvas(260, 40).write(4, 4, name).image.rotate(45, expand=True, fillcolor=255)
         canvas.image.paste(label, (120 + 230 * number, 420))
     assert abs(read(canvas.image).skew) < 0.5
+
+
+def test_a_short_entry_that_cannot_be_read_is_flagged(read):
+    canvas = Canvas().lines(SENTENCES)
+    for number in range(4):  # shapes like letters, of no script that the reader knows
+        x, turn = 100 + 17 * number, 5 * number
+        canvas.pen.line([(x + (7 * n + turn) % 13, 500 + (11 * n) % 21) for n in range(9)], 0, 2)
+    page = read(canvas.pixels)
+    (entry,) = [block for block in page.blocks if block.bbox[1] > 480]
+    assert "unread_ink" in entry.review or entry.confidence < 0.9

@@ -1,8 +1,8 @@
 """Put every word of a table into its cell, and read again the inked cells that have none."""
 
+from collections import defaultdict
 from itertools import pairwise
 
-import cv2
 import numpy as np
 
 from appliance.boxes import Boxes, boxes_of, height_of, rounded, width_of
@@ -14,6 +14,7 @@ from appliance.engines.rules import Rules
 from appliance.engines.script import is_wide, join_lines
 from appliance.engines.tables.grid import FIGURE, Grid, Span
 from appliance.engines.upright import Sheet
+from appliance.intake.ink import component_stats
 from appliance.recognize.reader import Reader
 from appliance.recognize.table import Structure
 
@@ -53,6 +54,7 @@ def filled_cells(
         elif height_of(ink) > 0.4 * height:
             unread.add(number)
 
+    _mend_lone_zeros(spans, contents)
     header_rows = (
         _header_rows(grid, structure)
         if len(structure.rows)
@@ -71,6 +73,19 @@ def filled_cells(
             Cell(top, left, text, box, confidence, bottom - top, right - left, top < header_rows)
         )
     return cells, lines, bool(unread)
+
+
+def _mend_lone_zeros(spans: list[Span], contents: list[list[Line]]) -> None:
+    """By itself, 0 reads as O. Its column settles it."""
+    columns: defaultdict[int, list[Line]] = defaultdict(list)
+    for (top, left, _, _), lines in zip(spans, contents, strict=True):
+        columns[left] += lines if top and len(lines) == 1 else []
+    for lines in columns.values():
+        rings = [line for line in lines if line.text in ("O", "o")]
+        figures = sum(bool(FIGURE.fullmatch(line.text)) for line in lines)
+        for line in rings if 2 * figures > len(lines) - len(rings) else ():
+            line.text = line.words[0].text = "0"
+            line.words[0].doubtful = True
 
 
 def _pieces(phrase: Line, grid: Grid, owner: np.ndarray) -> list[Line]:
@@ -99,7 +114,7 @@ def _ink_in(sheet: Sheet, rules: Rules, cell: Box, height: float) -> Box | None:
     patch = sheet.ink.mask[area] & ~rules.mask[area]
     if not patch.any():
         return None
-    stats = cv2.connectedComponentsWithStats(patch)[2][1:]
+    stats = component_stats(patch)
     x0, y0 = stats[:, 0], stats[:, 1]
     x1, y1 = x0 + stats[:, 2], y0 + stats[:, 3]
     clear = (x0 > 0) & (y0 > 0) & (x1 < patch.shape[1]) & (y1 < patch.shape[0])
