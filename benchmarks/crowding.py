@@ -15,7 +15,8 @@ from appliance.options import Options
 from benchmarks.corpus import open_models
 
 ROWS, PITCH, TYPE_SIZE, MARGIN = 50, 30, 20, 60  # rows of one band; the rest in pixels
-WORDS = ["the", "harbour", "office", "weighed", "each", "crate", "twice", "before", "noon", "and", "wrote", "it", "down"]
+SENTENCE = "the harbour office weighed each crate twice before noon and wrote it down"
+WORDS = SENTENCE.split()
 Entry = Callable[[Random, int], str]
 
 

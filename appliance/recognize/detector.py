@@ -14,6 +14,8 @@ from backends.contract import Backend
 
 # A runtime keeps 8 MB for each shape that it has seen, so pages are stretched to these sides.
 SIDES = (256, 512, 704, 896, 1152, 1408)
+# Stamps and other small images are quick at any shape, so they are padded to fewer.
+SMALL_AREA, COARSE_SIDES = 560_000, (256, 704, 1408)
 LEAST_STRETCH, MOST_STRETCH = 0.92, 1.28  # outside these, a page is padded
 # Tiles overlap by twice this, so each is trusted only away from its cut edges.
 TILE_MARGIN = 64
@@ -40,8 +42,8 @@ class Detector:
 
     def warm_up(self) -> None:
         """The first page of each shape would wait for its kernels to be compiled."""
-        for height, width in product(SIDES[1:], repeat=2):
-            if height * width > 0.8 * LEAST_AREA:
+        for height, width in product(SIDES, repeat=2):
+            if height * width >= SMALL_AREA:
                 self._graph.run([{"pixels": np.zeros((1, height, width, 3), np.uint8)}])
 
     def find(self, pixels: Pixels, ink: Ink | None = None) -> list[Strip]:
@@ -60,6 +62,10 @@ class Detector:
     def _text_probability(self, image: Pixels) -> NDArray[np.float32]:
         height, width = image.shape[:2]
         (tile_height, tops), (tile_width, lefts) = _tiling(height), _tiling(width)
+        if tile_height * tile_width < SMALL_AREA:
+            tile_height, tile_width = (
+                min(s for s in COARSE_SIDES if s >= side) for side in (tile_height, tile_width)
+            )
         right, below = lefts[-1] + tile_width - width, tops[-1] + tile_height - height
         paper = np.median(image[::16, ::16], axis=(0, 1)).tolist()
         padded = cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_CONSTANT, value=paper)

@@ -13,6 +13,7 @@ def open_session(path: Path, threads: int) -> ort.InferenceSession:
     options = ort.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
+    options.enable_cpu_mem_arena = False  # it would keep the peak of the largest page for good
     # A session that spins after its run slows the next model down.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return ort.InferenceSession(
