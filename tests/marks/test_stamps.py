@@ -11,6 +11,7 @@ from PIL import Image, ImageChops, ImageDraw, ImageFont
 from appliance.boxes import share_inside, window
 from appliance.document import Line
 from appliance.engines.marks.colour import lift_marks
+from appliance.engines.marks.rings import _ellipse
 from appliance.engines.marks.seals import find_seals, seal_lettering
 from export.synthetic import generate
 from export.synthetic.contract import contract
@@ -205,3 +206,8 @@ def test_a_seals_rim_is_unrolled_into_a_line_that_reads(models):
 def test_odd_shapes_have_no_marks(shape):
     pixels = np.random.default_rng(0).integers(0, 255, shape, np.uint8)
     assert lift_marks(pixels)[1] == [] and find_seals(pixels) == []
+
+
+def test_points_on_which_opencvs_ellipse_fit_fails_are_no_ring():
+    nearly_in_line = np.array([[416, 369], [415, 369], [414, 369], [412, 369], [411, 368]])
+    assert _ellipse(nearly_in_line) is None and _ellipse(nearly_in_line[:3]) is None

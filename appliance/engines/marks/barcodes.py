@@ -1,4 +1,4 @@
-"""Barcodes and QR codes. The decoder is shown only the patches dark enough to hold one."""
+"""Barcodes and QR codes. The decoder is shown only the patches mottled enough to hold one."""
 
 from collections.abc import Iterator
 
@@ -65,7 +65,7 @@ def _mottled(pixels: Pixels, cells: int) -> list[Box]:
     middles = slice(_SAMPLES // 2, None, _SAMPLES), slice(_SAMPLES // 2, None, _SAMPLES)
     paper = dilated(dilated(samples, _SAMPLES)[middles], _SHADE_WINDOW)
     darkest = eroded(eroded(samples, _SAMPLES)[middles], _SHADE_WINDOW)
-    level = paper - cv2.convertScaleAbs(cv2.max(paper - darkest, _LEAST_CONTRAST), alpha=_INKED)
+    level = cv2.addWeighted(paper, 1, cv2.max(paper - darkest, _LEAST_CONTRAST), -_INKED, 0)
     ink = (samples < level.repeat(_SAMPLES, 0).repeat(_SAMPLES, 1)) * np.uint8(255)
     cover = by_cell(ink)
     grain = by_cell(dilated(ink, 3) ^ eroded(ink, 3))

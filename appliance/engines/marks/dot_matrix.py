@@ -19,6 +19,7 @@ _MOST_OBLONG = 1.25
 _LEAST_FILL = 0.75  # of the four-sided outline
 _FINDER = np.pad(np.pad(np.ones((3, 3), "f4"), 1), 1, constant_values=1)
 _UNIT = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], "f4")
+_QUIET_ZONE = 4  # modules
 _SIZES_TRIED = 2
 _LEAST_LIKENESS = 0.5  # correlation with the finder squares; a code gives 0.7, a photo 0.3
 _STEPS = 8  # to a module
@@ -40,10 +41,8 @@ def redrawn(grey: Pixels) -> Iterator[tuple[Pixels, Points]]:
             return
         modules = _modules(_flat(ink, corners, size, _STEPS), size)
         for level in _LEVELS:
-            picture = np.pad(_with_finders(modules < level), 4, constant_values=True) * np.uint8(
-                255
-            )
-            yield picture.repeat(3, 0).repeat(3, 1), corners
+            light = np.pad(_with_finders(modules < level), _QUIET_ZONE, constant_values=True)
+            yield np.kron(light, np.full((3, 3), 255, np.uint8)).astype(np.uint8), corners
 
 
 def _square(grey: Pixels) -> Points | None:

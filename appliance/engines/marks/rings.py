@@ -122,9 +122,10 @@ def _best_ring(mask: Mask, bridged: Mask, points: Points) -> Ring | None:
 
 
 def _ellipse(points: NDArray[np.number]) -> Ring | None:
-    if len(points) < 5:
+    try:
+        (x, y), (short, long), angle = cv2.fitEllipse(points.astype(np.float32))
+    except cv2.error:  # under five points, or too nearly in line for its solver to converge
         return None
-    (x, y), (short, long), angle = cv2.fitEllipse(points.astype(np.float32))
     plausible = short >= 2 * _LEAST_RADIUS and long <= _MOST_OVAL * short
     return Ring(x, y, long / 2, short / 2, np.radians(angle - 90)) if plausible else None
 
