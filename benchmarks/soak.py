@@ -6,6 +6,7 @@ It prints a line for each tenth of the run. Ctrl-C ends it early, with the figur
 import argparse
 import contextlib
 import random
+import re
 import statistics
 import tempfile
 import time
@@ -29,11 +30,13 @@ SPREAD = 0.1
 def send(daemon: DaemonProcess, files: list[Path], options: Options, number: int) -> Counter[str]:
     """No two pages have the same size, since memory follows the number of shapes seen."""
     chance = random.Random(number)
-    pixels = cv2.imread(str(chance.choice(files)), cv2.IMREAD_ANYCOLOR)
+    pixels = cv2.imread(str(path := chance.choice(files)), cv2.IMREAD_ANYCOLOR)
     assert pixels is not None
     scale = chance.uniform(*SCALES)
     pixels = cv2.resize(pixels, None, fx=scale, fy=scale)
     (page,) = daemon.client.parse(cv2.imencode(".jpg", pixels)[1].tobytes(), options).pages
+    if page.error:
+        print(f"{path} at scale {scale}: {page.error.message}", flush=True)
     return Counter(
         pages=1,
         failed=int(page.status == "error"),
@@ -98,6 +101,7 @@ def main() -> None:
     ):
         daemon.wait_until_ready()
         met = soak(daemon, files, arguments.pages, Options(formulas=arguments.formulas))
+        print(re.sub(r".* ended: .*\n", "", daemon.log.read_text()), end="")
     raise SystemExit(not met)
 
 

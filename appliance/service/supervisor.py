@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from appliance.configuration import MEGABYTE
 from appliance.document import Failure, Page
 from appliance.options import Options
 from appliance.service.errors import WorkerCrashError, WorkerHangError
@@ -154,7 +155,7 @@ class Supervisor:
             try:
                 self.runtime = await worker.start(self._setup, START_SECONDS)
                 failed_starts = 0
-                limit = self._settings.memory_mb * (1 << 20)
+                limit = self._settings.memory_mb * MEGABYTE
                 self._memory_limit = max(limit, worker.memory * MIN_GROWTH)
                 self.worker = worker
                 self.started.set()

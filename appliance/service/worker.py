@@ -84,7 +84,7 @@ class Channel:
         self._orders = orders
         self._answers = answers
         self._sending = threading.Lock()
-        self._process = psutil.Process()
+        self._heap = Heap()
 
     def receive(self) -> bytes:
         prefix = self._orders.read(LENGTH.size)
@@ -99,7 +99,7 @@ class Channel:
         except Exception as cause:
             error = reportable(cause, quotable=number == START)
             failure = Failure(error.code, str(error).encode(errors="replace").decode())
-        answer = Answer(number, self._process.memory_info().rss, msgspec.Raw(result), failure)
+        answer = Answer(number, self._heap.size(), msgspec.Raw(result), failure)
         with self._sending:
             self._answers.write(frame(answer))
             self._answers.flush()
@@ -113,10 +113,12 @@ class Heap:
         self._process = psutil.Process()
         self._trimmed = 0
 
-    def trim_if_grown(self) -> None:
+    def size(self) -> int:
+        """Trimmed first, so that no worker is replaced over memory that it could give back."""
         if self._process.memory_info().rss > self._trimmed + SLACK_BYTES:
             LIBC.malloc_trim(0)
             self._trimmed = self._process.memory_info().rss
+        return int(self._process.memory_info().rss)
 
 
 def main() -> None:
@@ -131,16 +133,11 @@ def main() -> None:
         loaded.append(load_pipeline(setup))
         return loaded[0].runtime
 
-    def carry_out(order: Order) -> None:
-        channel.answer(order.number, partial(perform, loaded[0], order.task))
-        heap.trim_if_grown()
-
     channel.answer(START, start)
-    heap = Heap()
-    heap.trim_if_grown()
     pool = ThreadPoolExecutor(MAX_THREADS)
     while True:
-        pool.submit(carry_out, msgspec.json.decode(channel.receive(), type=Order))
+        order = msgspec.json.decode(channel.receive(), type=Order)
+        pool.submit(channel.answer, order.number, partial(perform, loaded[0], order.task))
 
 
 if __name__ == "__main__":
