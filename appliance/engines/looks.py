@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,7 @@ _REPEATING_DIGITS = re.compile(r"\d*(\d)\1\d*")
 _FIGURES = re.compile(r"(?:(?<!\d)-)?\d(?:[\d.,]*\d)?")
 # A glance can be sure of this and have run two numbers together, such as a date and a time.
 _LONG_FIGURES = re.compile(r"(?:\d[-/.:]?){11,}")
+_DOUBLED_POINT = re.compile(r"\d[.,]{2}\d")  # one point that two of the reader's steps both saw
 
 
 def best_readings(
@@ -77,7 +79,7 @@ def _unsure_characters(strip: Strip, reading: Reading) -> NDArray[np.bool_]:
         crowded = _digit_pitch(strip, number) * _squeeze(strip) < LEAST_PITCH
         if crowded or number.probabilities.min() < NUMBER_AGAIN:
             unsure[found.start() : found.end()] = True
-    for found in _LONG_FIGURES.finditer(reading.text):
+    for found in chain(_LONG_FIGURES.finditer(reading.text), _DOUBLED_POINT.finditer(reading.text)):
         unsure[found.start() : found.end()] = True
     return unsure
 
@@ -97,16 +99,22 @@ def _stretch(strip: Strip, reading: Reading) -> float:
 
 def _settled(first: Reading, second: Reading) -> Reading:
     """A number on which two looks disagree is doubtful, however sure the better one is."""
-    second_wins = _merit(second) > _merit(first) - SECOND_LOOK_LEAD
-    if first.text.replace(" ", "") == second.text.replace(" ", ""):
-        second_wins = len(second.text) >= len(first.text)  # the model drops spaces, and adds few
-    better, other = (second, first) if second_wins else (first, second)
+    better, other = (second, first) if _second_wins(first, second) else (first, second)
     probabilities = better.probabilities.copy()
     for number in _FIGURES.finditer(better.text):
         if number[0] not in _FIGURES.findall(other.text):
             place = slice(*number.span())
             probabilities[place] = np.minimum(probabilities[place], DISPUTED)
     return Reading(better.text, better.centres, probabilities)
+
+
+def _second_wins(first: Reading, second: Reading) -> bool:
+    if first.text.replace(" ", "") == second.text.replace(" ", ""):
+        return len(second.text) >= len(first.text)  # the model drops spaces, and adds few
+    doubled = [len(_DOUBLED_POINT.findall(reading.text)) for reading in (first, second)]
+    if second.text and doubled[0] != doubled[1]:
+        return doubled[1] < doubled[0]
+    return _merit(second) > _merit(first) - SECOND_LOOK_LEAD
 
 
 def _merit(reading: Reading) -> float:

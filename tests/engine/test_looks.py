@@ -1,10 +1,13 @@
 """Lines on canvases, and words read a second time."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from appliance.engines import looks
 from appliance.engines.excerpts import excerpts_of, with_excerpts
+from appliance.engines.lines import DOUBTFUL_DIGIT
 from appliance.recognize.canvas import STEP, Canvases
 from appliance.recognize.ctc import Reading
 from appliance.recognize.strip import Strip
@@ -51,3 +54,19 @@ def test_a_word_read_again_takes_its_place_without_its_context():
         start, end = (round(share * len(true)) for share in excerpt.outer)
         changes.append((excerpt, excerpt.own_part(evenly(true[start:end]))))
     assert with_excerpts(evenly(glanced), changes).text == true
+
+
+@pytest.mark.parametrize(
+    ("glance", "second", "settled", "sure"),
+    [
+        ("-15.03", "-15..03", "-15.03", False),
+        ("53..06", "53.06", "53.06", False),
+        ("2023-05-06 14:28", "2023-05-0614:28", "2023-05-06 14:28", False),
+        ("47500", "47506", "47506", False),
+        ("(8.4-12.3)", "(8.4–12.3)", "(8.4–12.3)", True),
+    ],
+)
+def test_two_looks_at_a_number(glance, second, settled, sure):
+    reading = looks._settled(evenly(glance), evenly(second))
+    assert reading.text == settled
+    assert (reading.probabilities.min() >= DOUBTFUL_DIGIT) == sure
