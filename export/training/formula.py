@@ -24,7 +24,7 @@ from export.training.vocabulary import learn_tokenizer
 from export.trials.crops import crop_answer
 
 SPECIAL = ["<s>", "<pad>", "</s>"]  # in the order of Architecture's defaults
-UNIMERNET_READS: Reads = ("formula",)
+UNIMERNET_READS: Reads = ["formula"]
 UNIREC_READS: Reads = ("formula", "table", "text", "heading", "list_item", "caption", "footnote")
 STRUCTURE = re.compile(
     r"[{}^_&]|\\\\|\\(?:[dt]?frac|sqrt|binom|left|right|begin|end)(?![a-z])"
