@@ -9,6 +9,7 @@ from appliance.document import Block, Failure, Page, Summary
 from appliance.engines import fast
 from appliance.engines.embedded import embedded_text
 from appliance.engines.leftovers import unexplained_page
+from appliance.engines.lines import read_lines
 from appliance.engines.marks.colour import lift_marks
 from appliance.engines.overprint import SURE_UNDER_INK, comment_of, doubt_covered_text
 from appliance.engines.placing import move_blocks
@@ -105,7 +106,10 @@ def _read_unified(models: Models, scan: Scan, options: Options) -> tuple[Sheet, 
     if models.reads_lines and sheet.is_blank:
         return sheet, []
     sheet = sheet.standing()
-    hint = "\n".join(line.text for line in scan.embedded_lines)
+    lines = scan.embedded_lines or (
+        read_lines(models.reader, sheet, sheet.strips) if models.reads_lines else []
+    )
+    hint = " ".join(line.text for line in lines)
     return sheet, unified.read_blocks(models.unified, sheet.pixels, options, hint)
 
 
@@ -116,7 +120,7 @@ def _read_formula(models: Models, scan: Scan, options: Options) -> tuple[Sheet, 
         return sheet, []
     (reading,) = models.formula.read([sheet.pixels])
     block = Block("formula", (0, 0, *sheet.frame.size), reading.latex, round(reading.confidence, 3))
-    block.latex, block.review = reading.latex, [reading.problem] if reading.problem else []
+    reading.fill(block)
     return sheet, [block]
 
 

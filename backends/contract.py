@@ -27,7 +27,10 @@ class Cache(Protocol):
     """The keys and values of a batch of sequences. `backends.rows.Rows` drives it."""
 
     def run(self, inputs: Tensors) -> NDArray[np.float32]:
-        """Run the graph, grow the cache, and give `logits`, which last until the next call."""
+        """Run the graph, grow the cache, and give `logits`, which last until the next call.
+
+        A slot that `bias` hides from the whole run is never seen again, and may be dropped.
+        """
 
     def keep(self, rows: NDArray[np.intp]) -> None:
         """Go on with these rows of the cache and the constants, in this order."""

@@ -1,6 +1,6 @@
 """A batch of sequences being decoded: positions, masks and rewinding, for every runtime."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,9 @@ MAX_SLOTS = 12_288
 
 # Added to the attention score of a hidden slot. Finite, even in FP16, so that padding gives no NaN.
 HIDDEN = np.float32(-30_000)
+TRUNK = 0
+# A whole vocabulary this far below the best logit changes its probability in the fourth place.
+NEGLIGIBLE = 20
 
 
 @dataclass(frozen=True)
@@ -31,30 +34,42 @@ class Rows:
     def __init__(self, decoder: Decoder, count: int, constants: Tensors) -> None:
         self._cache = decoder.open(count, constants)
         self._visible = np.zeros((count, 0), bool)
+        self._branches = np.zeros(0, np.intp)  # of each slot
 
     @property
     def slots(self) -> int:
         """The length of the cache, hidden slots included."""
         return int(self._visible.shape[1])
 
-    def step(self, inputs: Tensors, valid: NDArray[np.bool_], scored: int = 1) -> Step:
+    def step(
+        self,
+        inputs: Tensors,
+        valid: NDArray[np.bool_],
+        scored: int = 1,
+        branches: Sequence[int] | None = None,
+    ) -> Step:
         """Feed inputs of (rows, new, ...) and predict after each of the last `scored` places.
 
         `valid` is false for padding, which goes on the left so that rows end together.
+        `branches` numbers the places from 1. Each then goes on from the trunk and its own branch
+        alone, and a branch that a step leaves out has ended.
         """
         new = valid.shape[1]
-        lengths = self._visible.sum(axis=1, keepdims=True)
+        own = np.array(branches or [TRUNK] * new, np.intp)
         self._visible = np.concatenate([self._visible, valid], axis=1)
+        self._branches = np.concatenate([self._branches, own])
         causal = np.tri(new, self.slots, self.slots - new, dtype=bool)
+        related = (self._branches == TRUNK) | (self._branches == own[:, None])
+        seen = causal & related & self._visible[:, None]
         placement = {
-            "positions": np.maximum(lengths + valid.cumsum(axis=1) - 1, 0),
-            "bias": np.where(causal & self._visible[:, None, None], np.float32(0), HIDDEN),
+            "positions": np.maximum(np.count_nonzero(seen, axis=2) - 1, 0),
+            "bias": np.where(seen[:, None], np.float32(0), HIDDEN),
             "scored": np.arange(new - scored, new),
         }
         logits = self._cache.run(inputs | placement)
         tokens = logits.argmax(axis=-1)
-        below_best = logits - np.take_along_axis(logits, tokens[..., None], axis=-1)
-        return Step(tokens, 1 / np.exp(below_best, out=below_best).sum(axis=-1), logits)
+        best = np.take_along_axis(logits, tokens[..., None], axis=-1)
+        return Step(tokens, _probabilities(logits, best), logits)
 
     def keep(self, rows: Sequence[int]) -> None:
         chosen = np.asarray(rows, np.intp)
@@ -69,3 +84,23 @@ class Rows:
 
     def close(self) -> None:
         self._cache.close()
+
+
+def _probabilities(logits: NDArray[np.float32], best: NDArray[np.float32]) -> NDArray[np.float32]:
+    rivals = np.flatnonzero(logits >= best - NEGLIGIBLE)
+    places = rivals // logits.shape[-1]
+    totals = np.bincount(places, np.exp(logits.take(rivals) - best.take(places)), best.size)
+    return (1 / totals).astype(np.float32).reshape(best.shape[:-1])
+
+
+def in_parts(inputs: Tensors, longest: int) -> Iterator[tuple[Tensors, int]]:
+    """Runs of at most `longest` tokens, each with the number of its logits that were asked for."""
+    bias, scored = inputs["bias"], inputs["scored"]
+    new, total = bias.shape[2:]
+    for start in range(0, new, longest):
+        end = min(start + longest, new)
+        own = scored[(start <= scored) & (scored < end)] - start
+        part = {name: inputs[name][:, start:end] for name in inputs.keys() - {"bias", "scored"}}
+        part["bias"] = bias[:, :, start:end, : total - new + end]
+        part["scored"] = own if len(own) else np.zeros(1, own.dtype)  # a graph needs one
+        yield part, len(own)

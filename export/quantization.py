@@ -30,18 +30,19 @@ def quantize(
 ) -> Model:
     """`symmetric` keeps every zero point at zero."""
     nncf.set_log_level(logging.ERROR)
-    if recipe.precision == "int4":
-        return _int4_weights(model, layers, recipe, samples, symmetric)
     if recipe.precision == "float":
         return model
-    computed = []
+    computed, packed = [], []
+    if recipe.precision == "int4":
+        packed = [name for name in layers.products if re.search(recipe.int4_layers, name)]
+        model = _int4_weights(model, packed, recipe, samples, symmetric)
     if (pattern := recipe.activations) is not None:
         eligible = layers.products + layers.convolutions + layers.others * recipe.beyond_dense
         computed = [name for name in eligible if re.search(pattern, name)]
     if computed:
         model = _int8_activations(model, computed, recipe, samples, symmetric)
     # Not convolutions: on several streams, OpenVINO 2026.5 garbles their compressed weights.
-    if stored := [name for name in layers.products if name not in computed]:
+    if stored := [name for name in layers.products if name not in computed + packed]:
         modes = nncf.CompressWeightsMode
         model = nncf.compress_weights(
             model,
@@ -73,7 +74,7 @@ def _int8_activations(
 
 
 def _int4_weights(
-    model: Model, layers: Layers, recipe: Recipe, samples: list[Tensors], symmetric: bool
+    model: Model, packed: list[str], recipe: Recipe, samples: list[Tensors], symmetric: bool
 ) -> Model:
     modes = nncf.CompressWeightsMode
     compressed: Model = nncf.compress_weights(
@@ -81,7 +82,7 @@ def _int4_weights(
         mode=modes.INT4_SYM if symmetric else modes.INT4_ASYM,
         group_size=recipe.group_size,
         all_layers=True,  # the head is a third of a small decoder
-        ignored_scope=_all_but(model, layers.products),
+        ignored_scope=_all_but(model, packed),
         dataset=nncf.Dataset(samples),
         subset_size=len(samples),
         awq=True,

@@ -20,6 +20,7 @@ class Recipe:
     beyond_dense: bool = False
     smoothing: float | None = None  # SmoothQuant's share of the outliers that goes to the weights
     group_size: int | None = None  # of INT4 weights that share a scale
+    int4_layers: str = ""  # a regular expression like `activations`; the other matrices are INT8
     bfloat16: bool = True  # between INT8 layers, converting to it can cost more than it saves
 
     @property
@@ -32,6 +33,7 @@ INT8_WEIGHTS = Recipe("int8 weights", "int8")
 
 # The convolutions of squeeze-and-excitation scale whole channels, and take no time.
 NOT_EXCITATION = "^(?!.*squeeze_excitation.*/(Conv|Multiply))"
+TOLERANT_LAYERS = r"\b(head|gate|up|output)/"
 
 # With its depthwise convolutions in INT8, a reader changes a tenth of the characters. Its small
 # attention layers take no time in float.
@@ -58,9 +60,11 @@ RECIPES = {
         Recipe("int8 smoothed", "int8", "^(?!.*(fc2|patch_embedding))", smoothing=0.8),
         INT8_WEIGHTS,
     ],
+    # For the bytes saved, four bits cost attention's inputs seven times what they cost `gate`, and
+    # `down` twice.
     "decoder": [
-        Recipe("int4 in groups of 64", "int4", group_size=64),
-        Recipe("int4 in groups of 32", "int4", group_size=32),
+        Recipe("int4 in groups of 64", "int4", group_size=64, int4_layers=TOLERANT_LAYERS),
+        Recipe("int4 in groups of 32", "int4", group_size=32, int4_layers=TOLERANT_LAYERS),
         INT8_WEIGHTS,
     ],
     "crop_encoder": [

@@ -25,7 +25,7 @@ from export.watching import Key, Memory, WatchedBackend, record
 
 RUNTIMES = {"ov": ("backends.ov", "openvino"), "onnx": ("backends.ort", "onnxruntime")}
 PAGE_LIBRARIES = ("matplotlib", "numpy", "opencv-python-headless", "pillow", "pymupdf")
-WRITING_CODE = ("export.targets", "export.quantization", "export.stateful")
+WRITING_CODE = ("export.targets", "export.quantization", "export.outer_cache")
 # Enough inputs to find, in the middle by size, an ordinary one for a known answer.
 KNOWN_ANSWER_CHOICES = 3
 

@@ -41,10 +41,7 @@ def read_formulas(models: Models, sheet: Sheet, blocks: list[Block], inline: boo
         return
     readings = models.formula.read([sheet.pixels[window(box)] for box in boxes])
     for block, reading in zip(displays, readings, strict=False):
-        if reading.problem:
-            block.review.append(reading.problem)
-        if reading.problem in (None, "low_confidence"):
-            block.latex, block.confidence = reading.latex, round(reading.confidence, 3)
+        reading.fill(block)
     for (block, line, run), reading in zip(runs, readings[len(displays) :], strict=True):
         if not reading.problem:
             _set_inline(block, line, run, reading)

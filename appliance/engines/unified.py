@@ -18,6 +18,7 @@ from appliance.boxes import (
 from appliance.document import Block, Box, Reason
 from appliance.engines.unified_blocks import blocks_of
 from appliance.engines.unified_ink import Run, legible_parts, overstates, unread_runs
+from appliance.engines.unified_passages import find_passages
 from appliance.intake.ink import Ink
 from appliance.intake.scan import Pixels
 from appliance.options import Options
@@ -62,7 +63,13 @@ class _Page:
     def read(self, views: list[Box], task: Task, hint: str) -> list[list[Block]]:
         views = [view for view in views if self.ink.mask[self.ink.within(view)].any()]
         requests = [
-            Request(self.pixels[window(view)], task, budget=self._budget(view), hint=hint)
+            Request(
+                self.pixels[window(view)],
+                task,
+                budget=self._budget(view),
+                hint=hint,
+                passages=find_passages(self.ink, view) if task == "page" else (),
+            )
             for view in views
         ]
         return self._blocks(requests, views) or [[]]

@@ -15,7 +15,7 @@ from appliance.intake.scan import Pixels
 from appliance.recognize.doctags import CHECKBOX_TAGS, GRID, Content, Element, parse_doctags
 from appliance.recognize.formula import InkedFormula
 from appliance.recognize.latex import split_number
-from appliance.recognize.unified import Reading
+from appliance.recognize.vocabulary import Reading
 from appliance.table_markup import table_html, table_text
 
 TYPES: dict[str, BlockType] = {
@@ -46,8 +46,9 @@ def blocks_of(reading: Reading, view: Box, pixels: Pixels, ink: Ink) -> list[Blo
     for element in elements:
         box = _placed(element, view)
         inside = letters[centred_in(letters, box)]
-        block = _block(element, box, inside, pixels)
-        if not element.closed and reading.stop != "end":
+        finished = element.closed or reading.stop == "end"
+        block = _block(element, box, inside, pixels, finished)
+        if not finished:
             block.review.append("generation_cut_short")
         if block.text and any(_restates(block, earlier) for earlier in blocks):
             continue
@@ -75,7 +76,7 @@ def _placed(element: Element, view: Box) -> Box:
     return rounded(np.array(element.box or (0, 0, 0, 0)) * scale + view[:2] * 2)
 
 
-def _block(element: Element, box: Box, letters: Boxes, pixels: Pixels) -> Block:
+def _block(element: Element, box: Box, letters: Boxes, pixels: Pixels, finished: bool) -> Block:
     contents = [element.content, *(content for row in element.rows for _, content in row)]
     whole = Content(
         "".join(content.characters for content in contents),
@@ -90,7 +91,7 @@ def _block(element: Element, box: Box, letters: Boxes, pixels: Pixels) -> Block:
     elif element.tag in CHECKBOX_TAGS:
         block.checkboxes = [Checkbox(box, element.tag == "checkbox_selected", block.text)]
     if block.type == "formula":
-        _fill_formula(block, pixels)
+        _fill_formula(block, pixels, finished)
     elif block.type == "table":
         block.cells = table_cells(element.rows, box, letters)
         block.text, block.html = table_text(block.cells), table_html(block.cells)
@@ -101,13 +102,12 @@ def _block(element: Element, box: Box, letters: Boxes, pixels: Pixels) -> Block:
     return block
 
 
-def _fill_formula(block: Block, pixels: Pixels) -> None:
-    text, block.equation_number = split_number(block.text)
+def _fill_formula(block: Block, pixels: Pixels, finished: bool) -> None:
+    block.text, block.equation_number = split_number(block.text)
     if inked := InkedFormula.find(pixels[window(block.bbox)]):
-        checked = inked.check(text, block.confidence, finished=True)
-        text = checked.latex
-        block.review += filter(None, [checked.problem])
-    block.text = block.latex = text
+        checked = inked.check(block.text, block.confidence, finished)
+        checked.fill(block)
+        block.text = checked.latex
 
 
 def _doubts(content: Content) -> Iterator[Reason]:

@@ -36,22 +36,30 @@ def letters_of(ink: Ink) -> Boxes:
     return ink.glyphs[(heights >= SMALLEST_LETTER * size) & (heights <= LARGEST_LETTER * size)]
 
 
-def runs_of(letters: Boxes, ink: Ink) -> list[Run]:
-    """A letter with no neighbour is left out: nothing tells it from a speck."""
-    if not len(letters):
-        return []
-    heights = letters[:, 3] - letters[:, 1]
+def touching(letters: Boxes, reaches: Boxes, ink: Ink) -> list[Boxes]:
+    """The letters in groups, from the top down, by whether their reaches touch."""
     canvas = np.zeros_like(ink.mask)
-    for reach in letters + heights[:, None] * [-0.5, 0.3, 0.5, -0.3]:
+    for reach in reaches:
         canvas[ink.within(reach)] = 1
     centres = ((letters[:, :2] + letters[:, 2:]) / 2 * ink.scale).astype(int)
     labels = cv2.connectedComponents(canvas)[1][centres[:, 1], centres[:, 0]]
-    order = np.argsort(labels)
+    order = np.argsort(labels)[np.count_nonzero(labels == 0) :]
+    groups = np.split(letters[order], np.flatnonzero(np.diff(labels[order])) + 1)
+    return groups if len(order) else []
+
+
+def enclosing(letters: Boxes) -> Box:
+    return rounded([*letters[:, :2].min(axis=0), *letters[:, 2:].max(axis=0)])
+
+
+def runs_of(letters: Boxes, ink: Ink) -> list[Run]:
+    """A letter with no neighbour is left out: nothing tells it from a speck."""
+    reaches = letters + (letters[:, 3:] - letters[:, 1:2]) * [-0.5, 0.3, 0.5, -0.3]
     runs = []
-    for members in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
-        if len(members) > 1 and labels[members[0]]:
-            box = rounded([*letters[members, :2].min(axis=0), *letters[members, 2:].max(axis=0)])
-            level = height_of(box) <= 2 * np.median(heights[members])
+    for members in touching(letters, reaches, ink):
+        if len(members) > 1:
+            box = enclosing(members)
+            level = height_of(box) <= 2 * np.median(members[:, 3] - members[:, 1])
             runs.append(Run(box, bool(level) and len(members) >= FEWEST_IN_A_LABEL))
     return runs
 

@@ -8,13 +8,13 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from appliance.document import Reason
+from appliance.document import Block, Reason
 from appliance.intake.ink import Ink, to_grey
 from appliance.intake.scan import Pixels
 from appliance.recognize import latex
 from appliance.recognize.doctags import parse_doctags
-from appliance.recognize.unified import Reading, Request, UnifiedModel
-from backends.contract import Backend
+from appliance.recognize.unified import Request, UnifiedModel
+from appliance.recognize.vocabulary import Reading
 
 MARGIN = 0.15  # of the ink's height; the model reads worse with none and with much
 # Tiles are most of a formula's cost. With more marks in each than this, symbols get lost.
@@ -23,6 +23,7 @@ MOST_TILES_ALONG = 4  # the model has no names for tiles beyond
 # Letters may touch or break, and `=` is two marks, but the count is not out by more than this.
 COUNT_FACTOR, COUNT_SLACK = 3, 6
 TOKENS_FOR_A_SYMBOL = 4  # with its braces and scripts, at the most
+SPARE_TOKENS = 32  # for the tag and its box
 # Mean probabilities. Print is nearly always above both, so handwriting pays for the second look.
 WORTH_A_SECOND_LOOK, SURE_ENOUGH = 0.95, 0.85
 
@@ -33,14 +34,16 @@ class FormulaReading:
     confidence: float
     problem: Reason | None
 
+    def fill(self, block: Block) -> None:
+        """LaTeX that failed its checks is never given as LaTeX."""
+        if self.problem and self.problem not in block.review:
+            block.review.append(self.problem)
+        if self.problem in (None, "low_confidence"):
+            block.latex, block.confidence = self.latex, round(self.confidence, 3)
+
 
 class FormulaReader(Protocol):
     def read(self, crops: list[Pixels]) -> list[FormulaReading]: ...
-
-
-def open_formula_reader(backend: Backend, unified: Callable[[], UnifiedModel]) -> FormulaReader:
-    """`unified` is only called once there is ink to read."""
-    return UnifiedFormulaReader(unified)
 
 
 @dataclass(frozen=True)
@@ -69,8 +72,13 @@ class InkedFormula:
         height, width = self.pixels.shape
         return COUNT_FACTOR * max(self.marks, width // height) + COUNT_SLACK
 
+    @property
+    def most_tokens(self) -> int:
+        return SPARE_TOKENS + TOKENS_FOR_A_SYMBOL * self.most_symbols
+
     def check(self, text: str, confidence: float, finished: bool) -> FormulaReading:
-        tidied = latex.tidy(text)
+        mended = latex.without_stray_brace(text)
+        tidied = latex.tidy(mended)
         fewest_symbols = (self.marks - COUNT_SLACK) / COUNT_FACTOR
         fits = fewest_symbols <= latex.count_symbols(tidied) <= self.most_symbols
         problem: Reason | None = None
@@ -78,13 +86,14 @@ class InkedFormula:
             problem = "generation_cut_short"
         elif not (fits and latex.is_valid(tidied)):
             problem = "invalid_latex"
-        elif confidence < SURE_ENOUGH:
+        elif confidence < SURE_ENOUGH or mended != text:
             problem = "low_confidence"
         return FormulaReading(tidied, confidence, problem)
 
 
 class UnifiedFormulaReader:
     def __init__(self, unified: Callable[[], UnifiedModel]) -> None:
+        """`unified` is only called once there is ink to read."""
         self._unified = unified
 
     def read(self, crops: list[Pixels]) -> list[FormulaReading]:
@@ -131,7 +140,7 @@ def quick_request(formula: InkedFormula) -> Request:
         # The model needs a second tile and an overview, but white ones will do and cost nothing.
         pixels = _widened(formula.pixels, 3)
         doubled = np.hstack([pixels, np.full_like(pixels, 255)])
-        return Request(doubled, "formula", (1, 2), _budget(formula), overview=False)
+        return Request(doubled, "formula", (1, 2), formula.most_tokens, overview=False)
     return replace(careful_request(formula), overview=False)
 
 
@@ -141,7 +150,7 @@ def careful_request(formula: InkedFormula) -> Request:
     square = math.sqrt(tiles * pixels.shape[1] / pixels.shape[0])  # columns that stretch nothing
     columns = min(max(2, round(square)), tiles, MOST_TILES_ALONG)
     rows = min(math.ceil(tiles / columns), MOST_TILES_ALONG)
-    return Request(pixels, "formula", (rows, columns), _budget(formula))
+    return Request(pixels, "formula", (rows, columns), formula.most_tokens)
 
 
 def _widened(pixels: Pixels, aspect: int) -> Pixels:
@@ -149,7 +158,3 @@ def _widened(pixels: Pixels, aspect: int) -> Pixels:
     height, width = pixels.shape
     side = max(0, aspect * height - width) // 2
     return np.pad(pixels, ((0, 0), (side, side)), constant_values=255)
-
-
-def _budget(formula: InkedFormula) -> int:
-    return 32 + TOKENS_FOR_A_SYMBOL * formula.most_symbols

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ Stop = Literal["end", "budget", "loop"]
 # A row of dot leaders or of a wide matrix repeats itself, but not for this many tokens.
 LONGEST_REAL_RUN = 200
 FEWEST_LOOP_REPEATS = 4
+FEWEST_SCOUTS = 3  # fewer do not earn their steps, since not all that they write is of use
 
 
 class Syntax:
@@ -31,6 +32,18 @@ class Syntax:
         return max(FEWEST_LOOP_REPEATS, LONGEST_REAL_RUN // len(cycle))
 
 
+class Scouts(Protocol):
+    """Parts of the answer, each begun for the model and written beside the others, as its hint."""
+
+    @property
+    def openings(self) -> list[list[int]]: ...
+
+    def extend(self, logits: dict[int, NDArray[np.float32]]) -> dict[int, int]:
+        """Choose the next token of these scouts, and give that of each one that goes on."""
+
+    def hint(self) -> list[int]: ...
+
+
 @dataclass(frozen=True)
 class Job:
     prompt: NDArray[Any]  # the decoder's input for each place: an embedding, or a token
@@ -38,6 +51,7 @@ class Job:
     syntax: Syntax = field(default_factory=Syntax)
     hint: Sequence[int] = ()  # a likely answer; it changes the speed and not the result
     constants: Tensors = field(default_factory=dict)  # without a row axis, and alike in shape
+    scouts: Scouts | None = None  # they write the hint, if the job is decoded alone
 
 
 @dataclass(frozen=True)
@@ -77,6 +91,9 @@ class Generator:
     def _decode(self, live: list["_Sequence"]) -> None:
         with closing(self._open([sequence.job for sequence in live])) as rows:
             self._feed_prompts(rows, live)
+            if len(live) == 1 and not live[0].stop and (scouts := live[0].job.scouts):
+                self._scout(rows, scouts)
+                live[0].expect(scouts.hint())
             while going := [row for row, sequence in enumerate(live) if not sequence.stop]:
                 if len(going) < len(live):
                     rows.keep(going)
@@ -99,12 +116,24 @@ class Generator:
         for row, sequence in enumerate(live):
             sequence.accept(step.tokens[row].tolist(), step.probabilities[row].tolist(), [])
 
+    def _scout(self, rows: Rows, scouts: Scouts) -> None:
+        """Each scout is a branch of the one row, so that a step reads the prompt once for all."""
+        openings = dict(enumerate(scouts.openings))
+        fed = [(scout, token) for scout, opening in openings.items() for token in opening[:-1]]
+        going = {scout: opening[-1] for scout, opening in openings.items()}
+        while len(going) >= FEWEST_SCOUTS:
+            fed += going.items()
+            tokens = np.array([[token for _, token in fed]], np.int64)
+            inputs, branches = {self.input_name: self.embed(tokens)}, [1 + s for s, _ in fed]
+            step = rows.step(inputs, np.ones(tokens.shape, bool), len(going), branches)
+            fed, going = [], scouts.extend(dict(zip(going, step.logits[0], strict=True)))
+
     def _advance(self, rows: Rows, live: list["_Sequence"]) -> bool:
         """One step, unless the cache is full. No row is padded, so a batch wastes nothing."""
         width = min(sequence.unfed for sequence in live)
         # A batch already shares each read of the weights, which is all that a draft would gain.
-        draft = live[0].draft() if len(live) == 1 else []
-        if rows.slots + width + len(draft) > MAX_SLOTS:
+        draft = live[0].draft(MAX_SLOTS - rows.slots - width) if len(live) == 1 else []
+        if rows.slots + width > MAX_SLOTS:
             return False
         fed = np.array([sequence.take(width) + draft for sequence in live], np.int64)
         valid = np.ones(fed.shape, bool)
@@ -140,10 +169,15 @@ class _Sequence:
         self._fed += count
         return self.tokens[self._fed - count : self._fed]
 
-    def draft(self) -> list[int]:
+    def expect(self, hint: Sequence[int]) -> None:
+        self._drafter = Drafter(hint)
+
+    def draft(self, free_slots: int) -> list[int]:
+        """A wrong draft keeps its slots, so it gets none that the rest of the answer may need."""
         if self.unfed > 1:
             return []  # forced tokens match every earlier use, and tell nothing of what follows
-        return self._drafter.propose()[: self.job.budget - len(self.tokens) - 1]
+        left = self.job.budget - len(self.tokens) - 1
+        return self._drafter.propose()[: max(0, min(left, free_slots - left))]
 
     def accept(self, predicted: list[int], probabilities: list[float], draft: list[int]) -> int:
         """Take predictions for as long as they follow the draft; give how much of it was wrong."""

@@ -58,6 +58,16 @@ def tidy(latex: str) -> str:
     return text
 
 
+def without_stray_brace(latex: str) -> str:
+    """Without the first `}` that closes nothing: deep in scripts, a model may lose count."""
+    depth = 0
+    for brace in re.finditer(r"\\.|[{}]", latex):
+        depth += (brace[0] == "{") - (brace[0] == "}")
+        if depth < 0:
+            return latex[: brace.start()] + latex[brace.end() :]
+    return latex
+
+
 def is_valid(latex: str) -> bool:
     """Whether it says something, closes all that it opens, and uses only known commands."""
     tokens = tokens_of(latex)

@@ -6,10 +6,12 @@ import numpy as np
 
 LONGEST_CYCLE = 1024  # tokens; a few paragraphs
 
-# A drafted token costs about a quarter of a step, so a guess must be right more often than that.
-# Text that has matched for longer is likelier to go on matching.
-SHORTEST_MATCH = 2
-LONGEST_DRAFT = 8
+# A drafted token costs a twelfth of a step. Long drafts pay once the answer has followed the hint
+# for so many tokens, or an earlier part of itself for twice as many.
+SHORT_DRAFT, LONG_DRAFT, SURE_FIT = 3, 11, 5
+# What is left of a fit where the answer has another token than its source, one more, or one fewer.
+CHANGED, ADDED, SKIPPED = 0.3, 0.2, 0.3
+MOST_CARRIED = 3  # else a long match that has ended would outweigh the next for several steps
 
 
 class CycleWatch:
@@ -27,29 +29,23 @@ class CycleWatch:
 
 
 class Drafter:
-    """Guesses that the answer goes on as it, or the hint, once did after the same tokens."""
+    """Guesses that the answer goes on as the hint, or the answer itself, does after like tokens."""
 
     def __init__(self, hint: Sequence[int]) -> None:
-        self._text: list[int] = []
-        self._after: dict[tuple[int, ...], int] = {}  # n-gram to the place after its last use
-        self._source = 0  # the place being copied from
-        self._matched = 0
-        for token in hint:
-            self.add(token)
-        self._matched = 0
+        self._text = np.array(hint, np.int64)
+        self._hinted = len(hint)
+        self._fits = np.zeros(len(hint) + 1)  # how well what precedes each place fits the answer
 
     def add(self, token: int) -> None:
-        following = self._matched and self._text[self._source] == token
-        self._text.append(token)
-        ending = tuple(self._text[-SHORTEST_MATCH:])
-        if following:
-            self._source += 1
-            self._matched += 1
-        else:
-            self._source = self._after.get(ending, 0)
-            self._matched = SHORTEST_MATCH if self._source else 0
-        self._after[ending] = len(self._text)
+        carried = np.minimum(self._fits, MOST_CARRIED)
+        strayed = np.maximum(CHANGED * carried[:-1], ADDED * carried[1:])
+        fits = np.where(self._text == token, self._fits[:-1] + 1, strayed)
+        fits[1:] = np.maximum(fits[1:], SKIPPED * np.minimum(fits[:-1], MOST_CARRIED))
+        self._text = np.append(self._text, token)
+        self._fits = np.concatenate([[0], fits, [0]])
 
     def propose(self) -> list[int]:
-        length = min(max(self._matched - SHORTEST_MATCH + 1, 0), LONGEST_DRAFT)
-        return self._text[self._source : self._source + length]
+        source = int(self._fits.argmax())
+        is_sure = self._fits[source] >= SURE_FIT * (1 if source < self._hinted else 2)
+        draft = self._text[source : source + (LONG_DRAFT if is_sure else SHORT_DRAFT)]
+        return list(draft.tolist()) if source else []

@@ -1,18 +1,18 @@
 """The unified model: an image and a task in, tagged text out."""
 
 import functools
+import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
-from tokenizers.decoders import DecodeStream
 
 from appliance.intake.scan import Pixels
-from appliance.recognize.generation import Answer, Generator, Job
+from appliance.recognize.generation import Generator, Job
 from appliance.recognize.unified_prompt import (
     IMAGE,
     Grid,
@@ -24,11 +24,16 @@ from appliance.recognize.unified_prompt import (
     prompt_text,
     tile_inputs,
 )
+from appliance.recognize.unified_scouts import Passage, PassageScouts
 from appliance.recognize.unified_syntax import OPENINGS, DocTagSyntax
-from backends.contract import Backend, Graph, Tensors
+from appliance.recognize.vocabulary import Reading, Vocabulary
+from backends.contract import Backend, Graph
 from backends.rows import MAX_ROWS
 
 Features = NDArray[np.float32]
+
+# A batch pads its prompts to the longest, and holds about 2 MB of cache for each tile.
+MOST_TILES_IN_A_BATCH = 48
 
 
 @dataclass(frozen=True)
@@ -39,12 +44,7 @@ class Request:
     budget: int | None = None  # tokens; None: all that the model's context has room for
     overview: bool = True  # False: a white tile stands in for the view of the whole
     hint: str = ""  # a likely answer, which makes reading faster
-
-
-@dataclass(frozen=True)
-class Reading(Answer):
-    text: str
-    sureness: NDArray[np.float32]  # for each character, the probability of its token
+    passages: Sequence[Passage] = ()  # where there is no hint, these are read first to make one
 
 
 class UnifiedModel:
@@ -54,39 +54,30 @@ class UnifiedModel:
         bundle = backend.bundle
         self.settings = msgspec.convert(bundle.manifest.models["unified"].settings, UnifiedSettings)
         self._backend = backend
-        self._tokenizer = Tokenizer.from_file(str(bundle.asset("unified", "tokenizer.json")))
-        self._embeddings = np.load(bundle.asset("unified", "embeddings.npy"), mmap_mode="r")
-        self._syntax = {task: DocTagSyntax(self._tokenizer, task) for task in OPENINGS}
+        self.vocabulary = Vocabulary(bundle, "unified")
+        self._syntax = {task: DocTagSyntax(self.vocabulary.tokenizer, task) for task in OPENINGS}
         self._blank_features = functools.cache(self._encode_blank)
-        self._loading = threading.Lock()
+        self._loading, self._batching = threading.Lock(), threading.Lock()
         self._graphs: tuple[Graph, Generator] | None = None
 
     def warm_up(self) -> None:
         self._blank_features(255)
 
-    def read(self, requests: Sequence[Request], budget: int | None = None) -> list[Reading]:
-        """Decode the requests in batches. `budget` caps the tokens of each."""
-        readings: list[Reading] = []
-        for start in range(0, len(requests), MAX_ROWS):  # bounds the tiles held at once
-            batch = requests[start : start + MAX_ROWS]
-            pairs = zip(batch, self._features(batch), strict=True)
-            jobs = [self._job(request, features, budget) for request, features in pairs]
-            readings += map(self._spelt, self._load()[1].generate(jobs))
-        return readings
+    def read(self, requests: Sequence[Request]) -> list[Reading]:
+        """Decode the requests in batches. Threads take turns at those, which bounds the memory."""
+        readings: dict[int, Reading] = {}
+        for places in self._batches(requests):
+            batch = [requests[place] for place in places]
+            with self._batching if len(batch) > 1 else nullcontext():
+                jobs = list(map(self._job, batch, self._features(batch)))
+                answers = self._load()[1].generate(jobs)
+            readings.update(zip(places, map(self.vocabulary.spelt, answers), strict=True))
+        return [readings[place] for place in range(len(requests))]
 
     def teacher_force(self, request: Request, tokens: Sequence[int]) -> list[int]:
         """What the model predicts in the place of each token, given the true ones before it."""
-        job = self._job(request, self._features([request])[0], None)
+        job = self._job(request, self._features([request])[0])
         return self._load()[1].teacher_force(job, tokens)
-
-    def encoder_inputs(self, request: Request) -> list[Tensors]:
-        return [tile_inputs(tile) for tile in self._tiles(request)]
-
-    def tokenize(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
-
-    def detokenize(self, tokens: Sequence[int]) -> str:
-        return str(self._tokenizer.decode(tokens, skip_special_tokens=False))
 
     def _load(self) -> tuple[Graph, Generator]:
         with self._loading:
@@ -94,9 +85,19 @@ class UnifiedModel:
                 decoder = self._backend.load_decoder("unified", "decoder")
                 self._graphs = (
                     self._backend.load_graph("unified", "encoder", "across"),
-                    Generator(decoder, "embeddings", self._embed, self.settings.end_token),
+                    Generator(
+                        decoder, "embeddings", self.vocabulary.embed, self.settings.end_token
+                    ),
                 )
             return self._graphs
+
+    def _batches(self, requests: Sequence[Request]) -> Iterator[list[int]]:
+        tiles = [1 + math.prod(self._grid(request)) for request in requests]
+        waiting = sorted(range(len(requests)), key=lambda place: -tiles[place])
+        while waiting:
+            rows = min(MAX_ROWS, max(1, MOST_TILES_IN_A_BATCH // tiles[waiting[0]]))
+            yield waiting[:rows]
+            waiting = waiting[rows:]
 
     def _grid(self, request: Request) -> Grid:
         return request.grid or choose_grid(request.pixels, request.task, self.settings)
@@ -122,34 +123,21 @@ class UnifiedModel:
             for tiles in tiled
         ]
 
-    def _job(self, request: Request, features: list[Features], budget: int | None) -> Job:
+    def _job(self, request: Request, features: list[Features]) -> Job:
         prompt = self._prompt(request.task, self._grid(request), features)
         room = self.settings.context - len(prompt)
-        budget = min(room, budget or room, request.budget or room)
-        return Job(prompt, budget, self._syntax[request.task], self.tokenize(request.hint))
+        budget = min(room, request.budget or room)
+        hint, scouts = self.vocabulary.tokenize(request.hint), None
+        if request.passages and not hint:
+            height, width = request.pixels.shape[:2]
+            scouts = PassageScouts(self.vocabulary, request.passages, (width, height))
+        return Job(prompt, budget, self._syntax[request.task], hint, scouts=scouts)
 
     def _prompt(self, task: Task, grid: Grid, features: list[Features]) -> Features:
         first, *texts = (
-            self._embed(np.array(self.tokenize(text), np.int64))
+            self.vocabulary.embed(np.array(self.vocabulary.tokenize(text), np.int64))
             for text in prompt_text(task, grid, self.settings).split(IMAGE)
         )
         return np.concatenate(
             [first, *(p for pair in zip(features, texts, strict=True) for p in pair)]
         )
-
-    def _spelt(self, answer: Answer) -> Reading:
-        stream = DecodeStream(skip_special_tokens=False)
-        pieces, sureness, weakest = [], [], 1.0
-        for token, probability in zip(answer.tokens, answer.probabilities, strict=True):
-            weakest = min(weakest, probability)  # one character may take several tokens
-            if piece := stream.step(self._tokenizer, token):
-                pieces.append(piece)
-                sureness += [weakest] * len(piece)
-                weakest = 1.0
-        return Reading(
-            **vars(answer), text="".join(pieces), sureness=np.array(sureness, np.float32)
-        )
-
-    def _embed(self, tokens: NDArray[np.int64]) -> Features:
-        rows = self._embeddings[tokens]
-        return np.asarray(rows["values"] * rows["scale"][..., None])

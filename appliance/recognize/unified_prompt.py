@@ -26,11 +26,6 @@ class UnifiedSettings(msgspec.Struct, frozen=True):
     context: int  # the most tokens of prompt and answer together
 
 
-def embedding_row(width: int) -> np.dtype[np.void]:
-    """One token in the bundle's table of embeddings."""
-    return np.dtype([("scale", np.float32), ("values", np.int8, width)])
-
-
 def choose_grid(pixels: Pixels, task: Task, settings: UnifiedSettings) -> Grid:
     """The model's own processor rounds the shorter side up, which gives a letter page four more
     tiles than it can use."""

@@ -1,5 +1,6 @@
 """A generative model's tokens: their spelling, and the embeddings that its decoder takes."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from appliance.recognize.generation import Answer
 from backends.bundle import Bundle, Role
 
 TOKENIZER_NAME, EMBEDDINGS_NAME = "tokenizer.json", "embeddings.npy"
+GROUP = 64  # of four-bit values that share a scale
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,20 @@ def embedding_table(values: NDArray[np.float32]) -> NDArray[np.void]:
     return table
 
 
+def four_bit_table(values: NDArray[np.float32]) -> NDArray[np.void]:
+    """Half the size again: two values to a byte, each a level from -7.5 to 7.5."""
+    size = math.gcd(values.shape[1], GROUP)
+    groups = values.reshape(len(values), -1, size)
+    shape = groups.shape[1]
+    table = np.empty(
+        len(values), [("scale", "f2", (shape, 1)), ("pairs", "u1", (shape, size // 2))]
+    )
+    table["scale"] = np.maximum(np.abs(groups).max(axis=2, keepdims=True) / 8, np.finfo("f2").tiny)
+    levels = np.rint(groups / table["scale"] + 7.5).clip(0, 15).astype(np.uint8)
+    table["pairs"] = levels[..., : size // 2] << 4 | levels[..., size // 2 :]
+    return table
+
+
 class Vocabulary:
     def __init__(self, bundle: Bundle, role: Role) -> None:
         self.tokenizer = Tokenizer.from_file(str(bundle.asset(role, TOKENIZER_NAME)))
@@ -41,7 +57,11 @@ class Vocabulary:
 
     def embed(self, tokens: NDArray[np.int64]) -> NDArray[np.float32]:
         rows = self._embeddings[tokens]
-        return np.asarray(rows["values"] * rows["scale"][..., None])
+        if "values" in rows.dtype.names:
+            return np.asarray(rows["values"] * rows["scale"][..., None])
+        levels = np.concatenate(np.divmod(rows["pairs"], 16), axis=-1, dtype=np.float32) - 7.5
+        width = math.prod(levels.shape[-2:])
+        return np.asarray(levels * rows["scale"]).reshape(*tokens.shape, width)
 
     def spelt(self, answer: Answer) -> Reading:
         stream = DecodeStream(skip_special_tokens=False)

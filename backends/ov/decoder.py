@@ -1,16 +1,28 @@
-"""A stateful decoder on OpenVINO: the cache lives in an infer request."""
+"""A decoder on OpenVINO. Its graph reads the cache in our own buffers, and gives what to add."""
 
+import mmap
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import openvino as ov
 from numpy.typing import NDArray
 
-from backends.contract import Cache, Tensors
+from backends.contract import PAST, Cache, Tensors
 from backends.ov.graph import float_type
+from backends.rows import HIDDEN, in_parts
 
-# The input of a stateful graph that says which row of the cache each row of a run continues.
-ROW_ORDER = "beam_idx"
+# A change of any shape costs over half a step. So the cache grows by many slots at once, and a lone
+# row's step is padded: four tokens take hardly longer than one.
+GROWTH, STEP_MULTIPLE = 128, 4
+FREE = -1
+# A prompt is fed this many tokens at a time, over all rows: their scores stay near the processor.
+PART_TOKENS = 256
+
+
+def additions_name(past: ov.PartialShape) -> str:
+    """The output that stacks the new keys and values of all past inputs of this shape."""
+    return f"new.{past[1]}x{past[3]}"
 
 
 class OpenVinoDecoder:
@@ -23,29 +35,115 @@ class OpenVinoDecoder:
             # Eight-bit activations halve the time of a batch. Held to AVX2, their kernel fails.
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": 32 if floats == "bf16" else 0,
             "ENABLE_CPU_PINNING": False,  # several graphs share the cores
-            "KV_CACHE_PRECISION": "f16",  # the default of eight bits is lossy, and no faster
+            "SNIPPETS_MODE": "DISABLE",  # its fused attention fails on lengths that vary
+            "CACHE_DIR": "",  # it would hash the weights, and then map a copy of them
+            "CPU_RUNTIME_CACHE_CAPACITY": 128,  # kernels of about ten shapes, at 2 MB a shape
         }
-        self._compiled = core.compile_model(path, "CPU", settings)
+        with path.with_suffix(".bin").open("rb") as file:
+            self._weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        weights = ov.Tensor(np.frombuffer(self._weights, np.uint8), shared_memory=True)
+        model = _with_cache_type(core.read_model(path.read_bytes(), weights), floats)
+        self._compiled = core.compile_model(model, "CPU", settings)
+        self._stacks: defaultdict[str, list[ov.ConstOutput]] = defaultdict(list)
+        for port in self._compiled.inputs:
+            if port.any_name.startswith(PAST):
+                self._stacks[additions_name(port.partial_shape)].append(port)
 
     def open(self, rows: int, constants: Tensors) -> Cache:
-        return _Cache(self._compiled.create_infer_request(), rows, constants)
+        request = self._compiled.create_infer_request()
+        return _Cache(request, self._stacks, rows, constants, self._weights)
+
+
+def _with_cache_type(model: ov.Model, floats: str) -> ov.Model:
+    stored = ov.Type.bf16 if floats == "bf16" else ov.Type.f16
+    steps = ov.preprocess.PrePostProcessor(model)
+    for port in model.inputs:
+        if port.any_name.startswith(PAST):
+            steps.input(port.any_name).tensor().set_element_type(stored)
+            steps.output(additions_name(port.partial_shape)).tensor().set_element_type(stored)
+    return steps.build()
 
 
 class _Cache:
-    def __init__(self, request: ov.InferRequest, rows: int, constants: Tensors) -> None:
-        self._request = request
-        self._constants = constants
-        self._order = np.arange(rows, dtype=np.int32)
+    """NumPy has no bfloat16, so the buffers hold bare bits: (inputs, rows, heads, room, width).
+
+    Keys carry their position, so their order is free, and new ones take the room of unseen ones.
+    """
+
+    def __init__(
+        self,
+        request: ov.InferRequest,
+        stacks: dict[str, list[ov.ConstOutput]],
+        rows: int,
+        constants: Tensors,
+        weights: mmap.mmap,
+    ) -> None:
+        self._weights = weights
+        self._request, self._stacks, self._constants = request, stacks, constants
+        self._held = np.zeros(0, np.intp)  # the slot that each place of the buffers holds
+        self._buffers: Tensors = {}
+        for name, ports in stacks.items():
+            heads, width = (ports[0].partial_shape[axis].get_length() for axis in (1, 3))
+            self._buffers[name] = np.zeros((len(ports), rows, heads, 0, width), np.uint16)
+        self._resize(GROWTH)
 
     def run(self, inputs: Tensors) -> NDArray[np.float32]:
-        feeds = inputs | self._constants | {ROW_ORDER: self._order}
-        outputs = self._request.infer(feeds, share_inputs=True, share_outputs=True)
-        self._order = np.arange(len(self._order), dtype=np.int32)
-        return np.asarray(outputs["logits"])
+        bias = inputs["bias"]
+        rows, _, new, _ = bias.shape
+        seen = bias.max(axis=(0, 1, 2)) > HIDDEN
+        self._held[~seen[self._held]] = FREE
+        if len(self._held) - (used := self._used()) > 2 * GROWTH:
+            self._resize(used + 1)
+        if new <= PART_TOKENS // rows:
+            return self._run_part(inputs)
+        parts = in_parts(inputs, PART_TOKENS // rows)
+        return np.concatenate([self._run_part(p)[:, :scored].copy() for p, scored in parts], 1)
 
     def keep(self, rows: NDArray[np.intp]) -> None:
-        self._order = self._order[rows]
         self._constants = {name: tensor[rows] for name, tensor in self._constants.items()}
+        self._bind({name: buffer.take(rows, 1) for name, buffer in self._buffers.items()})
 
     def close(self) -> None:
-        del self._request
+        del self._request, self._buffers
+        # The first run copies the weights into the kernels' layout. The file's pages can then go.
+        self._weights.madvise(mmap.MADV_DONTNEED)
+
+    def _run_part(self, inputs: Tensors) -> NDArray[np.float32]:
+        bias = inputs["bias"]
+        rows, _, new, total = bias.shape
+        added = np.arange(total - new, total)
+        padded = _rounded_up(new, STEP_MULTIPLE) if rows == 1 else new
+        places = np.minimum(np.arange(padded), new - 1)  # the padding says the last token again
+        slots = np.concatenate([self._held, added, np.full(padded - new, FREE)])
+        feeds = {name: inputs[name][:, places] for name in inputs.keys() - {"bias", "scored"}}
+        feeds["bias"] = np.where(slots == FREE, HIDDEN, bias.take(places, 2).take(slots, 3))
+        feeds |= self._constants | {"scored": inputs["scored"]}
+        outputs = self._request.infer(feeds, share_inputs=True, share_outputs=True)
+        if (missing := new - np.count_nonzero(self._held == FREE)) > 0:
+            self._resize(len(self._held) + missing)
+        free = np.flatnonzero(self._held == FREE)[:new]
+        self._held[free] = added
+        for name, buffer in self._buffers.items():
+            bits = outputs[name].view(np.uint16).reshape(*buffer.shape[:3], padded, -1)
+            buffer[..., free, :] = bits[..., :new, :]
+        return np.asarray(outputs["logits"])
+
+    def _used(self) -> int:
+        return 1 + int(np.flatnonzero(self._held != FREE).max(initial=-1))
+
+    def _resize(self, slots: int) -> None:
+        room = _rounded_up(slots, GROWTH)
+        spare = max(0, room - len(self._held))
+        self._held = np.pad(self._held[:room], (0, spare), constant_values=FREE)
+        padding = (0, 0), (0, 0), (0, 0), (0, spare), (0, 0)
+        self._bind({name: np.pad(b[..., :room, :], padding) for name, b in self._buffers.items()})
+
+    def _bind(self, buffers: Tensors) -> None:
+        for name, ports in self._stacks.items():
+            for port, bits in zip(ports, buffers[name], strict=True):
+                self._request.set_tensor(port, ov.Tensor(bits, bits.shape, port.element_type))
+        self._buffers = buffers
+
+
+def _rounded_up(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple

@@ -1,4 +1,4 @@
-"""Attention over a key/value cache, in the one form that `export.stateful` knows how to fuse."""
+"""Attention over a key/value cache, in the one form that `export.outer_cache` can rewrite."""
 
 import torch
 

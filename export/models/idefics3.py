@@ -7,10 +7,18 @@ from typing import Any
 import msgspec
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from transformers import AutoTokenizer, Idefics3ForConditionalGeneration
 
-from appliance.recognize.unified_prompt import UnifiedSettings, embedding_row
+from appliance.recognize.unified_prompt import UnifiedSettings
+from appliance.recognize.vocabulary import (
+    EMBEDDINGS_NAME,
+    TOKENIZER_NAME,
+    embedding_table,
+    four_bit_table,
+)
 from backends.rows import MAX_ROWS, MAX_SLOTS
+from export.layout import INT4_TWIN
 from export.models.attention import CACHE_AXES, cache_names
 from export.models.checkpoint import Normalise, read_json
 from export.models.family import GraphSource, ModelSource
@@ -34,13 +42,16 @@ def read_model(folder: Path) -> Any:
 
 def load(folder: Path) -> ModelSource:
     model, processor = read_model(folder), image_processor_config(folder)
+    embeddings = model.get_input_embeddings().weight.detach().numpy()
     return ModelSource(
         family="idefics3",
         graphs={"encoder": _encoder(model, processor), "decoder": _decoder(model)},
         settings=msgspec.to_builtins(settings_of(folder, model.config, processor)),
         assets={
-            "tokenizer.json": (folder / "tokenizer.json").read_bytes(),
-            "embeddings.npy": _embedding_file(model.get_input_embeddings().weight),
+            # Half of the published file is indentation.
+            TOKENIZER_NAME: msgspec.json.format((folder / TOKENIZER_NAME).read_bytes(), indent=-1),
+            EMBEDDINGS_NAME: _saved(embedding_table(embeddings)),
+            EMBEDDINGS_NAME + INT4_TWIN: _saved(four_bit_table(embeddings)),
         },
     )
 
@@ -116,12 +127,7 @@ def image_processor_config(folder: Path) -> Any:
     return read_json(folder / "processor_config.json")["image_processor"]
 
 
-def _embedding_file(weight: torch.Tensor) -> bytes:
-    """Eight bits a value and a scale for each token: a quarter of the size in float."""
-    values = weight.detach().numpy()
-    table = np.empty(len(values), embedding_row(values.shape[1]))
-    table["scale"] = np.maximum(np.abs(values).max(axis=1) / 127, np.finfo(np.float32).tiny)
-    table["values"] = np.rint(values / table["scale"][:, None])
+def _saved(table: NDArray[np.void]) -> bytes:
     file = io.BytesIO()
     np.save(file, table)
     return file.getvalue()

@@ -44,14 +44,15 @@ class TextDecoder(nn.Module):
         # Looked up, since angles worked out in 16 bits would be wrong by whole turns.
         every_position = torch.arange(config.max_position_embeddings)[None]
         cos, sin = text.rotary_emb(torch.zeros(1), every_position)
-        self.register_buffer("cos", cos[0])
-        self.register_buffer("sin", sin[0])
+        half = config.head_dim // 2  # the other half is the same
+        self.register_buffer("cos", cos[0, :, :half].clone())
+        self.register_buffer("sin", sin[0, :, :half].clone())
 
     def forward(
         self, embeddings: Tensor, positions: Tensor, bias: Tensor, scored: Tensor, *past: Tensor
     ) -> tuple[Tensor, ...]:
-        cos = nn.functional.embedding(positions, self.cos)[:, None]
-        sin = nn.functional.embedding(positions, self.sin)[:, None]
+        halves = (nn.functional.embedding(positions, table) for table in (self.cos, self.sin))
+        cos, sin = (torch.cat([half, half], dim=2)[:, None] for half in halves)
         hidden, present = embeddings, []
         for layer, key, value in zip(self.layers, past[::2], past[1::2], strict=True):
             hidden, key, value = layer(hidden, cos, sin, bias, key, value)

@@ -4,19 +4,18 @@ from pathlib import Path
 
 import openvino as ov
 
-from backends.contract import PAST, PRESENT, Tensors
+from backends.contract import PAST, Tensors
+from export.outer_cache import leave_cache_outside
 from export.quantization import Layers, quantize
 from export.recipes import Recipe
-from export.stateful import make_stateful
 
 
 def write(graph: Path, recipe: Recipe, samples: list[Tensors], destination: Path) -> None:
     model = ov.convert_model(graph)
     _name_fused_operations(model)
     model = quantize(model, _layers(model), recipe, samples, symmetric=False)
-    past = [port.any_name for port in model.inputs if port.any_name.startswith(PAST)]
-    if past:
-        make_stateful(model, {name: PRESENT + name.removeprefix(PAST) for name in past})
+    if any(port.any_name.startswith(PAST) for port in model.inputs):
+        leave_cache_outside(model)
     # INT8 keeps its calibrated ranges exact.
     ov.save_model(model, destination, compress_to_fp16=recipe.precision != "int8")
 

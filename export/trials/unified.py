@@ -41,15 +41,16 @@ def calls(backend: Backend, sheets: list[Sheet]) -> list[Call]:
         for crop, block in sheet.crops("formula")[:2]
     ]
     return [
-        partial(model.teacher_force, request, model.tokenize(answer)[:CALIBRATION_TOKENS])
+        partial(model.teacher_force, request, tokens[:CALIBRATION_TOKENS])
         for request, answer in map(_use, sheets + formulas)
+        for tokens in [model.vocabulary.tokenize(answer)]
     ]
 
 
 def score(backend: Backend, sheets: list[Sheet]) -> Scores:
     model = UnifiedModel(backend)
     forced = [
-        (answer, model.detokenize(model.teacher_force(request, model.tokenize(answer))))
+        (answer, _predicted(model, request, answer))
         for request, answer in map(_use, sheets)
         if request.task != "formula"
     ]
@@ -76,6 +77,11 @@ def _use(sheet: Sheet) -> tuple[Request, str]:
     height, width = sheet.pixels.shape[:2]
     grid = None if task == "page" else (2 if 2 * height > width else 1, 2)
     return Request(sheet.pixels, task, grid), answer_for(sheet)
+
+
+def _predicted(model: UnifiedModel, request: Request, answer: str) -> str:
+    tokens = model.teacher_force(request, model.vocabulary.tokenize(answer))
+    return model.vocabulary.detokenize(tokens)
 
 
 def _cells(otsl: str) -> list[Cell]:

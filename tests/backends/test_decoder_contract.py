@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
-import openvino as ov
 import pytest
 import torch
 from hypothesis import given, settings
@@ -156,13 +155,26 @@ def test_the_generation_loop_serves_cross_attention(decoder, toy):
         assert (len(answer.tokens), answer.stop) == (jobs[row].budget, "budget")
 
 
-def test_openvino_grows_every_cache_in_place(bundle):
-    compiled = ov.Core().compile_model(bundle.folder / "decoder.xml", "CPU")
-    operations = compiled.get_runtime_model().get_ops()
-    states = [op for op in operations if op.get_rt_info()["layerType"].astype(str) == "MemoryInput"]
-    readers = [t.get_node() for state in states for t in state.output(0).get_target_inputs()]
+def test_a_long_prompt_and_the_steps_after_it_outgrow_any_first_buffer(decoder, toy):
+    with closing(Checked(decoder, toy, 3)) as rows:
+        rows.step(*([1 + place % 20 for place in range(n)] for n in (126, 5, 100)), scored=2)
+        for token in range(4):
+            rows.step([token], [token], [token])
 
-    assert len(states) == 2 * len(toy_decoder.KEY_HEADS)
-    assert {op.get_rt_info()["layerType"].astype(str) for op in readers} == {
-        "ScaledDotProductAttention"
-    }
+
+def test_branches_see_the_trunk_and_themselves_and_leave_no_trace(decoder, toy):
+    def expect(logits, *sequences):
+        expected = [toy.whole(sequence, memory(0))[-1] for sequence in sequences]
+        np.testing.assert_allclose(logits[0], expected, atol=TOLERANCE)
+
+    def branch(tokens, branches, scored):
+        inputs = {"tokens": np.array([tokens])}
+        return rows.rows.step(inputs, np.ones((1, len(tokens)), bool), scored, branches).logits
+
+    with closing(Checked(decoder, toy, 1)) as rows:
+        rows.step([1, 2])
+        expect(branch([3, 4, 5, 6], [1, 2, 1, 3], 3), [1, 2, 4], [1, 2, 3, 5], [1, 2, 6])
+        expect(branch([7, 8], [1, 3], 2), [1, 2, 3, 5, 7], [1, 2, 6, 8])
+        branch([9] * 400, [1, 3] * 200, 1)
+        rows.step([10, 11], scored=2)
+        rows.step([12])

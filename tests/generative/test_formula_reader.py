@@ -1,9 +1,13 @@
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
 from rapidfuzz.distance import Levenshtein
 
-from appliance.recognize.formula import open_formula_reader
+from appliance.options import Options
+from appliance.pipeline import read_page
+from appliance.recognize.formula import FormulaReading, UnifiedFormulaReader
 from appliance.recognize.latex import tidy
 from export.synthetic import generate
 from tests.support.scripted_model import ScriptedModel, reading
@@ -21,7 +25,7 @@ def answer(latex, **how):
 
 
 def read(model, *crops):
-    return open_formula_reader(None, lambda: model).read(list(crops))
+    return UnifiedFormulaReader(lambda: model).read(list(crops))
 
 
 def test_empty_crops_keep_their_places_and_never_reach_the_model():
@@ -36,7 +40,7 @@ def test_empty_crops_keep_their_places_and_never_reach_the_model():
         ("", "invalid_latex"),
     ]
     assert len(model.requests) == 1
-    assert open_formula_reader(None, pytest.fail).read(empty)[0].confidence == 0
+    assert UnifiedFormulaReader(pytest.fail).read(empty)[0].confidence == 0
 
 
 def test_the_model_sees_about_the_same_whatever_the_margin_and_polarity():
@@ -57,6 +61,8 @@ def test_the_model_sees_about_the_same_whatever_the_margin_and_polarity():
         (answer("x + y " * 20), "invalid_latex"),
         (answer("x + y", stop="loop"), "generation_cut_short"),
         (answer("x + y", sureness=0.5), "low_confidence"),
+        (answer("x _ { i } } + y"), "low_confidence"),
+        (answer("x _ { i } } } + y"), "invalid_latex"),
     ],
 )
 def test_a_bad_reading_gets_a_second_look_and_then_its_reason(bad, problem):
@@ -75,6 +81,21 @@ def test_a_short_answer_for_much_ink_is_invalid():
     model = ScriptedModel(answer("x"), answer("x"))
 
     assert read(model, crop("a + b + c + d + e + f + g + h"))[0].problem == "invalid_latex"
+
+
+@pytest.mark.parametrize(
+    ("problem", "latex"),
+    [(None, "x"), ("low_confidence", "x"), ("invalid_latex", None), ("generation_cut_short", None)],
+)
+def test_latex_that_failed_its_checks_is_text_but_never_latex(tmp_path, problem, latex):
+    cv2.imwrite(tmp_path / "crop.png", crop())
+    reader = SimpleNamespace(read=lambda _: [FormulaReading("x", 0.8, problem)])
+    models = SimpleNamespace(reads_lines=False, formula=reader)
+
+    (block,) = read_page(models, tmp_path / "crop.png", 0, Options(subject="formula")).blocks
+
+    assert (block.text, block.latex) == ("x", latex)
+    assert not problem or problem in block.review
 
 
 def test_real_formulas_are_read_in_one_batch(models):

@@ -1,5 +1,7 @@
 """A tiny Idefics3 through the exporter and the recogniser, against transformers."""
 
+from copy import deepcopy
+
 import numpy as np
 import pytest
 import torch
@@ -15,6 +17,9 @@ from transformers import (
 )
 
 from appliance.recognize.unified import Request, UnifiedModel
+from appliance.recognize.unified_prompt import choose_grid, cut_tiles, tile_inputs
+from appliance.recognize.vocabulary import EMBEDDINGS_NAME, Vocabulary
+from export.layout import INT4_TWIN
 from export.models import idefics3
 from tests.support.float_bundles import RUNTIMES, float_bundle, running
 
@@ -120,7 +125,8 @@ def test_tiles_and_encoder_agree_with_transformers(backend, reference, processor
     with torch.no_grad():
         expected = reference.model.get_image_features(inputs["pixel_values"]).pooler_output
 
-    tiles = UnifiedModel(backend).encoder_inputs(Request(page, "page"))
+    grid = choose_grid(page, "page", UnifiedModel(backend).settings)
+    tiles = map(tile_inputs, cut_tiles(page, grid, SIDE))
     outputs = backend.load_graph("unified", "encoder", "across").run(tiles)
 
     found = np.concatenate([output["features"] for output in outputs])
@@ -130,7 +136,9 @@ def test_tiles_and_encoder_agree_with_transformers(backend, reference, processor
 
 
 def test_a_batch_decodes_as_generate_does_page_by_page(backend, generated):
-    readings = UnifiedModel(backend).read([Request(p, "page") for p in PAGES], 1 + NEW_TOKENS)
+    readings = UnifiedModel(backend).read(
+        [Request(p, "page", budget=1 + NEW_TOKENS) for p in PAGES]
+    )
 
     for reading, (tokens, probabilities) in zip(readings, generated, strict=True):
         assert reading.tokens[1:] == tokens
@@ -142,7 +150,9 @@ def test_teacher_forcing_predicts_what_generate_wrote(backend, generated):
     model = UnifiedModel(backend)
     tokens = generated[0][0]
 
-    predicted = model.teacher_force(Request(PAGES[0], "page"), model.tokenize("<doctag>") + tokens)
+    predicted = model.teacher_force(
+        Request(PAGES[0], "page"), model.vocabulary.tokenize("<doctag>") + tokens
+    )
 
     assert predicted[1:] == tokens
 
@@ -151,6 +161,20 @@ def test_the_context_bounds_an_answer(backend):
     (reading,) = UnifiedModel(backend).read([Request(PAGES[0], "page", budget=10_000)])
 
     assert len(reading.tokens) < 256
+
+
+@pytest.mark.parametrize(("twin", "tolerance"), [("", 0.001), (INT4_TWIN, 0.1)])
+@pytest.mark.parametrize("shape", [(0,), (2, 40)])
+def test_either_table_gives_the_embeddings(bundle, reference, twin, tolerance, shape):
+    bundle = deepcopy(bundle)
+    bundle.manifest.models["unified"].assets[EMBEDDINGS_NAME] += twin
+    tokens = RANDOM.integers(0, 256, shape)
+    expected = reference.get_input_embeddings().weight.detach().numpy()[tokens]
+
+    found = Vocabulary(bundle, "unified").embed(tokens)
+
+    assert (found.shape, found.dtype) == (expected.shape, np.float32)
+    assert np.linalg.norm(found - expected) <= tolerance * np.linalg.norm(expected)
 
 
 def test_a_checkpoint_with_a_weight_missing_is_refused(checkpoint, tmp_path):

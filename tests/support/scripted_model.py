@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from appliance.recognize.unified import Reading
 from appliance.recognize.unified_prompt import UnifiedSettings
+from appliance.recognize.vocabulary import Reading
 
 
 def reading(text, stop="end", sureness=1.0):
