@@ -57,6 +57,12 @@ def words_of(line):
     return shlex.split(bare, comments=True)
 
 
+def has_parser(module):
+    path = ROOT.joinpath(*module.split("."))
+    source = path / "__main__.py" if path.is_dir() else path.with_suffix(".py")
+    return re.search("parse_args|typer", source.read_text())
+
+
 def pages_with(find):
     return pytest.mark.parametrize("page", sorted(filter(find, PAGES)))
 
@@ -82,6 +88,8 @@ def complaint(monkeypatch, capsys, tmp_path):
         match words:
             case [program, *arguments] if program in SCRIPTS:
                 main = pkgutil.resolve_name(SCRIPTS[program])
+            case ["python", "-m", module, *arguments] if not has_parser(module):
+                return f"unrecognized: {arguments}" if arguments else ""  # it would run to its end
             case ["python", "-m", module, *arguments]:
                 main = lambda: runpy.run_module(module, run_name="__main__")  # noqa: E731
             case ["python" | "python3", path, *arguments]:
