@@ -3,14 +3,16 @@
 import re
 from dataclasses import replace
 
+import numpy as np
+
 from appliance.intake.scan import Pixels
-from appliance.recognize.crops import UNKNOWN, CropModel
-from appliance.recognize.doctags import Content
-from appliance.recognize.formula import FormulaReading, InkedFormula, _budget
+from appliance.recognize.crops import CropModel
+from appliance.recognize.formula import FormulaReading, InkedFormula
 from appliance.recognize.vocabulary import Reading
 
-# One unsure digit hardly moves the mean of a long formula.
-SURE_DIGIT = 0.7
+# One unsure symbol hardly moves the mean. Braces and spacing are often a matter of taste.
+SURE_SYMBOL = 0.7
+_TASTE = frozenset("{} \n\\,;!~")
 
 # UniRec puts each display between delimiters, and its number after them.
 _DELIMITER = r"(?<!\\)(?:\\[\[\]()]|\$+)"
@@ -25,7 +27,7 @@ class CropFormulaReader:
     def read(self, crops: list[Pixels]) -> list[FormulaReading]:
         found = [InkedFormula.find(crop) for crop in crops]
         inked = [formula for formula in found if formula]
-        readings = iter(self.model.read([f.pixels for f in inked], [_budget(f) for f in inked]))
+        readings = iter(self.model.read([f.pixels for f in inked], [f.most_tokens for f in inked]))
         return [
             _checked(formula, next(readings))
             if formula
@@ -41,9 +43,9 @@ def bare_latex(answer: str) -> str:
 
 
 def _checked(formula: InkedFormula, reading: Reading) -> FormulaReading:
-    content = Content(reading.text, reading.sureness.tolist())
-    confidence = content.confidence if content.text else 0.0
+    confidence = float(reading.sureness.mean()) if reading.text else 0.0
     checked = formula.check(bare_latex(reading.text), confidence, reading.stop == "end")
-    if not checked.problem and (content.weakest_digit < SURE_DIGIT or UNKNOWN in reading.text):
+    unsure = {reading.text[place] for place in np.flatnonzero(reading.sureness < SURE_SYMBOL)}
+    if not checked.problem and unsure - _TASTE:
         return replace(checked, problem="low_confidence")
     return checked

@@ -14,7 +14,7 @@ from appliance.engines.script import WORD
 from appliance.engines.second_reading import read_again
 from appliance.engines.upright import Sheet, upright_by_lines
 from appliance.options import Options
-from appliance.recognize.crop_formula import bare_latex
+from appliance.recognize.crop_formula import CropFormulaReader, bare_latex
 from appliance.recognize.crops import without_marks
 from appliance.recognize.doctags import Content
 from appliance.recognize.html_table import parse_html_table
@@ -168,3 +168,11 @@ def test_marks_are_taken_out_of_an_answer():
 )
 def test_a_formula_loses_its_delimiters(answer, latex):
     assert tidy(bare_latex(answer)) == latex
+
+
+@pytest.mark.parametrize(("unsure", "problem"), [("{", None), ("x", "low_confidence")])
+def test_one_unsure_symbol_flags_a_formula(unsure, problem):
+    answer = reading("f(y) = x^{2} + 61.5")
+    answer.sureness[answer.text.index(unsure)] = 0.6
+    reader = CropFormulaReader(SimpleNamespace(read=lambda *_: [answer]))
+    assert reader.read([generate("formula", 1).pixels])[0].problem == problem
