@@ -1,11 +1,10 @@
 """A decoder on TensorRT. The cache stays on the GPU, in two sets of buffers that swap places."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
 from backends.contract import PAST, PRESENT, Cache, Tensors
+from backends.rows import in_parts
 from backends.trt.device import DeviceTensor
 from backends.trt.engine import MOST_TOKENS, Engine, check_finite
 
@@ -36,7 +35,7 @@ class _Cache:
                 self._stream.upload(array, self._tensors[name])
 
     def run(self, inputs: Tensors) -> NDArray[np.float32]:
-        parts = [self._queue(part)[:, :scored] for part, scored in _in_parts(inputs)]
+        parts = [self._queue(part)[:, :scored] for part, scored in in_parts(inputs, MOST_TOKENS)]
         with self._stream.lock:
             self._stream.wait()
         logits: NDArray[np.float32] = np.concatenate(parts, axis=1)
@@ -68,16 +67,3 @@ class _Cache:
         tensors = self._tensors
         for past, present in self._present.items():
             tensors[past], tensors[present] = tensors[present], tensors[past]
-
-
-def _in_parts(inputs: Tensors) -> Iterator[tuple[Tensors, int]]:
-    """Runs of at most MOST_TOKENS, each with the number of its logits that were asked for."""
-    bias, scored = inputs["bias"], inputs["scored"]
-    new, total = bias.shape[2:]
-    for start in range(0, new, MOST_TOKENS):
-        end = min(start + MOST_TOKENS, new)
-        own = scored[(start <= scored) & (scored < end)] - start
-        part = {name: inputs[name][:, start:end] for name in inputs.keys() - {"bias", "scored"}}
-        part["bias"] = bias[:, :, start:end, : total - new + end]
-        part["scored"] = own if len(own) else np.zeros(1, own.dtype)  # the engine needs one
-        yield part, len(own)

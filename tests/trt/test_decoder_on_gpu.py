@@ -7,22 +7,9 @@ import pytest
 
 from backends.rows import Rows
 from backends.selection import open_backend
-from tests.backends.test_decoder_contract import (  # noqa: F401  (they run here again)
-    Checked,
-    bundle,
-    constants,
-    test_a_step_gives_the_likeliest_tokens_and_their_probabilities,
-    test_any_order_of_steps_keeps_and_rewinds,
-    test_kept_rows_go_on_with_their_own_cache_and_constants,
-    test_rewound_tokens_leave_no_trace,
-    test_rows_of_a_ragged_batch_do_not_see_padding_or_each_other,
-    test_the_generation_loop_serves_cross_attention,
-    test_threads_hold_caches_of_their_own,
-    toy,
-)
+from tests.backends.test_decoder_contract import *  # noqa: F403  (its tests run here again)
+from tests.backends.test_decoder_contract import Checked, constants
 from tests.support import tensorrt_double as double
-
-# ruff: noqa: F811  (fixtures)
 
 pytestmark = pytest.mark.gpu
 

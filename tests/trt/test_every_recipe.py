@@ -28,7 +28,7 @@ pytestmark = [
 ]
 
 SAMPLES = 2
-DEFAULT_GRAPHS = {"encoder": "unified", "decoder": "unified"} | {
+DEFAULT_GRAPHS = {"encoder": "unified", "decoder": "unified", "glance": "reader"} | {
     role: role for role in ("detector", "reader", "table")
 }
 
