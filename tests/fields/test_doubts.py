@@ -89,6 +89,11 @@ def test_a_lost_page_puts_the_amounts_in_doubt():
     assert sure(fields) == {"number": "A-1001"} and fields["total"].value == "12.00"
 
 
+def test_a_supplement_is_not_dated_by_the_contract_that_it_amends():
+    text = "双方曾于2024年10月23日订立原合同。\n\n日期：2024年11月30日"
+    assert sure(fields_of(text, "contract")) == {"date": "2024-11-30"}
+
+
 def test_a_label_may_wrap_over_its_column():
     text = "Due           Invoice\nDate          Date\n5 May 2025    2 April 2025"
     assert sure(fields_of(text)) == {"due_date": "2025-05-05", "date": "2025-04-02"}
