@@ -33,7 +33,7 @@ INT8_WEIGHTS = Recipe("int8 weights", "int8")
 
 # The convolutions of squeeze-and-excitation scale whole channels, and take no time.
 NOT_EXCITATION = "^(?!.*squeeze_excitation.*/(Conv|Multiply))"
-TOLERANT_LAYERS = r"\b(head|gate|up|output)/"
+TOLERANT_LAYERS = r"\b(head|gate|up|output)/|logits"  # OpenVINO names the head for its output
 
 # With its depthwise convolutions in INT8, a reader changes a tenth of the characters. Its small
 # attention layers take no time in float.

@@ -141,20 +141,30 @@ def _trimmed(tokens: list[str]) -> list[str]:
 
 
 def _without_lone_row(tokens: list[str]) -> list[str]:
-    """An array of one row is only its cells, side by side."""
-    is_array = tokens[:2] == ["\\begin{array}", "{"] and "}" in tokens and _is_one_group(tokens)
-    if not is_array:
+    """A layout of one row is only its cells, side by side. A model may also say that row twice."""
+    if not (tokens and _is_one_group(tokens)):
         return tokens
-    body = _trimmed(tokens[tokens.index("}") + 1 : -1])
-    cells: list[list[str]] = [[]]
-    for token, depth in zip(body, depths_of(body), strict=True):
-        if depth == 0 and token == NEW_ROW:
-            return tokens
-        if depth == 0 and token == "&":
-            cells.append([])
+    if tokens[:2] == ["\\begin{array}", "{"] and "}" in tokens:
+        body, between_cells = tokens[tokens.index("}") + 1 : -1], ["\\quad"]
+    elif tokens[0] in {"\\begin{aligned}", "\\begin{gathered}"}:
+        body, between_cells = tokens[1:-1], []
+    else:
+        return tokens
+    row, *others = map(_trimmed, _split(_trimmed(body), NEW_ROW))
+    if any(other != row or RELATIONS.isdisjoint(row) for other in others):  # a matrix may repeat
+        return tokens
+    cells = [[*between_cells, *_unbraced(cell)] for cell in _split(row, "&") if cell]
+    return [token for cell in cells for token in cell][len(between_cells) :]
+
+
+def _split(tokens: list[str], divider: str) -> list[list[str]]:
+    parts: list[list[str]] = [[]]
+    for token, depth in zip(tokens, depths_of(tokens), strict=True):
+        if depth == 0 and token == divider:
+            parts.append([])
         else:
-            cells[-1].append(token)
-    return [token for cell in cells if cell for token in ("\\quad", *_unbraced(cell))][1:]
+            parts[-1].append(token)
+    return parts
 
 
 def _unbraced(tokens: list[str]) -> list[str]:

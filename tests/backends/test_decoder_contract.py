@@ -162,7 +162,9 @@ def test_a_long_prompt_and_the_steps_after_it_outgrow_any_first_buffer(decoder, 
             rows.step([token], [token], [token])
 
 
-def test_branches_see_the_trunk_and_themselves_and_leave_no_trace(decoder, toy):
+def test_branches_see_the_trunk_and_themselves_and_leave_no_trace(decoder, toy, monkeypatch):
+    monkeypatch.setattr("backends.ov.decoder.GROWTH", 32)  # so that its buffers shrink again
+
     def expect(logits, *sequences):
         expected = [toy.whole(sequence, memory(0))[-1] for sequence in sequences]
         np.testing.assert_allclose(logits[0], expected, atol=TOLERANCE)
@@ -175,6 +177,6 @@ def test_branches_see_the_trunk_and_themselves_and_leave_no_trace(decoder, toy):
         rows.step([1, 2])
         expect(branch([3, 4, 5, 6], [1, 2, 1, 3], 3), [1, 2, 4], [1, 2, 3, 5], [1, 2, 6])
         expect(branch([7, 8], [1, 3], 2), [1, 2, 3, 5, 7], [1, 2, 6, 8])
-        branch([9] * 400, [1, 3] * 200, 1)
+        branch([9] * 200, [1, 3] * 100, 1)
         rows.step([10, 11], scored=2)
         rows.step([12])

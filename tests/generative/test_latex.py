@@ -75,3 +75,16 @@ def test_tidying_keeps_every_letter_and_what_was_valid(latex):
     assert tidied.count("1") == latex.count("1") or "array" in latex
     assert tidied.count(r"\mu") == latex.count(r"\mu") or "array" in latex
     assert is_valid(tidied) or not is_valid(latex) or tidied[-1:] in "^_"
+
+
+@pytest.mark.parametrize(
+    ("written", "tidied"),
+    [
+        (r"\begin{aligned} & a & = b \end{aligned}", "a = b"),
+        (r"\begin{aligned} & a = b \\ & a = b \\ \end{aligned}", "a = b"),
+        (r"\begin{gathered} a = b \\ a = c \end{gathered}", None),
+        (r"\begin{array}{cc} 0 & 1 \\ 0 & 1 \end{array}", None),
+    ],
+)
+def test_a_lone_equation_loses_its_layout_even_if_it_is_said_twice(written, tidied):
+    assert tidy(written).replace(" ", "") == (tidied or written).replace(" ", "")
