@@ -36,7 +36,7 @@ def train(
     """Train a formula model or a unified model."""
     plan = read_recipe(recipe)
     os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"  # without it, products are not repeatable
-    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    os.environ.update(HF_HUB_DISABLE_PROGRESS_BARS="1", TRANSFORMERS_VERBOSITY="error")
     os.environ["TOKENIZERS_PARALLELISM"] = "false"  # its threads do not survive a worker's fork
     # Late, so that --help and a bad recipe are answered at once.
     import cv2

@@ -36,6 +36,8 @@ class FormulaLearner:
     def __init__(self, folder: Path) -> None:
         self._network, self._tokenizer = read_network(folder)
         self.model: torch.nn.Module = self._network
+        # cuDNN plans anew for each shape, and UniRec's crops come in hundreds.
+        torch.backends.cudnn.enabled = not self._network.architecture.is_unirec
         encoder, after = self._network.encoder, self._network.encoder.after
         blocks = [block for stage in encoder.stages for block in stage.children()]
         self.parts: dict[Part, list[torch.nn.Module]] = {

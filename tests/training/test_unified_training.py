@@ -165,4 +165,4 @@ def test_the_whole_page_design_exports_and_runs_as_the_unified_role(tmp_path):
     assert model.settings.tile_side * model.settings.tiles_along == 1792
     assert reading.text.startswith("<doctag>")
     assert len(reading.tokens) > 1
-    assert len(model.tokenize("<otsl><loc_500><fcel><nl></otsl>")) == 5
+    assert len(model.vocabulary.tokenize("<otsl><loc_500><fcel><nl></otsl>")) == 5
