@@ -4,7 +4,7 @@ import re
 
 from appliance.boxes import shared_height, shared_width
 from appliance.document import Block, Line
-from appliance.engines.region import Region, line_height, row_text, rows_of
+from appliance.engines.region import Region, line_height, row_text, text_rows
 from appliance.engines.script import join_lines
 
 _SECTION_NUMBER = re.compile(r"\d{1,2}((?:\.\d{1,2})*)[.、\s]")
@@ -24,7 +24,7 @@ def mean_confidence(lines: list[Line]) -> float:
 def text_block(region: Region, spellings: frozenset[str] = frozenset()) -> Block:
     rows = region.rows
     if region.kind == "figure":  # hatching and curves get read too; they stay among the lines only
-        rows = rows_of([line for line in region.lines if line.confidence > SURE_LABEL])
+        rows = text_rows([line for line in region.lines if line.confidence > SURE_LABEL])
     texts = [row_text(row) for row in rows]
     flows = region.is_prose or region.kind in ("heading", "caption", "list_item", "footnote")
     text = join_lines(texts, spellings) if flows else "\n".join(texts)

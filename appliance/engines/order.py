@@ -8,7 +8,7 @@ import numpy as np
 
 from appliance.boxes import area_of, height_of, share_inside, union
 from appliance.document import Line
-from appliance.engines.region import Region, line_height, rows_of, share_level
+from appliance.engines.region import Region, line_height, share_level, text_rows
 
 # In line heights: neighbouring boxes may overlap by this much and still be cut apart.
 SLACK_ACROSS, SLACK_DOWN = 0.2, 0.35
@@ -133,7 +133,7 @@ def _as_rows(regions: list[Region], height: float) -> list[Region]:
             )
         else:
             lines = [line for region in band for line in region.lines]
-            rows += [Region.of("text", row) for row in rows_of(lines)]
+            rows += [Region.of("text", row) for row in text_rows(lines)]
     return rows
 
 

@@ -47,7 +47,7 @@ class Region:
 
     @cached_property
     def rows(self) -> list[Row]:
-        return rows_of(self.lines)
+        return text_rows(self.lines)
 
     @cached_property
     def line_height(self) -> float:
@@ -105,7 +105,7 @@ def line_height(lines: list[Line]) -> float:
     return max(1.0, median(heights)) if heights else 1.0
 
 
-def rows_of(lines: list[Line]) -> list[Row]:
+def text_rows(lines: list[Line]) -> list[Row]:
     """Top to bottom, each left to right."""
     rows: list[Row] = []
     for line in sorted(lines, key=lambda line: line.bbox[1] + line.bbox[3]):

@@ -15,7 +15,7 @@ from appliance.document import Box, Line, Word
 from appliance.engines.leftovers import strip_round
 from appliance.engines.lines import read_each
 from appliance.engines.marks.checkboxes import EMPTY, TICKED
-from appliance.engines.region import line_height, rows_of
+from appliance.engines.region import line_height, text_rows
 from appliance.engines.upright import Sheet
 from appliance.intake.ink import Ink
 from appliance.recognize.reader import Reader
@@ -66,7 +66,7 @@ def read_differences(
     detected = {line.bbox for line in printed}
     strips = [Strip.level(box) if box in detected else _strip(box, height) for box in fresh]
     lines = kept + _read(reader, sheet, strips)
-    return [line for row in rows_of(lines) for line in _with_boxes_labelled(row, height)]
+    return [line for row in text_rows(lines) for line in _with_boxes_labelled(row, height)]
 
 
 def _read(reader: Reader, sheet: Sheet, strips: list[Strip]) -> list[Line]:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from appliance.boxes import grown, union, window
 from appliance.document import Block, Line
-from appliance.engines.region import Region, rows_of
+from appliance.engines.region import Region, text_rows
 from appliance.engines.rules import Rules
 from appliance.engines.tables.cells import filled_cells
 from appliance.engines.tables.grid import FIGURE, find_grid
@@ -48,7 +48,7 @@ def read_table(models: Models, sheet: Sheet, region: Region, rules: Rules) -> Bl
 
 def _is_plain(phrases: list[Line]) -> bool:
     """Full rows of figures under one row of headings leave the model nothing to find."""
-    rows = rows_of(phrases)
+    rows = text_rows(phrases)
     if len(rows) < 3 or len(set(map(len, rows))) > 1 or len(rows[0]) < 3:
         return False
     columns = [union(phrase.bbox for phrase in column) for column in zip(*rows, strict=True)]

@@ -9,7 +9,7 @@ from appliance.boxes import Boxes, boxes_of, height_of, rounded, width_of
 from appliance.document import Box, Cell, Line
 from appliance.engines.leftovers import strip_round
 from appliance.engines.lines import read_each, split_line
-from appliance.engines.region import line_height, row_text, rows_of
+from appliance.engines.region import line_height, row_text, text_rows
 from appliance.engines.rules import Rules
 from appliance.engines.script import is_wide, join_lines
 from appliance.engines.tables.grid import FIGURE, Grid, Span
@@ -64,7 +64,7 @@ def filled_cells(
     for number, ((top, left, bottom, right), content) in enumerate(
         zip(spans, contents, strict=True)
     ):
-        rows = rows_of(content)
+        rows = text_rows(content)
         lines += [line for row in rows for line in row]
         words = [word.confidence for line in content for word in line.words]
         confidence = 0.0 if number in unread else min(words, default=1.0)

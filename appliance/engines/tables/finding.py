@@ -26,8 +26,8 @@ from appliance.engines.region import (
     Row,
     has_entries,
     row_box,
-    rows_of,
     share_level,
+    text_rows,
     without,
 )
 from appliance.engines.rules import Rules, ruled_grids
@@ -135,7 +135,7 @@ def _with_aligned_rows(regions: list[Region]) -> list[Region]:
         x for r in regions if r.kind in (*FLOWING, "figure") and not r.is_prose for x in r.lines
     ]
     runs: list[list[Row]] = []
-    for row in rows_of(loose):
+    for row in text_rows(loose):
         if runs and _lines_up(runs[-1][-1], row):
             runs[-1].append(row)
         else:

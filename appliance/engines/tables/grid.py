@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from appliance.boxes import Boxes, boxes_of, rounded
 from appliance.document import Box, Line
-from appliance.engines.region import Row, row_box, rows_of
+from appliance.engines.region import Row, row_box, text_rows
 from appliance.engines.rules import Rules, ruled_positions
 from appliance.recognize.table import Structure
 
@@ -49,7 +49,7 @@ class Grid:
 def find_grid(
     box: Box, phrases: list[Line], structure: Structure, rules: Rules, height: float
 ) -> Grid:
-    rows = rows_of(phrases)
+    rows = text_rows(phrases)
     ruled_xs = ruled_positions(rules.down[:, [1, 0, 3, 2]], LONG_RULE * (box[3] - box[1]), height)
     ruled_ys = ruled_positions(rules.across, LONG_RULE * (box[2] - box[0]), height)
     xs = _column_borders(box, rows, _between(structure.columns[:, ::2]), ruled_xs, height)
