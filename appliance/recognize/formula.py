@@ -77,7 +77,7 @@ class InkedFormula:
         return SPARE_TOKENS + TOKENS_FOR_A_SYMBOL * self.most_symbols
 
     def check(self, text: str, confidence: float, finished: bool) -> FormulaReading:
-        mended = latex.without_stray_brace(text)
+        mended = latex.mend(text)
         tidied = latex.tidy(mended)
         fewest_symbols = (self.marks - COUNT_SLACK) / COUNT_FACTOR
         fits = fewest_symbols <= latex.count_symbols(tidied) <= self.most_symbols

@@ -20,6 +20,7 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _PRIMES = re.compile(r"\^\{((?:\\prime)+)\}(?!\^)")
+_SIZE = re.compile(r"\\(left|right)(?![a-zA-Z])(?:\s*\.)?")
 _NUMBER = re.compile(
     r"(?:(?:\\q?quad|&)\s*)+\(\s*((?:[A-Z][ .]*)?\d[\d .-]*[a-z]?)\s*\)\s*$"
     r"|\\tag\s*\{([^{}]*)\}\s*$"
@@ -58,8 +59,11 @@ def tidy(latex: str) -> str:
     return text
 
 
-def without_stray_brace(latex: str) -> str:
-    """Without the first `}` that closes nothing: deep in scripts, a model may lose count."""
+def mend(latex: str) -> str:
+    """Without sizes of brackets that do not pair, and without the first `}` that closes nothing."""
+    sizes = [size[1] for size in _SIZE.finditer(latex)]
+    if sizes.count("left") != sizes.count("right"):
+        latex = _SIZE.sub(" ", latex)
     depth = 0
     for brace in re.finditer(r"\\.|[{}]", latex):
         depth += (brace[0] == "{") - (brace[0] == "}")
@@ -142,19 +146,18 @@ def _trimmed(tokens: list[str]) -> list[str]:
 
 def _without_lone_row(tokens: list[str]) -> list[str]:
     """A layout of one row is only its cells, side by side. A model may also say that row twice."""
-    if not (tokens and _is_one_group(tokens)):
-        return tokens
-    if tokens[:2] == ["\\begin{array}", "{"] and "}" in tokens:
+    body, between_cells = tokens, []
+    if tokens[:2] == ["\\begin{array}", "{"] and "}" in tokens and _is_one_group(tokens):
         body, between_cells = tokens[tokens.index("}") + 1 : -1], ["\\quad"]
-    elif tokens[0] in {"\\begin{aligned}", "\\begin{gathered}"}:
-        body, between_cells = tokens[1:-1], []
-    else:
+    elif tokens[:1] in (["\\begin{aligned}"], ["\\begin{gathered}"]) and _is_one_group(tokens):
+        body = tokens[1:-1]
+    elif "&" not in tokens and NEW_ROW not in tokens:
         return tokens
     row, *others = map(_trimmed, _split(_trimmed(body), NEW_ROW))
     if any(other != row or RELATIONS.isdisjoint(row) for other in others):  # a matrix may repeat
         return tokens
     cells = [[*between_cells, *_unbraced(cell)] for cell in _split(row, "&") if cell]
-    return [token for cell in cells for token in cell][len(between_cells) :]
+    return _trimmed([token for cell in cells for token in cell])
 
 
 def _split(tokens: list[str], divider: str) -> list[list[str]]:

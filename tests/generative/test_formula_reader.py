@@ -62,6 +62,7 @@ def test_the_model_sees_about_the_same_whatever_the_margin_and_polarity():
         (answer("x + y", stop="loop"), "generation_cut_short"),
         (answer("x + y", sureness=0.5), "low_confidence"),
         (answer("x _ { i } } + y"), "low_confidence"),
+        (answer(r"[ x + y \right ]"), "low_confidence"),
         (answer("x _ { i } } } + y"), "invalid_latex"),
     ],
 )

@@ -82,6 +82,7 @@ def test_tidying_keeps_every_letter_and_what_was_valid(latex):
     [
         (r"\begin{aligned} & a & = b \end{aligned}", "a = b"),
         (r"\begin{aligned} & a = b \\ & a = b \\ \end{aligned}", "a = b"),
+        (r"& a = & b \\ & a = & b", "a = b"),
         (r"\begin{gathered} a = b \\ a = c \end{gathered}", None),
         (r"\begin{array}{cc} 0 & 1 \\ 0 & 1 \end{array}", None),
     ],
