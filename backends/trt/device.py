@@ -23,7 +23,7 @@ Bytes = NDArray[np.uint8]
 # TensorRT wants an address even for an empty tensor, such as a new cache.
 LEAST_BYTES = 256
 # Copies go through page-locked memory, since a copy to any other waits for the GPU. This much
-# holds the lines or the tiles of a dense page.
+# holds the tiles of a whole page.
 STAGING_BYTES = 32 << 20
 
 

@@ -65,10 +65,10 @@ def test_int4_passes_the_gate_within_its_size(tmp_path):
 @pytest.mark.release
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")  # RTX has no timing cache
 @pytest.mark.parametrize("precision", ["int8", pytest.param("int4", marks=INT4_IS_REFUSED)])
-def test_every_tensorrt_graph_builds(tmp_path, precision):
+def test_the_tensorrt_target_passes_the_gate_and_builds(tmp_path, precision):
     bundle = export(tmp_path / "bundle", "--target=trt", f"--precision={precision}")
 
     with tensorrt_double.rtx_builder() as builder:
         engines = builder.build_engines(bundle, tmp_path, print)
 
-    assert len(engines) == 5
+    assert len(engines) == sum(len(model.graphs) for model in bundle.manifest.models.values())
