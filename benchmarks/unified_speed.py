@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from PIL import Image
 from transformers import AutoProcessor, Idefics3ForConditionalGeneration
@@ -18,6 +19,7 @@ from appliance.intake.files import load_page
 from appliance.options import Options
 from appliance.pipeline import read_page
 from appliance.recognize.models import Models
+from appliance.recognize.unified import Request
 from backends.bundle import Bundle
 from backends.selection import open_backend
 from export.models.idefics3 import INSTRUCTIONS
@@ -59,7 +61,7 @@ def main() -> None:
     arguments = parser.parse_args()
     models = unified_only(arguments.bundle)
     peer = Transformers(models.backend.bundle.manifest.models["unified"].source, arguments.dtype)
-    models.warm_up()
+    models.unified.read([Request(np.full((8, 8), 255, np.uint8), "page", budget=2)])
     peer.read(arguments.pages[0], 2, do_image_splitting=False)
     print(f"{models.backend.device}, {len(os.sched_getaffinity(0))} cores\n")
     print(
@@ -74,7 +76,8 @@ def main() -> None:
         ours, theirs = between - start, time.perf_counter() - between
         our_total, their_total = our_total + ours, their_total + theirs
         characters = sum(len(block.text) for block in page.blocks)
-        row = f"| {path.name} | {characters} | {ours:.1f} | {tokens} | {theirs:.1f} |"
+        looped = ", never ended" * (tokens == arguments.most_tokens)  # which flatters us
+        row = f"| {path.name} | {characters} | {ours:.1f} | {tokens}{looped} | {theirs:.1f} |"
         print(f"{row} {theirs / ours:.1f} |", flush=True)
     print(f"| all | | {our_total:.1f} | | {their_total:.1f} | {their_total / our_total:.1f} |")
 

@@ -116,8 +116,8 @@ def test_each_precision_is_smaller_than_the_last(prepare, target):
         with prepare(target, recipe) as backend:
             sizes.append(sum(file.size for file in backend.bundle.manifest.files.values()))
 
-    weights = 2 * WIDTH * WIDTH + 2 * 64 * WIDTH + 4 * 96 * WIDTH
-    assert sizes[0] - sizes[1] > 0.3 * weights
+    four_bit_weights = WIDTH * WIDTH + 3 * 96 * WIDTH  # `output`; `gate`, `up` and the head
+    assert sizes[0] - sizes[1] > 0.3 * four_bit_weights
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")  # RTX has no timing cache

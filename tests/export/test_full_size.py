@@ -14,8 +14,8 @@ from tests.support import tensorrt_double
 ROOT = Path(__file__).parents[2]
 PAIR = {role: ROOT / "build" / "test-models" / role for role in ("detector", "reader")}
 MOST_BYTES = {"int8": 400e6, "int4": 300e6}
-INT4_IS_REFUSED = pytest.mark.xfail(
-    raises=RefusedError, reason="the default decoder loses tables and formulas in INT4"
+MAY_BE_REFUSED = pytest.mark.xfail(
+    raises=RefusedError, strict=False, reason="symmetric INT4 is not known to pass the gate"
 )
 
 
@@ -54,7 +54,6 @@ def test_known_answers_hold_on_a_processor_with_only_avx2(bundle_folder, monkeyp
 
 
 @pytest.mark.release
-@INT4_IS_REFUSED
 def test_int4_passes_the_gate_within_its_size(tmp_path):
     bundle = export(tmp_path, "--target=ov", "--precision=int4")
 
@@ -64,7 +63,7 @@ def test_int4_passes_the_gate_within_its_size(tmp_path):
 
 @pytest.mark.release
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")  # RTX has no timing cache
-@pytest.mark.parametrize("precision", ["int8", pytest.param("int4", marks=INT4_IS_REFUSED)])
+@pytest.mark.parametrize("precision", ["int8", pytest.param("int4", marks=MAY_BE_REFUSED)])
 def test_the_tensorrt_target_passes_the_gate_and_builds(tmp_path, precision):
     bundle = export(tmp_path / "bundle", "--target=trt", f"--precision={precision}")
 
