@@ -18,7 +18,7 @@ from appliance.engines.leftovers import (
     without_scraps,
 )
 from appliance.engines.lettering import mend_small_capitals, with_leading_marks
-from appliance.engines.lines import read_lines
+from appliance.engines.lines import read_lines, without_repeats
 from appliance.engines.marks.barcodes import find_barcodes
 from appliance.engines.marks.checkboxes import find_checkboxes
 from appliance.engines.marks.seals import find_seals
@@ -65,7 +65,7 @@ def read_blocks(
 
     height = line_height(lines) if lines else max(sheet.frame.size) / 60
     if not known:
-        lines += read_banners(models, sheet, lines, height)
+        lines = without_repeats(lines + read_banners(models, sheet, lines, height))
     rules = find_rules(sheet.ink, height)
     drawn = drawn_ink(sheet, lines, rules, [block.bbox for block in codes + stamps])
     if not known:

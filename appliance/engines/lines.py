@@ -1,12 +1,14 @@
 """Read a sheet's strips into lines and words."""
 
 import re
+from bisect import bisect
 from itertools import pairwise
 from statistics import median
 
 import numpy as np
+from rapidfuzz import fuzz
 
-from appliance.boxes import Boxes, centred_in, union
+from appliance.boxes import Boxes, centred_in, share_inside, union
 from appliance.document import Line, Word
 from appliance.engines.looks import best_readings
 from appliance.engines.script import WORD, chinese_share, is_wide
@@ -28,6 +30,7 @@ END_MARGIN = 0.25
 # In strip heights: characters this far apart have a space between them, whatever the model says.
 SURE_SPACE = 1.3
 DASH_CONFIDENCE = 0.9
+REPEATED = 0.85  # the share of its box and of its text that a repeat has in common with a line
 _DIGIT = re.compile(r"\d")
 _BARE_DIGITS = re.compile(r"\W?\d{2,}\W?")
 
@@ -127,6 +130,20 @@ def _with_gaps_as_spaces(reading: Reading, height: float) -> tuple[str, list[flo
                 centres.insert(place, centres[place] - steps[place - 1] / 2)
                 chances.insert(place, 1.0)
     return text, centres, chances
+
+
+def without_repeats(lines: list[Line]) -> list[Line]:
+    """Light type on a dark band can be detected twice: by itself, and with its band."""
+    downwards = sorted(lines, key=lambda line: line.bbox[1])
+    tops = [line.bbox[1] for line in downwards]
+    repeats = {
+        id(inner)
+        for place, outer in enumerate(downwards)
+        for inner in downwards[place + 1 : bisect(tops, (outer.bbox[1] + outer.bbox[3]) / 2)]
+        if share_inside(inner.bbox, outer.bbox) > REPEATED
+        and fuzz.ratio(inner.text, outer.text) > 100 * REPEATED
+    }
+    return [line for line in lines if id(line) not in repeats]
 
 
 def split_line(line: Line, before: list[int]) -> list[Line]:

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from appliance.document import Line
 from appliance.engines import looks
 from appliance.engines.excerpts import excerpts_of, with_excerpts
-from appliance.engines.lines import DOUBTFUL_DIGIT
+from appliance.engines.lines import DOUBTFUL_DIGIT, without_repeats
 from appliance.recognize.canvas import STEP, Canvases
 from appliance.recognize.ctc import Reading
 from appliance.recognize.strip import Strip
@@ -70,3 +71,10 @@ def test_two_looks_at_a_number(glance, second, settled, sure):
     reading = looks._settled(evenly(glance), evenly(second))
     assert reading.text == settled
     assert (reading.probabilities.min() >= DOUBTFUL_DIGIT) == sure
+
+
+def test_a_line_detected_twice_is_kept_once_but_equal_lines_stay():
+    band = Line("Total due 12.50", (100, 100, 400, 160), 1, [])
+    inner = Line("Totai due 12.50", (120, 112, 380, 150), 1, [])
+    below = Line("Total due 12.50", (100, 150, 400, 210), 1, [])
+    assert without_repeats([inner, band, below]) == [band, below]
