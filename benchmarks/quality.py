@@ -53,8 +53,8 @@ def judge_pages(models: Models, folder: Path, every: int) -> None:
 def labelled_numbers(truth: dict[str, Any], word: Word) -> set[str] | None:
     """The numbers that the labels give at a word's place, or None if they give nothing there.
 
-    Labellers part `466-5087` and `15 - 20` at will, so neighbouring labels also count as one. A table's labels
-    have no places.
+    Labellers part `466-5087` and `15 - 20` at will, so neighbouring labels also count as one.
+    A table's labels have no places.
     """
     if "html" in truth:
         cells = re.sub(r"<(/?t[dhr]|\w+ )[^>]*>", "|", truth["html"])

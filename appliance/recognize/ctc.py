@@ -111,7 +111,7 @@ class Alphabet:
         return Reading("".join([characters[n] for n in kept]), centres, probabilities[kept])
 
     def _harmless(self, classes: NDArray[np.int64], rivals: NDArray[np.int64]) -> NDArray[np.bool_]:
-        """Doubt about where a character starts or ends, or about a dash's length, changes nothing."""
+        """Doubt about a character's first or last step, or a dash's length, changes nothing."""
         before, after = _neighbours(classes)
         rival_before, rival_after = _neighbours(rivals)
         shifts = (rivals == before) | (rivals == after) | (rivals == BLANK)
