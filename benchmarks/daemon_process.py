@@ -114,7 +114,8 @@ class DaemonProcess:
 
     @property
     def processes(self) -> list[psutil.Process]:
-        return [daemon := psutil.Process(self.process.pid), *daemon.children(recursive=True)]
+        daemon = psutil.Process(self.process.pid)
+        return [daemon, *daemon.children(recursive=True)]
 
     def memory(self) -> Memory:
         """No peak is missed between calls: the kernel notes how far RSS rose above its present."""

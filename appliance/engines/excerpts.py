@@ -63,7 +63,8 @@ def excerpts_of(strip: Strip, reading: Reading, wanted: NDArray[np.bool_]) -> li
 
 
 def with_excerpts(line: Reading, changes: list[tuple[Excerpt, Reading]]) -> Reading:
-    parts, place = [], 0
+    parts: list[Reading] = []
+    place = 0
     for excerpt, reading in changes:
         parts += line[place : excerpt.characters.start], reading
         place = excerpt.characters.stop

@@ -101,7 +101,7 @@ class _Placed(nn.Module):
             sinusoids(torch.arange(side // architecture.stride), width // 2)
             for side in architecture.size
         )
-        places = torch.cat(torch.broadcast_tensors(down[:, None], across[None]), dim=2)  # type: ignore[no-untyped-call]
+        places = torch.cat(torch.broadcast_tensors(down[:, None], across[None]), dim=2)
         self.places = nn.Buffer(places, persistent=False)
 
     def forward(self, hidden: Tensor) -> Tensor:
