@@ -94,8 +94,8 @@ class _Context(torch.nn.Module):
         wanted = torch.arange(length)[:, None] + torch.arange(-reach, reach + 1)
         near = wanted.clamp(0, length - 1)
         counted = together.gather(1, near) * (near == wanted)
-        taken: Tensor = hidden[near] * counted[..., None] * self.taps
-        return taken.sum(1) + self.bias
+        sums: Tensor = (hidden[near] * counted[..., None] * self.taps).sum(1) + self.bias
+        return sums
 
 
 def _attended(attention: Any, hidden: Tensor, bias: Tensor) -> Tensor:
