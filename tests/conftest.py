@@ -26,3 +26,14 @@ def models(bundle_folder):
     from appliance.recognize.models import Models
 
     return Models(open_backend(Bundle.open(bundle_folder), "ov"))
+
+
+@pytest.fixture(scope="module")
+def one_thread():
+    """A tiny model trains no faster on more, and many times slower on a busy machine."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(before)

@@ -51,7 +51,7 @@ def test_the_reader(tmp_path):
     graph = OnnxRuntimeGraph(tmp_path / "graph.onnx", 2, "within")
     spans = np.zeros(source.example["spans"].shape, np.float32)
     spans[0] = 1
-    pixels = tinted(Canvas(spans.shape[1] * STEP, 48).write(5, 4, SENTENCES[3], 32))
+    pixels = tinted(Canvas(spans.shape[1] * STEP, 48).write(5, 4, SENTENCES[3][:29], 32))
     expected = as_published(PPOCRV6SmallRecForTextRecognition, "reader", pixels).topk(2)
     (found,) = graph.run([{"pixels": pixels, "spans": spans}])
     likely = expected.values.numpy() > 0.01

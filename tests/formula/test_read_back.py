@@ -24,6 +24,8 @@ from export.trials import crops
 from tests.support.float_bundles import running
 from tests.support.training import TINY_MODELS, formula_recipe, label_formula
 
+pytestmark = pytest.mark.usefixtures("one_thread")
+
 
 @pytest.fixture(scope="module")
 def steps(tmp_path_factory):
@@ -50,7 +52,7 @@ def checkpoints(tmp_path_factory, labelled):
     folder = tmp_path_factory.mktemp("checkpoints")
 
     def trained(family):
-        stage = {"steps": 60, "learning_rate": 2e-2, "mix": {"labelled": 1}}
+        stage = {"steps": 110, "learning_rate": 1e-2, "mix": {"labelled": 1}}
         recipe = formula_recipe(stage, family=family, optimizer="muon", bfloat16=False)
         train(Order(recipe, folder / family, labelled=labelled[0]))  # once: then it is finished
         return folder / family

@@ -21,6 +21,8 @@ from export.training.run_folder import Record, opened
 from export.training.trainer import Order, train
 from tests.support.training import TINY_MODELS, formula_recipe, label_formula
 
+pytestmark = pytest.mark.usefixtures("one_thread")
+
 TWO_STAGES = {"noisy": 0.5}, {"name": "second", "noisy": 0.5, "frozen": ["encoder"]}
 
 
@@ -47,7 +49,7 @@ def new_learner(recipe, folder):
 
 @pytest.mark.parametrize("family", TINY_MODELS)
 def test_each_family_learns_a_few_formulas(tmp_path, family):
-    stage = {"steps": 100, "learning_rate": 2e-2}
+    stage = {"steps": 160, "learning_rate": 1e-2}
     recipe = formula_recipe(stage, family=family, optimizer="muon", bfloat16=False)
     train(Order(recipe, tmp_path))
 
