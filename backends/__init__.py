@@ -7,9 +7,6 @@ import os
 
 os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", ORT_DISABLE_TELEMETRY="1", NNCF_CI="1")
 
-# Each graph keeps the kernels that it needs. A second, process-wide cache would only grow.
-os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "0")
-
 # Holding only oneDNN to older instructions leaves OpenVINO's own kernels half held, and they crash.
 if "ONEDNN_MAX_CPU_ISA" in os.environ:
     os.environ.setdefault("OV_CPU_MAX_ISA", os.environ["ONEDNN_MAX_CPU_ISA"])
