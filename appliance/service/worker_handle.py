@@ -27,6 +27,9 @@ STEADY_MALLOC = {
     "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
 }
+# Each graph keeps the kernels that it needs, so oneDNN's own cache would only grow. Not for every
+# process: PyTorch is half as fast without it.
+NO_SECOND_CACHE = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "0"}
 # An abandoned page usually ends by itself sooner than a new worker could start.
 ABANDON_GRACE_SECONDS = 3.0
 
@@ -52,7 +55,7 @@ class WorkerHandle:
             *(sys.executable, "-P", "-m", "appliance.service.worker"),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
-            env=ONE_THREAD | STEADY_MALLOC | dict(os.environ),
+            env=ONE_THREAD | STEADY_MALLOC | NO_SECOND_CACHE | dict(os.environ),
             start_new_session=True,  # Ctrl-C is for the parent, which then stops the worker
         )
         return cls(process)
