@@ -85,8 +85,8 @@ class _Context(torch.nn.Module):
         for layer in self.layers:
             hidden = hidden + _attended(layer.self_attn, layer.layer_norm1(hidden), apart)
             hidden = hidden + layer.mlp(layer.layer_norm2(hidden))
-        normal: Tensor = self.norm(hidden)
-        return normal + skipped
+        features: Tensor = self.norm(hidden) + skipped
+        return features
 
     def _convolved(self, hidden: Tensor, together: Tensor) -> Tensor:
         """This kernel is wider than the gap between lines, so each tap is masked."""
