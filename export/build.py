@@ -1,7 +1,6 @@
 """`pagebox-export`: PyTorch checkpoints in, a gated bundle out."""
 
 import enum
-import sys
 from pathlib import Path
 from typing import Annotated, cast, get_args
 
@@ -10,8 +9,8 @@ from platformdirs import user_cache_path
 from rich.console import Console
 
 from backends.bundle import Role, Target
-from backends.errors import PageboxError
 from export import progress
+from export.command import run_command
 from export.errors import BadRequestError
 from export.recipes import Wanted
 
@@ -71,11 +70,7 @@ def _named_models(arguments: list[str]) -> dict[Role, str]:
 
 
 def main() -> None:
-    try:
-        app()
-    except (PageboxError, OSError) as error:
-        progress.say(f"pagebox-export: {error}")
-        sys.exit(error.exit_status if isinstance(error, PageboxError) else 1)
+    run_command("pagebox-export", app)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,13 @@ import torch
 from backends.contract import PAST, PRESENT
 
 CACHE_AXES = {0: "rows", 2: "past"}
+# Of the inputs that every decoder takes at each step.
+STEP_AXES = {
+    "embeddings": {0: "rows", 1: "new"},
+    "positions": {0: "rows", 1: "new"},
+    "bias": {0: "rows", 2: "new", 3: "total"},
+    "scored": {0: "scored"},
+}
 
 
 def cache_names(layers: int) -> dict[str, str]:

@@ -12,7 +12,7 @@ from appliance.recognize.crop_input import SIDE_STEP
 from appliance.recognize.crops import DECODER, ENCODER, MEMORY_BIAS
 from appliance.recognize.vocabulary import EMBEDDINGS_NAME, TOKENIZER_NAME, embedding_table
 from backends.rows import MAX_ROWS, MAX_SLOTS
-from export.models.attention import CACHE_AXES, cache_names
+from export.models.attention import CACHE_AXES, STEP_AXES, cache_names
 from export.models.crop_network import CropNetwork, read_network
 from export.models.family import GraphSource, ModelSource
 
@@ -106,10 +106,7 @@ def _decoder(network: CropNetwork) -> GraphSource:
         },
         outputs=["logits", *cache.values()],
         dynamic_axes={
-            "embeddings": {0: "rows", 1: "new"},
-            "positions": {0: "rows", 1: "new"},
-            "bias": {0: "rows", 2: "new", 3: "total"},
-            "scored": {0: "scored"},
+            **STEP_AXES,
             MEMORY_BIAS: {0: "rows", 3: "places"},
             **{name: {0: "rows", 2: "places"} for name in memory},
             **dict.fromkeys(cache, CACHE_AXES),

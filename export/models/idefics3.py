@@ -19,7 +19,7 @@ from appliance.recognize.vocabulary import (
 )
 from backends.rows import MAX_ROWS, MAX_SLOTS
 from export.layout import INT4_TWIN
-from export.models.attention import CACHE_AXES, cache_names
+from export.models.attention import CACHE_AXES, STEP_AXES, cache_names
 from export.models.checkpoint import Normalise, read_json
 from export.models.family import GraphSource, ModelSource
 from export.models.idefics3_graphs import TextDecoder, TileEncoder
@@ -82,10 +82,7 @@ def _decoder(model: Any) -> GraphSource:
         },
         outputs=["logits", *cache.values()],
         dynamic_axes={
-            "embeddings": {0: "rows", 1: "new"},
-            "positions": {0: "rows", 1: "new"},
-            "bias": {0: "rows", 2: "new", 3: "total"},
-            "scored": {0: "scored"},
+            **STEP_AXES,
             **dict.fromkeys(cache, CACHE_AXES),
         },
         axis_ranges={

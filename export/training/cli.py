@@ -3,15 +3,14 @@
 import functools
 import os
 import signal
-import sys
 import threading
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from backends.errors import PageboxError
 from export import progress
+from export.command import run_command
 from export.training.recipe import read_recipe, shipped_names
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -69,11 +68,7 @@ def _signalled() -> threading.Event:
 
 
 def main() -> None:
-    try:
-        app()
-    except (PageboxError, OSError) as error:
-        progress.say(f"pagebox-train: {error}")
-        sys.exit(error.exit_status if isinstance(error, PageboxError) else 1)
+    run_command("pagebox-train", app)
 
 
 if __name__ == "__main__":
