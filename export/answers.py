@@ -12,6 +12,7 @@ TAGS = {
     "heading": "section_header_level_1",
     "table": "otsl",
     "figure": "picture",
+    "barcode": "picture",
     "header": "page_header",
     "footer": "page_footer",
     **{name: name for name in ("list_item", "formula", "caption", "footnote", "code")},
@@ -34,7 +35,12 @@ def _doctags(block: Block, pixels: Pixels) -> str:
     places = (side / size for side, size in zip(block.bbox, (width, height) * 2, strict=True))
     box = "".join(f"<loc_{min(max(round(SCALE * place), 0), SCALE)}>" for place in places)
     tag = TAGS.get(block.type, "text")
-    return f"<{tag}>{box}{_otsl(block.cells) or block.latex or block.text}</{tag}>"
+    return f"<{tag}>{box}{_otsl(block.cells) or block.latex or printed_text(block)}</{tag}>"
+
+
+def printed_text(block: Block) -> str:
+    """A barcode's text is decoded and not printed: a model that learnt it would make text up."""
+    return "" if block.type == "barcode" else block.text
 
 
 def _otsl(cells: list[Cell]) -> str:

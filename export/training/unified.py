@@ -29,7 +29,7 @@ from appliance.recognize.unified_prompt import (
     prompt_text,
 )
 from appliance.recognize.unified_syntax import OPENINGS
-from export.answers import TAG, answer_for, task_of
+from export.answers import TAG, answer_for, printed_text, task_of
 from export.models import idefics3
 from export.models.checkpoint import Normalise
 from export.sheets import Sheet
@@ -109,7 +109,7 @@ class UnifiedLearner:
 
     def lesson(self, sheet: Sheet, plain: bool) -> Lesson | None:
         if plain:
-            texts = [replace(block, type="text", cells=[]) for block in sheet.blocks if block.text]
+            texts = [replace(b, type="text", cells=[]) for b in sheet.blocks if printed_text(b)]
             sheet = Sheet(sheet.pixels, texts)
         request = Request(sheet.pixels, task_of(sheet))
         if request.task == "formula":

@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 from safetensors.torch import load_file
 
+from appliance.document import Block
 from appliance.recognize.unified import Request, UnifiedModel
 from backends.selection import open_backend
 from benchmarks.daemon_process import DaemonProcess
@@ -50,6 +51,16 @@ def test_plain_reading_has_no_boxes_and_no_cells(learner):
         "<doctag><text>Invoice</text>\n<text>Pay within thirty days.</text>\n"
         "<text>Item\tPrice\nBolts\t12.50</text>\n</doctag><|end|>"
     )
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_what_a_barcode_holds_is_not_learnt_as_print(learner, plain):
+    code = Block("barcode", (5, 5, 40, 40), "ORDER-7741", 1.0)
+
+    lesson = learner.lesson(Sheet(PAGES[0].pixels, [*PAGES[0].blocks, code]), plain)
+
+    answer = spelt(learner, lesson.answer)
+    assert "7741" not in answer and ("<picture>" in answer) != plain
 
 
 def test_tags_are_structure_and_text_is_not(learner):
