@@ -17,6 +17,7 @@ from export.cache import Cache, Step, code_of, versions
 from export.errors import BadRequestError
 from export.layout import Choice, Traced
 from export.sheets import Sheet, load_sheets, save_sheets, upright_sheet
+from export.site_files import visible_files
 from export.synthetic import Category, calibration_mix
 from export.workshop import PAGE_LIBRARIES, draft_backend
 
@@ -35,9 +36,12 @@ def generated_sheets(cache: Cache) -> Step:
 
 
 def pick_site_pages(folder: Path) -> list[tuple[Path, int]]:
-    """A seeded draw from the files under a folder, so that a large archive costs no more."""
+    """A seeded draw from the files under a folder, so that a large archive costs no more.
+
+    The order is random too, since only the first few of each kind are used.
+    """
     chooser = random.Random(0)
-    files = sorted(path for path in folder.rglob("[!.]*") if path.is_file())
+    files = visible_files(folder)
     chooser.shuffle(files)
     pages: list[tuple[Path, int]] = []
     readable = 0
@@ -51,7 +55,7 @@ def pick_site_pages(folder: Path) -> list[tuple[Path, int]]:
             break
     if not pages:
         raise BadRequestError(f"--calibration {folder} holds no scan that can be opened")
-    return sorted(chooser.sample(pages, min(SITE_PAGES, len(pages))))
+    return chooser.sample(pages, min(SITE_PAGES, len(pages)))
 
 
 def site_sheets(

@@ -14,6 +14,7 @@ from backends.bundle import describe_file
 from backends.errors import PageboxError
 from export.cache import digest_of
 from export.sheets import Sheet, upright_sheet
+from export.site_files import visible_files
 from export.training.errors import LabelError
 from export.training.examples import Example, Reads, cut_out, lone
 
@@ -24,7 +25,7 @@ UNTURNED = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]
 
 def labelled_examples(folder: Path, reads: Reads) -> list[Example]:
     """Every file is checked first, so that none stops the training hours later."""
-    files = _files(folder)
+    files = visible_files(folder)
     unused = {path for path in files if path.suffix in LABEL_SUFFIXES}
     examples: list[Example] = []
     problems: list[str] = []
@@ -53,15 +54,7 @@ def labelled_examples(folder: Path, reads: Reads) -> list[Example]:
 
 
 def folder_digest(folder: Path) -> str:
-    return digest_of({str(f.relative_to(folder)): describe_file(f) for f in _files(folder)})
-
-
-def _files(folder: Path) -> list[Path]:
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
-    )
+    return digest_of({str(f.relative_to(folder)): describe_file(f) for f in visible_files(folder)})
 
 
 def _formula(name: str, scan: Path, label: Path) -> Example:

@@ -37,13 +37,26 @@ def test_pages_are_drawn_from_every_folder_and_frame_and_junk_is_named(tmp_path,
     (tmp_path / "march").mkdir()
     page.save(tmp_path / "march" / "two.tif", save_all=True, append_images=[page])
     (tmp_path / "notes.txt").write_text("not a scan")
+    (tmp_path / ".thumbnails").mkdir()
+    page.save(tmp_path / ".thumbnails" / "two.png")
 
-    assert [index for _, index in pick_site_pages(tmp_path)] == [0, 1]
+    assert sorted(index for _, index in pick_site_pages(tmp_path)) == [0, 1]
     assert "notes.txt" in capsys.readouterr().err
 
     for number in range(2 * calibration.SITE_PAGES):
         page.save(tmp_path / f"{number}.png")
     assert len(pick_site_pages(tmp_path)) == calibration.SITE_PAGES
+
+
+def test_the_pages_that_are_used_do_not_all_come_from_the_first_folder(tmp_path):
+    for name in ("contracts", "receipts"):
+        (tmp_path / name).mkdir()
+        for number in range(15):
+            Image.new("L", (40, 40)).save(tmp_path / name / f"{number}.png")
+
+    first = pick_site_pages(tmp_path)[:10]
+
+    assert {path.parent.name for path, _ in first} == {"contracts", "receipts"}
 
 
 def test_a_folder_without_scans_is_refused(tmp_path):
