@@ -26,7 +26,8 @@ def write_known_answer(
     outputs = _answer(backend, role, graph, inputs)
     arrays = {INPUT + name: tensor for name, tensor in inputs.items()}
     for name, tensor in outputs.items():  # half the digits are plenty, and save megabytes
-        arrays[OUTPUT + name] = tensor.astype(np.float16) if tensor.dtype == np.float32 else tensor
+        halved = tensor.dtype == np.float32 and np.abs(tensor).max() <= np.finfo(np.float16).max
+        arrays[OUTPUT + name] = tensor.astype(np.float16) if halved else tensor
     np.savez_compressed(path, allow_pickle=False, **arrays)
 
 
