@@ -43,12 +43,15 @@ def export(
 ) -> None:
     """Export, quantize and check the models, and write them as a bundle."""
     # Late, so that --help and a mistyped flag are answered at once.
+    from huggingface_hub.utils import disable_progress_bars
+
     from export.bundler import Order, build_bundle
     from export.cache import Cache
     from export.report import closing_table
     from export.sources import find_checkpoints
 
     checkpoints, notice = find_checkpoints(_named_models(model or []))
+    disable_progress_bars()  # downloads have had theirs, and transformers' would break our lines
     targets = [cast(Target, name.value) for name in dict.fromkeys(target)]
     bundle = build_bundle(Order(checkpoints, targets, out, precision, calibration), Cache(cache))
     Console(markup=False).print(closing_table(bundle))

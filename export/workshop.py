@@ -26,6 +26,10 @@ from export.watching import Key, Memory, WatchedBackend, record
 RUNTIMES = {"ov": ("backends.ov", "openvino"), "onnx": ("backends.ort", "onnxruntime")}
 PAGE_LIBRARIES = ("matplotlib", "numpy", "opencv-python-headless", "pillow", "pymupdf")
 WRITING_CODE = ("export.targets", "export.quantization", "export.outer_cache")
+SCORING_CODE = (
+    *("appliance.recognize", "appliance.intake", "appliance.table_markup", "backends.rows"),
+    *("appliance.engines.lines", "export.answers", "export.measures", "export.sheets"),
+)
 # Enough inputs to find, in the middle by size, an ordinary one for a known answer.
 KNOWN_ANSWER_CHOICES = 3
 
@@ -140,18 +144,13 @@ class Workshop:
     def _identity(self, choice: Choice) -> object:
         """All that decides what the recognisers do with a page."""
         module, library = RUNTIMES[self._runtime]
-        within = (
-            "appliance.recognize",
-            "appliance.intake",
-            "backends.rows",
-        )
         return [
             [(prepared.step.digest, prepared.recipe.bfloat16) for prepared in choice.values()],
             [
                 (model.entry.settings, [model.step.files[name] for name in model.entry.assets])
                 for model in self._models.values()
             ],
-            code_of(self.trial.score.__module__, within=(*within, "export.measures")),
+            code_of(self.trial.score.__module__, within=SCORING_CODE),
             code_of(module, "export.watching", within=(module,)),
             versions(library),
         ]

@@ -15,12 +15,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def read_weights(folder: Path) -> dict[str, torch.Tensor]:
-    if (folder / "model.safetensors").exists():
-        return load_file(folder / "model.safetensors")
-    weights: dict[str, torch.Tensor] = torch.load(
-        folder / "pytorch_model.bin", map_location="cpu", weights_only=True
-    )
-    return weights
+    return load_file(folder / "model.safetensors")
 
 
 def fill(model: torch.nn.Module, weights: dict[str, torch.Tensor]) -> torch.nn.Module:
