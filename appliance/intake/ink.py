@@ -37,6 +37,16 @@ def resized(pixels: Pixels, width: int, height: int) -> Pixels:
     return np.asarray(cv2.resize(pixels, (width, height), interpolation=method))
 
 
+def grey_percentile(levels: Pixels, percent: float) -> float:
+    """As NumPy's, which sorts, but by counting; 0 if there are none."""
+    if not levels.size:
+        return 0.0
+    below = np.bincount(levels.ravel()).cumsum()
+    rank, fraction = divmod((levels.size - 1) * percent / 100, 1)
+    low, high = np.searchsorted(below, (rank, rank + bool(fraction)), "right")
+    return float(low + (high - low) * fraction)
+
+
 class Ink:
     """`mask` is 255 where the page differs from its paper, light on dark included.
 
@@ -53,12 +63,11 @@ class Ink:
         self.strength = np.asarray(cv2.absdiff(self.grey, self.paper))
         sample = np.ascontiguousarray(self.strength[::3, ::3])
         split, _ = cv2.threshold(sample, 0, 255, cv2.THRESH_OTSU)
-        threshold = max(FAINTEST_INK, NOISE_MARGIN * float(np.median(sample[::3])), 0.8 * split)
+        threshold = max(FAINTEST_INK, NOISE_MARGIN * grey_percentile(sample[::3], 50), 0.8 * split)
         self.threshold = threshold
         self.mask = self.stronger_than(threshold)
-        inked = sample[sample > threshold]
         # How far the core of a stroke is from the paper, in grey levels.
-        self.contrast = float(np.percentile(inked, 90)) if inked.size else 0.0
+        self.contrast = grey_percentile(sample[sample > threshold], 90)
 
     def stronger_than(self, level: float) -> Pixels:
         return np.asarray(cv2.threshold(self.strength, level, 255, cv2.THRESH_BINARY)[1])

@@ -1,4 +1,4 @@
-"""A scanner's PDF page is often one JPEG, which Pillow decodes in half of MuPDF's time."""
+"""A scanner's PDF page is often one JPEG, which is decoded alone in half of MuPDF's time."""
 
 import io
 import re
@@ -8,7 +8,7 @@ import numpy as np
 import pymupdf
 from PIL import Image
 
-from appliance.intake.pixels import from_image
+from appliance.intake.jpeg import sound_pixels
 from appliance.intake.scan import Pixels
 
 _PLAIN_COLOURS = re.compile(r"Device(Gray|RGB)|ICCBased\((Gray|RGB)")
@@ -38,8 +38,9 @@ def lone_jpeg(page: pymupdf.Page, image: dict[str, Any], size: tuple[int, int]) 
         or _CHANGES_THE_LOOK.search(page.read_contents())
     ):
         return None
+    data = document.xref_stream_raw(xref)
     try:
-        with Image.open(io.BytesIO(document.xref_stream_raw(xref)), formats=["JPEG"]) as jpeg:
-            return from_image(jpeg) if jpeg.size == size else None
+        with Image.open(io.BytesIO(data), formats=["JPEG"]) as header:
+            return sound_pixels(data, header)[0] if header.size == size else None
     except OSError:  # MuPDF draws what it can of a damaged one, and reports it
         return None

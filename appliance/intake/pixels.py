@@ -13,6 +13,8 @@ _INVISIBLE = 240  # nothing darker than this on white paper can be read
 _CREDIBLE_DPI = (50, 2400)  # outside this, the tag is a placeholder
 _SQUARE = 1.02  # a smaller stretch changes no reading
 _MOST_STRETCH = 4.2  # a 408 x 98 dpi fax
+SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap the axes
+_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}  # OpenCV's code for what follows any such swap
 
 
 def from_image(image: Image.Image) -> Pixels:
@@ -27,6 +29,13 @@ def from_image(image: Image.Image) -> Pixels:
         if (colours == colours[:, :1]).all():
             return _copy(image.convert("L"), "L")
     return grey_if_neutral(_copy(image if image.mode == "RGB" else image.convert("RGB"), "RGB"))
+
+
+def as_viewed(pixels: Pixels, orientation: int) -> Pixels:
+    """Apply an EXIF orientation."""
+    if orientation in SIDEWAYS:
+        pixels = np.asarray(cv2.transpose(pixels))
+    return np.asarray(cv2.flip(pixels, _FLIPS[orientation])) if orientation in _FLIPS else pixels
 
 
 def eight_bit(samples: NDArray[np.generic]) -> Pixels:

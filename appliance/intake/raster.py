@@ -8,9 +8,9 @@ from typing import IO, cast
 from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from appliance.errors import DamagedFileError
-from appliance.intake import png, repairs
+from appliance.intake import jpeg, png, repairs
 from appliance.intake.limits import check_pixels
-from appliance.intake.pixels import from_image, with_square_pixels
+from appliance.intake.pixels import SIDEWAYS, as_viewed, from_image, with_square_pixels
 from appliance.intake.scan import Pixels, Scan
 from appliance.intake.source import Content, Source
 
@@ -18,9 +18,9 @@ from appliance.intake.source import Content, Source
 Image.MAX_IMAGE_PIXELS = None
 
 CUT_SHORT = "the image's data is cut short or damaged; what is missing was left white"
+_GARBLED = "the JPEG's data is damaged; part of the image may be displaced or missing"
 
 _PLUGINS = {"PNM": "PPM", "JPEG 2000": "JPEG2000"}
-_SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap the axes
 
 
 def count_pages(source: Source) -> int:
@@ -59,23 +59,27 @@ def open_image(data: Content | io.BytesIO, kind: str) -> Iterator[ImageFile.Imag
 def decode_jpeg(data: bytes) -> Scan:
     data, notes, whole = repairs.mend_jpeg(data)
     with open_image(io.BytesIO(data), "JPEG") as image:
-        scan = decode(image)
+        pixels, garbled = jpeg.sound_pixels(data, image)
+        if pixels is None:
+            scan = decode(image)
+        else:
+            scan = scan_of(as_viewed(pixels, _orientation(image)), True, _dpi(image))
     scan.notes += notes
     if not whole:
         scan.mark_incomplete(CUT_SHORT)
+    elif garbled and not notes:  # a height that was measured may fall within a row of blocks
+        scan.mark_incomplete(_GARBLED)
     return scan
 
 
 def decode(image: ImageFile.ImageFile) -> Scan:
-    across, down = _dpi(image)
-    # Read from the header: Pillow drops a TIFF's tag on loading, and loads a PNG to look for one.
-    sideways = Image.Image.getexif(image).get(ExifTags.Base.Orientation) in _SIDEWAYS
+    dpi = _dpi(image)
     whole = _load(image)
     ImageOps.exif_transpose(image, in_place=True)
     pixels = from_image(image)
     if not whole:
         repairs.whiten_missing_rows(pixels)
-    return scan_of(pixels, whole, (down, across) if sideways else (across, down))
+    return scan_of(pixels, whole, dpi)
 
 
 def scan_of(pixels: Pixels, whole: bool, dpi: tuple[float, float] = (0, 0)) -> Scan:
@@ -87,8 +91,14 @@ def scan_of(pixels: Pixels, whole: bool, dpi: tuple[float, float] = (0, 0)) -> S
 
 
 def _dpi(image: Image.Image) -> tuple[float, float]:
+    """Across and down the page as a viewer shows it."""
     across, down = map(float, image.info.get("dpi", (0, 0)))
-    return across, down
+    return (down, across) if _orientation(image) in SIDEWAYS else (across, down)
+
+
+def _orientation(image: Image.Image) -> int:
+    """From the header: Pillow drops a TIFF's tag on loading, and loads a PNG to look for one."""
+    return cast(int, Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1))
 
 
 def _load(image: ImageFile.ImageFile) -> bool:

@@ -96,7 +96,15 @@ def test_one_coloured_pixel_keeps_the_page_in_colour(tmp_path):
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP"])
 @pytest.mark.parametrize(
     ("orientation", "stored"),
-    [(2, "FLIP_LEFT_RIGHT"), (3, "ROTATE_180"), (6, "ROTATE_90"), (8, "ROTATE_270")],
+    [
+        (2, "FLIP_LEFT_RIGHT"),
+        (3, "ROTATE_180"),
+        (4, "FLIP_TOP_BOTTOM"),
+        (5, "TRANSPOSE"),
+        (6, "ROTATE_90"),
+        (7, "TRANSVERSE"),
+        (8, "ROTATE_270"),
+    ],
 )
 def test_exif_orientation_is_applied_once(tmp_path, format, orientation, stored):
     exif = Image.Exif()

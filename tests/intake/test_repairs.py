@@ -74,3 +74,19 @@ def test_a_dark_ground_or_a_footer_band_is_not_padding(tmp_path):
         scan = load(tmp_path, encoded(image, "PNG"))
         assert scan.review == []
         assert np.array_equal(scan.pixels, np.asarray(image))
+
+
+@pytest.mark.parametrize("restart_rows", [0, 1])
+def test_a_jpeg_with_a_piece_lost_from_its_middle_is_flagged(tmp_path, restart_rows):
+    data = encoded(PAGE, "JPEG", restart_marker_rows=restart_rows)
+    scan = load(tmp_path, data[: len(data) // 2] + data[len(data) // 2 + 2048 :])
+    assert scan.review == ["incomplete_file"]
+    assert "data is damaged" in scan.notes[-1]
+
+
+@pytest.mark.parametrize("filler", [b"\0" * 4000, b"\1\2\3" * 5])
+def test_filler_before_the_end_of_a_jpeg_is_no_damage(tmp_path, filler):
+    data = encoded(PAGE, "JPEG")
+    scan = load(tmp_path, data[:-2] + filler + data[-2:])
+    assert_shows(scan, PAGE)
+    assert scan.review == []

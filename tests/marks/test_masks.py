@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from appliance.engines.marks.masks import dilated, eroded
-from appliance.intake.ink import component_stats
+from appliance.intake.ink import component_stats, grey_percentile
 
 NOISE = np.random.default_rng(0).integers(0, 256, (150, 90), np.uint8)
 
@@ -19,3 +19,9 @@ def test_long_kernels_agree_with_opencv(width, height):
 def test_pieces_of_ink_agree_with_opencv(level):
     mask = (level > NOISE) * np.uint8(255)
     assert np.array_equal(component_stats(mask), cv2.connectedComponentsWithStats(mask)[2][1:])
+
+
+@pytest.mark.parametrize("percent", [0, 50, 90, 100])
+@pytest.mark.parametrize("levels", [NOISE, NOISE[0, :1], NOISE[0, :4]])
+def test_counted_percentiles_agree_with_numpy(levels, percent):
+    assert grey_percentile(levels, percent) == pytest.approx(np.percentile(levels, percent))

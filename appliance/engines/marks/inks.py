@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from appliance.engines.marks.masks import Mask, closed, dilated, opened, outlines
-from appliance.intake.ink import Ink
+from appliance.intake.ink import Ink, grey_percentile
 from appliance.intake.scan import Pixels
 from appliance.intake.skew import line_direction
 
@@ -54,7 +54,7 @@ class Inks:
 
     def shade(self, area: tuple[slice, slice], ink: Mask) -> float:
         """How light the ink looks, which the green channel mostly decides."""
-        return float(np.percentile(self.planes[1][area][ink > 0], 75))
+        return grey_percentile(self.planes[1][area][ink > 0], 75)
 
     def beside(self, area: tuple[slice, slice], ink: Mask) -> Mask:
         """The area's ink of other colours than this one."""

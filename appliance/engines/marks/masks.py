@@ -4,6 +4,7 @@ from typing import cast
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from appliance.document import Box
@@ -85,8 +86,9 @@ def _extremes(image: Pixels, width: int, height: int, darkest: bool) -> Pixels:
     margins = (height // 2,) * 2 + (width // 2,) * 2
     image = np.asarray(cv2.copyMakeBorder(image, *margins, cv2.BORDER_REPLICATE), np.uint8)
     pick = np.minimum if darkest else np.maximum
-    for length in height, width:
-        for step in np.diff(np.minimum(2 ** np.arange(length.bit_length() + 1), length)):
-            image = pick(image[:-step], image[step:]) if step else image
-        image = image.T
-    return image
+    flat, stride = image.ravel(), image.shape[1]  # NumPy is quickest on one long row
+    for length, apart in (height, stride), (width, 1):
+        covered = 1
+        while step := min(covered, length - covered):
+            flat, covered = pick(flat[: -step * apart], flat[step * apart :]), covered + step
+    return sliding_window_view(flat, stride - width + 1)[::stride].copy()
