@@ -32,3 +32,7 @@ class NoBackendError(PageboxError):
 class GpuError(PageboxError):
     code = "gpu_failed"
     exit_status = 14
+
+
+class GpuLostError(GpuError):
+    """After a fault, CUDA refuses every later call of the process. Only a new one can go on."""

@@ -1,6 +1,6 @@
 """Build a bundle's engines for the GPU of this machine. It needs TensorRT and no PyTorch."""
 
-import os
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -72,6 +72,7 @@ def build_engine(graph: Path, profile: Profile, destination: Path) -> None:
 
 
 def _write_whole(path: Path, content: memoryview) -> None:
-    draft = path.with_suffix(f".{os.getpid()}")
-    draft.write_bytes(content)
-    draft.replace(path)
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        draft = Path(scratch, path.name)
+        draft.write_bytes(content)
+        draft.replace(path)

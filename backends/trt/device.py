@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from backends.errors import GpuError
+from backends.errors import GpuError, GpuLostError
 
 try:
     from cuda.bindings import runtime as cuda
@@ -30,7 +30,7 @@ STAGING_BYTES = 32 << 20
 def _checked(result: tuple[Any, ...]) -> Any:
     """CUDA gives its status first, and then the value if there is one."""
     if result[0] != cuda.cudaError_t.cudaSuccess:
-        raise GpuError(f"CUDA failed with {result[0].name}")
+        raise GpuLostError(f"CUDA failed with {result[0].name}")
     return result[-1]
 
 

@@ -9,7 +9,7 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from backends.errors import GpuError
+from backends.errors import GpuError, GpuLostError
 from backends.selection import open_backend
 from tests.support import tensorrt_double as double
 
@@ -135,10 +135,21 @@ def test_a_call_that_is_still_making_its_inputs_holds_up_no_other(load):
 def test_a_call_that_fails_says_why_and_spoils_no_later_one(load, values, complaint):
     graph, inputs = load(), inputs_of(300, 40)
 
-    with pytest.raises(GpuError, match=complaint):
+    with pytest.raises(GpuError, match=complaint) as failure:
         graph.run([*inputs, {"values": values}])
 
+    assert failure.type is not GpuLostError
     check(graph.run(inputs), inputs)
+
+
+def test_a_fault_of_the_device_is_told_from_a_call_that_fails(load, cuda):
+    graph, fault = load(), (cuda.cudaError_t.cudaErrorIllegalAddress,)
+
+    with (
+        mock.patch.object(cuda, "cudaStreamSynchronize", return_value=fault),
+        pytest.raises(GpuLostError, match="cudaErrorIllegalAddress"),
+    ):
+        graph.run(inputs_of(10))
 
 
 def test_a_tensor_too_large_for_the_gpu_is_refused_and_can_be_used_again(device):
