@@ -40,6 +40,8 @@ Reason = Literal[
     "incomplete_file",
 ]
 
+FieldType = Literal["amount", "number", "date", "code", "name", "text"]
+
 
 class Word(msgspec.Struct, omit_defaults=True):
     """A run of characters between spaces; in Chinese, one character."""
@@ -151,6 +153,7 @@ class Field(msgspec.Struct, omit_defaults=True):
     currency: str | None = None
     candidates: list[str] = []
     reason: str | None = None  # why the status is not `ok`
+    type: FieldType = "text"
 
 
 class Summary(msgspec.Struct, kw_only=True):

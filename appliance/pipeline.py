@@ -21,6 +21,7 @@ from appliance.intake import files
 from appliance.intake.scan import Scan
 from appliance.options import Engine, Options
 from appliance.recognize.models import Models
+from appliance.stages import stage
 
 
 def count_pages(path: Path, options: Options) -> int:
@@ -31,7 +32,8 @@ def read_page(models: Models, path: Path, index: int, options: Options) -> Page:
     """A page that cannot be decoded comes back with its error. Threads may call this at once."""
     engine = choose_engine(models, options)
     try:
-        scan = files.load_page(path, index, options.password)
+        with stage("decode"):
+            scan = files.load_page(path, index, options.password)
     except PageboxError as error:
         return Page(index, "error", error=Failure(error.code, str(error)))
     page = Page(index, "blank", *scan.size, scan.size_points, engine=engine, confidence=1.0)
@@ -95,6 +97,7 @@ def _read_fast(
     return sheet, blocks + comments, known.template if known else None
 
 
+@stage("unified")
 def _read_unified(models: Models, scan: Scan, options: Options) -> tuple[Sheet, list[Block]]:
     from appliance.engines import unified
 
@@ -113,6 +116,7 @@ def _read_unified(models: Models, scan: Scan, options: Options) -> tuple[Sheet, 
     return sheet, unified.read_blocks(models.unified, sheet.pixels, options, hint)
 
 
+@stage("formulas")
 def _read_formula(models: Models, scan: Scan, options: Options) -> tuple[Sheet, list[Block]]:
     """A crop of one formula gives too little to turn it by, so it is taken as it comes."""
     sheet = Sheet.of(scan.pixels).turned_by(options.rotation or 0)

@@ -36,6 +36,7 @@ from appliance.engines.upright import Sheet, upright_by_lines
 from appliance.options import Options
 from appliance.recognize.layout import Analysis
 from appliance.recognize.models import Models
+from appliance.stages import stage
 
 # A region with this many lines running up or down it, and no fewer than its level ones, is turned.
 SIDEWAYS_LINES = 6
@@ -82,7 +83,8 @@ def read_blocks(
     blocks = _ordered_blocks(models, sheet, regions, codes, rules)
     _read_again(models, sheet, blocks, options)
     if options.formulas != "off":
-        read_formulas(models, sheet, blocks, inline=options.formulas == "all")
+        with stage("formulas"):
+            read_formulas(models, sheet, blocks, inline=options.formulas == "all")
     _place_checkboxes(blocks, checkboxes)
     set_heading_levels(blocks)
     tie_captions(blocks)

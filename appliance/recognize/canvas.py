@@ -13,6 +13,7 @@ import numpy as np
 from appliance.intake.ink import to_rgb
 from appliance.intake.scan import Pixels
 from appliance.recognize.ctc import Steps
+from appliance.stages import stage
 from backends.contract import Graph, Tensors
 
 STEP = 8  # pixels for each of the model's steps
@@ -33,6 +34,7 @@ class Canvases:
         self.height = height
         self._graph, self._steps, self._most_lines = graph, steps, most_lines
 
+    @stage("read")
     def read(self, lengths: Sequence[int], draw: Callable[[int], Pixels]) -> list[Steps]:
         """`draw` gives the image of a line by its number, `lengths[number]` steps long."""
         windows = [one for line in enumerate(lengths) for one in self._windows(*line)]

@@ -69,7 +69,7 @@ class Steps:
 
 class Alphabet:
     def __init__(self, characters: list[str]) -> None:
-        self._characters = characters
+        self._characters = [" " if one.isspace() else one for one in characters]
         self._space = characters.index(" ") if " " in characters else -1
         self._is_dash = np.isin(characters, list(DASHES))
 

@@ -1,5 +1,6 @@
 """The detector: every line of text on a page, as a strip."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import product
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from appliance.intake.ink import Ink, resized, to_rgb
 from appliance.intake.scan import Pixels
 from appliance.recognize.strip import Points, Strip
+from appliance.stages import stage
 from backends.contract import Backend
 
 # A runtime keeps 8 MB for each shape that it has seen, so pages are stretched to these sides.
@@ -42,10 +44,10 @@ class Detector:
 
     def warm_up(self) -> None:
         """The first page of each shape would wait for its kernels to be compiled."""
-        for height, width in product(SIDES, repeat=2):
-            if height * width >= SMALL_AREA:
-                self._graph.run([{"pixels": np.zeros((1, height, width, 3), np.uint8)}])
+        for shape in sorted({_shape_for(*tile) for tile in product(SIDES, repeat=2)}):
+            self._graph.run([{"pixels": np.zeros((1, *shape, 3), np.uint8)}])
 
+    @stage("detect")
     def find(self, pixels: Pixels, ink: Ink | None = None) -> list[Strip]:
         """Level lines run left to right and upright ones top to bottom, in no special order."""
         height, width = pixels.shape[:2]
@@ -62,10 +64,7 @@ class Detector:
     def _text_probability(self, image: Pixels) -> NDArray[np.float32]:
         height, width = image.shape[:2]
         (tile_height, tops), (tile_width, lefts) = _tiling(height), _tiling(width)
-        if tile_height * tile_width < SMALL_AREA:
-            tile_height, tile_width = (
-                min(s for s in COARSE_SIDES if s >= side) for side in (tile_height, tile_width)
-            )
+        tile_height, tile_width = _shape_for(tile_height, tile_width)
         right, below = lefts[-1] + tile_width - width, tops[-1] + tile_height - height
         paper = np.median(image[::16, ::16], axis=(0, 1)).tolist()
         padded = cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_CONSTANT, value=paper)
@@ -76,6 +75,11 @@ class Detector:
             y, x = TILE_MARGIN * (top > 0), TILE_MARGIN * (left > 0)
             text[window][y:, x:] = found["text"][0, 0, y:, x:]
         return text[:height, :width]
+
+
+def _shape_for(height: int, width: int) -> tuple[int, int]:
+    sides = COARSE_SIDES if height * width < SMALL_AREA else SIDES
+    return sides[bisect_left(sides, height)], sides[bisect_left(sides, width)]
 
 
 def _scale(area: int, glyph_size: float) -> float:

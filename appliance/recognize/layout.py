@@ -18,6 +18,7 @@ from appliance.boxes import Boxes, boxes_of
 from appliance.document import BlockType, Line
 from appliance.intake.scan import Pixels
 from appliance.recognize.typography import Typography
+from appliance.stages import stage
 from backends.ort.graph import OnnxRuntimeGraph
 from backends.ov.graph import open_inner_outputs
 
@@ -82,6 +83,7 @@ class LayoutModel:
         side = len(coarse[0])
         return PageMaps(fine, np.dstack([cv2.resize(one, (side, side)) for one in coarse]), kinds)
 
+    @stage("layout")
     def analyse(self, maps: PageMaps, size: tuple[int, int], lines: list[Line]) -> Analysis:
         """`size` is the grid of the lines' boxes."""
         pictures = maps.kinds[..., 1 + KINDS.index("figure")] > 0.5

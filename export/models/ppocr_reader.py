@@ -12,7 +12,9 @@ from torch.nn import functional
 from export.models.checkpoint import Normalise
 
 IMPOSSIBLE = -100.0  # a score that no real class falls to
-GROUPS, RIVAL_GROUPS = 128, 8
+SHEET_ROWS, COLUMNS, RIVAL_COLUMNS = 8, 128, 8
+# Among this many classes with rows of this cosine, no one can be sure, or told from the others.
+MANY_CLASSES, SAME_ROW = 100, 0.98
 COLUMNS_PER_STEP = 2  # of the backbone's maps
 
 
@@ -107,22 +109,39 @@ def _attended(attention: Any, hidden: Tensor, bias: Tensor) -> Tensor:
 
 
 class _TwoBest(torch.nn.Module):
-    """A plain arg-max over 18,000 classes takes a third of the model's time. So the classes are
-    dealt into groups; each group's maximum is one vector operation, and only the two best groups
-    are searched. Their classes and the other groups' maxima hold nearly all of the probability.
+    """A plain arg-max over 18,000 classes takes a third of the model's time. So they are scored in
+    sheets that fit a core's cache, and only the best of each column of a sheet is kept, which is one
+    vector operation. Two classes of one column hide each other, but that is one pair in 2,000.
     """
 
     def __init__(self, head: Any) -> None:
         super().__init__()
-        spare = -head.out_features % GROUPS + GROUPS * (head.out_features < GROUPS)
-        self.scores = torch.nn.Linear(head.in_features, head.out_features + spare)
-        self.scores.weight.data = functional.pad(head.weight.data, (0, 0, 0, spare))
-        self.scores.bias.data = functional.pad(head.bias.data, (0, spare), value=IMPOSSIBLE)
+        weight, bias = head.weight.data, head.bias.data
+        known = _trained_classes(weight)
+        spare = -len(known) % (SHEET_ROWS * COLUMNS)
+        self.classes = torch.nn.Buffer(functional.pad(known, (0, spare)))
+        weights = functional.pad(weight[known], (0, 0, 0, spare)).split(SHEET_ROWS * COLUMNS)
+        biases = functional.pad(bias[known], (0, spare), value=IMPOSSIBLE).chunk(len(weights))
+        self.sheets = torch.nn.ModuleList(torch.nn.Linear(*one.shape[::-1]) for one in weights)
+        for sheet, *values in zip(self.sheets, weights, biases, strict=True):
+            sheet.weight, sheet.bias = (torch.nn.Parameter(value.clone()) for value in values)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        scores = self.scores(features).unflatten(2, (-1, GROUPS))
-        group_scores, groups = scores.amax(2).topk(RIVAL_GROUPS)
-        members = scores.gather(3, groups[:, :, None, :2].expand(-1, -1, scores.shape[2], -1))
-        candidates = torch.cat([members.flatten(2), group_scores[..., 2:]], 2)
-        probabilities, places = candidates.softmax(2)[..., : 2 * scores.shape[2]].topk(2)
-        return places // 2 * GROUPS + groups.gather(2, places % 2), probabilities
+        best = [one(features).unflatten(2, (-1, COLUMNS)).topk(1, 2) for one in self.sheets]
+        scores, rows = (torch.cat(parts, 2) for parts in zip(*best, strict=True))
+        # The two best columns, and the maxima of a few more, hold nearly all of the probability.
+        maxima, columns = scores.amax(2).topk(RIVAL_COLUMNS)
+        members = scores.gather(3, columns[:, :, None, :2].expand(-1, -1, len(best), -1))
+        candidates = torch.cat([members.flatten(2), maxima[..., 2:]], 2)
+        probabilities, places = candidates.softmax(2)[..., : 2 * len(best)].topk(2)
+        sheet, column = places // 2, columns.gather(2, places % 2)
+        row = rows.flatten(2).gather(2, sheet * COLUMNS + column)
+        return self.classes[(sheet * SHEET_ROWS + row) * COLUMNS + column], probabilities
+
+
+def _trained_classes(weight: Tensor) -> Tensor:
+    """Classes that training never showed end with one and the same row, so none of them can be
+    read. They are over a quarter of the published alphabet."""
+    common = weight[weight.norm(dim=1).argsort()[: len(weight) // 20 + 1]].mean(0)
+    alike = functional.cosine_similarity(weight, common[None]) > SAME_ROW
+    return (~alike | (alike.sum() < MANY_CLASSES)).nonzero()[:, 0]

@@ -14,6 +14,7 @@ from appliance.engines.tables.spans import find_spans
 from appliance.engines.upright import Sheet
 from appliance.recognize.models import Models
 from appliance.recognize.table import Structure
+from appliance.stages import stage
 from appliance.table_markup import table_html, table_text
 
 # In line heights: the page round the text that is taken with it, for the outer rules.
@@ -22,6 +23,7 @@ MARGIN = 0.4
 _TWO_AMOUNTS = re.compile(r"(?:\W{0,2}\d[\d,]*[.,]\d+%?(?: |$)){2,}")
 
 
+@stage("tables")
 def read_table(models: Models, sheet: Sheet, region: Region, rules: Rules) -> Block:
     height = region.line_height
     box = union([region.bbox, grown(union(line.bbox for line in region.lines), MARGIN * height)])
