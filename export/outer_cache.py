@@ -27,12 +27,16 @@ def leave_cache_outside(model: ov.Model) -> None:
     attention = _Attention(model.input("bias"), model.input(names[0]))
     for keys, values in zip(joined[::2], joined[1::2], strict=True):
         attention.replace(keys, values)
-    for result in results:
+    others = [result for result in model.get_results() if result not in results]
+    for result in results + others:
         model.remove_result(result)
+    # Stacked on a new axis, and first among the outputs, each is put in its place as soon as it is
+    # made. Else every layer's would hold on to a working buffer: 200 MB, for a long prompt.
     for name, tensors in additions.items():
-        stacked = ops.concat(tensors, 0)
+        stacked = ops.concat([ops.unsqueeze(tensor, _integers(0)) for tensor in tensors], 0)
         stacked.output(0).set_names({name})
         model.add_results([ops.result(stacked)])
+    model.add_results(others)
     model.validate_nodes_and_infer_types()
 
 

@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from appliance.aside import aside
 from appliance.intake.scan import Pixels
 from appliance.recognize.generation import Generator, Job
 from appliance.recognize.unified_prompt import (
@@ -82,13 +83,10 @@ class UnifiedModel:
     def _load(self) -> tuple[Graph, Generator]:
         with self._loading:
             if not self._graphs:
+                encoder = aside(self._backend.load_graph, "unified", "encoder", "across")
                 decoder = self._backend.load_decoder("unified", "decoder")
-                self._graphs = (
-                    self._backend.load_graph("unified", "encoder", "across"),
-                    Generator(
-                        decoder, "embeddings", self.vocabulary.embed, self.settings.end_token
-                    ),
-                )
+                embed, end = self.vocabulary.embed, self.settings.end_token
+                self._graphs = encoder.result(), Generator(decoder, "embeddings", embed, end)
             return self._graphs
 
     def _batches(self, requests: Sequence[Request]) -> Iterator[list[int]]:
@@ -107,7 +105,7 @@ class UnifiedModel:
         return cut_tiles(request.pixels, self._grid(request), side, request.overview)
 
     def _encode(self, tiles: list[Pixels]) -> list[Features]:
-        outputs = self._load()[0].run([tile_inputs(tile) for tile in tiles])
+        outputs = self._load()[0].run(map(tile_inputs, tiles))
         return [output["features"][0] for output in outputs]
 
     def _encode_blank(self, shade: int) -> Features:

@@ -1,7 +1,7 @@
 """A decoder on OpenVINO. Its graph reads the cache in our own buffers, and gives what to add."""
 
-import mmap
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from backends.contract import PAST, Cache, Tensors
 from backends.ov.graph import float_type
+from backends.ov.stack import Stack
+from backends.ov.weights import UNCACHED, MappedModel
 from backends.rows import HIDDEN, in_parts
 
 # A change of any shape costs over half a step. So the cache grows by many slots at once, and a lone
@@ -36,14 +38,12 @@ class OpenVinoDecoder:
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": 32 if floats == "bf16" else 0,
             "ENABLE_CPU_PINNING": False,  # several graphs share the cores
             "SNIPPETS_MODE": "DISABLE",  # its fused attention fails on lengths that vary
-            "CACHE_DIR": "",  # it would hash the weights, and then map a copy of them
-            "CPU_RUNTIME_CACHE_CAPACITY": 128,  # kernels of about ten shapes, at 2 MB a shape
+            "CPU_RUNTIME_CACHE_CAPACITY": 48,  # kernels of about eight shapes, at 4 MB a shape
         }
-        with path.with_suffix(".bin").open("rb") as file:
-            self._weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-        weights = ov.Tensor(np.frombuffer(self._weights, np.uint8), shared_memory=True)
-        model = _with_cache_type(core.read_model(path.read_bytes(), weights), floats)
-        self._compiled = core.compile_model(model, "CPU", settings)
+        self._mapped = MappedModel(core, path)
+        model = _with_cache_type(self._mapped.model, floats)
+        self._compiled = core.compile_model(model, "CPU", settings | UNCACHED)
+        self._mapped.release()
         self._stacks: defaultdict[str, list[ov.ConstOutput]] = defaultdict(list)
         for port in self._compiled.inputs:
             if port.any_name.startswith(PAST):
@@ -51,7 +51,7 @@ class OpenVinoDecoder:
 
     def open(self, rows: int, constants: Tensors) -> Cache:
         request = self._compiled.create_infer_request()
-        return _Cache(request, self._stacks, rows, constants, self._weights)
+        return _Cache(request, self._stacks, rows, constants, self._mapped.release)
 
 
 def _with_cache_type(model: ov.Model, floats: str) -> ov.Model:
@@ -65,10 +65,7 @@ def _with_cache_type(model: ov.Model, floats: str) -> ov.Model:
 
 
 class _Cache:
-    """NumPy has no bfloat16, so the buffers hold bare bits: (inputs, rows, heads, room, width).
-
-    Keys carry their position, so their order is free, and new ones take the room of unseen ones.
-    """
+    """Keys carry their position, so their order is free: new ones take the room of unseen ones."""
 
     def __init__(
         self,
@@ -76,15 +73,12 @@ class _Cache:
         stacks: dict[str, list[ov.ConstOutput]],
         rows: int,
         constants: Tensors,
-        weights: mmap.mmap,
+        release_weights: Callable[[], None],
     ) -> None:
-        self._weights = weights
-        self._request, self._stacks, self._constants = request, stacks, constants
-        self._held = np.zeros(0, np.intp)  # the slot that each place of the buffers holds
-        self._buffers: Tensors = {}
-        for name, ports in stacks.items():
-            heads, width = (ports[0].partial_shape[axis].get_length() for axis in (1, 3))
-            self._buffers[name] = np.zeros((len(ports), rows, heads, 0, width), np.uint16)
+        self._request, self._constants = request, constants
+        self._release_weights = release_weights
+        self._stacks = {name: Stack(request, ports, rows) for name, ports in stacks.items()}
+        self._held = np.zeros(0, np.intp)  # the slot that each place of the stacks holds
         self._resize(GROWTH)
 
     def run(self, inputs: Tensors) -> NDArray[np.float32]:
@@ -101,12 +95,11 @@ class _Cache:
 
     def keep(self, rows: NDArray[np.intp]) -> None:
         self._constants = {name: tensor[rows] for name, tensor in self._constants.items()}
-        self._bind({name: buffer.take(rows, 1) for name, buffer in self._buffers.items()})
+        for stack in self._stacks.values():
+            stack.arrange(rows, len(self._held))
 
     def close(self) -> None:
-        del self._request, self._buffers
-        # The first run copies the weights into the kernels' layout. The file's pages can then go.
-        self._weights.madvise(mmap.MADV_DONTNEED)
+        del self._request, self._stacks
 
     def _run_part(self, inputs: Tensors) -> NDArray[np.float32]:
         bias = inputs["bias"]
@@ -119,13 +112,14 @@ class _Cache:
         feeds["bias"] = np.where(slots == FREE, HIDDEN, bias.take(places, 2).take(slots, 3))
         feeds |= self._constants | {"scored": inputs["scored"]}
         outputs = self._request.infer(feeds, share_inputs=True, share_outputs=True)
+        if total == new:  # the decoder's first run copies the weights into the kernels' layout
+            self._release_weights()
         if (missing := new - np.count_nonzero(self._held == FREE)) > 0:
             self._resize(len(self._held) + missing)
         free = np.flatnonzero(self._held == FREE)[:new]
         self._held[free] = added
-        for name, buffer in self._buffers.items():
-            bits = outputs[name].view(np.uint16).reshape(*buffer.shape[:3], padded, -1)
-            buffer[..., free, :] = bits[..., :new, :]
+        for name, stack in self._stacks.items():
+            stack.write(free, outputs[name].view(np.uint16))
         return np.asarray(outputs["logits"])
 
     def _used(self) -> int:
@@ -135,14 +129,8 @@ class _Cache:
         room = _rounded_up(slots, GROWTH)
         spare = max(0, room - len(self._held))
         self._held = np.pad(self._held[:room], (0, spare), constant_values=FREE)
-        padding = (0, 0), (0, 0), (0, 0), (0, spare), (0, 0)
-        self._bind({name: np.pad(b[..., :room, :], padding) for name, b in self._buffers.items()})
-
-    def _bind(self, buffers: Tensors) -> None:
-        for name, ports in self._stacks.items():
-            for port, bits in zip(ports, buffers[name], strict=True):
-                self._request.set_tensor(port, ov.Tensor(bits, bits.shape, port.element_type))
-        self._buffers = buffers
+        for stack in self._stacks.values():
+            stack.arrange(None, room)
 
 
 def _rounded_up(count: int, multiple: int) -> int:

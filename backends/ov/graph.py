@@ -10,9 +10,12 @@ from threading import get_ident
 import openvino as ov
 
 from backends.contract import Parallelism, Tensors
+from backends.ov.weights import UNCACHED, MappedModel, weights_file
 
 # Enough to keep a core fed while Python is busy elsewhere.
 QUEUED_PER_STREAM = 8
+# Weights that are not worth holding twice for the half second that the cache saves at a start.
+LARGE_BYTES = 64 << 20
 
 
 def float_type(core: ov.Core) -> str:
@@ -38,7 +41,12 @@ class OpenVinoGraph:
             "ENABLE_CPU_PINNING": False,  # several graphs share the cores
             "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,  # lossy, and not what the exporter measured
         }
-        self._compiled = core.compile_model(model, "CPU", settings)
+        if isinstance(model, Path) and weights_file(model).stat().st_size > LARGE_BYTES:
+            self._mapped = MappedModel(core, model)
+            self._compiled = core.compile_model(self._mapped.model, "CPU", settings | UNCACHED)
+            self._mapped.release()
+        else:
+            self._compiled = core.compile_model(model, "CPU", settings)
         self._names = [output.any_name for output in self._compiled.outputs]
         self._window = streams * QUEUED_PER_STREAM
         self._served: dict[int, int] = {}  # bytes of input, by the thread that is calling
