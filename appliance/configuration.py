@@ -14,14 +14,23 @@ from msgspec import Meta, Struct, field
 from appliance.errors import BadOptionsError
 from appliance.intake.limits import MAX_FILE_BYTES
 from appliance.options import Options
+from appliance.service.endpoints import DEFAULT_ENDPOINT, check_endpoint
 from appliance.service.errors import ConfigurationError
-from appliance.service.protocol import DEFAULT_ENDPOINT
 
 SITE_FILE = Path("/etc/pagebox/pagebox.toml")
 MEGABYTE = 1 << 20
 
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
-Endpoint = Annotated[str, Meta(pattern=r"^(tcp://.+:\d+|ipc://.+)$")]
+
+# What to write, where a value of another type stands.
+HOW_TO_WRITE = {
+    msgspec.inspect.BoolType: "true or false, without quotes",
+    msgspec.inspect.IntType: "a whole number, without quotes or a unit",
+    msgspec.inspect.FloatType: "a number, without quotes or a unit",
+    msgspec.inspect.StrType: "text in quotes",
+    msgspec.inspect.ListType: f'a list such as ["{DEFAULT_ENDPOINT}"]',
+    msgspec.inspect.StructType: "a [section]",
+}
 
 
 def _user_folder(variable: str, default: str) -> Path:
@@ -43,7 +52,7 @@ class Paths(Struct, forbid_unknown_fields=True):
 
 
 class Server(Struct, forbid_unknown_fields=True):
-    bind: Annotated[list[Endpoint], Meta(min_length=1)] = field(
+    bind: Annotated[list[str], Meta(min_length=1)] = field(
         default_factory=lambda: [DEFAULT_ENDPOINT]
     )
     keys_on_loopback: bool = False
@@ -108,8 +117,12 @@ def load_configuration(path: Path | None = None) -> Configuration:
     if path is None:
         return load_configuration(SITE_FILE) if SITE_FILE.exists() else Configuration()
     try:
-        table = tomllib.loads(_decode(path.read_bytes()))
+        table = tomllib.loads(text := _decode(path.read_bytes()))
         configuration = msgspec.convert(table, Configuration)
+        for endpoint in configuration.server.bind:
+            check_endpoint(endpoint)
+    except ConfigurationError as error:
+        raise ConfigurationError(f"{path}: `server.bind`: {error}") from error
     except OSError as error:
         raise ConfigurationError(f"cannot read {path}: {error.strerror}") from error
     except msgspec.ValidationError as error:
@@ -117,16 +130,33 @@ def load_configuration(path: Path | None = None) -> Configuration:
     except UnicodeDecodeError as error:
         raise ConfigurationError(f"{path} is not UTF-8: save it with that encoding") from error
     except tomllib.TOMLDecodeError as error:
-        raise ConfigurationError(f"{path} is not valid TOML: {error}") from error
+        raise ConfigurationError(
+            f"{path} is not valid TOML: {_explain_toml(error, text)}"
+        ) from error
     for key, value in table.get("paths", {}).items():
         if value:
-            setattr(configuration.paths, key, str(path.resolve().parent / Path(value).expanduser()))
+            place = os.path.expanduser(value)  # noqa: PTH111  (Path's raises for an unknown user)
+            setattr(configuration.paths, key, str(path.resolve().parent / place))
     return configuration
 
 
 def _decode(content: bytes) -> str:
     """Notepad writes a byte-order mark, and its "Unicode" is UTF-16."""
     return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+
+
+def _explain_toml(error: tomllib.TOMLDecodeError, text: str) -> str:
+    """Name the line's key, but not its value, which may be a password."""
+    place = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1 if place else -1]
+    if not (key := re.match(r"\s*([\w.]+)\s*=", line)):
+        return str(error)
+    if "overwrite" in str(error):
+        return f"{error}. `{key[1]}` is set twice"
+    return (
+        f"{error}. For `{key[1]}`, write text in straight quotes, paths with /, "
+        "and true or false in lower case"
+    )
 
 
 def _describe_keys(kind: Any, prefix: str = "") -> dict[str, Any]:
@@ -159,6 +189,6 @@ def _explain(error: msgspec.ValidationError, kind: type[Struct]) -> str:
     for member in getattr(expected, "types", [expected]):
         if isinstance(member, msgspec.inspect.LiteralType):
             return f"`{key}` must be one of {', '.join(map(repr, member.values))}"
-    if key == "server.bind":
-        return f'`{key}` must be a list such as ["{DEFAULT_ENDPOINT}", "ipc:///run/pagebox/socket"]'
+        if ", got `" in problem and type(member) in HOW_TO_WRITE:
+            return f"`{key}` must be {HOW_TO_WRITE[type(member)]}"
     return f"bad value for `{key}`: {problem[:1].lower()}{problem[1:200]}"

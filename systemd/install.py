@@ -4,6 +4,8 @@ Each release has a folder of its own and becomes the current one by a single ren
 interruption at any point leaves a working box. Keys, configuration and jobs lie outside it.
 """
 
+from __future__ import annotations  # so that an older Python gets as far as being told so
+
 import argparse
 import fcntl
 import hashlib

@@ -20,7 +20,7 @@ from typer.core import TyperCommand
 
 from appliance.client import new_job_id
 from appliance.configuration import Configuration, load_configuration
-from appliance.service.protocol import DEFAULT_ENDPOINT
+from appliance.service.endpoints import DEFAULT_ENDPOINT
 from backends.bundle import Bundle
 from benchmarks.daemon_process import ROOT, DaemonProcess
 from benchmarks.kills import slip

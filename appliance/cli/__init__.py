@@ -1,6 +1,7 @@
 """The `pagebox` command. Each command imports its work when it runs, so that help is instant."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -27,6 +28,23 @@ for command in (
     app.command()(command)
 app.add_typer(keys.app, name="keys")
 app.add_typer(templates.app, name="templates")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"Pagebox {version('pagebox')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

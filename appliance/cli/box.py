@@ -7,7 +7,9 @@ import msgspec
 from typer import Option
 
 from appliance.cli import flags
-from appliance.service.protocol import DEFAULT_ENDPOINT
+from appliance.errors import BadOptionsError
+from appliance.service.endpoints import DEFAULT_ENDPOINT
+from appliance.service.errors import ConfigurationError, SelfTestFailedError
 
 STATUS_SECONDS = 10.0
 
@@ -27,13 +29,17 @@ def serve(
     import asyncio
     import logging
 
+    from appliance.configuration import SITE_FILE
     from appliance.service import daemon
 
     flags.require_extra("runtime")
     configuration = flags.configure(config, bundle, state)
     configuration.server.bind = bind or configuration.server.bind
     logging.basicConfig(level=logging.INFO, format="pagebox: %(message)s")
-    asyncio.run(daemon.serve(configuration))
+    try:
+        asyncio.run(daemon.serve(configuration))
+    except BadOptionsError as error:  # only the worker knows the bundle and the field profiles
+        raise ConfigurationError(f"{config or SITE_FILE}: under [options]: {error}") from error
 
 
 def status(
@@ -41,12 +47,14 @@ def status(
     key: flags.Key = None,
     json: flags.Json = False,
     prometheus: Annotated[bool, Option("--prometheus", help="Print Prometheus text.")] = False,
+    config: flags.Config = None,
 ) -> None:
     """Show the daemon's backend, queue, speed and last error."""
     from appliance.cli import status_text
     from appliance.client import Client
 
-    found = Client(flags.boxes(connect, key), patience=0).status(deadline=STATUS_SECONDS)
+    client = Client(flags.boxes(connect, key, config), patience=0)
+    found = client.status(deadline=STATUS_SECONDS)
     if json:
         print(msgspec.json.format(msgspec.json.encode(found)).decode())
     else:
@@ -75,7 +83,6 @@ def selftest(
     config: flags.Config = None,
 ) -> None:
     """Check the machine and the bundle, and read known pages."""
-
     flags.require_extra("runtime")
     import asyncio
 
@@ -83,16 +90,13 @@ def selftest(
     from appliance.selftest.run import SelfTest
     from appliance.selftest.sheet import write_sheet
     from appliance.selftest.support import write_support_file
-    from appliance.service.errors import SelfTestFailedError
-    from appliance.service.listener import is_local
 
     configuration = flags.configure(config, bundle)
     if sheet:
         write_sheet(Path(configuration.paths.bundle), sheet)
         print(f"Print {sheet} on A4 or Letter, scan it, and run `pagebox selftest --scan FILE`.")
         return
-    connect = connect or list(filter(is_local, configuration.server.bind))[:1]
-    client = AsyncClient(flags.boxes(connect, key), patience=0)
+    client = AsyncClient(flags.boxes(connect, key, config), patience=0)
     test = SelfTest(configuration, client, lambda found: None if json else print(found, flush=True))
     report = asyncio.run(test.run(via, scan, bundle_named=bundle is not None))
     if json:
@@ -108,6 +112,7 @@ def review(
     key: flags.Key = None,
     port: Annotated[int, Option(min=0, max=65535, help="On this machine; 0 takes any.")] = 0,
     browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
+    config: flags.Config = None,
 ) -> None:
     """Correct and approve flagged pages, in a web page served to this machine only."""
     import threading
@@ -117,7 +122,7 @@ def review(
     from appliance.review.web import ReviewSite
     from appliance.service.protocol import ListHeld
 
-    client = Client(flags.boxes(connect, key)[0], patience=0)
+    client = Client(flags.boxes(connect, key, config)[0], patience=0)
     client.request(ListHeld(1))  # so that a wrong key or address is said here, in one line
     with ReviewSite(client, port) as site:
         print(site.url, flush=True)

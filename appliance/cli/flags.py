@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from appliance.errors import BadOptionsError
+from appliance.service.endpoints import DEFAULT_ENDPOINT, is_local
 from appliance.service.errors import MissingExtraError
-from appliance.service.protocol import DEFAULT_ENDPOINT
 
 if TYPE_CHECKING:
     from appliance.client import Box
@@ -40,7 +40,8 @@ Connect = Annotated[
     Option(
         metavar="ENDPOINT",
         envvar="PAGEBOX_CONNECT",
-        help=f"The daemon; repeat it to name spares. [default: {DEFAULT_ENDPOINT}]",
+        help="The daemon; repeat it to name spares. "
+        f"[default: as configured, or {DEFAULT_ENDPOINT}]",
     ),
 ]
 Key = Annotated[
@@ -74,10 +75,11 @@ def configure(
     return configuration
 
 
-def boxes(connect: list[str] | None, keys: list[Path] | None) -> "list[Box]":
+def boxes(connect: list[str] | None, keys: list[Path] | None, config: Path | None) -> "list[Box]":
+    """Unless told otherwise, the daemon that this machine is configured to run."""
     from appliance.client import Box
 
-    endpoints = connect or [DEFAULT_ENDPOINT]
+    endpoints = connect or [next(filter(is_local, configure(config).server.bind), DEFAULT_ENDPOINT)]
     if not keys:
         return [Box(endpoint) for endpoint in endpoints]
     if len(keys) != len(endpoints):

@@ -1,11 +1,13 @@
 """`pagebox keys`: who may use the box over the network. Changes take effect at once."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
 from appliance.cli import flags
+from appliance.service.errors import ConfigurationError
 
 if TYPE_CHECKING:
     from appliance.service.keys import Keyring
@@ -15,10 +17,13 @@ app = Typer(help="Enrol, list and revoke clients.", no_args_is_help=True)
 Name = Annotated[str, Argument(metavar="NAME", help="What you call the client, such as kiosk-2.")]
 
 
-def _keyring(config: Path | None, state: Path | None) -> "Keyring":
+def _keyring(config: Path | None, state: Path | None, access: int = os.W_OK) -> "Keyring":
     from appliance.service.keys import Keyring
 
-    return Keyring(flags.configure(config, state=state).keys_folder)
+    folder = flags.configure(config, state=state).keys_folder
+    if folder.exists() and not os.access(folder, access):
+        raise ConfigurationError(f"the keys in {folder} are another user's: run this with sudo")
+    return Keyring(folder)
 
 
 @app.command()
@@ -48,7 +53,7 @@ def create(
 @app.command("list")
 def list_clients(config: flags.Config = None, state: flags.State = None) -> None:
     """Show the enrolled clients."""
-    for client in _keyring(config, state).clients():
+    for client in _keyring(config, state, os.R_OK).clients():
         role = "reviewer" if client.reviewer else "client"
         print(client.name, role, client.created, client.public, sep="\t")
 

@@ -110,12 +110,13 @@ def send(
     wait: Annotated[
         float, Option(metavar="SECONDS", min=0, help="How long the daemon may be out of reach.")
     ] = 15,
+    config: flags.Config = None,
 ) -> None:
     """Have a daemon read files."""
     from appliance.backlog.remote import read_remotely
     from appliance.client import AsyncClient
 
-    client = AsyncClient(flags.boxes(connect, key), patience=wait)
+    client = AsyncClient(flags.boxes(connect, key, config), patience=wait)
     _run(files, partial(read_remotely, client, given, deadline), out, format, given)
 
 
@@ -127,9 +128,12 @@ def _run(
     given: Given,
 ) -> None:
     import asyncio
+    import signal
 
     from appliance.backlog.run import Destination, run
 
+    # Like Ctrl-C, so that jobs on a box are cancelled and a folder's table is written.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     raise Exit(
         asyncio.run(run(files, reader, Destination(out, format, given.get("password")), given))
     )

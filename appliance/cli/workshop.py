@@ -33,7 +33,6 @@ def engines(
     ] = False,
 ) -> None:
     """Build the bundle's TensorRT engines for this machine's GPU."""
-
     flags.require_extra("gpu")
     from appliance.configuration import user_cache
     from backends.bundle import Bundle

@@ -18,13 +18,20 @@ from appliance.intake.limits import check_bytes
 from appliance.options import Options
 from appliance.review.messages import Corrections
 from appliance.service import protocol
-from appliance.service.errors import DeadlineError, UnknownJobError, UnreachableError
+from appliance.service.endpoints import DEFAULT_ENDPOINT
+from appliance.service.errors import (
+    ConfigurationError,
+    DeadlineError,
+    UnknownJobError,
+    UnreachableError,
+)
 from appliance.service.status import Status
+from backends.errors import PageboxError
 
 if TYPE_CHECKING:
     import asyncio
 
-Source = bytes | Path | str
+Source = bytes | bytearray | memoryview | Path | str
 # `Options` leaves its default values to the box's configuration; a mapping is sent as it is.
 JobOptions = Options | Mapping[str, object] | None
 Boxes = Box | str | Sequence[Box | str]
@@ -41,10 +48,13 @@ def new_job_id() -> str:
 
 
 def read_source(source: Source) -> bytes:
+    """The size is checked here, since ZeroMQ would drop the connection without a word."""
+    if isinstance(source, bytes | bytearray | memoryview):
+        check_bytes(memoryview(source).nbytes)
+        return bytes(source)  # the caller may reuse its buffer
     try:
-        # Above this limit ZeroMQ would drop the connection without a word.
-        check_bytes(len(source) if isinstance(source, bytes) else Path(source).stat().st_size)
-        return source if isinstance(source, bytes) else Path(source).read_bytes()
+        check_bytes(Path(source).stat().st_size)
+        return Path(source).read_bytes()
     except OSError as error:
         raise UnreadableFileError(f"cannot read the file: {error.strerror}") from error
 
@@ -83,10 +93,12 @@ class AsyncClient:
     """
 
     def __init__(
-        self, boxes: Boxes = protocol.DEFAULT_ENDPOINT, *, patience: float = PATIENCE_SECONDS
+        self, boxes: Boxes = DEFAULT_ENDPOINT, *, patience: float = PATIENCE_SECONDS
     ) -> None:
         listed = [boxes] if isinstance(boxes, Box | str) else boxes
         self.boxes = [Box(box) if isinstance(box, str) else box for box in listed]
+        if not self.boxes:
+            raise ConfigurationError("a client needs at least one box")
         self.patience = patience
         self._turns: tuple[asyncio.AbstractEventLoop, asyncio.Semaphore] | None = None
 
@@ -130,13 +142,22 @@ class AsyncClient:
         *,
         job_id: str | None = None,
         deadline: float | None = None,
+        sheets: int = 0,
     ) -> "AsyncStack":
-        """Begin a document that is fed sheet by sheet. It stays with the box that takes it."""
-        request = protocol.Open(1, job_id or new_job_id(), options=_on_the_wire(options))
+        """Begin a document that is fed sheet by sheet. It stays with the box that takes it.
+
+        `deadline` is for the whole stack. To carry on with one, give its `job_id` and the number
+        of `sheets` that it has.
+        """
+        job_id = job_id or new_job_id()
         with contextlib.closing(self._dialogue(deadline)) as dialogue:
-            await dialogue.ask(self.boxes, request)
+            if sheets:
+                await self._ask_holder(dialogue, protocol.Resume(1, job_id))
+            else:
+                request = protocol.Open(1, job_id, options=_on_the_wire(options))
+                await dialogue.ask(self.boxes, request)
         assert dialogue.box
-        return AsyncStack(type(self)(dialogue.box, patience=self.patience), request.id)
+        return AsyncStack(type(self)(dialogue.box, patience=self.patience), job_id, sheets)
 
     async def cancel(self, job_id: str) -> None:
         with contextlib.closing(self._dialogue(None)) as dialogue:
@@ -220,10 +241,15 @@ class AsyncClient:
         if disposable:
             farewell = [protocol.Cancel(1, request.id), protocol.Ack(1, request.id)]
         try:
-            if content is None:
-                reply = await self._ask_holder(dialogue, request)
-            else:
-                reply = await dialogue.ask(self.boxes, request, content)
+            try:
+                if content is None:
+                    reply = await self._ask_holder(dialogue, request)
+                else:
+                    reply = await dialogue.ask(self.boxes, request, content)
+            except PageboxError as error:
+                if not isinstance(error, DeadlineError):
+                    farewell = []  # it was refused, so there is no job to end
+                raise
             while not isinstance(reply, protocol.Error):
                 assert isinstance(reply, protocol.Event) and reply.seq is not None
                 if reply.seq > after:
@@ -236,8 +262,8 @@ class AsyncClient:
                     reply = await dialogue.receive()
                 except LinkLostError:
                     reply = await self._recover(dialogue, request, content, after)
-            # The caller has the result: a box that is away now will erase it when it expires.
-            with contextlib.suppress(UnknownJobError, UnreachableError, DeadlineError):
+            # The caller has the result: a box that cannot erase it now will when it expires.
+            with contextlib.suppress(PageboxError):
                 await dialogue.tell(protocol.Ack(1, request.id))
             farewell = []
             if isinstance(reply, protocol.Error):
@@ -267,9 +293,9 @@ class AsyncClient:
 class AsyncStack:
     """A document being fed. `events` may run in one task while another appends."""
 
-    def __init__(self, client: AsyncClient, job_id: str) -> None:
+    def __init__(self, client: AsyncClient, job_id: str, sheets: int) -> None:
         self.job_id = job_id
-        self.sheets = 0
+        self.sheets = sheets
         self._client = client
 
     async def append(self, source: Source) -> None:
@@ -282,7 +308,10 @@ class AsyncStack:
         await self._client.request(protocol.Close(1, self.job_id, self.sheets))
 
     async def cancel(self) -> None:
-        await self._client.cancel(self.job_id)
+        """Give the stack up, and erase the pages that were read."""
+        with contextlib.suppress(UnknownJobError):  # a loop over `events` may erase them first
+            await self._client.cancel(self.job_id)
+            await self._client.request(protocol.Ack(1, self.job_id))
 
     def events(self) -> Events:
         return self._client.resume(self.job_id)

@@ -23,6 +23,7 @@ from appliance.client.asynchronous import (
 from appliance.document import Document
 from appliance.review.messages import Corrections
 from appliance.service import protocol
+from appliance.service.endpoints import DEFAULT_ENDPOINT
 from appliance.service.status import Status
 
 Result = TypeVar("Result")
@@ -63,7 +64,7 @@ class Client:
     """`AsyncClient` without the `await`. Threads may share one."""
 
     def __init__(
-        self, boxes: Boxes = protocol.DEFAULT_ENDPOINT, *, patience: float = PATIENCE_SECONDS
+        self, boxes: Boxes = DEFAULT_ENDPOINT, *, patience: float = PATIENCE_SECONDS
     ) -> None:
         self._calls = _BlockingCalls(boxes, patience=patience)
 
@@ -99,8 +100,10 @@ class Client:
         *,
         job_id: str | None = None,
         deadline: float | None = None,
+        sheets: int = 0,
     ) -> "Stack":
-        return Stack(_finish(self._calls.open_stack(options, job_id=job_id, deadline=deadline)))
+        opening = self._calls.open_stack(options, job_id=job_id, deadline=deadline, sheets=sheets)
+        return Stack(_finish(opening))
 
     def cancel(self, job_id: str) -> None:
         _finish(self._calls.cancel(job_id))
@@ -123,6 +126,10 @@ class Stack:
     def __init__(self, stack: AsyncStack) -> None:
         self.job_id = stack.job_id
         self._stack = stack
+
+    @property
+    def sheets(self) -> int:
+        return self._stack.sheets
 
     def append(self, source: Source) -> None:
         _finish(self._stack.append(source))

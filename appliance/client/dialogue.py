@@ -9,6 +9,7 @@ from pathlib import Path
 
 from appliance.client.link import HandshakeCutError, Link, LinkLostError, Wait, denial
 from appliance.service import protocol
+from appliance.service.endpoints import DEFAULT_ENDPOINT
 from appliance.service.errors import (
     AccessDeniedError,
     BusyError,
@@ -30,7 +31,7 @@ MAX_BREAKS = 20
 class Box:
     """A daemon, and the file from `pagebox keys create` if it asks for a key."""
 
-    endpoint: str = protocol.DEFAULT_ENDPOINT
+    endpoint: str = DEFAULT_ENDPOINT
     key_file: Path | str | None = None
 
 
@@ -63,7 +64,7 @@ class Dialogue:
                     is_cut = isinstance(loss, HandshakeCutError)
                     cuts[box.endpoint] = cuts[box.endpoint] + 1 if is_cut else 0
                     if cuts[box.endpoint] >= CUTS_OF_A_REFUSAL:
-                        refusals.append(denial(box.endpoint))
+                        refusals.append(denial(box.endpoint, bool(box.key_file)))
                     continue
                 except AccessDeniedError as refusal:
                     refusals.append(refusal)
@@ -125,6 +126,5 @@ class Dialogue:
 
 def _unreachable(boxes: Sequence[Box]) -> UnreachableError:
     endpoints = ", ".join(box.endpoint for box in boxes)
-    return UnreachableError(
-        f"no answer from {endpoints}: is `pagebox serve` running there? Is any key the right one?"
-    )
+    key = " Is the key from that box?" if any(box.key_file for box in boxes) else ""
+    return UnreachableError(f"no answer from {endpoints}: is `pagebox serve` running there?{key}")

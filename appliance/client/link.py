@@ -10,6 +10,7 @@ import msgspec
 import zmq
 
 from appliance.service import protocol
+from appliance.service.endpoints import check_endpoint
 from appliance.service.errors import AccessDeniedError, ConfigurationError, DeadlineError
 from appliance.service.keys import ClientKey
 
@@ -39,13 +40,18 @@ class HandshakeCutError(LinkLostError):
     """The box took the connection and hung up: it is stopping, or it wants another key."""
 
 
-def denial(endpoint: str) -> AccessDeniedError:
-    return AccessDeniedError(f"{endpoint} does not accept this client's key, or lack of one")
+def denial(endpoint: str, with_key: bool) -> AccessDeniedError:
+    return AccessDeniedError(
+        f"{endpoint} refuses this key: it is revoked or another box's, or none is needed there"
+        if with_key
+        else f"{endpoint} needs a key: make one on that box with `pagebox keys create NAME`"
+    )
 
 
 class Link:
     def __init__(self, endpoint: str, key: ClientKey | None, wait: Wait, deadline: float) -> None:
         self._endpoint = endpoint
+        self._has_key = key is not None
         self._wait = wait
         self._deadline = deadline
         self._upload_seconds = 0.0
@@ -65,18 +71,17 @@ class Link:
         )
 
     async def connect(self) -> None:
+        check_endpoint(self._endpoint)
         try:
             self._socket.connect(self._endpoint)
         except zmq.ZMQError as error:
-            raise ConfigurationError(
-                f"{self._endpoint!r} is not an endpoint such as {protocol.DEFAULT_ENDPOINT}"
-            ) from error
+            raise ConfigurationError(f"cannot connect to {self._endpoint}: {error}") from error
         if not await self._readable([self._monitor], CONNECT_SECONDS):
             raise LinkLostError
         # pyzmq's own parser of these messages would import asyncio.
         event = int.from_bytes(self._monitor.recv_multipart()[0][:2], sys.byteorder)
         if event & REFUSED:
-            raise denial(self._endpoint)
+            raise denial(self._endpoint, self._has_key)
         if event & BROKEN:
             raise LinkLostError if event == zmq.EVENT_CLOSED else HandshakeCutError
 

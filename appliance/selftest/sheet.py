@@ -8,6 +8,7 @@ from PIL import Image
 
 from appliance.backlog.output import replacing
 from appliance.document import Page
+from appliance.errors import BadOptionsError
 from appliance.intake.files import load_page
 from appliance.selftest.findings import Finding, graded
 from appliance.selftest.known_pages import judge_content
@@ -31,6 +32,8 @@ def sample_of(bundle: Bundle, name: str) -> Sample:
 
 
 def write_sheet(bundle_folder: Path, out: Path) -> None:
+    if out.suffix.lower() != ".pdf":
+        raise BadOptionsError(f"the test sheet is a PDF: name it {out.stem}.pdf")
     bundle = Bundle.open(bundle_folder)
     with (
         Image.open(bundle.checked_path(sample_of(bundle, SHEET_SAMPLE).file)) as image,

@@ -2,6 +2,7 @@
 
 import datetime
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -9,7 +10,7 @@ from typing import Annotated, Literal, TypeVar
 import msgspec
 import zmq
 
-from appliance.service.durable import sync_names
+from appliance.service.durable import sync_names, whole_file
 from appliance.service.errors import ConfigurationError
 
 Z85Key = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}\Z")]
@@ -49,12 +50,13 @@ def read_key(path: Path, kind: type[Stored]) -> Stored:
 
 
 def _write_key(path: Path, key: msgspec.Struct, mode: int) -> None:
+    if os.path.lexists(path):
+        raise ConfigurationError(f"{path} exists already: remove it, or name another with --out")
     try:
-        with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
-            os.fchmod(stream.fileno(), mode)
+        with whole_file(path, mode) as stream:
+            os.fchmod(stream.fileno(), mode)  # whatever the umask: the daemon is another user
             stream.write(msgspec.json.format(msgspec.json.encode(key)) + b"\n")
-            stream.flush()
-            os.fsync(stream.fileno())
+        sync_names(path.parent)
     except OSError as error:
         raise ConfigurationError(f"cannot write the key {path}: {error.strerror}") from error
 
@@ -75,8 +77,8 @@ class Keyring:
         path = Path(os.environ.get("CREDENTIALS_DIRECTORY", self.folder)) / "server.key"
         if not path.exists():
             raise ConfigurationError(
-                f"listening beyond loopback needs keys, and {path} does not exist: "
-                "enrol a client with `pagebox keys create NAME`"
+                f"an endpoint needs keys, and {path} does not exist: enrol a client with "
+                "`pagebox keys create NAME`, or listen on 127.0.0.1 only"
             )
         return read_key(path, ServerKey)
 
@@ -89,6 +91,8 @@ class Keyring:
 
     def create(self, name: str, key_file: Path, reviewer: bool = False) -> None:
         """Enrol a client. Its secret goes to `key_file` and is not kept here."""
+        if not re.fullmatch(r"\w[\w.@-]*", name):
+            raise ConfigurationError("a client's name is one word, such as kiosk-2")
         if any(client.name == name for client in self.clients()):
             raise ConfigurationError(f"a client named {name!r} is already enrolled")
         key = ClientKey(1, self.initialise().public, *_new_pair())

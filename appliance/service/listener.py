@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import fcntl
-import ipaddress
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ from appliance.configuration import Configuration
 from appliance.intake.limits import MAX_FILE_BYTES
 from appliance.service.connections import Connection, Connections
 from appliance.service.desk import Caller
+from appliance.service.endpoints import check_endpoint, is_local
 from appliance.service.errors import AccessDeniedError, AlreadyRunningError, ConfigurationError
 from appliance.service.keys import Keyring
 
@@ -30,17 +31,6 @@ KEEPALIVE_SECONDS = 30
 
 class PeerGoneError(Exception):
     """The connection has closed. The client may come back and resume."""
-
-
-def is_local(endpoint: str) -> bool:
-    """Host and interface names count as remote, since they could mean any address."""
-    if endpoint.startswith("ipc://"):
-        return True
-    host = endpoint.removeprefix("tcp://").rpartition(":")[0].strip("[]")
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 @contextlib.contextmanager
@@ -120,7 +110,8 @@ class Listener:
 def _program(routing_id: bytes) -> str:
     """Programs on loopback share an address. One may tell itself apart with an id `NAME/...`."""
     name, slash, _ = routing_id.partition(b"/")
-    return f" {name.decode()}" if slash and name.isalnum() else ""
+    made_by_zeromq = name.startswith(b"\0")
+    return f" {name.hex()}" if slash and not made_by_zeromq else ""
 
 
 def _property(frame: zmq.Frame, name: str) -> str:
@@ -151,6 +142,7 @@ def listening(configuration: Configuration) -> Iterator[list[Listener]]:
         stack.callback(authenticator.stop)
         listeners = []
         for endpoint in configuration.server.bind:
+            check_endpoint(endpoint)
             guarded = configuration.server.keys_on_loopback or not is_local(endpoint)
             socket = context.socket(zmq.ROUTER)
             connections = stack.enter_context(contextlib.closing(Connections(socket)))
@@ -165,7 +157,8 @@ def listening(configuration: Configuration) -> Iterator[list[Listener]]:
             except (zmq.ZMQError, OSError) as error:
                 taken = error.errno == zmq.EADDRINUSE
                 kind = AlreadyRunningError if taken else ConfigurationError
-                raise kind(f"cannot listen on {endpoint}: {error.strerror}") from error
+                cause = os.strerror(error.errno or 0)
+                raise kind(f"cannot listen on {endpoint}: {cause}") from error
             listeners.append(listener)
         yield listeners
 

@@ -11,7 +11,6 @@ from appliance.service.status import Status
 from backends.errors import PageboxError
 
 VERSION = 1
-DEFAULT_ENDPOINT = "tcp://127.0.0.1:7243"
 MAX_HEADER_BYTES = 1 << 20
 MAX_ID_LENGTH = 128
 # Without keys the id is all that guards a job: 16 random characters cannot be guessed.

@@ -38,12 +38,14 @@ for (;;) {
     // The box may have restarted. Asking again is always safe.
     if (silences > MAX_SILENCES) throw new Error(`no answer from ${endpoint}`);
     await send("resume", { after: last });
+    await send("status"); // this is answered even while a slow page is being read
   } else if (reply.code === "unknown_job" || reply.code === "busy") {
     await sleep(1000 * (reply.retry_after ?? 0));
     await submit();
   } else if (reply.event === "error") {
     console.error(`${reply.code}: ${reply.message}`);
     process.exitCode = 1;
+    if (reply.seq !== null) await send("ack");
     break;
   } else if (reply.seq === last + 1) {
     last = reply.seq;

@@ -8,6 +8,7 @@ import pytest
 import zmq
 
 from appliance.client import Box, Client
+from appliance.service.endpoints import is_local
 from appliance.service.errors import (
     AccessDeniedError,
     AlreadyRunningError,
@@ -15,7 +16,6 @@ from appliance.service.errors import (
     UnknownJobError,
 )
 from appliance.service.keys import Keyring
-from appliance.service.listener import is_local
 from benchmarks.daemon_process import free_endpoint
 from benchmarks.stand_in import document
 from tests.support.daemons import pagebox, texts, until
@@ -99,6 +99,7 @@ def test_the_keys_command(tmp_path):
     assert {path.stat().st_mode & 0o777 for path in (file, tmp_path / "keys/server.key")} == {0o600}
     again = pagebox("keys", "create", "kiosk", "--out", tmp_path / "other", *state)
     assert "already enrolled" in again.stderr
+    assert "exists already" in pagebox("keys", "create", "next", "--out", file, *state).stderr
     assert json.loads(file.read_text())["public"] in pagebox("keys", "list", *state).stdout
     assert pagebox("keys", "revoke", "kiosk", *state).returncode == 0
     assert Keyring(tmp_path / "keys").clients() == []

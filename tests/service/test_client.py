@@ -15,9 +15,11 @@ from appliance.errors import PasswordError, UnreadableFileError
 from appliance.service.errors import (
     ConfigurationError,
     DeadlineError,
+    DiskFullError,
     UnknownJobError,
     UnreachableError,
 )
+from appliance.service.protocol import address, encode_body, error_body
 from benchmarks.daemon_process import free_endpoint
 from benchmarks.stand_in import document
 from tests.support.daemons import texts, until
@@ -43,6 +45,24 @@ def test_errors_come_back_as_their_own_class(daemon, tmp_path):
         daemon.client.parse(tmp_path / "absent.png")
     with pytest.raises(UnknownJobError):
         daemon.client.cancel(new_job_id())
+
+
+def test_a_refusal_is_one_refusal_on_the_box(daemon):
+    before = daemon.client.status().totals.refusals
+    with pytest.raises(PasswordError):
+        daemon.client.parse(b"LOCKED\none")
+    daemon.client.parse(memoryview(bytearray(document("sleep 0.05"))))
+    status = daemon.client.status()
+    assert (status.totals.refusals - before, status.last_error.code) == (1, "password_needed")
+
+
+def test_a_result_is_given_although_the_box_fails_to_erase_it():
+    with zmq.Context() as context, context.socket(zmq.ROUTER) as box, ThreadPoolExecutor() as pool:
+        box.bind(endpoint := free_endpoint())
+        call = pool.submit(Client(endpoint).parse, b"file")
+        for seq, body in ((1, encode_body("done")), (None, error_body(DiskFullError("full")))):
+            box.send_multipart([box.recv_multipart()[0], address("job", seq, body)])
+        assert call.result(60).pages == []
 
 
 def test_an_absent_daemon_is_an_error_and_not_a_hang():

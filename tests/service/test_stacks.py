@@ -5,7 +5,7 @@ import zmq
 
 from appliance.client import Options, new_job_id
 from appliance.errors import NotADocumentError
-from appliance.service.errors import DeadlineError, JobCancelledError
+from appliance.service.errors import DeadlineError, JobCancelledError, UnknownJobError
 from benchmarks.stand_in import document
 from tests.support.daemons import texts, until
 
@@ -68,9 +68,26 @@ def test_a_stack_outlasts_a_kill_and_may_be_larger_than_the_queue(start_daemon):
 
 def test_a_cancelled_stack_tells_the_feeder_why(daemon):
     stack = daemon.client.open_stack()
-    stack.cancel()
+    daemon.client.cancel(stack.job_id)
     with pytest.raises(JobCancelledError):
         stack.append(document("one"))
+
+
+def test_a_stack_that_its_feeder_gives_up_is_erased(daemon):
+    stack = daemon.client.open_stack()
+    stack.append(document("private words"))
+    stack.cancel()
+    assert not any(b"private" in path.read_bytes() for path in daemon.state.glob("spool/*"))
+    with pytest.raises(UnknownJobError):
+        next(stack.events())
+
+
+def test_a_feeder_that_restarts_carries_on_with_its_stack(daemon):
+    first = daemon.client.open_stack()
+    first.append(document("one"))
+    again = daemon.client.open_stack(job_id=first.job_id, sheets=first.sheets)
+    again.append(document("two"))
+    assert texts(again.result()) == ["one", "two"]
 
 
 def test_an_abandoned_stack_ends_and_keeps_its_pages(start_daemon):
