@@ -6,7 +6,7 @@ import random
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from PIL import Image
@@ -14,6 +14,7 @@ from PIL import Image
 from benchmarks.daemon_process import DaemonProcess
 
 LONG_JOB_PAGES = 200
+ALONE_SECONDS = 6
 
 
 def timings(call: Callable[[], object], rounds: int, longest_pause: float) -> list[float]:
@@ -25,6 +26,18 @@ def timings(call: Callable[[], object], rounds: int, longest_pause: float) -> li
         call()
         seconds.append(time.perf_counter() - began)
     return seconds
+
+
+@contextlib.contextmanager
+def usage(daemon: DaemonProcess, what: str) -> Iterator[None]:
+    """If as many cores work beside receipts, the long job loses only the time that they need."""
+
+    def spent() -> float:
+        return sum(sum(process.cpu_times()[:2]) for process in daemon.processes)
+
+    began, before = time.perf_counter(), spent()
+    yield
+    print(f"{(spent() - before) / (time.perf_counter() - began):.2f} cores at work: {what}")
 
 
 def main() -> None:
@@ -47,7 +60,8 @@ def main() -> None:
             client.parse(path)
 
         def measure(state: str, pause: float) -> float:
-            receipt = timings(lambda: client.parse(arguments.receipt), arguments.rounds, pause)
+            with usage(daemon, f"{state}, with receipts"):
+                receipt = timings(lambda: client.parse(arguments.receipt), arguments.rounds, pause)
             status = timings(client.status, 10 * arguments.rounds, pause / 20)
             for name, seconds in (("receipt", receipt), ("status", status)):
                 median, worst = 1000 * statistics.median(seconds), 1000 * max(seconds)
@@ -57,6 +71,8 @@ def main() -> None:
         idle = measure("idle", 0)
         with contextlib.closing(client.events(long_job)) as events:
             next(events)
+            with usage(daemon, "the long job alone"):
+                time.sleep(ALONE_SECONDS)
             busy = measure("busy", 1)
             if not client.status().queue.pages:
                 raise SystemExit("the long job ended too soon: use a denser page or fewer rounds")

@@ -2,7 +2,8 @@
 
 A file is the line `PAGES`, then one line for each page. A line is the page's text, and its first
 word may also be an order: `sleep SECONDS`, `wait FILE`, `grow MEGABYTES`, `crash`,
-`crash-once FILE`, `raise`, `nan`, `words COUNT` or `flag` (`flag unseen` has no picture).
+`crash-once FILE`, `raise`, `nan`, `words COUNT`, `urgency` or `flag` (`flag unseen` has no
+picture).
 """
 
 import math
@@ -16,6 +17,7 @@ from pathlib import Path
 from appliance.document import Block, Field, Line, Page, Summary, Word
 from appliance.errors import BadOptionsError, NotADocumentError, PasswordError, UnreadableFileError
 from appliance.options import Options
+from appliance.service.precedence import PRECEDENCE
 from appliance.service.status import Runtime
 from appliance.service.tasks import Setup
 
@@ -63,6 +65,8 @@ class StandIn:
             case ["words", count, *_]:
                 line = Line("word " * 10, BOX, 1.0, [Word("word", BOX, 1.0)] * 10)
                 page.blocks[0].lines = [line] * (int(count) // 10)
+            case ["urgency"]:
+                page.blocks[0].text = "urgent" if PRECEDENCE.is_urgent else "ordinary"
             case ["flag", *_]:
                 page.review = ["low_confidence"]
         return page

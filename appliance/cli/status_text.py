@@ -31,6 +31,10 @@ def plain(status: Status) -> Iterator[str]:
     for name, latency in (("page time", status.page_seconds), ("job time", status.job_seconds)):
         if latency:
             yield f"{name:12}p50 {latency.p50} s, p90 {latency.p90} s, p99 {latency.p99} s"
+    if totals.pages:
+        longest_first = sorted(status.stage_seconds.items(), key=lambda stage: -stage[1])
+        means = (f"{name} {1000 * seconds / totals.pages:.0f}" for name, seconds in longest_first)
+        yield f"stages      {', '.join(means)} ms a page"
     yield (
         f"worker      {status.worker_memory_bytes >> 20} MB, {totals.worker_faults} faults, "
         f"{totals.worker_recycles} recycles"
@@ -57,6 +61,9 @@ def prometheus(status: Status) -> Iterator[str]:
         yield from _metric("review_expired_unseen_total", "counter", review.expired_unseen)
     yield from _summary("page_seconds", status.page_seconds)
     yield from _summary("job_seconds", status.job_seconds)
+    yield "# TYPE pagebox_stage_seconds_total counter"
+    for name, seconds in status.stage_seconds.items():
+        yield f'pagebox_stage_seconds_total{{stage="{name}"}} {seconds}'
     if backend := status.backend:
         yield from _metric(
             "info",

@@ -12,6 +12,7 @@ from appliance.intake.files import load_page
 from appliance.options import Options
 from appliance.recognize.models import Models
 from appliance.render.pictures import jpeg
+from appliance.service.precedence import YieldingBackend
 from appliance.service.status import Runtime
 from appliance.service.tasks import Setup
 from appliance.templates.cache import TemplateCache
@@ -32,9 +33,8 @@ class BundlePipeline:
         backend = open_backend(bundle, chosen.target, settings.threads or None, cache)
         # On a box, a user who runs `parse` may not look into the daemon's state.
         forms = setup.configuration.templates_folder
-        self.models = Models(
-            backend, TemplateCache(forms) if os.access(forms.parent, os.X_OK) else None
-        )
+        templates = TemplateCache(forms) if os.access(forms.parent, os.X_OK) else None
+        self.models = Models(YieldingBackend(backend), templates)
         self.runtime = Runtime(
             str(bundle.folder),
             chosen.target,

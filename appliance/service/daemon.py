@@ -10,7 +10,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 from appliance.configuration import MEGABYTE, Configuration
-from appliance.errors import BadOptionsError
 from appliance.review.queue import ReviewQueue
 from appliance.service.desk import Desk
 from appliance.service.errors import ConfigurationError, DiskFullError
@@ -55,10 +54,7 @@ class Daemon:
             self._expire()
             for listener in listeners:
                 group.create_task(server.listen(listener))
-            try:
-                await supervisor.check_options(configuration.options)
-            except BadOptionsError as error:
-                raise ConfigurationError(f"[options] in the configuration: {error}") from error
+            await supervisor.check_options(configuration.options)
             assert supervisor.runtime
             where = ", ".join(configuration.server.bind)
             ready = f"ready on {where}: {supervisor.runtime.target} on {supervisor.runtime.device}"
@@ -105,6 +101,7 @@ class Daemon:
             pages_per_minute=metrics.pages_per_minute(),
             page_seconds=percentiles(metrics.page_seconds),
             job_seconds=percentiles(metrics.job_seconds),
+            stage_seconds={name: round(n, 3) for name, n in metrics.stage_seconds.items()},
             last_error=metrics.last_error,
         )
 

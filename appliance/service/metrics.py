@@ -3,7 +3,7 @@
 import datetime
 import logging
 import time
-from collections import deque
+from collections import defaultdict, deque
 
 import msgspec
 
@@ -36,6 +36,7 @@ class Metrics:
         self.totals = Totals()
         self.page_seconds: deque[float] = deque(maxlen=SAMPLES)
         self.job_seconds: deque[float] = deque(maxlen=SAMPLES)
+        self.stage_seconds: defaultdict[str, float] = defaultdict(float)
         self.last_error: LastError | None = None
         self._page_times: deque[float] = deque()
 
@@ -48,6 +49,10 @@ class Metrics:
         if verdict.error:
             self.totals.failed_pages += 1
             self.note_error(verdict.error.code)
+
+    def spent(self, stage_seconds: dict[str, float]) -> None:
+        for name, seconds in stage_seconds.items():
+            self.stage_seconds[name] += seconds
 
     def job_done(self, seconds: float) -> None:
         self.totals.jobs += 1

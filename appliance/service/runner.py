@@ -24,6 +24,8 @@ from backends.errors import PageboxError
 log = logging.getLogger(__name__)
 
 FULL_DISK_RETRY_SECONDS = 1.0
+# Somebody is probably waiting for a file this short, if its client has few others unread.
+URGENT_PAGES, URGENT_FILES = 4, 2
 
 
 @dataclass
@@ -84,7 +86,7 @@ class Runner:
         live.task = self._group.create_task(self._run(live))
 
     def stop(self, live: LiveJob, reason: PageboxError) -> None:
-        self._end(live, protocol.error_body(reason))
+        self._end(live, protocol.error_body(reason), reason.code)
         assert live.task
         live.task.cancel()
 
@@ -114,15 +116,16 @@ class Runner:
                 assert len(pages.spans) == live.pages
                 summary = await self._supervisor.finish_document(pages, live.options)
             await self._store(live, lambda: self._review.hold(job, summary))
-            body = protocol.merge_objects(protocol.encode_body("done"), summary)
+            body, outcome = protocol.merge_objects(protocol.encode_body("done"), summary), "done"
             self._metrics.job_done(time.time() - job.accepted)
         except TimeoutError:
-            body = protocol.error_body(DeadlineError("the job's deadline has passed"))
+            late = DeadlineError("the job's deadline has passed")
+            body, outcome = protocol.error_body(late), late.code
         except Exception as cause:  # a job that ended the daemon would do so again at each start
             error = reportable(cause)
             self._metrics.note_error(error.code)
-            body = protocol.error_body(error)
-        await self._store(live, lambda: self._end(live, body))
+            body, outcome = protocol.error_body(error), error.code
+        await self._store(live, lambda: self._end(live, body, outcome))
 
     async def _read_sheets(self, live: LiveJob) -> None:
         async with asyncio.TaskGroup() as reading:
@@ -152,9 +155,12 @@ class Runner:
     async def _read_page(self, live: LiveJob, sheet: Sheet, index: int) -> None:
         began, position = time.monotonic(), sheet.first + index
         path = self._spool.files / sheet.name
-        page = await self._supervisor.read_page(path, index, position, live.options)
+        urgent = sheet.pages <= URGENT_PAGES and self._unread_files(live.job.client) <= URGENT_FILES
+        page = await self._supervisor.read_page(path, index, position, live.options, urgent)
         verdict = msgspec.json.decode(page, type=Verdict)
         self._metrics.page_read(verdict, time.monotonic() - began)
+        if verdict.error:
+            log.warning("job %.8s, page %d: %s", live.job.key, position + 1, verdict.error.code)
         if verdict.review and self._review.enabled:
             await self._keep_for_review(live, path, index, page)
         body = protocol.encode_body("page", page=msgspec.Raw(page))
@@ -165,6 +171,9 @@ class Runner:
             live.queued_bytes -= sheet.size
             self._spool.remove(sheet.name)
         live.announce()
+
+    def _unread_files(self, client: str) -> int:
+        return sum(len(live.unread) for live in self.live.values() if live.job.client == client)
 
     async def _keep_for_review(self, live: LiveJob, path: Path, index: int, page: bytes) -> None:
         """Whatever happens here, the client still gets the page, with its flags."""
@@ -187,12 +196,11 @@ class Runner:
                 await asyncio.sleep(FULL_DISK_RETRY_SECONDS)
         return None
 
-    def _end(self, live: LiveJob, body: bytes) -> None:
+    def _end(self, live: LiveJob, body: bytes, outcome: str) -> None:
         job = live.job
         self._spool.end_job(job, body)
         self._review.drop_unless_held(job)
         del self.live[job.key]
         live.announce()
-        log.info(
-            "job %.8s ended: %d pages in %.2f s", job.key, live.pages, time.time() - job.accepted
-        )
+        seconds = time.time() - job.accepted
+        log.info("job %.8s of %d pages: %s after %.2f s", job.key, live.pages, outcome, seconds)

@@ -64,4 +64,5 @@ class Status(msgspec.Struct):
     pages_per_minute: float
     page_seconds: Latency | None
     job_seconds: Latency | None
+    stage_seconds: dict[str, float]  # of all pages since the daemon started
     last_error: LastError | None

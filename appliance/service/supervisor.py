@@ -73,10 +73,12 @@ class Supervisor:
         async with self._clerks:
             return int(await self._perform(Count(os.fsencode(path), options)))
 
-    async def read_page(self, path: Path, index: int, position: int, options: Options) -> bytes:
+    async def read_page(
+        self, path: Path, index: int, position: int, options: Options, urgent: bool = False
+    ) -> bytes:
         """Give the page as JSON. Whatever goes wrong becomes the page's own error."""
         try:
-            return await self._perform(Read(os.fsencode(path), index, position, options))
+            return await self._perform(Read(os.fsencode(path), index, position, options, urgent))
         except PageboxError as error:
             failure = Failure(error.code, str(error))
             return msgspec.json.encode(Page(position, "error", error=failure))
@@ -151,7 +153,7 @@ class Supervisor:
     async def _keep_worker(self) -> None:
         failed_starts = 0
         while True:
-            worker = await WorkerHandle.spawn()
+            worker = await WorkerHandle.spawn(self._metrics)
             try:
                 self.runtime = await worker.start(self._setup, START_SECONDS)
                 failed_starts = 0

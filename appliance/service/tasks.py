@@ -55,6 +55,7 @@ class Read(msgspec.Struct, tag=True):
     index: int
     position: int  # in the document, which a stack makes of many files
     options: Options
+    urgent: bool
 
 
 class Picture(msgspec.Struct, tag=True):
@@ -88,6 +89,7 @@ class Answer(msgspec.Struct):
     memory: int
     result: msgspec.Raw
     failure: Failure | None
+    stage_seconds: dict[str, float]
 
 
 def frame(message: msgspec.Struct) -> bytes:

@@ -20,6 +20,7 @@ import psutil
 
 from appliance.document import Failure, Page
 from appliance.service.errors import reportable
+from appliance.service.precedence import PRECEDENCE
 from appliance.service.protocol import page_in
 from appliance.service.tasks import (
     LENGTH,
@@ -37,6 +38,7 @@ from appliance.service.tasks import (
     Task,
     frame,
 )
+from appliance.stages import stage, take_stage_seconds
 
 # The daemon bounds the work; threads are made only when none is idle.
 MAX_THREADS = 64
@@ -60,7 +62,8 @@ def perform(pipeline: Pipeline, task: Task) -> object:
         case Count():
             return pipeline.count_pages(Path(os.fsdecode(task.path)), task.options)
         case Read():
-            page = pipeline.read_page(Path(os.fsdecode(task.path)), task.index, task.options)
+            with PRECEDENCE.page(task.urgent), stage("other"):
+                page = pipeline.read_page(Path(os.fsdecode(task.path)), task.index, task.options)
             page.index = task.position
             encoded = msgspec.json.encode(page)
             msgspec.json.decode(encoded, type=Page)  # a NaN must cost this page, not the whole job
@@ -99,7 +102,8 @@ class Channel:
         except Exception as cause:
             error = reportable(cause, quotable=number == START)
             failure = Failure(error.code, str(error).encode(errors="replace").decode())
-        answer = Answer(number, self._heap.size(), msgspec.Raw(result), failure)
+        stages = take_stage_seconds()
+        answer = Answer(number, self._heap.size(), msgspec.Raw(result), failure, stages)
         with self._sending:
             self._answers.write(frame(answer))
             self._answers.flush()

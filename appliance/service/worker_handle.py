@@ -10,6 +10,7 @@ import sys
 import msgspec
 
 from appliance.service.errors import WorkerCrashError, WorkerHangError, error_from_code
+from appliance.service.metrics import Metrics
 from appliance.service.status import Runtime
 from appliance.service.tasks import LENGTH, START, Answer, Order, Setup, Task, frame
 
@@ -39,18 +40,19 @@ class BystanderError(Exception):
 
 
 class WorkerHandle:
-    def __init__(self, process: asyncio.subprocess.Process) -> None:
+    def __init__(self, process: asyncio.subprocess.Process, metrics: Metrics) -> None:
         self.pid = process.pid
         self.memory = 0
         self.alive = True
         self.stopped = False  # by us, not by a crash
         self.pending: dict[int, asyncio.Future[Answer | None]] = {}
         self._process = process
+        self._metrics = metrics
         self._numbers = itertools.count(START)
         self.listening = asyncio.create_task(self._listen())
 
     @classmethod
-    async def spawn(cls) -> "WorkerHandle":
+    async def spawn(cls, metrics: Metrics) -> "WorkerHandle":
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "appliance.service.worker"),
             stdin=asyncio.subprocess.PIPE,
@@ -58,7 +60,7 @@ class WorkerHandle:
             env=ONE_THREAD | STEADY_MALLOC | NO_SECOND_CACHE | dict(os.environ),
             start_new_session=True,  # Ctrl-C is for the parent, which then stops the worker
         )
-        return cls(process)
+        return cls(process, metrics)
 
     async def start(self, setup: Setup, seconds: float) -> Runtime:
         result = await self._ask(next(self._numbers), setup, seconds)
@@ -111,6 +113,8 @@ class WorkerHandle:
                 (length,) = LENGTH.unpack(await answers.readexactly(LENGTH.size))
                 answer = msgspec.json.decode(await answers.readexactly(length), type=Answer)
                 self.memory = answer.memory
+                if answer.number != START:
+                    self._metrics.spent(answer.stage_seconds)
                 self.pending.pop(answer.number).set_result(answer)
         self.alive = False
         await self._process.wait()

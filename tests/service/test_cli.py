@@ -18,9 +18,9 @@ from appliance.errors import NotADocumentError
 from appliance.options import Options
 from appliance.service import errors
 from backends.errors import PageboxError
-from benchmarks.daemon_process import ROOT, free_endpoint
+from benchmarks.daemon_process import PAGEBOX, ROOT, free_endpoint, write_configuration
 from benchmarks.stand_in import document
-from tests.support.daemons import namespaces, pagebox
+from tests.support.daemons import namespaces, pagebox, until
 
 
 @pytest.fixture
@@ -145,8 +145,32 @@ def test_status_in_each_form(daemon):
         re.fullmatch(rf"# TYPE pagebox_\w+ (gauge|counter|summary)|{sample}", x) for x in lines
     )
     assert "pagebox_ready 1" in lines
+    assert any(line.startswith('pagebox_stage_seconds_total{stage="other"}') for line in lines)
     absent = pagebox("status", "--connect", free_endpoint())
     assert absent.returncode == errors.UnreachableError.exit_status
+
+
+def test_commands_find_the_daemon_where_the_configuration_puts_it(daemon, tmp_path):
+    bind = ["tcp://0.0.0.0:7244", daemon.endpoint]
+    site = write_configuration(tmp_path / "site.toml", {"server": {"bind": bind}})
+    daemon.wait_until_ready()
+    assert "ready" in pagebox("status", PAGEBOX_CONFIG=site).stdout
+
+
+def test_a_terminated_send_takes_its_job_off_the_box(daemon, tmp_path):
+    (scan,) = write(tmp_path, {"scan": document(f"wait {tmp_path / 'gate'}")})
+    with subprocess.Popen([*PAGEBOX, "send", scan, "--connect", daemon.endpoint]) as send:
+        until(lambda: any(tmp_path.glob("gate.*")))
+        send.terminate()
+    until(lambda: not daemon.client.status().queue.jobs)
+    (tmp_path / "gate").touch()
+
+
+def test_a_bad_default_option_or_endpoint_stops_the_start(start_daemon, tmp_path):
+    daemon = start_daemon(options={"fields": "invoce"})
+    assert daemon.process.wait(60) == errors.ConfigurationError.exit_status
+    assert f"{daemon.configuration}: under [options]" in daemon.log.read_text()
+    assert "not an endpoint" in pagebox("serve", "--state", tmp_path, "--bind", "7244").stderr
 
 
 def run_with(preamble, *arguments):

@@ -1,6 +1,8 @@
 """The daemon, `parse` and the self-test with real models."""
 
 import json
+import os
+from pathlib import Path
 
 import numpy as np
 import pymupdf
@@ -17,7 +19,7 @@ from backends.errors import BundleDamagedError, BundleMissingError, BundleTooNew
 from benchmarks.daemon_process import DaemonProcess, free_endpoint, write_configuration
 from export.synthetic import generate
 from export.synthetic.form import form
-from tests.support.daemons import pagebox
+from tests.support.daemons import namespaces, pagebox
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +46,33 @@ def test_parse_and_the_daemon_give_the_same_document(box, bundle_folder, receipt
         json.loads(sent.stdout)["fields"]["total"]["value"]
         == generate("receipt", 0).fields["total"]
     )
+
+
+def test_status_says_where_the_time_of_a_page_went(box, receipts, tmp_path):
+    receipts[0].save(scan := tmp_path / "receipt.png")
+    box.client.parse(scan)
+    assert {"decode", "detect", "read", "other"} <= set(box.client.status().stage_seconds)
+
+
+@pytest.mark.release
+def test_a_cache_that_is_cut_short_or_full_costs_only_time(bundle_folder, receipts, tmp_path):
+    receipts[0].save(scan := tmp_path / "receipt.png")
+    (cache := tmp_path / "cache").mkdir()
+
+    def parse(*prefix):
+        result = pagebox(
+            "parse", scan, "--bundle", bundle_folder, prefix=prefix, XDG_CACHE_HOME=cache
+        )
+        return result.returncode, result.stderr, result.stdout
+
+    sound = parse()
+    assert sound[:2] == (0, "")
+    for path in filter(Path.is_file, cache.rglob("*")):
+        path.chmod(0o600)
+        os.truncate(path, path.stat().st_size // 2)
+    assert parse() == sound
+    mount = f'mount -t tmpfs -o size=1m none {cache} && exec "$@"'
+    assert parse(*namespaces("--mount"), "sh", "-c", mount, "sh") == sound
 
 
 def test_a_stack_equals_the_same_pages_in_one_tiff(box, receipts, tmp_path):

@@ -167,7 +167,7 @@ def test_an_idle_job_does_not_collect_the_connections_that_came_and_went(tmp_pat
 
 
 def test_a_receipt_does_not_wait_for_another_program_on_the_same_machine(daemon, connect, tmp_path):
-    wire, gate = connect(daemon, routing_id=b"backlog/1"), tmp_path / "gate"
+    wire, gate = connect(daemon, routing_id=b"night-backlog/1"), tmp_path / "gate"
     for _ in range(5):
         wire.ask("parse", new_job_id(), document(f"wait {gate}"))
     assert texts(daemon.client.parse(document("receipt"), deadline=60)) == ["receipt"]
