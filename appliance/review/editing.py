@@ -3,9 +3,10 @@
 import datetime
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import TypeVar
 
-from appliance.document import Block, Field
+from appliance.document import Block, Box, Field
 from appliance.review.messages import Edits, HeldPage
 from appliance.service.errors import BadRequestError
 from appliance.table_markup import table_html, table_text
@@ -14,29 +15,47 @@ Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
-DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+
+
+@dataclass(frozen=True)
+class _Change:
+    bbox: Box
+    before: str
+    after: str
+
+    def removes(self, field: Field) -> bool:
+        """Whether the text that the field was read from is gone."""
+        if not field.bbox:
+            return False
+        (x0, y0, x1, y1), (left, top, right, bottom) = field.bbox, self.bbox
+        inside = left <= (x0 + x1) / 2 <= right and top <= (y0 + y1) / 2 <= bottom
+        # As a whole number: 7.00 is not in 17.00.
+        raw = r"(?<!\d)" + r"\s*".join(map(re.escape, field.raw.split())) + r"(?!\d)"
+        return inside and len(re.findall(raw, self.after)) < len(re.findall(raw, self.before))
 
 
 def apply_edits(held: HeldPage, edits: Edits) -> None:
     """Approval vouches for the whole page, so what was not changed loses its flags too."""
     blocks = dict(enumerate(held.page.blocks))
+    changes: list[_Change] = []
     for position, text in edits.blocks.items():
-        _rewrite(_at(blocks, position, "block"), text)
+        block = _at(blocks, position, "block")
+        changes.append(_Change(block.bbox, block.text, text))
+        _rewrite(block, text)
     for position, texts in edits.cells.items():
         table = _at(blocks, position, "block")
         for number, text in texts.items():
             cell = _at(dict(enumerate(table.cells)), number, "cell")
+            changes.append(_Change(cell.bbox, cell.text, text))
             cell.text, cell.confidence = text, 1.0
-            table.html, table.text, table.lines = (
-                table_html(table.cells),
-                table_text(table.cells),
-                [],
-            )
+        if texts:
+            table.html, table.text = table_html(table.cells), table_text(table.cells)
+            table.lines = []
     for number in edits.line_items:
         _at(held.line_items, number, "line item")
-    _settle(held.fields, edits.fields)
+    _settle(held.fields, edits.fields, changes)
     for number, item in held.line_items.items():
-        _settle(item, edits.line_items.get(number, {}))
+        _settle(item, edits.line_items.get(number, {}), changes)
     held.page.review = []
     for block in held.page.blocks:
         block.review = []
@@ -59,13 +78,15 @@ def _rewrite(block: Block, text: str) -> None:
         block.latex = text
 
 
-def _settle(fields: dict[str, Field], values: dict[str, str]) -> None:
+def _settle(fields: dict[str, Field], values: dict[str, str], changes: list[_Change]) -> None:
     for name, value in values.items():
         field = _at(fields, name, "field")
         _check_form(name, field, value)
         field.value, field.status = value or None, "ok" if value else "missing"
         field.confidence, field.candidates, field.reason = 1.0, [], None
     for name, field in fields.items():
+        if name not in values and any(change.removes(field) for change in changes):
+            raise BadRequestError(f"`{name}` was read from text that you changed: correct it too")
         if field.page is None or field.status in ("ok", "missing"):
             continue
         if field.value is None:
@@ -75,11 +96,9 @@ def _settle(fields: dict[str, Field], values: dict[str, str]) -> None:
 
 def _check_form(name: str, field: Field, value: str) -> None:
     """A client may rely on an amount or a date keeping its form."""
-    before = field.value or next(iter(field.candidates), "")
-    is_amount = DECIMAL.fullmatch(before) and (field.currency or "." in before)
-    if value and is_amount and not DECIMAL.fullmatch(value):
+    if value and field.type in ("amount", "number") and not DECIMAL.fullmatch(value):
         raise BadRequestError(f"write `{name}` as a plain decimal, such as 1234.56")
-    if value and DATE.fullmatch(before) and not _is_date(value):
+    if value and field.type == "date" and not _is_date(value):
         raise BadRequestError(f"write `{name}` as a date, such as 2027-01-31")
 
 

@@ -122,9 +122,14 @@ def test_only_a_reviewer_sees_the_pages_of_another_client(start_daemon, tmp_path
 def invoice():
     table = Block("table", BOX, "1", 0.5, cells=[Cell(0, 0, "1", BOX, 0.5)])
     fields = {
-        "total": Field("7.00", "7,00", "doubtful", page=0),
+        "total": Field("7.00", "7,00", "doubtful", page=0, type="amount"),
         "date": Field(
-            None, "03/04/25", "ambiguous", page=0, candidates=["2025-03-04", "2025-04-03"]
+            None,
+            "03/04/25",
+            "ambiguous",
+            page=0,
+            candidates=["2025-03-04", "2025-04-03"],
+            type="date",
         ),
     }
     return HeldPage(Page(0, "ok", blocks=[table], review=["doubtful_number"]), b"", fields, {})
@@ -147,6 +152,24 @@ def test_approval_rebuilds_tables_and_settles_fields():
 def test_a_field_is_not_approved_without_a_well_formed_value(fields, cause):
     with pytest.raises(BadRequestError, match=cause):
         apply_edits(invoice(), Edits(fields=fields))
+
+
+def test_a_missing_amount_is_filled_in_only_as_a_plain_decimal():
+    page = HeldPage(Page(0, "ok"), b"", {"tax": Field(None, "", "missing", type="amount")}, {})
+    with pytest.raises(BadRequestError, match="decimal"):
+        apply_edits(page, Edits(fields={"tax": "1.234,56"}))
+
+
+def test_a_field_does_not_keep_a_value_that_was_corrected_in_the_text():
+    def approved(text, **fields):
+        total = Field("7.00", "7,00", "ok", page=0, bbox=BOX, type="amount")
+        page = Page(0, "ok", blocks=[Block("text", BOX, "Totel 7,00", 0.5)])
+        apply_edits(HeldPage(page, b"", {"total": total}, {}), Edits({0: text}, fields=fields))
+        return total.value
+
+    assert (approved("Total 7,00"), approved("Total 17,00", total="17.00")) == ("7.00", "17.00")
+    with pytest.raises(BadRequestError, match="`total` was read from text that you changed"):
+        approved("Total 17,00")
 
 
 @contextlib.contextmanager
