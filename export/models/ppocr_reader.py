@@ -110,8 +110,8 @@ def _attended(attention: Any, hidden: Tensor, bias: Tensor) -> Tensor:
 
 class _TwoBest(torch.nn.Module):
     """A plain arg-max over 18,000 classes takes a third of the model's time. So they are scored in
-    sheets that fit a core's cache, and only the best of each column of a sheet is kept, which is one
-    vector operation. Two classes of one column hide each other, but that is one pair in 2,000.
+    sheets that fit a core's cache, and only the best of each column of a sheet is kept, which is
+    one vector operation. Two classes of a column hide each other, but that is one pair in 2,000.
     """
 
     def __init__(self, head: Any) -> None:
