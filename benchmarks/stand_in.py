@@ -2,8 +2,8 @@
 
 A file is the line `PAGES`, then one line for each page. A line is the page's text, and its first
 word may also be an order: `sleep SECONDS`, `wait FILE`, `grow MEGABYTES`, `crash`,
-`crash-once FILE`, `raise`, `nan`, `words COUNT`, `urgency` or `flag` (`flag unseen` has no
-picture).
+`crash-once FILE`, `lose-gpu-once FILE`, `raise`, `nan`, `words COUNT`, `urgency` or `flag`
+(`flag unseen` has no picture).
 """
 
 import math
@@ -20,6 +20,7 @@ from appliance.options import Options
 from appliance.service.precedence import PRECEDENCE
 from appliance.service.status import Runtime
 from appliance.service.tasks import Setup
+from backends.errors import GpuLostError
 
 NAME = "benchmarks.stand_in:StandIn"
 BOX = (0, 0, 100, 10)
@@ -56,6 +57,9 @@ class StandIn:
             case ["crash-once", file, *_] if not Path(file).exists():
                 Path(file).touch()
                 os.kill(os.getpid(), signal.SIGKILL)
+            case ["lose-gpu-once", file] if not Path(file).exists():
+                Path(file).touch()
+                raise GpuLostError("the GPU has fallen off the bus")
             case ["crash", *_]:
                 os.kill(os.getpid(), signal.SIGKILL)
             case ["raise", *_]:

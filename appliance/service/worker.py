@@ -39,6 +39,7 @@ from appliance.service.tasks import (
     frame,
 )
 from appliance.stages import stage, take_stage_seconds
+from backends.errors import GpuLostError
 
 # The daemon bounds the work; threads are made only when none is idle.
 MAX_THREADS = 64
@@ -99,6 +100,9 @@ class Channel:
         result, failure = b"null", None
         try:
             result = msgspec.json.encode(work())
+        except GpuLostError as lost:  # the next worker probes the runtimes again, and gets the page
+            print(f"pagebox: {lost}", file=sys.stderr, flush=True)
+            os._exit(lost.exit_status)
         except Exception as cause:
             error = reportable(cause, quotable=number == START)
             failure = Failure(error.code, str(error).encode(errors="replace").decode())

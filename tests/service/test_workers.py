@@ -30,6 +30,14 @@ def test_a_page_that_crashes_once_is_read_the_second_time(daemon, tmp_path):
     assert (tmp_path / "mark").exists()
 
 
+def test_a_worker_that_loses_its_gpu_is_replaced(daemon, tmp_path):
+    daemon.wait_until_ready()
+    page, before = f"lose-gpu-once {tmp_path / 'mark'}", daemon.client.status().worker_pid
+    assert texts(daemon.client.parse(document(page))) == [page]
+    assert daemon.client.status().worker_pid != before
+    assert "fallen off the bus" in daemon.log.read_text()
+
+
 def test_a_hang_costs_one_page_while_other_clients_are_served(start_daemon, connect):
     daemon = start_daemon(worker={"page_seconds": 1})
     wire = connect(daemon)
