@@ -23,7 +23,7 @@ MEGABYTE = 1 << 20
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 
 # What to write, where a value of another type stands.
-HOW_TO_WRITE = {
+HOW_TO_WRITE: dict[type, str] = {
     msgspec.inspect.BoolType: "true or false, without quotes",
     msgspec.inspect.IntType: "a whole number, without quotes or a unit",
     msgspec.inspect.FloatType: "a number, without quotes or a unit",

@@ -219,6 +219,8 @@ def main() -> None:
                 site.install(Path(sys.argv[0]).resolve())
     except (InstallError, OSError, tarfile.TarError) as error:
         sys.exit(f"pagebox installer: {error}")
+    except KeyboardInterrupt:
+        sys.exit("pagebox installer: interrupted; run the same command again")
 
 
 if __name__ == "__main__":

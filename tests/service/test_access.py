@@ -18,7 +18,7 @@ from appliance.service.errors import (
 from appliance.service.keys import Keyring
 from benchmarks.daemon_process import free_endpoint
 from benchmarks.stand_in import document
-from tests.support.daemons import pagebox, texts, until
+from tests.support.daemons import namespaces, pagebox, texts, until
 
 
 @pytest.fixture
@@ -103,6 +103,12 @@ def test_the_keys_command(tmp_path):
     assert json.loads(file.read_text())["public"] in pagebox("keys", "list", *state).stdout
     assert pagebox("keys", "revoke", "kiosk", *state).returncode == 0
     assert Keyring(tmp_path / "keys").clients() == []
+
+
+def test_keys_that_are_another_users_ask_for_sudo(tmp_path):
+    (tmp_path / "keys").mkdir(mode=0o555)
+    unprivileged = (*namespaces()[:1], "--map-user=65534")
+    assert "sudo" in pagebox("keys", "init", "--state", tmp_path, prefix=unprivileged).stderr
 
 
 def test_only_ipc_and_loopback_addresses_go_without_keys():
