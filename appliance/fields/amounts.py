@@ -20,7 +20,9 @@ _SCALES = {
     **numerals.CHINESE_SCALES,
     **numerals.ENGLISH_SCALES,
     "lakh": 10**5,
+    "lac": 10**5,
     "crore": 10**7,
+    "mio": 10**6,
     "bn": 10**9,
     "mn": 10**6,
     "m": 10**6,
@@ -36,14 +38,15 @@ _AMOUNT = re.compile(
     rf"""
     (?=[^\d]{{0,16}}\d)
     (?P<open>\(\ ?)?
-    (?P<minus>(?<![-−–\d])(?:{_MINUS}|[△▲])\ ?)?
+    (?P<minus>(?<![-−–\d])(?:{_MINUS}|[△▲—])\ ?)?
     (?: (?P<before>{MARK}):?\s{{0,2}}(?:[$¥]\ ?)?(?P<inner_minus>{_MINUS})?
       | (?<![A-Za-z\d/])(?<!\d[-.,:'’]) (?:[VY](?=[\d.,]+\.\d\d\b))? )  # a misread ¥
     (?P<figures>(?>{_FIGURES}))
     (?! \d | \ ?% | [-/:]\d | \ ?[年月日] )
-    (?: \ ?(?P<scale>(?i:{"|".join(_SCALES)})) s? (?![A-Za-z克米瓦]) )?
+    (?: [\ \n]?(?P<scale>(?i:{"|".join(_SCALES)})) s? (?![A-Za-z克米瓦]) )?
     (?: \ ?(?P<after>{MARK})(?!\ ?\d) | (?<=[.,]\d\d) | (?![A-Za-z]) )
-    (?P<trailing_minus>{_MINUS}(?![-−–\w]) | \ ?(?i:CR|credit)\b(?!\ \w) | \ ?\((?i:CR|credit)\) )?
+    (?P<trailing_minus>{_MINUS}(?![-−–\w]) | \ {_MINUS}(?=\t|$)
+      | \ ?(?i:CR|credit)\b(?!\ \w) | \ ?\((?i:CR|credit)\) )?
     (?(open)(?P<close>\ ?\))?)
     """,
     re.VERBOSE,
@@ -55,10 +58,14 @@ _IN_CHINESE = re.compile(
 )
 _NUMERAL = rf"(?:{'|'.join(numerals.ENGLISH_NUMERALS)})\b"
 _WORDS = rf"\b{_NUMERAL}(?:[-,\s]+(?:and\s+)?{_NUMERAL}){{0,24}}"
+_CURRENCY = rf"(?:U\.?S\.?\s+)?{MARK}"
 _IN_ENGLISH = re.compile(
-    rf"""(?P<whole>(?i:{_WORDS})) (?i:\s+and\s+(?P<early>\d\d)/100)?
-    \s+(?:(?P<country>U\.?S\.?)\s+)?(?P<mark>{MARK})
-    (?i:\s+and\s+(?:(?P<late>\d\d)/100|(?P<cents>{_WORDS})\s+(?:cents?|pence)))?""",
+    rf"""(?P<first>{_CURRENCY}\s+)?
+    (?P<whole>(?i:{_WORDS}))(?!\s+(?i:cents?|pence)) (?i:\s+and\s+(?P<early>\d\d)/100)?
+    (?(first)(?=\s+(?i:only|and)|\))|\s+(?P<last>{_CURRENCY}))
+    (?i:(?:\s+and|,)?\s+
+      (?:(?P<late>\d\d)/100|(?:cents\s+|(?=[-a-z\s]+\b(?:cents?|pence)))(?P<cents>{_WORDS})
+        (?:\s+(?:cents?|pence))?))?""",
     re.VERBOSE,
 )
 _CHINESE_UNIT = re.compile("[元圆圓角分]")
@@ -66,10 +73,12 @@ _ANY_NUMERAL = re.compile(_NUMERAL)
 _PLAIN = re.compile(r"\d+(?:\.\d\d)?")
 _TELLING_NUMBER = re.compile(r"(?<![\d.,])\d+(?:[.,'’]\d{3})*([.,])\d\d(?![.,]?\d)")
 # Figures that go on past what could be read as one number: "12,500.O0", "12万5千", a wrapped line.
-_GOES_ON = re.compile(r"[.,。]{1,2}\n?[\dO]|[OlI]\d|(?<=[万亿千元])\d")
+_GOES_ON = re.compile(r"[.,。·]{1,2}\n?[\dO]|[OlI]\d|(?<=[万亿千元])\d")
 _COUNTED_IN = re.compile(
     r"(?i)单位 ?:? ?(?:人民币)?\(?[十百千]?[万千亿]元"
-    r"|\bin (?:thousands|millions|lakhs)\b|(?<!\d)['’]000\b"
+    r"|\([十百千]?[万千亿][美欧港日]?元\)|\b[kT](?-i:EUR|CHF|USD|€)"
+    rf"|\((?:{MARK} ?(?:[kmb]|mn|mm|bn|mio|millions?|thousands?|000s?)|(?:in )?[km]{MARK})\)"
+    r"|\bin (?:thousands|millions|lakhs?|crores?)\b|(?<!\d)['’]000\b"
 )
 _LARGE_MAJORITY = 4  # to one: a misread comma or two must not unsettle a document
 _LONGEST_BARE = 9  # digits; a longer run without a separator is a serial number
@@ -107,6 +116,8 @@ class Amounts:
             if _GOES_ON.match(text, match.end()):
                 doubt = "more digits follow it"
             signs = _signs(match)
+            if match["trailing_minus"] == " Cr" and mark in ("INR", "₹"):
+                doubt = "Cr may be a credit, or crores"
             readings = tuple(f"{sign * value + 0:f}" for value in values for sign in signs)
             bracketed = match["close"] and -1 in signs
             start = match.end("open") if match["open"] and not bracketed else match.start()
@@ -139,7 +150,8 @@ class Amounts:
             fraction = match["early"] or match["late"]
             cents = int(fraction) if fraction else numerals.english_integer(match["cents"] or "")
             if whole is not None and cents is not None:
-                currency = "USD" if match["country"] else self.currencies.named_by(match["mark"])
+                *country, mark = (match["first"] or match["last"]).split()
+                currency = "USD" if country else self.currencies.named_by(mark)
                 value = Decimal(100 * whole + cents).scaleb(-2)
                 yield Mention(*match.span(), (str(value),), currency)
 
@@ -173,16 +185,21 @@ def _read(figures: str, point: str) -> Decimal | None:
 
 
 def _signs(match: re.Match[str]) -> list[int]:
-    if match["minus"] and match["minus"].endswith(" "):
-        return [1, -1]  # a dash set apart may only lead the eye
+    if (match["minus"] or "").endswith((" ", "—")) or match[0].endswith((" -", " –")):
+        return [1, -1]  # a dash that is long or set apart may only lead the eye
+    if match["trailing_minus"] == "-" and not re.search(r"[.,]\d\d$", match["figures"]):
+        return [1, -1]  # or it closes a round sum, so that nothing can be added
     if match["minus"] or match["inner_minus"] or match["trailing_minus"]:
         return [-1]
     if match["close"]:
         # After words, brackets restate an amount; by themselves, they are an accountant's minus.
-        before = match.string[: match.start()].rpartition("\t")[2]
-        restates = re.search(r"[^\W\d]", before) or re.search("[¥元]", match[0])
-        # Straight after a label, they may be either.
-        return [1] if restates else [1, -1] if before.isspace() else [-1]
+        earlier, _, before = match.string[: match.start()].rpartition("\t")
+        if re.fullmatch(f"{MARK} ?", before):
+            return [-1]
+        if re.search(r"[^\W\d]", before) or re.search("[元圆圓角分整正]$", earlier):
+            return [1]
+        # Straight after a label, and in Chinese, they may be either.
+        return [1, -1] if before.isspace() or re.search("[¥元]", match[0]) else [-1]
     return [1]
 
 

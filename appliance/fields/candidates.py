@@ -7,10 +7,10 @@ from decimal import Decimal
 from enum import IntEnum
 
 from appliance.boxes import union
-from appliance.document import Field
+from appliance.document import Field, FieldType
 from appliance.fields.mention import Mention
 from appliance.fields.passage import Passage
-from appliance.fields.profile import NUMERIC, ValueType
+from appliance.fields.profile import NUMERIC
 
 # Of the least sure word in a value. Below it, the reader's errors are common.
 LEAST_CONFIDENCE = 0.8
@@ -49,7 +49,7 @@ class Candidate:
 class Finding:
     """All that is known about one field."""
 
-    type: ValueType
+    type: FieldType
     candidates: list[Candidate]
     spares: list[Candidate] = field(default_factory=list)  # unlabelled; only a sum can pick one
     confirmed: str | None = None  # the reading that made a sum come out
@@ -106,7 +106,7 @@ class Finding:
 
     def verdict(self) -> Field:
         if not self.candidates:
-            return Field(None, "", "missing", reason="it was not found")
+            return Field(None, "", "missing", reason="it was not found", type=self.type)
         readings = [self.confirmed] if self.confirmed else self.readings(self.contenders)
         source = min(
             (
@@ -116,7 +116,7 @@ class Finding:
             ),
             key=lambda c: (c.loose, bool(c.doubt), c.encoded, -c.confidence),
         )
-        result = _located(source, readings[0])
+        result = _located(source, readings[0], self.type)
         if len(readings) > 1:
             result.value, result.status, result.candidates = None, "ambiguous", readings
             result.reason = "it can be read in more than one way"
@@ -137,7 +137,7 @@ class Finding:
         return next(iter(self.objections), guess)
 
 
-def _located(source: Candidate, value: str) -> Field:
+def _located(source: Candidate, value: str, kind: FieldType) -> Field:
     tokens = source.passage.tokens
     return Field(
         value=value,
@@ -147,4 +147,5 @@ def _located(source: Candidate, value: str) -> Field:
         page=tokens[0].page,
         bbox=union(token.bbox for token in tokens),
         currency=source.mention.currency,
+        type=kind,
     )

@@ -72,6 +72,16 @@ def check_is_final(total: Finding, charges: list[Finding], rates: Rates) -> None
         total.overrule("a charge seems to be reckoned on it, and not to be part of it")
 
 
+def check_is_reduced(total: Finding, deductions: list[Finding]) -> None:
+    """Nor is it final if it, less a discount that no sum explains, is another amount there."""
+    if total.confirmed or not total.choices:
+        return
+    known = {abs(Decimal(text)) for f in deductions if not f.confirmed for text in f.choices}
+    left = {Decimal(total.choices[0]) - deduction for deduction in known if deduction}
+    if not left.isdisjoint(map(Decimal, total.readings(total.spares))):
+        total.objections.append("a discount seems to be taken off the labelled total")
+
+
 def _fitting_spares(
     check: Check, choices: dict[str, list[str]], name: str, spares: list[Candidate]
 ) -> list[Candidate]:

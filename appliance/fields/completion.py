@@ -63,11 +63,16 @@ def complete(
     best = max(supported, key=lambda found: found[:4])
     # Cash handed over may be a total and its tax by chance, so that alone demotes no "Total".
     sure = best.rated or (best.labelled and (best.itemised or best.net not in weak))
+    half_labelled = best.charge.mention.readings in (c.mention.readings for c in charge.candidates)
+    sure |= best.itemised and half_labelled and _is_slight(best)
     chosen = best.net, best.charge, best.total
     filled = [(f, c) for f, c in zip(terms, chosen, strict=True) if not _is_labelled(f, c)]
+    # Nor may a sum that is itself a guess choose between two labelled totals.
+    unlabelled = any(candidate.basis == Basis.NO_LABEL for _, candidate in filled)
+    torn = [total] if unlabelled and len(total.readings(total.contenders)) > 1 else []
     for finding, candidate in filled:
         finding.candidates = [replace(candidate, loose=True)]
-    return [] if sure else [finding for finding, _ in filled]
+    return [] if sure else [finding for finding, _ in filled] + torn
 
 
 def _options(finding: Finding, more: list[Candidate]) -> list[_Priced]:
@@ -103,5 +108,9 @@ def _sums(
     by_value = dict(totals)
     for net, charge, other in product(nets, charges, others):
         total = net[0] + charge[0] + other
-        if total in by_value and 0 < abs(charge[0]) < abs(net[0]) and total != net[0]:
+        if (
+            total in by_value
+            and 0 < abs(charge[0]) < abs(net[0])
+            and total not in (net[0], charge[0])
+        ):
             yield net, charge, (total, by_value[total])

@@ -21,6 +21,7 @@ class Cues:
         self._row_of = {token: number for number, row in enumerate(rows) for token in row.tokens}
         self._for = {name: _any_of(rule.cues) for name, rule in rules.items()}
         self._against = {name: _any_of(rule.other_cues) for name, rule in rules.items()}
+        self._doubting = {name: _any_of(rule.doubting_cues) for name, rule in rules.items()}
 
     def weight(self, name: str, candidate: Candidate) -> int:
         """The cues for this field, less those against it and those for its strongest rival."""
@@ -33,26 +34,34 @@ class Cues:
         own = counts.pop(name) - len(set(self._against[name].findall(context)))
         return own - max(counts.values(), default=0)
 
+    def doubt(self, name: str, candidate: Candidate) -> bool:
+        return bool(self._doubting[name].search(" ".join(self._clause(candidate)).lower()))
+
     def _context(self, candidate: Candidate) -> str:
         """The value's clause, and its caption: the phrase on its left, or else those above it."""
+        caption, before, after = self._clause(candidate)
         number = self._row_of.get(candidate.passage.tokens[0])
-        if number is None:
-            return ""
-        row, start = self._rows[number], self._rows[number].starts[candidate.passage.tokens[0]]
-        start = max(start, row.raw.find(candidate.passage.raw, start))
-        end = start + len(candidate.passage.raw)
-        *left, phrase = row.text[max(0, start - _BEFORE) : start].split("\t")
-        before = _BREAK.split(phrase)[-1]
-        after = _END_OF_CLAUSE.split(row.text[end : end + _AFTER], maxsplit=1)[0]
-        caption = left[-1] if left and not (phrase or _BREAK.search(left[-1])) else ""
-        if not caption.strip() and len(before) < _AFTER / 4:
+        if number is not None and not caption.strip() and len(before) < _AFTER / 4:
             above = stacked(self._rows, number, candidate.passage.area, "above")
             texts = [phrase.text[-_BEFORE:] for _, phrase in above][:_ROWS_ABOVE]
             caption = next((text for text in texts if not _BREAK.search(text)), "")
         return f"{caption} {before} {after}".lower()
 
+    def _clause(self, candidate: Candidate) -> tuple[str, str, str]:
+        """The caption on the value's left, and the words before and after it."""
+        number = self._row_of.get(candidate.passage.tokens[0])
+        if number is None:
+            return "", "", ""
+        row, start = self._rows[number], self._rows[number].starts[candidate.passage.tokens[0]]
+        start = max(start, row.raw.find(candidate.passage.raw, start))
+        end = start + len(candidate.passage.raw)
+        *left, phrase = row.text[max(0, start - _BEFORE) : start].split("\t")
+        caption = left[-1] if left and not (phrase or _BREAK.search(left[-1])) else ""
+        after = _END_OF_CLAUSE.split(row.text[end : end + _AFTER], maxsplit=1)[0]
+        return caption, _BREAK.split(phrase)[-1], after
+
 
 def _any_of(cues: Iterable[str]) -> re.Pattern[str]:
     """A cue in letters matches the start of a word, so that "sign" finds "signed"."""
-    starts = (r"\b" * cue.isascii() + re.escape(cue.lower()) for cue in cues)
+    starts = (r"\b" * cue[0].encode().isalnum() + re.escape(cue.lower()) for cue in cues)
     return re.compile("|".join(starts) or "$^")

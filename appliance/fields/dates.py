@@ -1,7 +1,7 @@
 """Dates in their usual spellings. The order of day, month and year is never assumed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -17,7 +17,11 @@ _CENTURY_PIVOT = 69  # as in POSIX: 68 is 2068 and 69 is 1969
 
 # A time may follow with its space lost. A letter before a digit, but ISO's T, is a misread one.
 _END = r"(?:(?![-./:A-SU-Za-z]?\d|O\b)|(?=\d\d:\d\d))"
-_SPLIT_YEAR = re.compile(r"(?<=\D(?:19|20)) \d\d(?![\d:.,])")
+_SPLIT_END = re.compile(r"(?:(?<=\D19|\D20) \d\d|(?<=[-./]\d) \d)(?![\d:.,])")
+# What has the shape of a date and is none. Nearly every British invoice gives a sort code.
+_NAMED_OTHERWISE = re.compile(r"(?i)\b(?:sort(?:ing)?[ -]?code|s/c|version)\W{0,3}$")
+_PRINTED_ORDER = re.compile(r"(?i)\b(?:(dd)[-./]mm|mm[-./]dd)[-./]yy")
+_NEAR_YEARS = range(-2, 3)  # a date with a short year speaks only for those about as old
 _NUMERIC = re.compile(
     rf"(?<!\d)(?<!\d[-./])(\d{{4}}|\d\d?) ?([-./]) ?(\d\d?|\d \d) ?\2 ?(\d{{4}}|\d\d?){_END}"
 )
@@ -34,13 +38,17 @@ _DAY_WORDS |= {f"twenty-{word}": 20 + day for word, day in _DAY_WORDS.items() if
 _DAY_WORDS |= {"thirtieth": 30, "thirty-first": 31}
 _DAY = rf"(?:(?<!\d)(?P<day>\d\d?)(?:st|nd|rd|th)?|\b(?P<day_word>{'|'.join(_DAY_WORDS)}))"
 _GAP = r"[-,./\s]{0,3}"
+_LOOK_BACK = 16  # characters
+
+# The separator; and 1 or -1 for a four-digit year that stands first or last, or else the year.
+_Shape = tuple[str, int]
 
 
 class Dates:
     def __init__(self, text: str, locale: Locale | None) -> None:
         self._months = _month_names(Locale("en")) | {"sept": 9} | _month_names(locale)
         month = rf"(?<![a-z])(?P<month>{'|'.join(map(re.escape, self._months))})(?![a-z])"
-        year = rf"'?(?P<year>\d{{4}}|\d\d){_END}"
+        year = rf"'?(?P<year>\d{{4}}|\d\d(?! ?(?:[ap]\.?m|h|days)\b)){_END}"
         self._any_month = re.compile("|".join(map(re.escape, self._months)))
         self._named = [
             re.compile(pattern, re.IGNORECASE)
@@ -52,10 +60,15 @@ class Dates:
         ]
         self._local_order = _order_of(locale)
         # Dates of one shape come from one hand, so 25/04/2025 settles 03/04/2025.
-        self._orders: dict[tuple[str, int], set[str]] = {}
-        for match in _NUMERIC.finditer(text):
-            if possible := _numeric_readings(match):
-                self._orders.setdefault(_shape(match), set(_ORDERS)).intersection_update(possible)
+        self._orders: dict[_Shape, set[str]] = {}
+        # The separators of those that cannot be in the locale's order. Dots are European.
+        self._foreign = {"."} if self._local_order == "mdy" else set()
+        for match, possible in _numeric_dates(text):
+            for shape in _shapes(match, possible, [0]):
+                self._orders.setdefault(shape, set(_ORDERS)).intersection_update(possible)
+            if self._local_order not in possible and len(match[1]) < 4:
+                self._foreign.add(match[2])
+        self._printed = {"dmy" if day else "mdy" for day in _PRINTED_ORDER.findall(text)}
 
     def find(self, text: str) -> list[Mention]:
         if not _ANY_DATE.search(text):
@@ -64,20 +77,20 @@ class Dates:
         found = [*self._numeric(text), *self._with_month_names(text), *_others(text)]
         for mention in sorted(found, key=lambda mention: mention.start):
             if not mentions or mention.start >= mentions[-1].end:
-                split = _SPLIT_YEAR.match(text, mention.end)
+                split = _SPLIT_END.match(text, mention.end)
                 mentions.append(
                     replace(mention, doubt="more digits follow it") if split else mention
                 )
         return mentions
 
     def _numeric(self, text: str) -> Iterator[Mention]:
-        for match in _NUMERIC.finditer(text):
-            readings = _numeric_readings(match)
-            for allowed in (self._orders.get(_shape(match), set()), {self._local_order}):
+        for match, readings in _numeric_dates(text):
+            alike = (self._orders.get(s, _ORDERS) for s in _shapes(match, readings, _NEAR_YEARS))
+            local = set() if match[2] in self._foreign else {self._local_order}
+            for allowed in (set(_ORDERS).intersection(*alike), self._printed, local):
                 narrowed = {order: day for order, day in readings.items() if order in allowed}
                 readings = narrowed or readings
-            if readings:
-                yield Mention(*match.span(), tuple(sorted(set(readings.values()))))
+            yield Mention(*match.span(), tuple(sorted(set(readings.values()))))
 
     def _with_month_names(self, text: str) -> Iterator[Mention]:
         patterns = self._named if self._any_month.search(text.lower()) else []
@@ -107,6 +120,14 @@ def _day_or_month(text: str) -> int:
     return int(digits) if digits.isdecimal() else 0
 
 
+def _numeric_dates(text: str) -> Iterator[tuple[re.Match[str], dict[str, str]]]:
+    """Each with what it would mean in each order."""
+    for match in _NUMERIC.finditer(text):
+        named = _NAMED_OTHERWISE.search(text, max(0, match.start() - _LOOK_BACK), match.start())
+        if not named and (readings := _numeric_readings(match)):
+            yield match, readings
+
+
 def _numeric_readings(match: re.Match[str]) -> dict[str, str]:
     readings = {}
     for order in _ORDERS:
@@ -116,9 +137,10 @@ def _numeric_readings(match: re.Match[str]) -> dict[str, str]:
     return readings
 
 
-def _shape(match: re.Match[str]) -> tuple[str, int]:
-    """The separator, and where a four-digit year stands."""
-    return match[2], (len(match[1]) == 4) - (len(match[4]) == 4)
+def _shapes(match: re.Match[str], readings: dict[str, str], near: Iterable[int]) -> list[_Shape]:
+    if long_year := (len(match[1]) == 4) - (len(match[4]) == 4):
+        return [(match[2], long_year)]
+    return [(match[2], int(day[:4]) + step) for day in readings.values() for step in near]
 
 
 def _iso(year_digits: str, month: int, day: int) -> str | None:

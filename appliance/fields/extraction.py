@@ -1,11 +1,19 @@
 """From a document's pages to its fields and line items."""
 
+import re
 from itertools import combinations
 
 from appliance.document import Field, Page
 from appliance.fields.candidates import Finding
 from appliance.fields.catalogue import find_locale, find_profile
-from appliance.fields.checks import check_is_final, check_product, check_sum, column_of, sum_of
+from appliance.fields.checks import (
+    check_is_final,
+    check_is_reduced,
+    check_product,
+    check_sum,
+    column_of,
+    sum_of,
+)
 from appliance.fields.completion import Rates, complete
 from appliance.fields.headings import hits_in
 from appliance.fields.items import Item, ItemTable
@@ -17,6 +25,8 @@ from appliance.fields.rows import passages_of
 from appliance.fields.search import Search, labels_of
 from appliance.fields.values import Values
 from appliance.options import Options
+
+_PAGE_COUNT = re.compile(r"(?i)\bpage:? ?\d\d? ?(?:of|/) ?(\d\d?)\b|页[ ,/]{0,3}共 ?(\d\d?) ?页")
 
 
 def extract(pages: list[Page], options: Options) -> tuple[dict[str, Field], list[dict[str, Field]]]:
@@ -36,6 +46,9 @@ def extract(pages: list[Page], options: Options) -> tuple[dict[str, Field], list
     _cross_check(profile, findings, items, Rates.of(text))
     if any(page.status == "error" or "incomplete_file" in page.review for page in pages):
         _doubt_amounts(findings)
+    elif any(int(a or b) > len(pages) for a, b in _PAGE_COUNT.findall(text)):
+        for finding in (finding for finding in findings.values() if finding.type == "amount"):
+            finding.objections.append("the document counts more pages than the file has")
     fields = {
         name: finding.verdict()
         for name, finding in findings.items()
@@ -64,10 +77,10 @@ def _cross_check(
     ]
     for check in profile.checks:
         check_sum(check, findings, items)
-    additions = {check.equals: check.may_add for check in profile.checks if check.may_add}
-    for name in additions.keys() & findings.keys():
-        charges = [findings[other] for other in additions[name] if other in findings]
-        check_is_final(findings[name], charges, rates)
+    totals = {c.equals: c for c in profile.checks if c.may_add and c.equals in findings}
+    for name, check in totals.items():
+        check_is_final(findings[name], [findings[n] for n in check.may_add if n in findings], rates)
+        check_is_reduced(findings[name], [findings[n] for n in check.may_subtract if n in findings])
     for finding in guessed:
         finding.overrule("only a sum marks it as this field")
     parties = [finding for finding in findings.values() if finding.type == "name"]

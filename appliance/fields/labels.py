@@ -13,8 +13,8 @@ from appliance.fields.passage import HAN, Passage
 _LOOKALIKES = {"o": "[o0°]", "i": "[il1]", "l": "[il1]"}
 _FOLDED = str.maketrans("0°i1", "ooll")
 _SIMPLIFIED = str.maketrans(
-    "發號碼計額價單稱買賣銷購編總開應稅數戶項簽訂貨曰",
-    "发号码计额价单称买卖销购编总开应税数户项签订货日",
+    "發號碼計額價單稱買賣銷購編總開應稅數戶項簽訂貨營業曰",
+    "发号码计额价单称买卖销购编总开应税数户项签订货营业日",
 )
 _LONG_WORD = re.compile("[A-Za-z]{4,}")
 _SURE_SPELLING = 0.9  # a word read less surely than this may be one letter off a label's
@@ -26,7 +26,11 @@ _REMARK = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _WORD_BEFORE = re.compile(rf"(?:(?<![\w-])[a-z][a-z/]+[ -]|[{HAN}]|\([^()]+)$", re.IGNORECASE)
-_ARTICLE_BEFORE = re.compile(r"(?:\b(?:the|this|an?|our|its|is|and) |[本该的其])$", re.IGNORECASE)
+_HARMLESS_BEFORE = re.compile(
+    r"(?:\b(?:the|this|an?|our|its|is|and|aggregate|agreed|entire|overall) "
+    r"|[本该的其]|本合同(?:含税)?)$",
+    re.IGNORECASE,
+)
 # A share of the labelled thing, or a condition on it, is followed by some other value.
 _PART_OR_CONDITION = re.compile(
     r"(?:(?:%|percent|per cent|half|part)\)?\sof|\b(?:if|when|where|unless))\s\w+\s$", re.IGNORECASE
@@ -43,6 +47,7 @@ class Hit:
     end: int
     keys: frozenset[str]  # of the label, and of one that is given in brackets after it
     qualified: bool  # a word before it may change its meaning, as in "shipping date"
+    remark: str = ""  # what follows it in brackets
 
 
 def key_of(label: str) -> str:
@@ -67,23 +72,23 @@ class Labels:
         position = 0
         while text and (match := self._pattern.search(text, position)):
             start, position = match.span()
-            keys = {key_of(match[0])}
+            keys, remarks = {key_of(match[0])}, ""
             if "(" in match[0] and text.startswith(")", position):
                 position += 1
             while remark := _REMARK.match(text, position):
                 keys.add(key_of(remark[1]))
-                position = remark.end()
+                position, remarks = remark.end(), f"{remarks} {remark[1]}"
             translation = _TRANSLATION.match(text, position)
             if translation and not self._pattern.search(translation[0]):
                 position = translation.end()
             before = text[max(0, start - _LOOK_BACK) : start]
-            qualified = bool(_WORD_BEFORE.search(before) and not _ARTICLE_BEFORE.search(before))
+            qualified = bool(_WORD_BEFORE.search(before) and not _HARMLESS_BEFORE.search(before))
             if before.endswith("(") and text.startswith("):", position):  # as in 发布方(乙方):
                 position, qualified = position + 1, False
             if hits and text[hits[-1].end : start].strip(" .") == "/":  # two names of one value
                 hits[-1] = replace(hits[-1], end=position, keys=hits[-1].keys | keys)
             elif not (_PART_OR_CONDITION.search(before) or _SHARE_AFTER.match(text, position)):
-                hits.append(Hit(start, position, frozenset(keys), qualified))
+                hits.append(Hit(start, position, frozenset(keys), qualified, remarks))
         return hits
 
     def _respelt(self, passage: Passage) -> str:

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from appliance.document import FieldType
 from appliance.fields.candidates import Candidate
 from appliance.fields.currencies import MARK
 from appliance.fields.labels import Hit
 from appliance.fields.mention import Mention
 from appliance.fields.names import has_legal_form
 from appliance.fields.passage import Passage
-from appliance.fields.profile import NUMERIC, Position, ValueType
+from appliance.fields.profile import NUMERIC, Position
+from appliance.fields.provisos import changes_the_meaning, is_suspect
 from appliance.fields.rows import stacked
 from appliance.fields.values import Values
 
@@ -21,21 +23,16 @@ WORDY = ("name", "text")
 _SIGHT = 200  # characters after a label in which its value is sought
 _LONGEST_GAP = 45  # characters of other words between a label and a value that may still be its
 _LINKS = """is are be shall will of on at as the this a an sum amount total equal equals to in
-    fixed agreed amounts payable no only say"""
+    fixed agreed amounts payable no only say words figures"""
 _FILLER = re.compile(
     rf"""(?:[\W_ⓧ]|{MARK}|\d[\d.,]*\ ?%|[大小]写|[为是即共计整于]|含税
     |(?i:\b(?:{"|".join(_LINKS.split())}|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b))*+""",
     re.VERBOSE,
 )
 _END_OF_SENTENCE = re.compile(r"[a-z\d)]{3}\.\s[A-Z]|[。;]")
-# After an amount: it is a rate, a measure, a bound, or only a part of the price.
-_NOT_THE_WHOLE = re.compile(
-    rf"""\ ?(?:/\ ?[^\W\d]|每|以[上下内]|起)
-    | (?i:\s(?:per\s|each\b|a\s(?:day|week|month|year)|monthly|or\s(?:more|less)|kgs?\b|h(?:ou)?rs\b
-      | plus\s{MARK}?\ ?\d | is\s(?:changed|amended|replaced|reduced|increased)))""",
-    re.VERBOSE,
-)
-_ODD_DECIMALS = re.compile(r"\.(?:\d|\d{3,})$")  # a digit was lost, or a comma misread
+_IN_WORDS = re.compile(r"(?i)\(?(?:金额|人民币)?\(?大写|\(?(?:amount )?in words|\(?say\b")
+_STARTS_A_PERIOD = re.compile(r" ?(?:[-–~至到]|to |until |through )\s?\d")
+_ARTICLE = re.compile(r"(?i)(?:^|\t)(?:the )?$")
 _ENDS_A_PHRASE = re.compile(r"[ :.#]*(?:\t|$)")
 _ENDS_A_LABEL = re.compile(r" ?[:\t]|$")
 
@@ -46,7 +43,7 @@ class Pairing:
     hits: list[list[Hit]]  # of each row
     values: Values
 
-    def beside(self, row: int, hit: Hit, kind: ValueType, sides: list[Position]) -> list[Candidate]:
+    def beside(self, row: int, hit: Hit, kind: FieldType, sides: list[Position]) -> list[Candidate]:
         if kind in WORDY and not self.is_caption(row, hit):
             return []
         if self.rows[row][hit.start : hit.end].is_vertical:
@@ -57,12 +54,15 @@ class Pairing:
             found = companies or found
         elif found and not found[0].loose:
             found = list(self._at(sides[0], row, hit, kind)) or found
-        return [replace(c, loose=True) if hit.qualified else c for c in found]
+        if kind == "amount" and found:
+            found += self._in_words_below(row)
+        qualified = hit.qualified or (kind == "amount" and changes_the_meaning(hit.remark))
+        return [replace(c, loose=True) if qualified else c for c in found]
 
     def is_caption(self, row: int, hit: Hit) -> bool:
         """Whether the label stands apart or has a colon, unlike the same word in a sentence."""
         text = self.rows[row].text
-        apart = hit.start == 0 or text[hit.start - 1] == "\t"
+        apart = bool(_ARTICLE.search(text, max(0, hit.start - len("\tthe ")), hit.start))
         return bool(_ENDS_A_LABEL.match(text, hit.end)) and (
             apart or ":" in text[hit.end : hit.end + 2]
         )
@@ -72,10 +72,19 @@ class Pairing:
         first, last = (bisect_left(hits, at, key=lambda hit: hit.start) for at in (start, end))
         return hits[first:last]
 
+    def _in_words_below(self, row: int) -> list[Candidate]:
+        """The next row may spell the amount out, and then the two must agree."""
+        return [
+            candidate_in(below, mention)
+            for below in self.rows[row + 1 : row + 2]
+            if _IN_WORDS.match(below.text) and not any(map(str.isdigit, below.text))
+            for mention in self.values.find("amount", below.text)
+        ]
+
     def _runs_on(self, row: int, hit: Hit) -> bool:
         return not _ENDS_A_PHRASE.match(self.rows[row].text, hit.end)
 
-    def _at(self, side: Position, row: int, hit: Hit, kind: ValueType) -> Iterator[Candidate]:
+    def _at(self, side: Position, row: int, hit: Hit, kind: FieldType) -> Iterator[Candidate]:
         if side == "right":
             yield from self._after(row, hit, kind)
         elif side == "left":
@@ -92,7 +101,7 @@ class Pairing:
                 for found in self._atop([phrase for _, phrase in column], kind):
                     yield replace(found, loose=True) if crowded and found.mention.bare else found
 
-    def _after(self, row: int, hit: Hit, kind: ValueType) -> Iterator[Candidate]:
+    def _after(self, row: int, hit: Hit, kind: FieldType) -> Iterator[Candidate]:
         """The first value, and any that follow at once, as figures do after words."""
         stretch = self.rows[row][hit.end : hit.end + _SIGHT]
         others = self._hits_within(row, hit.end, hit.end + _SIGHT)
@@ -126,8 +135,12 @@ class Pairing:
                 unclear = mention.bare and (
                     kind in ("amount", "code") or self._goes_on(row, stretch, mention)
                 )
-                unclear |= kind == "amount" and _is_suspect(mention, stretch.text)
-                yield candidate_in(stretch, mention, loose or unclear)
+                unclear |= kind == "amount" and is_suspect(mention, stretch.text)
+                unclear |= kind == "date" and bool(
+                    _STARTS_A_PERIOD.match(stretch.text, mention.end)
+                )
+                loose |= unclear  # and so is what follows, which may be the rest of it
+                yield candidate_in(stretch, mention, loose)
             position = mention.end
 
     def _goes_on(self, row: int, stretch: Passage, mention: Mention) -> bool:
@@ -136,7 +149,7 @@ class Pairing:
         below = next(stacked(self.rows, row, area, "below"), None)
         return bool(below and has_legal_form(" " + below[1].text) and ":" not in below[1].text)
 
-    def _atop(self, column: list[Passage], kind: ValueType) -> Iterator[Candidate]:
+    def _atop(self, column: list[Passage], kind: FieldType) -> Iterator[Candidate]:
         first, *further = column
         for mention in self.values.find(kind, first.text[:_SIGHT])[:1]:
             if not _is_filler(first.text[: mention.start]):
@@ -154,7 +167,7 @@ class Pairing:
                 listed = kind in NUMERIC and bool(more)
                 if listed and any(m.end - m.start == len(p.text) and not m.bare for p, m in more):
                     return
-                suspect = kind == "amount" and _is_suspect(mention, first.text)
+                suspect = kind == "amount" and is_suspect(mention, first.text)
                 yield candidate_in(first, mention, listed or suspect or mention.bare)
 
     def _starts_with_label(self, row: int, phrase: Passage) -> bool:
@@ -166,11 +179,6 @@ class Pairing:
 
 def candidate_in(passage: Passage, mention: Mention, loose: bool = False) -> Candidate:
     return Candidate(mention, passage[mention.start : mention.end], loose=loose)
-
-
-def _is_suspect(amount: Mention, text: str) -> bool:
-    odd = all(map(_ODD_DECIMALS.search, amount.readings))
-    return odd or bool(_NOT_THE_WHOLE.match(text, amount.end))
 
 
 def _is_filler(text: str) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from appliance.document import Box
 
 HAN = "\u4e00-\u9fff"
+_HYPHENS = "\u2010\u2011\u2012\u2212\ufe63"  # as typeset PDFs spell a minus, or a date's dashes
 _VERTICAL = 1.6  # height over width; no level text of two characters is that narrow
 
 
@@ -70,7 +71,7 @@ class Passage:
 
     @cached_property
     def text(self) -> str:
-        """`raw` with full-width forms made plain, character for character."""
+        """`raw` with full-width forms and hyphens made plain, character for character."""
         return self.raw if self.raw.isascii() else "".join(map(_plain, self.raw))
 
     @cached_property
@@ -98,5 +99,8 @@ class Passage:
 
 @cache
 def _plain(character: str) -> str:
+    if character in _HYPHENS:
+        return "-"
     folded = unicodedata.normalize("NFKC", character)
-    return folded if len(folded) == 1 else character
+    # A footnote's mark is not one more digit.
+    return folded if len(folded) == 1 and unicodedata.category(character) != "No" else character

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from appliance.document import FieldType
 from appliance.errors import BadOptionsError
 
-ValueType = Literal["amount", "number", "date", "code", "name", "text"]
 Position = Literal["right", "below", "left", "above"]
 Label = Annotated[str, msgspec.Meta(pattern=r"[^\W_]")]
 
@@ -19,7 +19,7 @@ ITEMS = "items."  # in a check, this before a column's name means the sum of tha
 class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """How to find one field."""
 
-    type: ValueType
+    type: FieldType
     labels: list[Label] = []
     weak_labels: list[Label] = []  # count only where nothing is found by `labels`
     other_labels: list[Label] = []  # of values that look like this field's but are not
@@ -32,6 +32,7 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     unlabelled: Literal["top", "anywhere", "cued", "largest", "earliest", "sum"] | None = None
     cues: list[Label] = []  # words near a value that favour it, where no label decides
     other_cues: list[Label] = []  # and those that tell against it
+    doubting_cues: list[Label] = []  # words in its clause that put even a labelled value in doubt
     format: str | None = None  # a regular expression that the whole value must match
     optional: bool = False  # leave it out of the result when it is not found
 
@@ -50,7 +51,7 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Column(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    type: ValueType
+    type: FieldType
     labels: Annotated[list[Label], msgspec.Meta(min_length=1)]
 
 

@@ -6,12 +6,13 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
+from appliance.document import FieldType
 from appliance.fields.candidates import Basis, Candidate, Finding
 from appliance.fields.cues import Cues
 from appliance.fields.labels import Hit, keys_of
 from appliance.fields.pairing import Pairing, candidate_in
 from appliance.fields.passage import Passage, Token
-from appliance.fields.profile import NUMERIC, Profile, Rule, ValueType
+from appliance.fields.profile import NUMERIC, Profile, Rule
 from appliance.fields.unlabelled import likeliest, unlabelled
 
 
@@ -31,7 +32,7 @@ class Search:
     ) -> None:
         self._barcodes, self._cues = barcodes, Cues(pairing.rows, profile.fields)
         self._rules = profile.fields
-        self._spares: dict[ValueType, list[Candidate]] = {}
+        self._spares: dict[FieldType, list[Candidate]] = {}
         self._pairing = pairing
         # "Total" at the head of a column, or "Tax advice" as an item, labels no field.
         self._rows = [row for row in range(len(pairing.rows)) if row not in item_rows]
@@ -51,7 +52,8 @@ class Search:
     def _drop_miscued(self, name: str, finding: Finding) -> None:
         """The "date" in "final date for payment" is a label, but the words round it say whose."""
         kept = (c for c in finding.candidates if not c.loose or self._cues.weight(name, c) >= 0)
-        finding.candidates = list(kept)
+        doubt = partial(self._cues.doubt, name)
+        finding.candidates = [replace(c, loose=True) if doubt(c) else c for c in kept]
 
     def _guess(self, name: str, rule: Rule, findings: dict[str, Finding]) -> None:
         finding, weight = findings[name], partial(self._cues.weight, name)
@@ -127,7 +129,7 @@ class Search:
                 for mention in self._pairing.values.find(rule.type, stretch.text)[:1]:
                     yield candidate_in(stretch, mention, mention.bare and rule.type == "name")
 
-    def _taken(self, kind: ValueType, findings: dict[str, Finding]) -> list[Candidate]:
+    def _taken(self, kind: FieldType, findings: dict[str, Finding]) -> list[Candidate]:
         """The values of that type that some field, or some look-alike label, has."""
         taken: list[Candidate] = []
         for name, rule in self._rules.items():

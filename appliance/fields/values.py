@@ -4,11 +4,11 @@ from functools import lru_cache
 
 from babel import Locale
 
+from appliance.document import FieldType
 from appliance.fields.amounts import Amounts
 from appliance.fields.dates import Dates
 from appliance.fields.mention import Mention
 from appliance.fields.names import find_codes, find_name, find_text
-from appliance.fields.profile import ValueType
 
 _REMEMBERED = 20_000  # stretches of text, or some fifty dense pages
 
@@ -22,7 +22,7 @@ class Values:
         # Several fields, and each field's several steps, ask about the same stretches.
         self.find = lru_cache(_REMEMBERED)(self._find)
 
-    def _find(self, kind: ValueType, text: str) -> list[Mention]:
+    def _find(self, kind: FieldType, text: str) -> list[Mention]:
         match kind:
             case "amount":
                 return self._outside_dates(self._amounts.find(text), text)

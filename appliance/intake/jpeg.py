@@ -11,7 +11,7 @@ from appliance.intake.scan import Pixels
 
 _COLOUR_SPACES = {"L": "GRAY", "RGB": "RGB"}  # by Pillow's mode
 # libjpeg says that it lost its place only in these words.
-_LOST = re.compile(r"premature end|bad Huffman|bad arithmetic|RST|marker 0xd[0-7]", re.IGNORECASE)
+_LOST = re.compile(r"premature end|bad Huffman|bad arithmetic|RST|marker 0xd[0-7]")
 _LEFT_OVER = re.compile(r"(\d+) extraneous bytes before marker 0xd9")
 _SLACK_BYTES = 32  # that some cameras leave after sound data
 

@@ -21,6 +21,10 @@ from tests.support.typed_pages import fields_of, sure, typed
         ("合同金额：1.20百万元", "1200000.00", "CNY"),
         ("合同金额：壹佰贰拾伍万美元", "1250000.00", "USD"),
         ("合同金额：港币壹万元整", "10000.00", "HKD"),
+        ("Contract value: EUR 1,25 Mio.", "1250000.00", "EUR"),
+        ("Contract price: US Dollars Two Hundred and Cents Fifty Only", "200.50", "USD"),
+        ("Contract price: $200.50 (two hundred dollars fifty cents)", "200.50", "$"),
+        ("合同金额：壹万元整（10,000.00元），已含税费。", "10000.00", "CNY"),
         ("Contract price: £900.00 plus VAT", "900.00", "GBP"),
     ],
 )
@@ -45,6 +49,21 @@ def test_scales_and_currencies_belong_to_the_amount(text, value, currency):
         "Contract price: $125.0",
         "合同金额：12万5千元",
         "合同金额：¥1，250。50",
+        "合同金额：10万元至15万元",
+        "合同金额：5000元×12个月",
+        "合同金额：1亿2000万元",
+        "合同金额：12.50（万元）",
+        "合同金额为10000元，现调整为12000元。",
+        "合同金额：¥12,000.00\n大写：壹万元整",
+        "乙方应支付违约金，共计5000元。",
+        "Contract price: £500.00 pcm",
+        "Contract price (per month): $5,000.00",
+        "Contract price: $5,000.00 + $700.00",
+        "Contract value (USD m): 1.25",
+        "Contract value: $1.25B",
+        "Contract value: INR 1.25 Cr",
+        "Contract price: 100 dollars and 50 cents",
+        "Contract price: USD 12,000.00 (US Dollars Ten Thousand Only)",
     ],
 )
 def test_a_rate_a_part_or_a_broken_figure_is_no_sure_price(text):
@@ -62,6 +81,21 @@ def test_a_rate_a_part_or_a_broken_figure_is_no_sure_price(text):
         ("total", "Total  45.00 kg"),
         ("total", "Total (120.00)"),
         ("total", "Free shipping when the total is $50.00 or more"),
+        ("total", "Total  20.00 pcs"),
+        ("total", "Total (this page)  20.00"),
+        ("total", "Total  100.00 + VAT"),
+        ("total", "Total  120.00  CR"),
+        ("total", "Total  120.00)"),
+        ("total", "Total  —120.00"),
+        ("total", "Total  ¥12,500-"),
+        ("total", "Total  $1,234  56"),
+        ("total", "Total  100.00\nDiscount  20.00\nTo settle  80.00"),
+        ("total", "Total  100.00\nLess 20%  20.00\nNet payable  80.00"),
+        ("total", "Page 1 of 2\nTotal  100.00"),
+        ("due_date", "Pay by 1 March 2025 for a 2% discount"),
+        ("date", "Date: 1 March 2025 - 31 March 2025"),
+        ("date", "Date: March 12, 10 am"),
+        ("date", "Date: 2025-03-1 2"),
         ("date", "Date: 31/12/2O25"),
         ("date", "Date: 5 May 20 25"),
         ("number", "Invoice No: AB12 CD34"),
@@ -70,6 +104,32 @@ def test_a_rate_a_part_or_a_broken_figure_is_no_sure_price(text):
 )
 def test_an_invoices_look_alikes_are_not_ok(name, text):
     assert name not in sure(fields_of(text, locale="en_GB"))
+
+
+@pytest.mark.parametrize("amount", ["\u2010120.00", "\u2011120.00", "USD (120.00)"])
+def test_a_credit_keeps_its_sign(amount):
+    assert sure(fields_of(f"Total  {amount}")) == {"total": "-120.00"}
+
+
+@pytest.mark.parametrize(
+    ("text", "locale", "day"),
+    [
+        ("Date: 03-04-25\nSort code: 12-31-25", "en_GB", "2025-04-03"),
+        ("Date: 03-04-25\nBranch 12-31-45", "en_GB", None),
+        ("Date (DD/MM/YYYY): 03/04/2025", "en_US", "2025-04-03"),
+        ("Date: 03/04/2025\nDue date: 25/04/25", "en_US", None),
+        ("Date: 03.04.2025", "en_US", None),
+    ],
+)
+def test_only_real_dates_tell_the_order_and_they_outrank_the_locale(text, locale, day):
+    assert sure(fields_of(text, locale=locale)).get("date") == day
+
+
+@pytest.mark.parametrize(
+    "text", ["TOTAL  12.50\nVISA  12.50\nAMOUNT DUE  0.00", "SUB  TOTAL  10.00", "TAX  TOTAL  2.50"]
+)
+def test_a_tills_other_sums_are_no_sure_total(text):
+    assert "total" not in sure(fields_of(text, "receipt"))
 
 
 def test_a_total_that_is_only_the_net_gives_way_to_the_sum():
