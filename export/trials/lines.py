@@ -4,17 +4,21 @@ from collections import defaultdict
 from functools import partial
 from itertools import cycle
 
+import msgspec
+
 from appliance.engines.lines import LEAST_CONFIDENCE
 from appliance.recognize.detector import Detector
 from appliance.recognize.reader import SQUEEZE, Reader
 from backends.contract import Backend
 from export import measures
+from export.errors import RefusedError
 from export.sheets import HELD_OUT_SEED, Sheet, worn
 from export.synthetic import Category, generate_in
 from export.trials.trial import Call, Scores, Trial
 
 CATEGORIES: tuple[Category, ...] = ("table", "text", "table", "formula", "text", "text") * 3
 GLANCES = (True, False)  # pages take turns on the reader's two graphs
+LEAST_SPELT = 0.9  # of a page's characters; an alphabet with fewer is not for its language
 
 Box = tuple[float, ...]
 Piece = tuple[Box, str]
@@ -31,8 +35,10 @@ def calls(backend: Backend, sheets: list[Sheet]) -> list[Call]:
 
 def score(backend: Backend, sheets: list[Sheet]) -> Scores:
     models = Detector(backend), Reader(backend)
+    characters = backend.bundle.asset("reader", "alphabet.json").read_bytes()
+    alphabet = msgspec.json.decode(characters, type=set[str])
     pairs = []
-    for sheet, glance in zip(sheets, cycle(GLANCES)):
+    for sheet, glance in zip(spelt_by(alphabet, sheets), cycle(GLANCES)):
         truth: list[Piece] = [
             (line.bbox, line.text) for block in sheet.blocks for line in block.lines
         ]
@@ -44,6 +50,22 @@ def score(backend: Backend, sheets: list[Sheet]) -> Scores:
         ]
         pairs += pair_by_place(truth, read)
     return {"cer": measures.character_error(pairs), "numbers": measures.exact_numbers(pairs)}
+
+
+def spelt_by(alphabet: set[str], sheets: list[Sheet]) -> list[Sheet]:
+    """A site's own reader is held only to the languages that it has the letters for."""
+
+    def is_spelt(sheet: Sheet) -> bool:
+        text = "".join(word.text for b in sheet.blocks for line in b.lines for word in line.words)
+        return sum(character in alphabet for character in text) >= LEAST_SPELT * len(text)
+
+    spelt = list(filter(is_spelt, sheets))
+    if len(spelt) < len(GLANCES):
+        raise RefusedError(
+            "the reader's alphabet spells neither English nor Chinese, "
+            "and the gate has pages of no other language to check it on"
+        )
+    return spelt
 
 
 def pair_by_place(truth: list[Piece], read: list[Piece]) -> list[tuple[str, str]]:
