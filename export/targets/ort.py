@@ -12,7 +12,9 @@ from export.recipes import Recipe
 
 
 def write(graph: Path, recipe: Recipe, samples: list[Tensors], destination: Path) -> None:
-    onnx.save(quantized(graph, recipe, samples, symmetric=False), destination)
+    model = quantized(graph, recipe, samples, symmetric=False)
+    _count_axes_from_the_front(model.graph)
+    onnx.save(model, destination)
 
 
 def quantized(
@@ -28,6 +30,16 @@ def quantized(
             model = quantize(model, _layers(model.graph), recipe, samples, symmetric)
         onnx.load_external_data_for_model(model, folder)
     return model
+
+
+def _count_axes_from_the_front(graph: onnx.GraphProto) -> None:
+    """With NNCF's axis of -1, ONNX Runtime unpacks every weight anew for every token."""
+    ranks = {tensor.name: len(tensor.dims) for tensor in graph.initializer}
+    for node in graph.node:
+        if node.op_type == "DequantizeLinear":
+            for field in node.attribute:
+                if field.name == "axis" and field.i < 0:
+                    field.i += ranks[node.input[0]]
 
 
 def _layers(graph: onnx.GraphProto) -> Layers:

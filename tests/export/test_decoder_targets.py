@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 import torch
 from transformers import LlamaConfig, LlamaForCausalLM
@@ -118,6 +119,17 @@ def test_each_precision_is_smaller_than_the_last(prepare, target):
 
     four_bit_weights = WIDTH * WIDTH + 3 * 96 * WIDTH  # `output`; `gate`, `up` and the head
     assert sizes[0] - sizes[1] > 0.3 * four_bit_weights
+
+
+@pytest.mark.parametrize("recipe", [INT8_WEIGHTS, INT4])
+def test_onnx_runtime_multiplies_by_the_weights_as_they_are_stored(prepare, recipe, tmp_path):
+    options = onnxruntime.SessionOptions()
+    options.optimized_model_filepath = str(tmp_path / "fused.onnx")
+    with prepare("onnx", recipe) as backend:
+        onnxruntime.InferenceSession(backend.bundle.graph_file(*KEY, "onnx"), options)
+
+    kinds = [node.op_type for node in onnx.load(tmp_path / "fused.onnx").graph.node]
+    assert kinds.count("MatMulNBits") == 6 and "DequantizeLinear" not in kinds
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")  # RTX has no timing cache
