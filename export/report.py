@@ -10,10 +10,13 @@ MEGABYTE = 1e6
 
 def closing_table(bundle: Bundle) -> Table:
     size = sum(file.size for file in bundle.manifest.files.values())
+    caption = f"{bundle.folder}: {size / MEGABYTE:.0f} MB. In brackets, the float model."
+    if "trt" in bundle.targets:
+        caption += " trt is measured on ONNX Runtime, so its seconds say nothing of a GPU."
     table = Table(
         *("target", "model", "recipe", "MB", "seconds"),
         Column("percent", no_wrap=True),
-        caption=f"{bundle.folder}: {size / MEGABYTE:.0f} MB. In brackets, the float model.",
+        caption=caption,
         collapse_padding=True,
         pad_edge=False,
         caption_justify="left",
