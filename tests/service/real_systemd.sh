@@ -31,7 +31,6 @@ for target in default basic sysinit multi-user timers; do
 done
 # ProtectKernelTunables cannot be set up in these namespaces, and there is no journal.
 printf '[Service]\nProtectKernelTunables=no\nStandardOutput=append:/run/log.txt\n' > $units/service.d/test.conf
-printf '[Service]\nWatchdogSec=5\n' > $units/pagebox.service.d/watchdog.conf
 XDG_RUNTIME_DIR=/run XDG_CONFIG_HOME=/var/lib XDG_STATE_HOME=/var/lib HOME=/run \
     SYSTEMD_UNIT_PATH=$units /lib/systemd/systemd --user --log-target=console &
 trap 'cat /run/log.txt' EXIT
@@ -53,8 +52,47 @@ systemctl restart pagebox
 pagebox keys create kiosk --out /run/kiosk.key
 pagebox status --connect tcp://127.0.0.1:7244 --key /run/kiosk.key
 
+# A job, the keys and the configuration outlast an interrupted install, an upgrade and a rollback.
+kiosk() {
+    /opt/pagebox/current/venv/bin/python -c "from appliance.client import Box, Client
+stack = Client(Box('tcp://127.0.0.1:7244', '/run/kiosk.key')).open_stack(job_id='1', sheets=$1)
+$2"
+}
+pagebox selftest --sheet /run/sheet.pdf
+kiosk 0 "stack.append('/run/sheet.pdf')"
+first=$(readlink /opt/pagebox/current)
+/usr/bin/python3 -W ignore -c "import json, zipfile
+with zipfile.ZipFile('$archive', 'a') as z:
+    z.writestr('release.json', json.dumps(json.loads(z.read('release.json')) | {'name': 'next'}))"
+/usr/bin/python3 "$archive" &
+await '[ -d /opt/pagebox/releases/next ]'
+kill -KILL $!
+[ "$(readlink /opt/pagebox/current)" = "$first" ]
+/usr/bin/python3 "$archive"
+pagebox status --json | grep releases/next/bundle
+kiosk 1 "stack.append('/run/sheet.pdf')"
+
+# A release that does not start is left again at once.
+mv "$first/bundle" "$first/away"
+/usr/bin/python3 /opt/pagebox/install.py --rollback 2>&1 | grep 'did not start: back on next'
+mv "$first/away" "$first/bundle"
+/usr/bin/python3 /opt/pagebox/install.py --rollback
+pagebox status --json | grep "$first/bundle"
+kiosk 2 "assert [page.status for page in stack.result().pages] == ['ok', 'ok']"
+
+# The timer's self-test where loopback needs a key too, as docs/technician.md sets it up.
+sed -i 's|^bind = .*|&\nkeys_on_loopback = true|' /etc/pagebox/pagebox.toml
+pagebox keys create selftest --out /etc/pagebox/selftest.key
+mkdir $units/pagebox-selftest.service.d
+printf '[Service]\nLoadCredential=key:/etc/pagebox/selftest.key\nEnvironment=PAGEBOX_KEY=%%d/key\n' > $units/pagebox-selftest.service.d/key.conf
+printf '[Service]\nWatchdogSec=5\n' > $units/pagebox.service.d/watchdog.conf
+systemctl daemon-reload
+systemctl restart pagebox
+systemctl start pagebox-selftest.service
+
+restarts=$(show NRestarts)
 kill -STOP "$(show MainPID)"
-await '[ "$(show NRestarts)" = 1 ] && systemctl is-active --quiet pagebox'
+await '[ "$(show NRestarts)" -gt $restarts ] && systemctl is-active --quiet pagebox'
 
 systemctl stop pagebox
 [ "$(show Result) $(show ExecMainStatus)" = "success 0" ]
