@@ -17,6 +17,8 @@ _WIDE_GAP = 1.0  # wider than a justified space, and narrower than most gutters
 _SPACE = 0.15
 _SAME_ROW = 0.3
 _OVERPRINT = 0.1  # bold is faked by drawing a glyph again this close
+_SMALLER, _RAISED = 0.85, 0.2  # a superscript's size at most, and how far up it stands at least
+_SUPERSCRIPTS = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 
 _NEIGHBOURS_INK = 1  # pixels by which a glyph may reach into the next one's box
 
@@ -146,6 +148,20 @@ def _word_groups(glyphs: list[Glyph]) -> Iterator[list[Glyph]]:
 
 
 def _spelling(glyphs: list[Glyph]) -> str:
-    """Some fonts map an ideograph to the radical that looks the same."""
-    text = "".join(glyph.text for glyph in glyphs).replace("\xad", "-")
+    """Small print raised after a figure (cents, a power, a footnote) is not more of the figure.
+
+    Some fonts map an ideograph to the radical that looks the same.
+    """
+    text, figure = "", None
+    for glyph in glyphs:
+        if figure and _is_raised(glyph, figure):
+            text += glyph.text.translate(_SUPERSCRIPTS)
+        else:
+            text, figure = text + glyph.text, glyph if glyph.text.isdigit() else None
+    text = text.replace("\xad", "-")
     return unicodedata.normalize("NFKC" if "\u2f00" <= text[0] <= "\u2fdf" else "NFC", text)
+
+
+def _is_raised(glyph: Glyph, figure: Glyph) -> bool:
+    rise = figure.rect[3] - glyph.rect[3]
+    return glyph.size < _SMALLER * figure.size and rise > _RAISED * figure.size

@@ -1,6 +1,8 @@
 """Render a PDF page, with its form fields and annotations, at a scale that suits its content."""
 
 import math
+import re
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,6 +29,12 @@ _IMAGE_PAINT = ("fill-image", "fill-imgmask", "ignore-text")
 _TAIL_BYTES = 2048
 # MuPDF draws what it can of a damaged page, and says so only in these words.
 _LOSSES = ("premature end", "truncated", "read error", "ignoring zlib error", "syntax error")
+# By the catalogue's key: kinds of PDF whose pages only ask for another viewer.
+_NOT_ON_THE_PAGES = {
+    "NeedsRendering": "this is an XFA form, whose content is not on its pages; print it to PDF",
+    "Collection": "this is a portfolio, whose attached files were not read; send each alone",
+}
+_ANOTHER_FILE = re.compile(rb"%%EOF\s*%PDF-")
 
 _Image = dict[str, Any]
 
@@ -43,13 +51,24 @@ def load_page(source: Source, index: int, password: str | None) -> Scan:
         log = pymupdf.TOOLS.mupdf_warnings()
         lost = any(loss in log for loss in _LOSSES)
         lost |= not all(map(document.xref_is_stream, page.get_contents()))
-        repaired = document.is_repaired
+        repaired, catalogue = document.is_repaired, document.pdf_catalog()
+        undrawn = [
+            note
+            for key, note in _NOT_ON_THE_PAGES.items()
+            if document.xref_get_key(catalogue, key)[1] not in ("null", "false")
+        ]
         del page  # freed under the lock
+    if "too many kids" in log:
+        scan.mark_incomplete("the PDF has more pages than it counts, and the rest were not read")
+    for note in undrawn:
+        scan.mark_incomplete(note)
     if lost:
         scan.mark_incomplete("some of the page's content is damaged and could not be drawn")
     if not _has_ending(source) and repaired:
         lost = True
         scan.mark_incomplete("the PDF file is cut short; pages or parts of them may be missing")
+    elif repaired and _is_several(source):
+        scan.mark_incomplete("several PDF files are joined end to end; only the last was read")
     elif repaired:
         scan.notes.append("the PDF's index of objects was rebuilt")
     if lost and scan.pixels.min() == 255:
@@ -148,3 +167,9 @@ def _form_values(page: pymupdf.Page) -> dict[str, str]:
 def _has_ending(source: Source) -> bool:
     with source.content() as content:
         return b"%%EOF" in content[-_TAIL_BYTES:]
+
+
+@lru_cache(maxsize=16)
+def _is_several(source: Source) -> bool:
+    with source.content() as content:
+        return bool(_ANOTHER_FILE.search(content))

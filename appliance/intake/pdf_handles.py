@@ -58,7 +58,8 @@ def opened(
 def open_document(source: Source, password: str | None) -> pymupdf.Document:
     """The caller holds the lock, and closes the document."""
     try:
-        document = pymupdf.open(source.path, filetype="pdf")
+        with source.path.open("rb") as file:  # MuPDF takes no name that is not UTF-8
+            document = pymupdf.open(f"/dev/fd/{file.fileno()}", filetype="pdf")
     except pymupdf.FileDataError as error:
         raise DamagedFileError("the PDF file is damaged beyond repair") from error
     try:
@@ -76,9 +77,20 @@ def _admit(document: pymupdf.Document, password: str | None) -> None:
         raise PasswordError(
             "the password does not open this PDF" if password else "this PDF needs a password"
         )
+    _mend_count(document)
     if not document.page_count:
         raise DamagedFileError("the PDF file has no page that can be found")
     check_pages(document.page_count)
+
+
+def _mend_count(document: pymupdf.Document) -> None:
+    """MuPDF believes a count of pages that is too low, and would leave the rest out."""
+    kind, reference = document.xref_get_key(document.pdf_catalog(), "Pages")
+    if kind == "xref":
+        tree = int(reference.split()[0])
+        listed = document.xref_get_key(tree, "Kids")[1].count("R")
+        if listed > document.page_count:
+            document.xref_set_key(tree, "Count", str(listed))
 
 
 def _keep(key: _Key, handle: _Handle) -> None:

@@ -45,7 +45,8 @@ def eight_bit(samples: NDArray[np.generic]) -> Pixels:
     else:
         values = np.nan_to_num(samples.astype(np.float32), copy=False, posinf=0).clip(min=0)
     peak = float(values.max())
-    white = 1 if peak <= 1 else 2 ** max(8, int(peak).bit_length()) - 1
+    # Floats run from 0 to about 1, and sharpening overshoots.
+    white = max(1.0, peak) if peak < 2 else 2 ** max(8, int(peak).bit_length()) - 1
     return np.asarray(cv2.convertScaleAbs(values, alpha=255 / white), np.uint8)
 
 
@@ -92,6 +93,8 @@ def _copy(image: Image.Image, mode: str) -> Pixels:
 
 def _on_white(image: Image.Image) -> Pixels:
     alpha = image.getchannel("A")
+    if not alpha.getbbox():  # a spare byte that its writer left at zero, as Windows does
+        return _copy(image.convert("RGB"), "RGB")
     paper = Image.new("RGB", image.size, "white")
     paper.paste(image, mask=alpha)
     pixels = _copy(paper, "RGB")

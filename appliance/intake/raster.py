@@ -1,11 +1,12 @@
 """Decode one image with Pillow: as a viewer shows it, and as much of it as there is."""
 
 import io
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, cast
 
-from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, PngImagePlugin, UnidentifiedImageError
 
 from appliance.errors import DamagedFileError
 from appliance.intake import jpeg, png, repairs
@@ -16,6 +17,8 @@ from appliance.intake.source import Content, Source
 
 # Our own limit is checked on every frame before it is decoded, and is higher than Pillow's.
 Image.MAX_IMAGE_PIXELS = None
+# Image editors and colour profiles outgrow Pillow's 1 MB. Its limit on all such chunks still holds.
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
 
 CUT_SHORT = "the image's data is cut short or damaged; what is missing was left white"
 _GARBLED = "the JPEG's data is damaged; part of the image may be displaced or missing"
@@ -75,11 +78,10 @@ def decode_jpeg(data: bytes) -> Scan:
 def decode(image: ImageFile.ImageFile) -> Scan:
     dpi = _dpi(image)
     whole = _load(image)
-    ImageOps.exif_transpose(image, in_place=True)
     pixels = from_image(image)
     if not whole:
         repairs.whiten_missing_rows(pixels)
-    return scan_of(pixels, whole, dpi)
+    return scan_of(as_viewed(pixels, _orientation(image)), whole, dpi)
 
 
 def scan_of(pixels: Pixels, whole: bool, dpi: tuple[float, float] = (0, 0)) -> Scan:
@@ -97,8 +99,11 @@ def _dpi(image: Image.Image) -> tuple[float, float]:
 
 
 def _orientation(image: Image.Image) -> int:
-    """From the header: Pillow drops a TIFF's tag on loading, and loads a PNG to look for one."""
-    return cast(int, Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1))
+    """What is still to be applied: Pillow itself turns a TIFF on loading, and drops its tag."""
+    try:  # by the base class, since a PNG's own method would load it
+        return cast(int, Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1))
+    except (SyntaxError, struct.error):  # viewers pass over damaged EXIF data
+        return 1
 
 
 def _load(image: ImageFile.ImageFile) -> bool:

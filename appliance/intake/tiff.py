@@ -110,6 +110,9 @@ def _decode(content: Content, tags: ImageFileDirectory_v2) -> Scan:
         deep = image.mode.startswith(("I", "F"))
         if deep and tags.get(Tag.PhotometricInterpretation) == _WHITE_IS_ZERO:
             scan.pixels = 255 - scan.pixels
+        # Of deep colour Pillow keeps the high byte, which is nearly empty if 12 bits are in use.
+        if not deep and 16 in tags.get(Tag.BitsPerSample, ()):
+            scan.pixels <<= 8 - int(scan.pixels.max()).bit_length()
         return scan
 
 

@@ -12,7 +12,7 @@ from appliance.render.notices import explain, notice, one_line
 _BYTE_ORDER_MARK = "\ufeff"  # without it, Excel garbles Chinese
 # Where the list separator is a semicolon, a spreadsheet starts a new cell after one.
 _FORMULA_START = re.compile(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠])")
-_SIGNED_AMOUNT = re.compile(r"[+-][$€£¥]?[\d.,' ]*%?")
+_SIGNED_AMOUNT = re.compile(r"[+-][$€£¥]? ?(?:[\d.,']| (?=\d{3}\b))* ?%?")
 
 
 def render(document: Document) -> Iterator[str]:

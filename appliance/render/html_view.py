@@ -51,7 +51,7 @@ def _toolbar(document: Document, name: str) -> str:
         for page in document.pages
         if notice(page)
     ]
-    if doubts := sum(f.status in ("doubtful", "ambiguous") for f in document.fields.values()):
+    if doubts := sum(field.status != "ok" for field in document.fields.values()):
         links.append(f'<a class="chip flagged" href="#fields">{_counted(doubts, "field")}</a>')
     verdict = "To check: " + " ".join(links) if links else _chip("nothing to review", "good")
     return (

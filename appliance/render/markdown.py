@@ -13,7 +13,10 @@ from appliance.table_markup import rows_of, table_html
 _CITATION_GRID = 1000
 _INLINE_MARKUP = re.compile(r"[\\`*\[\]<|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _BACKSLASHED = r"\\\g<0>"
-_FORMULA = re.compile(r"\$[^$]+\$")
+# A printed word may look like one, so none may have a command that links, loads or redefines.
+_FORMULA = re.compile(
+    r"\$(?!.*\\(?:href|url|include|html|class|style|css|require|[gex]?def|(?:re)?new|let))[^$]+\$"
+)
 _BLOCK_MARKUP = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[#>=]|[-+:](?:[- :]|$)))")
 _BULLET = re.compile(r"^(?:[•◦▪■●○‣·]\s*|[-–*]\s+)")
 _NUMBERED = re.compile(r"([1-9]\d{0,8})\. ")

@@ -8,6 +8,7 @@ import numpy as np
 import pymupdf
 
 from appliance.document import Document, Line, Page
+from appliance.errors import BadOptionsError
 from appliance.intake.mupdf import LOCK
 from appliance.intake.pdf_handles import open_document
 from appliance.intake.scan import Pixels, Scan
@@ -22,10 +23,15 @@ _USUAL_DPI = 200  # for a file that claims less than any scanner gives, or nothi
 _LEAST_DPI = 100
 _LONGEST_SIDE = 14_400  # points; the most that viewers open
 _LONGEST_JPEG = 65_500
+_LONGEST_PASSWORD = 40  # that PyMuPDF will lock a file by
 _MARGIN = 12
 
 
 def render(document: Document, source: Path, password: str | None) -> bytes:
+    if len(password or "") > _LONGEST_PASSWORD:
+        raise BadOptionsError(
+            f"a PDF cannot be locked by a password of over {_LONGEST_PASSWORD} characters"
+        )
     with LOCK, ExitStack() as files:
         pdf = files.enter_context(pymupdf.open())
         layer = TextLayer(pdf)
@@ -47,7 +53,9 @@ def render(document: Document, source: Path, password: str | None) -> bytes:
             sheet.set_rotation((sheet.rotation + page.rotation) % 360)
         layer.finish()
         pdf.set_toc(bookmarks)
-        pdf.set_metadata({"title": source.name, "producer": "Pagebox"})
+        pdf.set_metadata(
+            {"title": source.name.encode(errors="replace").decode(), "producer": "Pagebox"}
+        )
         # What came locked stays locked.
         locked = {"encryption": pymupdf.PDF_ENCRYPT_AES_256, "user_pw": password}
         return bytes(pdf.tobytes(garbage=1, deflate=True, **(locked if password else {})))

@@ -1,6 +1,7 @@
 """Enrolled forms, one file each. Only `add` writes here: reading a page never does."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -33,8 +34,11 @@ class TemplateStore:
 
     def stamps(self) -> dict[str, int]:
         """Each template's name, and a number that changes when it does."""
-        paths = sorted(self._folder.glob(f"*{_SUFFIX}"))
-        return {path.stem: path.stat().st_mtime_ns for path in paths}
+        stamps = {}
+        for path in sorted(self._folder.glob(f"*{_SUFFIX}")):
+            with suppress(FileNotFoundError):  # removed just now, which must not fail a page
+                stamps[path.stem] = path.stat().st_mtime_ns
+        return stamps
 
     def add(self, name: str, template: Template) -> None:
         path = self.path_of(name)

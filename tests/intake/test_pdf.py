@@ -223,3 +223,23 @@ def test_an_abandoned_file_is_closed(tmp_path, monkeypatch):
     while is_open(path) and time.monotonic() < deadline:
         time.sleep(0.01)
     assert not is_open(path)
+
+
+def test_pages_beyond_a_false_count_are_read(tmp_path):
+    data = numbered(3).tobytes().replace(b"/Count 3", b"/Count 2")
+    assert texts(load(tmp_path, data, 2)) == ["Page 2"]
+    assert count_pages(tmp_path / "input.txt", None) == 3
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [("NeedsRendering", "true"), ("Collection", "<</View/D>>")]
+)
+def test_a_pdf_whose_content_is_not_on_its_pages_is_flagged(tmp_path, key, value):
+    pdf = numbered(1)
+    pdf.xref_set_key(pdf.pdf_catalog(), key, value)
+    assert load(tmp_path, pdf.tobytes()).review == ["incomplete_file"]
+
+
+def test_pdfs_joined_end_to_end_are_flagged(tmp_path):
+    scan = load(tmp_path, numbered(2).tobytes() + numbered(1).tobytes())
+    assert scan.review == ["incomplete_file"]

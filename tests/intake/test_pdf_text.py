@@ -126,3 +126,9 @@ def test_glyphs_without_a_meaning_are_left_to_the_pixels(tmp_path, sheet):
     )
     scan, texts = read(tmp_path, sheet)
     assert texts == ["Always here"] and is_left_to_the_pixels(scan, 55, 96)
+
+
+def test_raised_cents_do_not_run_into_their_amount(tmp_path, sheet):
+    sheet.insert_text((40, 100), "$19")
+    sheet.insert_text((58.5, 96), "99", fontsize=7)
+    assert read(tmp_path, sheet)[1] == ["Always here", "$19⁹⁹"]

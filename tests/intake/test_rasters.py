@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -218,3 +219,24 @@ load_page(pathlib.Path({str(path)!r}), 0, None)
 assert "pymupdf" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "samples"),
+    [
+        (".bmp", np.dstack([PAGE] * 3 + [np.zeros_like(PAGE)])),
+        (".tif", np.dstack([PAGE] * 3).astype(np.uint16) * 16),
+        (".tif", np.asarray(PAGE, np.float32) / 250),
+    ],
+    ids=["alpha left at zero", "12 bits of colour in 16", "floats a little over 1"],
+)
+def test_a_page_stored_oddly_is_neither_white_nor_black(tmp_path, suffix, samples):
+    scan = load(tmp_path, cv2.imencode(suffix, samples)[1].tobytes())
+    assert np.abs(scan.pixels.astype(int) - PAGE).max() < 16
+
+
+@pytest.mark.parametrize(
+    "extra", [{"exif": b"Exif\0\0garbage!!"}, {"icc_profile": bytes(2 << 20)}], ids=["exif", "icc"]
+)
+def test_bad_or_huge_metadata_does_not_cost_the_page(tmp_path, extra):
+    assert_shows(load(tmp_path, encoded(PAGE, "PNG", **extra)), PAGE)

@@ -1,12 +1,13 @@
 """The searchable PDF and the HTML view."""
 
+import os
 from html.parser import HTMLParser
 
 import pymupdf
 import pytest
 
 from appliance.document import Block, Document, Line, Page, Word
-from appliance.errors import UnreadableFileError
+from appliance.errors import BadOptionsError, UnreadableFileError
 from appliance.intake.files import load_page
 
 
@@ -95,3 +96,16 @@ def test_html_keeps_document_text_as_text(rendered, document, make):
 def test_a_missing_source_is_an_error(rendered, document, tmp_path, format):
     with pytest.raises(UnreadableFileError):
         rendered(document, format, tmp_path / "gone")
+
+
+def test_a_pdf_may_have_a_name_in_any_encoding(rendered, make, tmp_path):
+    original, path = pymupdf.open(), tmp_path / os.fsdecode("发票".encode("gbk"))
+    original.new_page()
+    path.write_bytes(original.tobytes())
+    pdf = pymupdf.open(stream=rendered(make.document(make.text("Paid")), "pdf", path))
+    assert pdf[0].get_text().split() == ["Paid"]
+
+
+def test_a_password_too_long_to_lock_by_is_refused(rendered, document, source):
+    with pytest.raises(BadOptionsError, match="40 characters"):
+        rendered(document, "pdf", source, "x" * 41)

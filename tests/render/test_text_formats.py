@@ -95,6 +95,11 @@ def test_formulas_are_maths_and_nothing_more(rendered, make):
     assert "$$a< b \\$  < img>[x] (y)$$ (1)\n\n\\$5 if $x_1$\n" in text
 
 
+def test_a_printed_word_is_no_formula_with_a_link(rendered, make):
+    text = r"$\href{x}{y}$"
+    assert r"\$\\href{x}{y}\$" in rendered(make.document(make.text(text)), "md")
+
+
 def test_plain_text(rendered, document, make):
     assert "Item\tAmount\nPaper\t-12.50\n墨水\t3.00\n\n--- Page 2 ---" in rendered(document, "txt")
     assert rendered(make.document(make.text("a\x1b[2J")), "txt") == "a\ufffd[2J\n\n"
@@ -120,6 +125,8 @@ def test_csv_is_one_rectangle(rendered, document):
         ("＝1", "'＝1"),
         ("a;=1", "a;'=1"),
         ("-1,234.50", "-1,234.50"),
+        ("-1 234,50", "-1 234,50"),
+        ("+44 20 7946 0000", "'+44 20 7946 0000"),
         ("-", "-"),
     ],
 )
