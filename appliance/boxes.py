@@ -70,3 +70,8 @@ def share_inside(box: Box, outer: Box) -> float:
 def centred_in(boxes: Boxes, outer: Box | Boxes) -> NDArray[np.bool_]:
     centres = (boxes[:, :2] + boxes[:, 2:]) / 2
     return np.asarray(((centres >= outer[:2]) & (centres <= outer[2:])).all(axis=1))
+
+
+def runs_in(flags: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """For each unbroken run of true flags: where it starts, and the place after its end."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)

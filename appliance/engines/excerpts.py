@@ -22,10 +22,11 @@ class Excerpt:
     # As fractions of the line: where the strip lies, and where the words do.
     outer: tuple[float, float] = 0, 1
     inner: tuple[float, float] = 0, 1
+    company: Strip | None = None  # another line's end, where it has no context of its own
 
     @classmethod
-    def whole(cls, strip: Strip, reading: Reading) -> "Excerpt":
-        return cls(strip, reading, slice(0, len(reading.text)))
+    def whole(cls, strip: Strip, reading: Reading, company: Strip | None = None) -> "Excerpt":
+        return cls(strip, reading, slice(0, len(reading.text)), company=company)
 
     def own_part(self, reading: Reading) -> Reading:
         """A reading of the strip, without the context, and with centres along the line."""

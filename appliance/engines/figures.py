@@ -12,6 +12,7 @@ from appliance.boxes import (
     grown,
     height_of,
     rounded,
+    runs_in,
     share_inside,
     shared_height,
     shared_width,
@@ -19,6 +20,7 @@ from appliance.boxes import (
     width_of,
 )
 from appliance.document import Box, Line
+from appliance.engines.marks.masks import closed, opened
 from appliance.engines.region import Region, line_height, without
 from appliance.engines.rules import piece_boxes
 from appliance.engines.upright import Sheet
@@ -60,10 +62,8 @@ def with_figures(
         all_ink = cv2.countNonZero(sheet.ink.mask[sheet.ink.within(box)])
         return cv2.countNonZero(patch) > max(share * patch.size, LEAST_DRAWN * all_ink)
 
-    seen = cv2.morphologyEx(pictures.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
-    proposed = [
-        rounded(box) for box in piece_boxes(np.asarray(seen)) * np.tile(size, 2) / len(pictures)
-    ]
+    seen = piece_boxes(opened(pictures.view(np.uint8), 5))
+    proposed = [rounded(box) for box in seen * np.tile(size, 2) / len(pictures)]
     proposed += [region.bbox for region in regions if region.kind == "figure"]
     drawings = [box for box in _drawings(sheet, drawn, height) if not _at_edge(box, size)]
     boxes = [box for box in proposed if inked(box, LEAST_INK) and not _is_border(box, size)]
@@ -94,8 +94,7 @@ def _drawings(sheet: Sheet, drawn: Pixels, height: float) -> list[Box]:
     ):
         if drawn[y0:y1, x0:x1].mean() > 0.03 * 255:  # not the corners of a frame or a sheet
             coarse[y0 // cell : y1 // cell + 1, x0 // cell : x1 // cell + 1] = 1
-    gap = np.ones((round(4 * REACH) | 1,) * 2, np.uint8)
-    clusters = piece_boxes(np.asarray(cv2.morphologyEx(coarse, cv2.MORPH_CLOSE, gap)))
+    clusters = piece_boxes(closed(coarse, round(4 * REACH) | 1))
     return [rounded(box) for box in clusters * cell / sheet.ink.scale]
 
 
@@ -112,8 +111,7 @@ def _by_column(
     used = sheet.ink.mask[sheet.ink.within(box)].max(axis=0, initial=0) > 0
     for line in near:
         used[sheet.ink.within((line[0] - x0, 0, line[2] - x0, 0))[1]] = True
-    gaps = np.flatnonzero(np.diff(used, prepend=True, append=True)).reshape(-1, 2)
-    middles = x0 + gaps.mean(axis=1) / sheet.ink.scale
+    middles = x0 + runs_in(~used).mean(axis=1) / sheet.ink.scale
     gutters = [
         round(x) for x in middles if any(b[2] < x for b in near) and any(b[0] > x for b in near)
     ]

@@ -15,7 +15,7 @@ CAPTION = re.compile(
     r"[\dIVX一二三四五六七八九十][\d.-]*\s?([.:：—-]|\s?[^a-z\s,]|$)"
 )
 _CHINESE_SECTION = re.compile(
-    r"[一二三四五六七八九十]{1,3}\s?[、,，]|第[一二三四五六七八九十\d]{1,3}[章节条部]"
+    r"[一二三四五六七八九十]{1,3}\s?[、,，.．]|第[一二三四五六七八九十\d]{1,3}[章节条部]"
 )
 _FILLED_IN = re.compile(r"\D{1,8}：.{4}")  # a label with its value
 LONGEST_HEADING = 200  # characters

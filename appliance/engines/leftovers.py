@@ -19,6 +19,7 @@ from appliance.boxes import (
 )
 from appliance.document import Block, Box, Line
 from appliance.engines.lines import read_each, read_lines
+from appliance.engines.marks.masks import closed
 from appliance.engines.region import line_height
 from appliance.engines.rules import Rules, piece_boxes
 from appliance.engines.upright import Sheet
@@ -60,8 +61,7 @@ def drawn_ink(sheet: Sheet, lines: list[Line], rules: Rules, marks: list[Box]) -
 def stray_writing(sheet: Sheet, drawn: Pixels, height: float) -> Boxes:
     """The runs of leftover ink that have the height of text and stand clear of other ink."""
     scale = sheet.ink.scale
-    gap = np.ones((3, round(LETTER_GAP * height * scale) | 1), np.uint8)
-    runs = piece_boxes(np.asarray(cv2.morphologyEx(drawn, cv2.MORPH_CLOSE, gap))) / scale
+    runs = piece_boxes(closed(drawn, round(LETTER_GAP * height * scale) | 1, 3)) / scale
     heights, widths = runs[:, 3] - runs[:, 1], runs[:, 2] - runs[:, 0]
     sized = (heights > LEAST_HEIGHT * height) & (heights < MOST_HEIGHT * height)
     return np.asarray(runs[sized & (widths > 0.15 * height)])

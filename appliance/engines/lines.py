@@ -18,6 +18,7 @@ from appliance.recognize.columns import read_columns
 from appliance.recognize.ctc import Reading
 from appliance.recognize.reader import Reader
 from appliance.recognize.strip import Strip
+from appliance.spacing import spaced_words
 
 # Below this mean, what the detector found is a smudge or a piece of a picture.
 LEAST_CONFIDENCE, LEAST_FOR_ONE = 0.5, 0.65
@@ -150,15 +151,10 @@ def split_line(line: Line, before: list[int]) -> list[Line]:
     """Cut a line in front of the words at the given positions."""
     if not before:
         return [line]
-    offsets, position = [], 0
-    for word in line.words:
-        position = max(position, line.text.find(word.text, position))
-        offsets.append(position)
-        position += len(word.text)
-    offsets.append(len(line.text))
+    texts = [word.text + space for word, space in spaced_words(line)]
     return [
         Line(
-            line.text[offsets[start] : offsets[end]].strip(),
+            "".join(texts[start:end]).strip(),
             union(word.bbox for word in line.words[start:end]),
             line.confidence,
             line.words[start:end],

@@ -7,6 +7,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from appliance.engines.company import Company
 from appliance.engines.excerpts import Excerpt, excerpts_of, with_excerpts
 from appliance.engines.upright import Sheet
 from appliance.recognize.ctc import Reading
@@ -20,6 +21,7 @@ WORD_AGAIN, NUMBER_AGAIN = 0.8, 0.98
 # The second look has more margin, so that it errs otherwise, and it wins a near tie.
 SECOND_LOOK_MARGIN, SECOND_LOOK_LEAD = 0.08, 0.05
 DISPUTED = 0.9
+SURE_IN_COMPANY = 0.65  # and then it beats a glance at the character alone, however sure
 # In strip heights. Equal digits need one of the reader's steps between them, a sixth of its height.
 LEAST_PITCH, ROOMY_PITCH = 0.3, 0.46
 _REPEATING_DIGITS = re.compile(r"\d*(\d)\1\d*")
@@ -33,21 +35,20 @@ def best_readings(
     reader: Reader, sheet: Sheet, strips: list[Strip]
 ) -> tuple[list[Strip], list[Reading]]:
     """Each strip, running the way in which it reads best, and that reading."""
-    strips = [strip.reversed() if abs(strip.direction) > 135 else strip for strip in strips]
+    strips, company = [strip.forwards() for strip in strips], Company(sheet.strips)
     readings = reader.read(sheet.scan, sheet.on_scan(strips), list(map(_squeeze, strips)), True)
     retries = [
         (number, excerpt)
         for number, (strip, reading) in enumerate(zip(strips, readings, strict=True))
-        for excerpt in _in_doubt(strip, reading)
+        for excerpt in _in_doubt(strip, reading, company)
     ]
-    ways = [excerpt.strip.widened(SECOND_LOOK_MARGIN) for _, excerpt in retries]
-    stretches = [_stretch(strips[number], excerpt.reading) for number, excerpt in retries]
-    seconds = reader.read(sheet.scan, sheet.on_scan(ways), stretches)
+    seconds = _second_looks(reader, sheet, [(strips[n], excerpt) for n, excerpt in retries])
     settled: defaultdict[int, list[tuple[Excerpt, Reading]]] = defaultdict(list)
     turned: dict[int, tuple[Strip, Reading]] = {}
     for (number, excerpt), second in zip(retries, seconds, strict=True):
         if abs(excerpt.strip.direction - strips[number].direction) < 30:
-            settled[number].append((excerpt, _settled(excerpt.reading, excerpt.own_part(second))))
+            best = _settled(excerpt.reading, excerpt.own_part(second), bool(excerpt.company))
+            settled[number].append((excerpt, best))
         elif number not in turned or _merit(second) > _merit(turned[number][1]):
             turned[number] = excerpt.strip, second
     for number, changes in settled.items():
@@ -58,17 +59,34 @@ def best_readings(
     return strips, readings
 
 
+def _second_looks(
+    reader: Reader, sheet: Sheet, excerpts: list[tuple[Strip, Excerpt]]
+) -> list[Reading]:
+    """Each excerpt comes with its whole line."""
+
+    def framed(strip: Strip) -> Strip:
+        return sheet.on_scan([strip.widened(SECOND_LOOK_MARGIN)])[0]
+
+    return reader.read(
+        sheet.scan,
+        [framed(excerpt.strip) for _, excerpt in excerpts],
+        [_stretch(line, excerpt.reading) for line, excerpt in excerpts],
+        company={n: framed(one.company) for n, (_, one) in enumerate(excerpts) if one.company},
+    )
+
+
 def _squeeze(strip: Strip) -> float:
     return SQUEEZE if strip.height >= COARSE_HEIGHT else COARSE_SQUEEZE
 
 
-def _in_doubt(strip: Strip, reading: Reading) -> list[Excerpt]:
+def _in_doubt(strip: Strip, reading: Reading, company: Company) -> list[Excerpt]:
     if abs(strip.direction) > 45:  # read downwards so far; it may run upwards, or be one glyph
         short = strip.length < 2.5 * strip.height
         ways = strip.reversed(), Strip.level(strip.box) if short else strip
         return [Excerpt.whole(way, reading) for way in ways]
-    if len(reading.text) <= 1:  # with no neighbours, a glance is sure of O for 0
-        return [Excerpt.whole(strip, reading)]
+    if len(reading.text) <= 1:
+        lone, before = company.of(strip)
+        return [Excerpt.whole(lone, reading, before)]
     return excerpts_of(strip, reading, _unsure_characters(strip, reading))
 
 
@@ -97,9 +115,10 @@ def _stretch(strip: Strip, reading: Reading) -> float:
     return 1.0 if pitch == np.inf else min(max(ROOMY_PITCH / pitch, least), 2)
 
 
-def _settled(first: Reading, second: Reading) -> Reading:
+def _settled(first: Reading, second: Reading, in_company: bool = False) -> Reading:
     """A number on which two looks disagree is doubtful, however sure the better one is."""
-    better, other = (second, first) if _second_wins(first, second) else (first, second)
+    sure = in_company and len(second.text) == 1 and second.confidence > SURE_IN_COMPANY
+    better, other = (second, first) if sure or _second_wins(first, second) else (first, second)
     probabilities = better.probabilities.copy()
     for number in _FIGURES.finditer(better.text):
         if number[0] not in _FIGURES.findall(other.text):

@@ -39,7 +39,7 @@ def without_seals(
     return lines, comments
 
 
-def doubt_covered_text(blocks: list[Block], covers: list[Box], sure: float = 2.0) -> None:
+def doubt_covered_text(blocks: list[Block], covers: list[Box], sure: float = np.inf) -> None:
     """Mark the words under each cover, but for those read with at least `sure`."""
     for cover in covers:
         for block in (b for b in blocks if b.type != "comment" and share_inside(cover, b.bbox)):

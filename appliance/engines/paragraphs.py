@@ -6,7 +6,7 @@ from statistics import median
 
 import numpy as np
 
-from appliance.boxes import boxes_of, height_of, share_inside, shared_height, shared_width, width_of
+from appliance.boxes import boxes_of, height_of, shared_height, shared_width, width_of
 from appliance.document import BlockType
 from appliance.engines.region import (
     Region,
@@ -24,8 +24,7 @@ LIST_MARKER = re.compile(
     r"|(\d{1,2}|[一二三四五六七八九十]{1,2})[.)）、](?![\d.])|\(?([a-z]|[ivx]{2,4})\)"
 )
 _SURE_MARKERS = "•●▪■一二三四五六七八九十"  # no sentence wraps onto a line that starts so
-# The options of a question: "A 2", "B. none", "(C) all".
-_OPTION = re.compile(r"[(（]?[A-J]([.)）、．]|\s|\d|$)")
+_RUN_IN_HEAD = re.compile(r"[A-Z][A-Z ]{3,40}:")  # "SUMMARY: This notice..."
 SENTENCE_END = re.compile(r"[.!?:。！？：；;][\"'”’)）]?$")
 # In line heights.
 INDENT = 0.6
@@ -68,37 +67,6 @@ def _without_margin_notes(region: Region) -> list[Region]:
     return without([region], [line for part in aside for line in part.lines]) + aside
 
 
-def with_options_attached(regions: list[Region]) -> list[Region]:
-    """The lettered options under a question are part of it."""
-    regions = sorted(regions, key=lambda region: region.bbox[1])
-    for question in [
-        region
-        for region in regions
-        if re.search("[?？]", region.text) or (region.kind == "list_item" and region.is_prose)
-    ]:
-        while question.kind in ("text", "list_item") and question in regions:
-            x0, y0, x1, y1 = question.bbox
-            below = (x0, y0, x1, y1 + round(2.5 * question.line_height))
-            options = [
-                r
-                for r in regions
-                if r is not question and share_inside(r.bbox, below) > 0.1 and _are_options(r)
-            ]
-            if not options or not any(
-                _OPTION.match(x.text) for r in (question, *options) for x in r.lines[1:] or r.lines
-            ):
-                break
-            regions = [region for region in regions if region not in (question, *options)]
-            question = Region.of(question.kind, [x for r in (question, *options) for x in r.lines])
-            regions.append(question)
-    return regions
-
-
-def _are_options(region: Region) -> bool:
-    brief = all(len(line.text) < 8 or _OPTION.match(line.text) for line in region.lines)
-    return region.kind in ("text", "list_item", "formula") and brief and not region.is_prose
-
-
 def _split(region: Region) -> list[Region]:
     rows = region.rows
     if len(rows) < 2:
@@ -131,6 +99,8 @@ def _starts_anew(region: Region, rows: list[Row], so_far: list[Row]) -> bool:
         return row[0].bbox[0] < so_far[0][0].bbox[0] + INDENT * height
     if not region.is_prose:
         return False
+    if ended and _RUN_IN_HEAD.match(row[0].text):
+        return True
     indented = all(
         0 < row[0].bbox[0] - other[0].bbox[0] - INDENT * height < 3 * height for other in rows[::2]
     )
@@ -145,9 +115,10 @@ def _runs_on(above: Region, below: Region) -> bool:
         return False
     last, first = row_box(above.rows[-1]), row_box(below.rows[0])
     height = above.line_height
+    leading = last[1] - row_box(above.rows[-2])[3] if len(above.rows) > 1 else 0
     return (
         len(above.rows[-1]) == 1
-        and first[1] - last[3] < 0.7 * height
+        and first[1] - last[3] < max(0.7 * height, leading + 0.3 * height)
         and height_of(first) < OTHER_SIZE * height < OTHER_SIZE**2 * height_of(first)
         and width_of(last) > 12 * height
         and last[2] > max(above.bbox[2], below.bbox[2]) - SHORT_LINE * height

@@ -6,7 +6,8 @@ from appliance.document import Line
 from appliance.engines.figures import with_figures
 from appliance.engines.kinds import with_kinds_settled
 from appliance.engines.maths import with_formulas
-from appliance.engines.paragraphs import as_paragraphs, with_options_attached
+from appliance.engines.paragraphs import as_paragraphs
+from appliance.engines.questions import with_options_attached
 from appliance.engines.region import Region, line_height, linked_groups, without
 from appliance.engines.rules import Rules
 from appliance.engines.tables.finding import with_tables

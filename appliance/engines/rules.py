@@ -7,7 +7,7 @@ import numpy as np
 
 from appliance.boxes import Boxes, centred_in, rounded
 from appliance.document import Box
-from appliance.engines.marks.masks import opened
+from appliance.engines.marks.masks import dilated, opened
 from appliance.intake.ink import Ink
 from appliance.intake.scan import Pixels
 
@@ -40,7 +40,7 @@ def find_rules(ink: Ink, line_height: float) -> Rules:
     thin = marked & ~solid
     across = opened(thin, max(12, round(LEAST_ACROSS * height)) | 1, 1)
     down = opened(thin, 1, max(10, round(LEAST_DOWN * height)) | 1)
-    mask: Pixels = np.asarray(cv2.dilate(across | down, np.ones((3, 3), np.uint8)))
+    mask = dilated(across | down, 3)
     return Rules(piece_boxes(across) / ink.scale, piece_boxes(down) / ink.scale, mask)
 
 

@@ -4,7 +4,7 @@ from itertools import islice
 
 import numpy as np
 
-from appliance.boxes import boxes_of, height_of, union, width_of
+from appliance.boxes import boxes_of, height_of, runs_in, union, width_of
 from appliance.document import Box, Line
 from appliance.engines.lines import read_each
 from appliance.engines.region import line_height
@@ -49,9 +49,7 @@ def _may_be_column(line: Line, height: float) -> bool:
 def _figure_strips(sheet: Sheet, line: Line, height: float) -> list[Strip]:
     x0, y0, x1, _ = line.bbox
     inked = sheet.ink.mask[sheet.ink.within(line.bbox)].any(axis=1)
-    runs = (
-        np.flatnonzero(np.diff(inked, prepend=False, append=False)).reshape(-1, 2) / sheet.ink.scale
-    )
+    runs = runs_in(inked) / sheet.ink.scale
     middles = y0 + runs[np.diff(runs)[:, 0] > 0.35 * height].mean(axis=1)
     reach = np.array([-0.25, -0.5, 0.25, 0.5]) * height
     return [Strip.level(np.array([x0, y, x1, y]) + reach) for y in middles]

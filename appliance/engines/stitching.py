@@ -1,9 +1,11 @@
 """Join the pieces of a table that runs over several pages."""
 
+import re
 from itertools import pairwise
 
 from msgspec.structs import replace
 
+from appliance.boxes import width_of
 from appliance.document import Block, Cell, JoinedTable, Page
 from appliance.table_markup import rows_of, table_html
 
@@ -12,8 +14,8 @@ _FURNITURE = ("header", "footer", "footnote", "comment", "barcode")
 _CONTINUED = ("continued", "cont.", "cont'd", "续")
 # The share of the page's height within which a table must reach its foot to have been cut by it.
 FOOT = 0.35
-# Column borders of two pieces agree within this share of the table's width.
-SAME_COLUMNS = 0.06
+SAME_WIDTH = 0.12  # the share by which the widths of two pieces may differ
+_AMOUNT = re.compile(r"\d[.,]\d|[$€£¥￥:：]")
 
 
 def joined_tables(pages: list[Page]) -> list[JoinedTable]:
@@ -53,7 +55,7 @@ def _says_continued(block: Block) -> bool:
 
 def _is_page_number(block: Block) -> bool:
     return (
-        not block.cells
+        not _AMOUNT.search(block.text)  # a total ends its table
         and len(block.text) < 16
         and block.type == "text"
         and any(map(str.isdigit, block.text))
@@ -71,12 +73,8 @@ def _continues(page: Page, above: Block, below: Block) -> bool:
     own_header = any(cell.header for cell in first_row) and not any(
         c.text[:1].isdigit() for c in first_row
     )
-    widths = [(box := block.upright_bbox or block.bbox)[2] - box[0] for block in (above, below)]
-    return (
-        reaches_foot
-        and not own_header
-        and abs(widths[0] - widths[1]) < 2 * SAME_COLUMNS * widths[0]
-    )
+    widths = [width_of(block.upright_bbox or block.bbox) for block in (above, below)]
+    return reaches_foot and not own_header and abs(widths[0] - widths[1]) < SAME_WIDTH * widths[0]
 
 
 def _width(cells: list[Cell]) -> int:

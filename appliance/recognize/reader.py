@@ -1,6 +1,7 @@
 """The reader: the characters of a line's image, by connectionist temporal classification."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from operator import add
 
 import cv2
 import msgspec
@@ -33,25 +34,34 @@ class Reader:
         strips: Sequence[Strip],
         squeeze: float | Sequence[float] = 1.0,
         glance: bool = False,
+        company: Mapping[int, Strip] | None = None,
     ) -> list[Reading]:
-        """`squeeze` narrows the lines, all alike or each by its own factor."""
-        canvases = self._glance if glance else self._full
-        lengths = [
-            max(LEAST_STEPS, round(by * self.height * strip.length / strip.height / STEP))
-            for strip, by in zip(strips, np.broadcast_to(squeeze, len(strips)), strict=True)
-        ]
+        """`squeeze` narrows the lines, all alike or each by its own factor. A line's `company`, by
+        its number, is shown in front of it and is no part of its reading."""
+        canvases, company = self._glance if glance else self._full, company or {}
+        squeezes = np.broadcast_to(squeeze, len(strips))
+        lengths = list(map(self._steps, strips, squeezes))
+        leads = [self._steps(company[n], 1) if n in company else 0 for n in range(len(strips))]
 
-        def draw(line: int) -> Pixels:
-            image = strips[line].cut_from(pixels, lengths[line] * STEP, canvases.height)
+        def cut(strip: Strip, steps: int) -> Pixels:
+            image = strip.cut_from(pixels, steps * STEP, canvases.height)
             return np.asarray(cv2.normalize(image, image, 0, 255, cv2.NORM_MINMAX))
 
-        return list(map(self.alphabet.decode, canvases.read(lengths, draw)))
+        def draw(line: int) -> Pixels:
+            own = cut(strips[line], lengths[line])
+            return np.hstack([cut(company[line], leads[line]), own]) if leads[line] else own
+
+        found = canvases.read(list(map(add, leads, lengths)), draw)
+        return [self.alphabet.decode(one[lead:]) for one, lead in zip(found, leads, strict=True)]
 
     def read_images(self, images: Iterable[Pixels]) -> list[Reading]:
         """Each image is `height` high, and a whole number of steps long."""
         lines = list(images)
         lengths = [image.shape[1] // STEP for image in lines]
         return list(map(self.alphabet.decode, self._full.read(lengths, lines.__getitem__)))
+
+    def _steps(self, strip: Strip, squeeze: float) -> int:
+        return max(LEAST_STEPS, round(squeeze * self.height * strip.length / strip.height / STEP))
 
 
 def _canvases(backend: Backend, name: str) -> Canvases:

@@ -60,6 +60,10 @@ class Strip:
         """The same band, read upside down."""
         return Strip(self.posts[::-1, ::-1])
 
+    def forwards(self) -> "Strip":
+        """Reversed, if it runs from right to left."""
+        return self.reversed() if abs(self.direction) > 135 else self
+
     def mirrored(self) -> "Strip":
         return Strip(self.posts[::-1])
 

@@ -1,17 +1,20 @@
 """Lines on canvases, and words read a second time."""
 
+import matplotlib
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import ImageFont
 
 from appliance.document import Line
 from appliance.engines import looks
 from appliance.engines.excerpts import excerpts_of, with_excerpts
 from appliance.engines.lines import DOUBTFUL_DIGIT, without_repeats
 from appliance.recognize.canvas import STEP, Canvases
-from appliance.recognize.ctc import Reading
+from appliance.recognize.ctc import Alphabet, Reading, Steps
 from appliance.recognize.strip import Strip
+from tests.support.drawing import Canvas
 
 
 class Echo:
@@ -78,3 +81,18 @@ def test_a_line_detected_twice_is_kept_once_but_equal_lines_stay():
     inner = Line("Totai due 12.50", (120, 112, 380, 150), 1, [])
     below = Line("Total due 12.50", (100, 150, 400, 210), 1, [])
     assert without_repeats([inner, band, below]) == [band, below]
+
+
+def test_slashed_zeros_and_narrow_ones_that_stand_alone(read):
+    font = ImageFont.truetype(f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSansMono.ttf", 17)
+    canvas, digits = Canvas(700, 520), "0100110100"
+    for row, digit in enumerate(digits):
+        canvas.pen.text((40, 40 + 44 * row), f"CASH PAID {row + 10}.50", 0, font)
+        canvas.pen.text((420, 40 + 44 * row), digit, 0, font)
+    lines = [line for block in read(canvas.pixels).blocks for line in block.lines]
+    assert "".join(line.text for line in lines if line.bbox[0] > 400) == digits
+
+
+def test_a_wide_space_is_no_text():
+    steps = Steps(np.array([[0, 1], [2, 0], [0, 1]]), np.array([[1, 0]] * 3, np.float32))
+    assert Alphabet(["blank", "a", "\u3000", " "]).decode(steps).text == ""

@@ -200,3 +200,14 @@ def test_repeated_digits_in_narrow_print_are_all_there(read):
     numbers = ["Ref 55554224 paid", "Sum 1000000 kept", "Key 77111188 lost"]
     image = Canvas(700, 300).lines(numbers, size=30).image
     assert text_of(read(image.resize((380, 300))).blocks).split() == " ".join(numbers).split()
+
+
+def test_options_stay_with_their_question(read):
+    canvas = Canvas().write(
+        100, 100, "4. Emilia used four of her eight stamps to mail letters, and so"
+    )
+    canvas.write(130, 138, "how many has she left?").lines(SENTENCES[:3], y=500)
+    canvas.lines(["A  2", "B  3"], 140, 200).lines(["C  4", "D  5"], 420, 200)
+    first, *_ = read(canvas.pixels).blocks
+    assert first.text.startswith("4. Emilia")
+    assert first.text.endswith("D 5")

@@ -104,3 +104,10 @@ def test_a_continued_table_is_joined_without_its_repeated_header():
 )
 def test_other_tables_stay_apart(following):
     assert joined_tables([page_with(0, PRICES), following]) == []
+
+
+@pytest.mark.parametrize(("under", "joined"), [("Page 1 of 2", 1), ("Total 1,200.00", 0)])
+def test_a_total_ends_its_table_and_a_page_number_does_not(under, joined):
+    first = page_with(0, PRICES)
+    first.blocks.append(Block("text", (500, 955, 650, 975), under, 1.0))
+    assert len(joined_tables([first, page_with(1, PRICES)])) == joined

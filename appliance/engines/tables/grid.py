@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from appliance.boxes import Boxes, boxes_of, rounded
+from appliance.boxes import Boxes, boxes_of, rounded, runs_in
 from appliance.document import Box, Line
 from appliance.engines.region import Row, row_box, text_rows
 from appliance.engines.rules import Rules, ruled_positions
@@ -84,7 +84,7 @@ def _column_borders(
         if not inside.any():
             return (low + high) / 2
         clear = inside & (crossing == crossing[inside].min())
-        runs = np.flatnonzero(np.diff(clear, prepend=False, append=False)).reshape(-1, 2)
+        runs = runs_in(clear)
         start, end = runs[np.diff(runs)[:, 0].argmax()]
         return float(places[start] + places[end - 1]) / 2
 
