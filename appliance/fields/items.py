@@ -85,7 +85,7 @@ class ItemTable:
             return []
         unknown = [
             phrase.area
-            for phrase in row.split()
+            for phrase in row.phrases
             if all(phrase.area.overlap(area) <= 0 for area in heading.values())
         ]
         if self._spec.key not in heading:
@@ -98,7 +98,7 @@ class ItemTable:
     def _sorted_into(self, heading: Heading, row: Passage) -> _Draft:
         """Words, not whole lines, go into columns: a line may run across several."""
         draft = _Draft(row.area, row.tokens[0].page)
-        for phrase in (phrase for phrase in row.split() if not phrase.is_vertical):
+        for phrase in (phrase for phrase in row.phrases if not phrase.is_vertical):
             words = phrase.split(_WORD)
             start = _nearest(heading, words[0])[0]
             for word in words:

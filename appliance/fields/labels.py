@@ -1,6 +1,7 @@
 """Where a profile's labels occur in a text, in spite of spacing, case and common misreadings."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -64,7 +65,12 @@ class Labels:
     def __init__(self, labels: Iterable[str]) -> None:
         ordered = sorted(set(labels), key=lambda label: (-len(key_of(label)), label))
         self._words = {word.lower() for label in ordered for word in _LONG_WORD.findall(label)}
-        self._pattern = re.compile("|".join(map(_pattern, ordered)) or "$^", re.IGNORECASE)
+        by_initial: defaultdict[str, list[str]] = defaultdict(list)
+        for label in ordered:
+            by_initial[key_of(_words_of(label)[0])[0]].append(_pattern(label))
+        # So that at each place in a text, a few labels are tried and not hundreds.
+        groups = (f"(?={_letter(key)})(?:{'|'.join(group)})" for key, group in by_initial.items())
+        self._pattern = re.compile("|".join(groups) or "$^", re.IGNORECASE)
 
     def find(self, passage: Passage) -> list[Hit]:
         text = self._respelt(passage)
@@ -110,15 +116,20 @@ def labels_for(labels: frozenset[str]) -> Labels:
     return Labels(labels)
 
 
+def _words_of(label: str) -> list[str]:
+    return re.findall(r"[^\W_]+|#", label.lower().translate(_SIMPLIFIED))
+
+
+def _letter(letter: str) -> str:
+    return _LOOKALIKES.get(letter, re.escape(letter))
+
+
 def _pattern(label: str) -> str:
     within = "[ .]?"
     if re.search(f"[{HAN}]", label):
         # Chinese forms spread a short label over the width of its cell.
         within = r"\s?" if len(label) < 4 else r"[ \n()、/]{0,3}"
-    words = [
-        within.join(_LOOKALIKES.get(letter, re.escape(letter)) for letter in word)
-        for word in re.findall(r"[^\W_]+|#", label.lower().translate(_SIMPLIFIED))
-    ]
+    words = [within.join(map(_letter, word)) for word in _words_of(label)]
     key = key_of(label)
     before = "(?<![a-z])" if key[0].isascii() else ""
     after = "(?![a-z])" if key[-1].isascii() and key[-1] != "#" else ""

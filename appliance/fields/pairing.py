@@ -88,7 +88,7 @@ class Pairing:
         if side == "right":
             yield from self._after(row, hit, kind)
         elif side == "left":
-            phrases = self.rows[row][max(0, hit.start - _SIGHT) : hit.start].split()
+            phrases = self.rows[row][max(0, hit.start - _SIGHT) : hit.start].phrases
             for phrase in phrases[-1:]:
                 for mention in self.values.find(kind, phrase.text)[-1:]:
                     yield candidate_in(phrase, mention, not _is_filler(phrase.text[mention.end :]))
@@ -171,10 +171,9 @@ class Pairing:
                 yield candidate_in(first, mention, listed or suspect or mention.bare)
 
     def _starts_with_label(self, row: int, phrase: Passage) -> bool:
-        starts = (
-            self.rows[row].owners[hit.start] for hit in self.hits[row] if self.is_caption(row, hit)
-        )
-        return phrase.tokens[0] in starts
+        start = self.rows[row].starts[phrase.tokens[0]]
+        end = start + phrase.owners.count(phrase.tokens[0])
+        return any(self.is_caption(row, hit) for hit in self._hits_within(row, start, end))
 
 
 def candidate_in(passage: Passage, mention: Mention, loose: bool = False) -> Candidate:

@@ -79,9 +79,10 @@ class Passage:
         return list(dict.fromkeys(filter(None, self.owners)))
 
     @cached_property
-    def starts(self) -> dict[Token, int]:
+    def starts(self) -> dict[Token | None, int]:
         """Where each token's text begins."""
-        return {token: at for at, token in reversed(list(enumerate(self.owners))) if token}
+        places = zip(reversed(self.owners), range(len(self.owners) - 1, -1, -1), strict=True)
+        return dict(places)
 
     @cached_property
     def area(self) -> Area:
@@ -92,8 +93,12 @@ class Passage:
         tall = self.area.height > _VERTICAL * (self.area.right - self.area.left)
         return tall and len(self.raw) > 1 and not self.tokens[0].estimated
 
-    def split(self, piece: str = "[^\t]+") -> list["Passage"]:
-        """The stretches that match `piece`: unless told otherwise, the phrases."""
+    @cached_property
+    def phrases(self) -> list["Passage"]:
+        return self.split("[^\t]+")
+
+    def split(self, piece: str) -> list["Passage"]:
+        """The stretches that match `piece`."""
         return [self[match.start() : match.end()] for match in re.finditer(piece, self.text)]
 
 

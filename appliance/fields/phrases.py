@@ -58,10 +58,10 @@ def _read(block: Block, frame: _Frame) -> Iterator[Passage]:
     paragraph: list[Passage] = []
     for line in lines:
         if paragraph and (block.type == "table" or not _wraps(paragraph[-1], line, column)):
-            yield from Passage.join("\n", paragraph).split()
+            yield from Passage.join("\n", paragraph).phrases
             paragraph = []
         paragraph.append(line)
-    yield from Passage.join("\n", paragraph).split()
+    yield from Passage.join("\n", paragraph).phrases
 
 
 def _wraps(line: Passage, following: Passage, column: Area) -> bool:

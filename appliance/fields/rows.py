@@ -1,6 +1,6 @@
 """A document as rows of phrases, found by geometry whatever order its blocks are in."""
 
-from bisect import insort
+from bisect import bisect, insort
 from collections.abc import Iterator
 from typing import Literal
 
@@ -12,6 +12,7 @@ _SAME_ROW = 0.6  # line heights between middles; entries printed on a form sit t
 _OPEN_ROWS = 3  # a phrase may join one of this many rows, as curled paper interleaves them
 _REACH = 2.5  # line heights from a label to a value above or below it
 _ROWS_IN_REACH = 4
+_NEIGHBOURS = 2  # phrases that start left of a place and may still reach it
 _TOUCHING = 0.5  # line heights; any closer, and two pieces are one phrase
 
 
@@ -28,7 +29,7 @@ def stacked(
     for other in range(row + step, row + step * (_ROWS_IN_REACH + 1), step):
         if not 0 <= other < len(rows) or rows[other].tokens[0].page != page:
             return
-        phrase = max(rows[other].split(), key=lambda phrase: phrase.area.overlap(area))
+        phrase = _nearest(rows[other].phrases, area)
         gap = max(phrase.area.top - area.bottom, area.top - phrase.area.bottom)
         if phrase.area.overlap(area) > 0 and gap < _REACH * height:
             yield other, phrase
@@ -49,12 +50,18 @@ def _grouped(phrases: list[Passage]) -> list[list[Passage]]:
 
 def _offset(phrase: Passage, row: list[Passage]) -> float:
     """How far off the row's level the phrase is, judged by its nearest neighbour there."""
-    neighbour = max(row, key=lambda other: other.area.overlap(phrase.area))
+    neighbour = _nearest(row, phrase.area)
     ours, theirs = _first_line(phrase), _first_line(neighbour)
     height = max(1, min(ours.height, theirs.height))
     if neighbour.area.overlap(phrase.area) > height:
         return _SAME_ROW
     return abs(ours.middle - theirs.middle) / height
+
+
+def _nearest(row: list[Passage], area: Area) -> Passage:
+    """The phrase that shares most width with the area. Those of a row run left to right."""
+    first, last = (bisect(row, x, key=lambda one: one.area.left) for x in (area.left, area.right))
+    return max(row[max(0, first - _NEIGHBOURS) : last + 1], key=lambda one: one.area.overlap(area))
 
 
 def _first_line(phrase: Passage) -> Area:
