@@ -46,7 +46,8 @@ def as_paragraphs(regions: list[Region]) -> list[Region]:
         )
         if above and _runs_on(above, region):
             joined.remove(above)
-            region = Region.of(above.kind, above.lines + region.lines)
+            kind = region.kind if above.kind == "heading" else above.kind
+            region = Region.of(kind, above.lines + region.lines)
         joined.append(region)
     return [r for r in regions if r.kind not in FLOWING] + joined
 
@@ -112,7 +113,9 @@ def _starts_anew(region: Region, rows: list[Row], so_far: list[Row]) -> bool:
 def _runs_on(above: Region, below: Region) -> bool:
     """A full line with no full stop, and the next one close under it, are one paragraph."""
     if "heading" in (above.kind, below.kind) and above.kind != below.kind:
-        return False
+        mid_sentence = below.kind != "heading" and below.text[0].islower()
+        if not mid_sentence:
+            return False
     last, first = row_box(above.rows[-1]), row_box(below.rows[0])
     height = above.line_height
     leading = last[1] - row_box(above.rows[-2])[3] if len(above.rows) > 1 else 0
