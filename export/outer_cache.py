@@ -11,11 +11,10 @@ from backends.ov.decoder import additions_name
 
 
 def leave_cache_outside(model: ov.Model) -> None:
-    """Give only the new keys and values, and never join them to the past ones, in place.
+    """Give only the new keys and values, in place. `model` comes from `ov.convert_model`.
 
-    `model` comes from `ov.convert_model`. The CPU plugin has a kernel for a cache inside the graph,
-    but it takes as long for each further token of a step as for the first. Plain matrix products
-    read the cache once for all of them.
+    The CPU plugin has a kernel for a cache inside the graph, but it takes as long for each further
+    token of a step as for the first. Plain matrix products read the cache once for all of them.
     """
     names = [port.any_name for port in model.inputs if port.any_name.startswith(PAST)]
     results = [model.output(PRESENT + name.removeprefix(PAST)).get_node() for name in names]
@@ -24,7 +23,7 @@ def leave_cache_outside(model: ov.Model) -> None:
     for cached in joined:
         past, new = cached.get_node().input_values()
         additions[additions_name(past.get_partial_shape())].append(new)
-    attention = _Attention(model.input("bias"), model.input(names[0]))
+    attention = _Attention(model.input("bias"))
     for keys, values in zip(joined[::2], joined[1::2], strict=True):
         attention.replace(keys, values)
     others = [result for result in model.get_results() if result not in results]
@@ -41,34 +40,26 @@ def leave_cache_outside(model: ov.Model) -> None:
 
 
 class _Attention:
-    def __init__(self, bias: ov.Output, past: ov.Output) -> None:
+    """The plugin's own form of it transposes and scales every key at every step."""
+
+    def __init__(self, bias: ov.Output) -> None:
         self._biases = {1: bias}  # by the number of query heads that are stacked
-        slots = ops.gather(ops.shape_of(past), _integers(2), 0)
-        self._lengths = ops.concat([slots, _integers(-1)], 0)
 
     def replace(self, keys: ov.Output, values: ov.Output) -> None:
         query, attended = _attention_ends(keys, values)
         heads, key_heads, width = _length(query, 1), _length(keys, 1), _length(keys, 3)
         scaled = ops.multiply(query, np.float32(width**-0.5))
         stacked = ops.reshape(scaled, _integers(0, key_heads, -1, width), special_zero=True)
-        scores = [ops.matmul(stacked, part, False, True) for part in _parts(keys)]
-        weights = ops.softmax(ops.add(ops.concat(scores, 3), self._bias(heads // key_heads)), 3)
-        shares = ops.variadic_split(weights, 3, self._lengths).outputs()
-        sums = [
-            ops.matmul(*pair, False, False) for pair in zip(shares, _parts(values), strict=True)
-        ]
+        scores = ops.matmul(stacked, keys, False, True)
+        weights = ops.softmax(ops.add(scores, self._bias(heads // key_heads)), 3)
         shape = _integers(0, heads, -1, _length(values, 3))
-        attended.replace(ops.reshape(ops.add(*sums), shape, special_zero=True).output(0))
+        sums = ops.matmul(weights, values, False, False)
+        attended.replace(ops.reshape(sums, shape, special_zero=True).output(0))
 
     def _bias(self, stacked: int) -> ov.Output:
         if stacked not in self._biases:
             self._biases[stacked] = ops.concat([self._biases[1]] * stacked, 2).output(0)
         return self._biases[stacked]
-
-
-def _parts(joined: ov.Output) -> list[ov.Output]:
-    """The past and the new."""
-    return list(joined.get_node().input_values())
 
 
 def _attention_ends(keys: ov.Output, values: ov.Output) -> tuple[ov.Output, ov.Output]:
