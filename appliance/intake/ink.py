@@ -61,7 +61,7 @@ class Ink:
         coarse = resized(self.grey, *(-(-side // PAPER_REDUCTION) for side in size))
         self.paper = np.asarray(cv2.resize(_paper_shade(coarse), size))
         self.strength = np.asarray(cv2.absdiff(self.grey, self.paper))
-        sample = np.ascontiguousarray(self.strength[::3, ::3])
+        sample = np.ascontiguousarray(self.strength[::3, ::3], np.uint8)
         split, _ = cv2.threshold(sample, 0, 255, cv2.THRESH_OTSU)
         threshold = max(FAINTEST_INK, NOISE_MARGIN * grey_percentile(sample[::3], 50), 0.8 * split)
         self.threshold = threshold

@@ -3,7 +3,7 @@
 import re
 
 import numpy as np
-import simplejpeg
+import simplejpeg  # type: ignore[import-untyped]
 from PIL import Image
 
 from appliance.intake.pixels import grey_if_neutral

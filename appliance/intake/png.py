@@ -1,4 +1,4 @@
-"""A quick way through a whole PNG of 8-bit grey or colour. Any other is left to Pillow.
+"""A quick way through a whole PNG of 8-bit colour. Any other is left to Pillow.
 
 Pillow spends most of its time inflating row by row, which libdeflate does at once in a tenth of
 that. And a PNG filters each channel apart, so channels that are stored alike are unfiltered once.
@@ -18,7 +18,7 @@ from appliance.intake.scan import Pixels
 _HEADER = struct.Struct(">16xIIBBxxB")  # width, height, bits, colour type, interlacing
 _CHUNK = struct.Struct(">I4s")
 _SIGNATURE_BYTES, _CHECKSUM_BYTES = 8, 4
-_CHANNELS = {0: 1, 2: 3, 6: 4}  # by colour type
+_CHANNELS = {2: 3, 6: 4}  # by colour type
 _CHANGES_THE_LOOK = (b"tRNS", b"acTL", b"eXIf")
 _TEXTS = (b"tEXt", b"zTXt", b"iTXt")
 # Text that may hold an orientation: EXIF by another name, and XMP that says so or is compressed.
@@ -42,7 +42,7 @@ def opaque_pixels(data: bytes) -> Pixels | None:
     if rows[:, 0].max() >= _FILTERS or (channels == 4 and not _is_opaque(rows)):
         return None
     filtered = rows[:, 1:].reshape(height, width, channels)
-    colours = filtered[..., 0] if channels == 1 else grey_if_neutral(filtered)
+    colours = grey_if_neutral(filtered)
     if colours.ndim == 2:
         return _unfiltered(rows[:, :1], colours)
     planes = [_unfiltered(rows[:, :1], np.asarray(plane)) for plane in cv2.split(filtered)[:3]]

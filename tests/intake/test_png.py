@@ -29,7 +29,6 @@ def test_every_filter_gives_the_stored_pixels(filter, alpha):
     assert np.array_equal(opaque_pixels(encoded(NOISE, filter, alpha)), NOISE)
     grey = NOISE[..., :1].repeat(3, axis=2)
     assert np.array_equal(opaque_pixels(encoded(grey, filter, alpha)), NOISE[..., 0])
-    assert np.array_equal(opaque_pixels(encoded(NOISE[..., :1], filter)), NOISE[..., 0])
 
 
 @pytest.mark.parametrize("filter", FILTERS)

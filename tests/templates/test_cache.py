@@ -66,7 +66,9 @@ def test_a_filled_in_copy_gives_its_own_values_in_their_places(read, quarter_tur
 def test_intact_print_is_not_read_again(read, models, monkeypatch):
     counts, original = [], models.reader.read
     monkeypatch.setattr(
-        models.reader, "read", lambda *given: counts.append(len(given[1])) or original(*given)
+        models.reader,
+        "read",
+        lambda *given, **more: counts.append(len(given[1])) or original(*given, **more),
     )
     known = read(scanned(form(1, "en").pixels))
     assert sum(counts) < len(known.lines) / 3
@@ -102,7 +104,9 @@ def test_erased_and_struck_out_print_is_not_repeated_from_the_blank(read, models
     ImageDraw.Draw(image).line((x0, (y0 + y1) // 2, x1, (y0 + y1) // 2), "black", 2)
     strips, original = [], models.reader.read
     monkeypatch.setattr(
-        models.reader, "read", lambda *given: strips.extend(given[1]) or original(*given)
+        models.reader,
+        "read",
+        lambda *given, **more: strips.extend(given[1]) or original(*given, **more),
     )
     assert "dark" not in " ".join(texts(read(np.asarray(image))))
     assert any(share_inside(title.bbox, strip.box) > 0.8 for strip in strips)
