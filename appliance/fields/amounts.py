@@ -103,8 +103,10 @@ class Amounts:
     def _in_figures(self, text: str) -> Iterator[Mention]:
         for match in _AMOUNT.finditer(text):
             figures, mark = match["figures"], match["before"] or match["after"]
-            bare = figures.isdigit() and not mark and not match["scale"]
-            if bare and (len(figures) > _LONGEST_BARE or re.match(r"0\d", figures)):
+            bare = figures.replace(" ", "").isdigit() and not mark and not match["scale"]
+            if bare and (
+                len(figures.replace(" ", "")) > _LONGEST_BARE or re.match(r"0\d", figures)
+            ):
                 continue
             values, doubt = self._values(figures, mark)
             if scale := (match["scale"] or "").lower():

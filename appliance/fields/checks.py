@@ -9,6 +9,7 @@ from appliance.fields.items import Item
 from appliance.fields.profile import ITEMS, Check
 
 _HALF_CENT = Decimal("0.005")
+_MOST_ROUNDING = 1  # a till may round down to a whole unit
 
 Terms = dict[str, str]  # the reading used for each name
 
@@ -27,7 +28,7 @@ def check_product(item: Item, factors: tuple[str, str], result: str) -> None:
 
 
 def column_of(items: list[Item], name: str) -> list[Finding]:
-    return [item[name] for item in items if name in item]
+    return [item[name] for item in items if name in item and item[name].candidates]
 
 
 def sum_of(cells: list[Finding]) -> Decimal:
@@ -70,6 +71,11 @@ def check_is_final(total: Finding, charges: list[Finding], rates: Rates) -> None
             return
     if any(rates.give(Decimal(readings[0]), charge) for charge in known):
         total.overrule("a charge seems to be reckoned on it, and not to be part of it")
+    # Items alone come to the total before tax too, and the tax may have gone unread.
+    labelled = map(Decimal, total.readings(c for c in total.contenders if not c.loose))
+    uncharged = not any(finding.confirmed for finding in charges)
+    if uncharged and max(labelled, default=0) - _MOST_ROUNDING >= Decimal(readings[0]) > 0:
+        total.overrule("a larger amount has a label as good")
 
 
 def check_is_reduced(total: Finding, deductions: list[Finding]) -> None:

@@ -11,8 +11,8 @@ from appliance.fields.rows import stacked
 _BEFORE, _AFTER = 90, 40  # characters
 _ROWS_ABOVE = 2
 # What lies beyond another value, or the end of a sentence, is about something else.
-_BREAK = re.compile(r"\d[\d.,/-]{3,}|[a-z)]{3}\.\s(?=[A-Z])|[。;]")
-_END_OF_CLAUSE = re.compile(r"\t|\.\s|[。;,]")
+_BREAK = re.compile(r"\d[\d.,/-]{3,}|[a-z)]{3}(?<!incl|excl)\.\s(?=[A-Z])|[。;]")
+_END_OF_CLAUSE = re.compile(r"\t|(?<!incl|excl)\.\s|[。;,]")
 
 
 class Cues:

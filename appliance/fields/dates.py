@@ -23,7 +23,7 @@ _NAMED_OTHERWISE = re.compile(r"(?i)\b(?:sort(?:ing)?[ -]?code|s/c|version)\W{0,
 _PRINTED_ORDER = re.compile(r"(?i)\b(?:(dd)[-./]mm|mm[-./]dd)[-./]yy")
 _NEAR_YEARS = range(-2, 3)  # a date with a short year speaks only for those about as old
 _NUMERIC = re.compile(
-    rf"(?<!\d)(?<!\d[-./])(\d{{4}}|\d\d?) ?([-./]) ?(\d\d?|\d \d) ?\2 ?(\d{{4}}|\d\d?){_END}"
+    rf"(?<!\d)(?<!\d[-./])(\d{{4}}|\d\d?) ?([-–./]) ?(\d\d?|\d \d) ?\2 ?(\d{{4}}|\d\d?){_END}"
 )
 _ANY_DATE = re.compile(r"\d\d|年")
 _COMPACT = re.compile(r"(?<![\w./-])(\d{4})(\d\d)(\d\d)(?![\w/-])")

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import partial
 
 from appliance.fields.candidates import Finding
 from appliance.fields.labels import Hit, keys_of, labels_for
@@ -12,6 +13,7 @@ from appliance.fields.names import tidy
 from appliance.fields.pairing import WORDY, Pairing, candidate_in
 from appliance.fields.passage import Area, Passage
 from appliance.fields.profile import NUMERIC, Items, Profile
+from appliance.fields.provisos import is_suspect
 
 Item = dict[str, Finding]
 Heading = list[tuple[str | None, Area]]
@@ -20,6 +22,7 @@ _WRAPPED = 0.9  # line heights; a description that goes on has less space than t
 _LONGEST_UNIT = 3  # characters, as in "pcs" or "EUR"
 _WORD = r"(?:\S|(?<=\d[.,]) (?=\d))+"  # the reader may put a space after a decimal point
 _FIGURES = re.compile(r"\W{0,2}[A-Z]{0,3}\W?\d[\d.,'’ ]*\W{0,2}\w{0,3}|[$€£¥]")
+_MISREAD = re.compile(r"\d\S*[.,]\w\w$")  # figures with a letter among them
 
 
 @dataclass
@@ -111,7 +114,7 @@ class ItemTable:
         name, area = _nearest(heading, word)
         if area.overlap(word.area) <= 0 and not self._is_numeric(start):
             name = start
-        if _FIGURES.fullmatch(word.text):
+        if _FIGURES.fullmatch(word.text) or (name == start and _MISREAD.search(word.text)):
             return name
         if self._is_numeric(start) and len(word.text) <= _LONGEST_UNIT:
             return start
@@ -127,7 +130,8 @@ class ItemTable:
             whole = Mention(0, len(passage.raw), (tidy(passage.text),))
             return Finding(kind, [candidate_in(passage, whole)])
         mentions = self._pairing.values.find(kind, passage.text)
-        return Finding(kind, [candidate_in(passage, mention) for mention in mentions])
+        odd = [kind == "amount" and (m.bare or is_suspect(m, passage.text)) for m in mentions]
+        return Finding(kind, list(map(partial(candidate_in, passage), mentions, odd)))
 
     def _filled(self, draft: _Draft, name: str) -> bool:
         return bool(draft.cells.get(name) and self._finding(name, draft.cells[name]).candidates)
@@ -140,6 +144,10 @@ class ItemTable:
 
     def _has_key(self, draft: _Draft) -> bool:
         return self._filled(draft, self._spec.key)
+
+    def _is_misread(self, draft: _Draft) -> bool:
+        """An item whose key cannot be read is still an item."""
+        return any(_MISREAD.search(word.text) for word in draft.cells.get(self._spec.key, ()))
 
     def _is_priced(self, draft: _Draft, heading: Heading) -> bool:
         if self._spec.product is None:
@@ -167,7 +175,7 @@ class ItemTable:
         # Tills print an item's words on a row of their own, always before its figures or after.
         after = drafts and self._has_key(drafts[0]) and not _has_words(drafts[0].cells[name])
         for draft in drafts:
-            if self._has_key(draft):
+            if self._has_key(draft) or self._is_misread(draft):
                 nameless = not after and not _has_words(draft.cells[name])
                 if waiting and nameless and _adjoin(waiting, draft):
                     draft.cells[name] = waiting.cells[name]
@@ -184,7 +192,11 @@ class ItemTable:
     def _finished(self, draft: _Draft) -> Item:
         cells = [(name, draft.cells.get(name)) for name in self._spec.columns]
         findings = {name: self._finding(name, words) for name, words in cells if words}
-        return {name: finding for name, finding in findings.items() if finding.candidates}
+        return {
+            name: finding
+            for name, finding in findings.items()
+            if finding.candidates or name == self._spec.key
+        }
 
 
 def _nearest(heading: Heading, word: Passage) -> tuple[str | None, Area]:

@@ -2,6 +2,7 @@
 
 import re
 
+from appliance.fields.currencies import MARK
 from appliance.fields.mention import Mention
 from appliance.fields.passage import HAN
 
@@ -36,13 +37,13 @@ _NEXT_LABEL = re.compile(rf"(?:\s|^)[^\s:]+:|[{HAN}]{{1,4}}:")
 
 _CODE = re.compile(
     rf"""(?P<han>[{HAN}]{{1,8}}[〔\[(]\d{{4}}[〕\])]第?\d+号)
-    | (?<![A-Za-z\d]) (?:(?!NO\ )[A-Z]{{1,4}}\ (?=\d))? (?=[A-Za-z/_-]{{0,20}}\d)
+    | (?<![A-Za-z\d]) (?:(?!(?:NO|{MARK})\ )[A-Z]{{1,4}}\ (?=\d))? (?=[A-Za-z/_-]{{0,20}}\d)
       [A-Za-z\d]+(?:(?:[_.]|\ ?[-–—]\ ?|/|\ /\ (?=[A-Z]*\d))[A-Za-z\d]+)*""",
     re.VERBOSE,
 )
 _SHORTEST_CODE = 3  # characters; anything shorter may be a page or a till's number
 _DECIMAL = re.compile(r"\d{1,3}(?:\.\d{3})+|\d+\.\d\d")
-_MORE_DIGITS = re.compile(r"[ ,][A-Z]*\d[A-Z\d]*(?:\s|$)")
+_MORE_DIGITS = re.compile(r"[ ,][A-Z]*\d[A-Z\d]*(?:\s|$)|[-/](?:\n|$)")
 
 
 def has_legal_form(text: str) -> bool:

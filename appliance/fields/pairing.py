@@ -31,7 +31,7 @@ _FILLER = re.compile(
 )
 _END_OF_SENTENCE = re.compile(r"[a-z\d)]{3}\.\s[A-Z]|[。;]")
 _IN_WORDS = re.compile(r"(?i)\(?(?:金额|人民币)?\(?大写|\(?(?:amount )?in words|\(?say\b")
-_STARTS_A_PERIOD = re.compile(r" ?(?:[-–~至到]|to |until |through )\s?\d")
+_STARTS_A_PERIOD = re.compile(r" ?(?:[-–~至到]|to |until |through )\s?\d++(?!:)")
 _ARTICLE = re.compile(r"(?i)(?:^|\t)(?:the )?$")
 _ENDS_A_PHRASE = re.compile(r"[ :.#]*(?:\t|$)")
 _ENDS_A_LABEL = re.compile(r" ?[:\t]|$")

@@ -12,10 +12,10 @@ from appliance.fields.numerals import CHINESE_NUMERALS, ENGLISH_NUMERALS
 
 _GOING_ON = """only net gross in inc incl including included inclusive excl excluding exclusive ex
     payable paid due which that to for and as on at by with upon shall is was will subject the being
-    hereinafter from before within under all lump fixed firm say vat tax gst total subtotal"""
+    hereinafter from before within under all lump fixed firm say vat tax gst ttc total subtotal"""
 _HARMLESS_AFTER = re.compile(
-    rf"""[^\S\t]?(?: $ | \t(?!CR\b) | [.,;](?![A-Za-z]?\d) | [。、)] | \(?["“']
-      | [-/=*]{{1,3}}+(?!\ ?\S)
+    rf"""[^\S\t]?(?: $ | \t(?!CR\b) | [.,;](?![A-Za-z]?\d) | [。、)_] | \(?["“']
+      | [-/=*|:]{{1,3}}+(?!\ ?\S) | [^\W\d]{{2,8}}:
       | \(?[^\S\t]?
         (?: (?:{MARK}\ ?|[大小]写|[{CHINESE_NUMERALS}]{{2}}) | \d\d?\ ?%
           | \d[\d,.]*\ ?{MARK}?\)
@@ -32,12 +32,13 @@ _NOT_THE_WHOLE = re.compile(
     re.VERBOSE,
 )
 _PENCE_COLUMN = re.compile(r"\t\d\d(?:\t|$)")
-_STRAY_SIGN = re.compile(r"(?:\t[-(<]\t|\t[(<])$")
+# Before it: a sign that stands apart, or what makes it a percentage or the base of one.
+_SUSPECT_BEFORE = re.compile(r"(?:\t[-(<]\t|\t[(<]|(?<!\d)(?<!\d )%\W*|%\)? o[fn]\W*)$")
 _ODD_DECIMALS = re.compile(r"\.(?:\d|\d{3,})$")  # a digit was lost, or a comma misread
 _HARMLESS_REMARK = re.compile(
-    rf"""(?:{MARK} | [大小]写 | 含 | 增值 | 税率? | [\W\d] | (?i:\b(?:in|inc|incl|included|including
-    |inclusive|of|with|vat|gst|tax|taxes|all|items?|words|figures|gross|rounded|total|due|payable)
-    \b))*+""",
+    rf"""(?:{MARK} | [大小]写 | 含 | 增值 | 税率? | \d\ ?% | [^\w%] | \d | (?i:\b(?:in|inc
+    |incl|us|rs|included|including|inclusive|of|with|vat|gst|tax|taxes|all|items?|words
+    |figures|gross|rounded|total|due|payable)\b))*+""",
     re.VERBOSE,
 )
 
@@ -49,7 +50,7 @@ def is_suspect(amount: Mention, text: str) -> bool:
         all(map(_ODD_DECIMALS.search, amount.readings))
         or not _HARMLESS_AFTER.match(text, end)
         or _NOT_THE_WHOLE.match(text, end)
-        or _STRAY_SIGN.search(before)
+        or _SUSPECT_BEFORE.search(before)
         or (text.startswith(")", end) and "(" not in before)
         or ("." not in amount.readings[0] and _PENCE_COLUMN.match(text, end))
     )

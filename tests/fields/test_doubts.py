@@ -92,6 +92,15 @@ def test_a_rate_a_part_or_a_broken_figure_is_no_sure_price(text):
         ("total", "Total  100.00\nDiscount  20.00\nTo settle  80.00"),
         ("total", "Total  100.00\nLess 20%  20.00\nNet payable  80.00"),
         ("total", "Page 1 of 2\nTotal  100.00"),
+        ("total", "Item    Amount\nBolts   100.00\nTotal   100.00\nPlease remit  105.00"),
+        ("number", "Invoice EUR 7.295,62"),
+        ("tax", "VAT (%)  20.00"),
+        ("tax", "Tax %:  8.25"),
+        ("tax", "VAT  123 456 789"),
+        ("tax", "VAT 20% of 100.00"),
+        ("tax", "Price incl. VAT  120.00"),
+        ("tax", "GST  5.00\nPST  8.00"),
+        ("number", "Invoice No: INV-2025-\n001"),
         ("due_date", "Pay by 1 March 2025 for a 2% discount"),
         ("date", "Date: 1 March 2025 - 31 March 2025"),
         ("date", "Date: March 12, 10 am"),
@@ -138,6 +147,16 @@ def test_a_total_that_is_only_the_net_gives_way_to_the_sum():
         "tax": "20.00",
         "total": "120.00",
     }
+
+
+def test_an_item_with_a_misread_amount_is_kept_and_not_ok():
+    text = "Item      Amount\nBolts     1.2B4.00\nNuts      125.0\nPins      3.00"
+    _, items = extract([typed(text)], Options(fields="invoice"))
+    assert [(item["description"].value, item["amount"].status) for item in items] == [
+        ("Bolts", "missing"),
+        ("Nuts", "doubtful"),
+        ("Pins", "ok"),
+    ]
 
 
 def test_a_lost_page_puts_the_amounts_in_doubt():
