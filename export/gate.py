@@ -38,7 +38,7 @@ def choose(workshop: Workshop, wanted: Wanted, calibration: Step) -> tuple[Choic
     choice = workshop.floats
     report: list[ReportRow] = []
     for role, graph in workshop.floats:
-        for recipe in recipes_for(graph, wanted):
+        for recipe in recipes_for(graph, wanted, workshop.target):
             prepared = workshop.prepare((role, graph), recipe, calibration)
             candidate = choice | {(role, graph): prepared}
             outcome = workshop.measure(candidate)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from backends.bundle import Precision
+from backends.bundle import Precision, Target
 
 Wanted = Literal["auto", "int8", "int4", "float"]
 
@@ -78,11 +78,14 @@ RECIPES = {
         INT8_WEIGHTS,
     ],
 }
+# ONNX Runtime computes most of their INT8 convolutions in float, and so takes a quarter longer.
+CONVOLUTIONAL = {"detector", "glance", "reader"}
 
 
-def recipes_for(graph: str, wanted: Wanted) -> list[Recipe]:
+def recipes_for(graph: str, wanted: Wanted, target: Target = "ov") -> list[Recipe]:
     """INT4 is only made on request, and a graph with no INT4 recipe is then INT8."""
     known = [*RECIPES[graph], FLOAT]
     if wanted == "auto":
-        return [recipe for recipe in known if recipe.precision != "int4"]
+        slower = target == "onnx" and graph in CONVOLUTIONAL
+        return [x for x in known if x.precision != "int4" and not (slower and x.activations)]
     return [recipe for recipe in known if recipe.precision == wanted] or recipes_for(graph, "int8")

@@ -57,7 +57,9 @@ def test_a_bundle_holds_each_target_with_its_origin_report_and_samples(export):
     model = bundle.manifest.models["reader"]
     assert bundle.targets == {"ov", "onnx", "trt"}
     assert (model.source, model.licence, model.revision[:7]) == ("toy", "mit", "sha256:")
-    assert recipes(bundle) == [("int8 smoothed", True)] * 3
+    assert recipes(bundle) == [
+        (f"int8 {name}", True) for name in ("smoothed", "weights", "smoothed")
+    ]
     assert all(row.scores["cer"] == 0 and row.seconds > 0 for row in bundle.manifest.report)
     assert all(variant.known_answer for variant in model.graphs["reader"].variants.values())
     check_known_answers(open_backend(bundle, "onnx"))
