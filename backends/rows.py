@@ -35,6 +35,7 @@ class Rows:
         self._cache = decoder.open(count, constants)
         self._visible = np.zeros((count, 0), bool)
         self._branches = np.zeros(0, np.intp)  # of each slot
+        self._root: int | None = None  # the slots that there were before any branch
 
     @property
     def slots(self) -> int:
@@ -51,15 +52,18 @@ class Rows:
         """Feed inputs of (rows, new, ...) and predict after each of the last `scored` places.
 
         `valid` is false for padding, which goes on the left so that rows end together.
-        `branches` numbers the places from 1. Each then goes on from the trunk and its own branch
-        alone, and a branch that a step leaves out has ended.
+        `branches` puts each place in TRUNK or in a branch, numbered from 1. A branch goes on from
+        the trunk as it was before any branch. What a step leaves out has ended, even the trunk.
         """
         new = valid.shape[1]
+        if branches and self._root is None:
+            self._root = self.slots
         own = np.array(branches or [TRUNK] * new, np.intp)
         self._visible = np.concatenate([self._visible, valid], axis=1)
         self._branches = np.concatenate([self._branches, own])
         causal = np.tri(new, self.slots, self.slots - new, dtype=bool)
-        related = (self._branches == TRUNK) | (self._branches == own[:, None])
+        related = self._branches == own[:, None]
+        related[:, : self._root] = True
         seen = causal & related & self._visible[:, None]
         placement = {
             "positions": np.maximum(np.count_nonzero(seen, axis=2) - 1, 0),
@@ -77,10 +81,10 @@ class Rows:
         self._cache.keep(chosen)
 
     def rewind(self, counts: Sequence[int]) -> None:
-        """Forget the last `counts[row]` tokens of each row."""
+        """Forget the last `counts[row]` tokens of each row's trunk."""
         for visible, count in zip(self._visible, counts, strict=True):
             if count:
-                visible[np.flatnonzero(visible)[-count:]] = False
+                visible[np.flatnonzero(visible & (self._branches == TRUNK))[-count:]] = False
 
     def close(self) -> None:
         self._cache.close()

@@ -1,7 +1,7 @@
 """The model of the `formula` role, UniRec or UniMERNet: crops in, their text out."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import msgspec
@@ -9,10 +9,10 @@ import numpy as np
 
 from appliance.intake.scan import Pixels
 from appliance.recognize.crop_input import CropSettings, prepare
-from appliance.recognize.generation import Generator, Job
+from appliance.recognize.generation import Generator, Job, batches
 from appliance.recognize.vocabulary import Reading, Vocabulary
 from backends.contract import Backend, Tensors
-from backends.rows import HIDDEN, MAX_ROWS
+from backends.rows import HIDDEN
 
 ENCODER, DECODER = "crop_encoder", "crop_decoder"
 MEMORY_BIAS = "memory_bias"  # the decoder's other constants are the encoder's outputs
@@ -46,7 +46,8 @@ class CropModel:
         """Crops may differ in size. Each has a budget of tokens."""
         pictures = [prepare(crop, self.settings) for crop in crops]
         readings: dict[int, Reading] = {}
-        for batch in batches([picture.shape[0] * picture.shape[1] for picture in pictures]):
+        areas = [picture.shape[0] * picture.shape[1] for picture in pictures]
+        for batch in batches(areas, MOST_PIXELS):
             jobs = self._jobs([pictures[i] for i in batch], [budgets[i] for i in batch])
             spelt = map(self.vocabulary.spelt, self._generator.generate(jobs))
             readings.update(zip(batch, map(without_marks, spelt), strict=True))
@@ -70,15 +71,6 @@ class CropModel:
             )
             for memory, budget in zip(memories, budgets, strict=True)
         ]
-
-
-def batches(areas: list[int]) -> Iterator[list[int]]:
-    """The positions of crops of like size, so that little is padded."""
-    waiting = sorted(range(len(areas)), key=lambda number: -areas[number])
-    while waiting:
-        count = min(MAX_ROWS, max(1, MOST_PIXELS // areas[waiting[0]]))
-        yield waiting[:count]
-        del waiting[:count]
 
 
 def without_marks(reading: Reading) -> Reading:

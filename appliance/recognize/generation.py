@@ -1,6 +1,7 @@
 """The one generation loop: greedy, in batches, for every model that writes tokens."""
 
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
@@ -8,16 +9,16 @@ from typing import Any, Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from appliance.recognize.repetition import CycleWatch, Drafter
+from appliance.recognize.repetition import SHORT_DRAFT, CycleWatch, Drafter
 from backends.contract import Decoder, Tensors
-from backends.rows import MAX_ROWS, MAX_SLOTS, Rows
+from backends.rows import MAX_ROWS, MAX_SLOTS, TRUNK, Rows, Step
 
 Stop = Literal["end", "budget", "loop"]
 
 # A row of dot leaders or of a wide matrix repeats itself, but not for this many tokens.
 LONGEST_REAL_RUN = 200
 FEWEST_LOOP_REPEATS = 4
-FEWEST_SCOUTS = 3  # fewer do not earn their steps, since not all that they write is of use
+STEPS_BETWEEN_HINTS = 12  # while scouts write; a new hint takes half a step
 
 
 class Syntax:
@@ -61,6 +62,15 @@ class Answer:
     stop: Stop
 
 
+def batches(sizes: Sequence[int], most: int) -> Iterator[list[int]]:
+    """The places of jobs of like size, so that little is padded and no batch exceeds `most`."""
+    waiting = sorted(range(len(sizes)), key=lambda place: -sizes[place])
+    while waiting:
+        count = min(MAX_ROWS, max(1, most // sizes[waiting[0]]))
+        yield waiting[:count]
+        del waiting[:count]
+
+
 @dataclass(frozen=True)
 class Generator:
     decoder: Decoder
@@ -92,8 +102,7 @@ class Generator:
         with closing(self._open([sequence.job for sequence in live])) as rows:
             self._feed_prompts(rows, live)
             if len(live) == 1 and not live[0].stop and (scouts := live[0].job.scouts):
-                self._scout(rows, scouts)
-                live[0].expect(scouts.hint())
+                self._advance_with_scouts(rows, live[0], scouts)
             while going := [row for row, sequence in enumerate(live) if not sequence.stop]:
                 if len(going) < len(live):
                     rows.keep(going)
@@ -116,17 +125,30 @@ class Generator:
         for row, sequence in enumerate(live):
             sequence.accept(step.tokens[row].tolist(), step.probabilities[row].tolist(), [])
 
-    def _scout(self, rows: Rows, scouts: Scouts) -> None:
-        """Each scout is a branch of the one row, so that a step reads the prompt once for all."""
-        openings = dict(enumerate(scouts.openings))
-        fed = [(scout, token) for scout, opening in openings.items() for token in opening[:-1]]
-        going = {scout: opening[-1] for scout, opening in openings.items()}
-        while len(going) >= FEWEST_SCOUTS:
-            fed += going.items()
-            tokens = np.array([[token for _, token in fed]], np.int64)
-            inputs, branches = {self.input_name: self.embed(tokens)}, [1 + s for s, _ in fed]
-            step = rows.step(inputs, np.ones(tokens.shape, bool), len(going), branches)
-            fed, going = [], scouts.extend(dict(zip(going, step.logits[0], strict=True)))
+    def _advance_with_scouts(self, rows: Rows, sequence: "_Sequence", scouts: Scouts) -> None:
+        """Each scout is a branch of the one row, and rides in the steps that the answer takes."""
+        openings = dict(enumerate(scouts.openings, TRUNK + 1))
+        fed = [(branch, token) for branch, opening in openings.items() for token in opening[:-1]]
+        self._step_branches(rows, fed, 1)
+        going = {branch: opening[-1] for branch, opening in openings.items()}
+        for count in itertools.count(1):
+            if not going or sequence.stop:
+                return
+            draft = sequence.draft(MAX_SLOTS - rows.slots - sequence.unfed)[:SHORT_DRAFT]
+            fed = [(TRUNK, token) for token in sequence.take(sequence.unfed) + draft]
+            own = 1 + len(draft)
+            step = self._step_branches(rows, [*fed, *going.items()], own + len(going))
+            tokens, probabilities = step.tokens[0, :own], step.probabilities[0, :own]
+            rows.rewind([sequence.accept(tokens.tolist(), probabilities.tolist(), draft)])
+            logits = {b - 1: each for b, each in zip(going, step.logits[0, own:], strict=True)}
+            going = {scout + 1: token for scout, token in scouts.extend(logits).items()}
+            if not going or count % STEPS_BETWEEN_HINTS == 0:
+                sequence.expect(scouts.hint())
+
+    def _step_branches(self, rows: Rows, fed: list[tuple[int, int]], scored: int) -> Step:
+        branches, tokens = zip(*fed, strict=True)
+        inputs = {self.input_name: self.embed(np.array([tokens], np.int64))}
+        return rows.step(inputs, np.ones((1, len(fed)), bool), scored, branches)
 
     def _advance(self, rows: Rows, live: list["_Sequence"]) -> bool:
         """One step, unless the cache is full. No row is padded, so a batch wastes nothing."""
@@ -171,6 +193,8 @@ class _Sequence:
 
     def expect(self, hint: Sequence[int]) -> None:
         self._drafter = Drafter(hint)
+        for token in self.tokens:
+            self._drafter.add(token)
 
     def draft(self, free_slots: int) -> list[int]:
         """A wrong draft keeps its slots, so it gets none that the rest of the answer may need."""

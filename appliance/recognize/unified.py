@@ -3,7 +3,7 @@
 import functools
 import math
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from appliance.aside import aside
 from appliance.intake.scan import Pixels
-from appliance.recognize.generation import Generator, Job
+from appliance.recognize.generation import Generator, Job, batches
 from appliance.recognize.unified_prompt import (
     IMAGE,
     Grid,
@@ -29,7 +29,6 @@ from appliance.recognize.unified_scouts import Passage, PassageScouts
 from appliance.recognize.unified_syntax import OPENINGS, DocTagSyntax
 from appliance.recognize.vocabulary import Reading, Vocabulary
 from backends.contract import Backend, Graph
-from backends.rows import MAX_ROWS
 
 Features = NDArray[np.float32]
 
@@ -67,7 +66,8 @@ class UnifiedModel:
     def read(self, requests: Sequence[Request]) -> list[Reading]:
         """Decode the requests in batches. Threads take turns at those, which bounds the memory."""
         readings: dict[int, Reading] = {}
-        for places in self._batches(requests):
+        tiles = [1 + math.prod(self._grid(request)) for request in requests]
+        for places in batches(tiles, MOST_TILES_IN_A_BATCH):
             batch = [requests[place] for place in places]
             with self._batching if len(batch) > 1 else nullcontext():
                 jobs = list(map(self._job, batch, self._features(batch)))
@@ -88,14 +88,6 @@ class UnifiedModel:
                 embed, end = self.vocabulary.embed, self.settings.end_token
                 self._graphs = encoder.result(), Generator(decoder, "embeddings", embed, end)
             return self._graphs
-
-    def _batches(self, requests: Sequence[Request]) -> Iterator[list[int]]:
-        tiles = [1 + math.prod(self._grid(request)) for request in requests]
-        waiting = sorted(range(len(requests)), key=lambda place: -tiles[place])
-        while waiting:
-            rows = min(MAX_ROWS, max(1, MOST_TILES_IN_A_BATCH // tiles[waiting[0]]))
-            yield waiting[:rows]
-            waiting = waiting[rows:]
 
     def _grid(self, request: Request) -> Grid:
         return request.grid or choose_grid(request.pixels, request.task, self.settings)
@@ -126,7 +118,7 @@ class UnifiedModel:
         room = self.settings.context - len(prompt)
         budget = min(room, request.budget or room)
         hint, scouts = self.vocabulary.tokenize(request.hint), None
-        if request.passages and not hint:
+        if len(request.passages) > 1 and not hint:
             height, width = request.pixels.shape[:2]
             scouts = PassageScouts(self.vocabulary, request.passages, (width, height))
         return Job(prompt, budget, self._syntax[request.task], hint, scouts=scouts)

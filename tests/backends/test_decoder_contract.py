@@ -162,7 +162,7 @@ def test_a_long_prompt_and_the_steps_after_it_outgrow_any_first_buffer(decoder, 
             rows.step([token], [token], [token])
 
 
-def test_branches_see_the_trunk_and_themselves_and_leave_no_trace(decoder, toy, monkeypatch):
+def test_branches_see_their_root_and_themselves_and_leave_no_trace(decoder, toy, monkeypatch):
     monkeypatch.setattr("backends.ov.decoder.GROWTH", 32)  # so that its buffers shrink again
 
     def expect(logits, *sequences):
@@ -177,6 +177,11 @@ def test_branches_see_the_trunk_and_themselves_and_leave_no_trace(decoder, toy, 
         rows.step([1, 2])
         expect(branch([3, 4, 5, 6], [1, 2, 1, 3], 3), [1, 2, 4], [1, 2, 3, 5], [1, 2, 6])
         expect(branch([7, 8], [1, 3], 2), [1, 2, 3, 5, 7], [1, 2, 6, 8])
+        branch([20, 21, 4, 5], [0, 0, 1, 3], 1)
+        rows.rows.rewind([1])
+        beside = branch([19, 6, 7], [0, 1, 3], 3)
+        expect(beside, [1, 2, 20, 19], [1, 2, 3, 5, 7, 4, 6], [1, 2, 6, 8, 5, 7])
+        rows.rows.rewind([2])
         branch([9] * 200, [1, 3] * 100, 1)
         rows.step([10, 11], scored=2)
         rows.step([12])

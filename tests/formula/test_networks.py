@@ -7,7 +7,8 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer, models
 
 from appliance.recognize.crop_input import prepare
-from appliance.recognize.crops import MOST_PIXELS, batches, padded_memory
+from appliance.recognize.crops import MOST_PIXELS, padded_memory
+from appliance.recognize.generation import batches
 from backends.rows import MAX_ROWS
 from benchmarks.seeded_crops import PUBLISHED, save_seeded
 from export.errors import CheckpointError
@@ -87,7 +88,7 @@ def test_unirecs_tokens_are_spelt_as_they_stand():
 
 def test_batches_hold_crops_of_like_size_within_the_limits():
     areas = [100] * 20 + [MOST_PIXELS // 2] * 3 + [2 * MOST_PIXELS]
-    found = list(batches(areas))
+    found = list(batches(areas, MOST_PIXELS))
     assert sorted(number for batch in found for number in batch) == list(range(len(areas)))
     assert list(map(len, found)) == [1, 2, 2, MAX_ROWS, 3]
 
