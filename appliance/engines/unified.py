@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from appliance.boxes import (
+    boxes_of,
     centred_in,
     grown,
     height_of,
@@ -17,7 +18,14 @@ from appliance.boxes import (
 )
 from appliance.document import Block, Box, Reason
 from appliance.engines.unified_blocks import blocks_of
-from appliance.engines.unified_ink import Run, legible_parts, overstates, unread_runs
+from appliance.engines.unified_ink import (
+    Run,
+    enclosing,
+    legible_parts,
+    overstates,
+    touching,
+    unread_runs,
+)
 from appliance.engines.unified_passages import find_passages
 from appliance.intake.ink import Ink
 from appliance.intake.scan import Pixels
@@ -33,6 +41,7 @@ MOST_ROUNDS = 3  # of reading ink that is still uncovered; each must cover some
 # and each lone word has a box.
 TOKENS_FOR_A_BLOT, SPARE_TOKENS = 4, 400
 GLYPHS_ALONG_A_TILE = 32  # letter heights; about as on a page of ordinary print
+CLUSTER_REACH = np.array([-1, -1, 1, 1])  # letter heights; unread words this near share a flag
 EDGE_SHARE = 0.15  # of the page's height; a crop's top and bottom are no place for furniture
 
 
@@ -87,7 +96,7 @@ class _Page:
             unread = unread_runs(self.ink, blocks)
             if not found:
                 break
-        for box in _clusters([run.bbox for run in unread], 2 * self.ink.glyph_size):
+        for box in _clusters(unread, self.ink):
             figure = next((b for b in blocks if b.type == "figure" and _meet(b.bbox, box)), None)
             if not figure:
                 gap = Block("text", box, "", 0.0, review=["unread_ink"])
@@ -194,12 +203,9 @@ def _meet(a: Box, b: Box) -> bool:
     return shared_width(a, b) > 0 and shared_height(a, b) > 0
 
 
-def _clusters(boxes: list[Box], reach: float) -> list[Box]:
-    clusters: list[Box] = []
-    for box in boxes:
-        near = [cluster for cluster in clusters if _meet(cluster, grown(box, reach))]
-        clusters = [*(c for c in clusters if c not in near), union([box, *near])]
-    return clusters
+def _clusters(runs: list[Run], ink: Ink) -> list[Box]:
+    boxes = boxes_of(runs)
+    return list(map(enclosing, touching(boxes, boxes + ink.glyph_size * CLUSTER_REACH, ink)))
 
 
 def _place(new: Block, blocks: list[Block]) -> int:

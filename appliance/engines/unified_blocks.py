@@ -9,7 +9,12 @@ from appliance.boxes import Boxes, centred_in, height_of, rounded, share_inside,
 from appliance.document import Block, BlockType, Box, Checkbox, Reason
 from appliance.engines.script import chinese_share
 from appliance.engines.unified_ink import falls_short, lacks_ink, letters_of
-from appliance.engines.unified_table import is_regular, table_cells
+from appliance.engines.unified_table import (
+    fills_blank_cell,
+    is_regular,
+    table_cells,
+    without_phantom_columns,
+)
 from appliance.intake.ink import Ink
 from appliance.intake.scan import Pixels
 from appliance.recognize.doctags import CHECKBOX_TAGS, GRID, Content, Element, parse_doctags
@@ -93,9 +98,11 @@ def _block(element: Element, box: Box, letters: Boxes, pixels: Pixels, finished:
     if block.type == "formula":
         _fill_formula(block, pixels, finished)
     elif block.type == "table":
-        block.cells = table_cells(element.rows, box, letters)
+        rows = without_phantom_columns(element.rows)
+        block.cells = table_cells(rows, box, letters)
         block.text, block.html = table_text(block.cells), table_html(block.cells)
-        if not is_regular(element.rows, letters) or falls_short(block.text, letters):
+        fits = is_regular(rows, letters) and not fills_blank_cell(block.cells, letters)
+        if not fits or falls_short(block.text, letters):
             block.review.append("irregular_table")
     elif block.type != "figure" and falls_short(block.text, letters):
         block.review.append("unread_ink")
@@ -108,6 +115,8 @@ def _fill_formula(block: Block, pixels: Pixels, finished: bool) -> None:
         checked = inked.check(block.text, block.confidence, finished)
         checked.fill(block)
         block.text = checked.latex
+    else:
+        block.review.append("invalid_latex")
 
 
 def _doubts(content: Content) -> Iterator[Reason]:

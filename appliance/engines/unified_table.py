@@ -17,6 +17,7 @@ NARROWEST_GUTTER = 1.5
 SPANNING_SHARE = 0.12
 # In letter heights. Narrower ink is a currency sign or a footnote mark set apart from its number.
 NARROWEST_COLUMN = 1.5
+SURE_TO_SHOW = 3  # letters or digits; one or two small ones may have passed for dust
 
 
 def table_cells(rows: Rows, box: Box, letters: Boxes) -> list[Cell]:
@@ -54,10 +55,37 @@ def table_cells(rows: Rows, box: Box, letters: Boxes) -> list[Cell]:
     return cells
 
 
+def without_phantom_columns(rows: Rows) -> Rows:
+    """One span too wide makes the model add an empty cell to every row. Ragged rows are left."""
+    if len(set(map(len, rows))) != 1:
+        return rows
+    kept = [
+        place
+        for place, column in enumerate(zip(*rows, strict=True))
+        if not place
+        or any(content.text for _, content in column)
+        or JOINS_LEFT.isdisjoint(tag for tag, _ in column)
+    ]
+    return [[row[place] for place in kept] for row in rows]
+
+
 def is_regular(rows: Rows, letters: Boxes) -> bool:
     """Whether all rows are equally long, and have room for each column that the ink shows."""
     widths = set(map(len, rows))
     return len(widths) == 1 and _inked_columns(letters) <= widths.pop()
+
+
+def fills_blank_cell(cells: list[Cell], letters: Boxes) -> bool:
+    """Whether a cell has text and no ink. Only a grid that the ink shows whole can tell."""
+    height = max((cell.row + cell.row_span for cell in cells), default=0)
+    width = max((cell.column + cell.column_span for cell in cells), default=0)
+    if (height, width) != (len(_gaps(letters, 1)) + 1, _inked_columns(letters)):
+        return False
+    written = (cell.bbox for cell in cells if sum(map(str.isalnum, cell.text)) >= SURE_TO_SHOW)
+    return not all(
+        ((letters[:, 2:] > box[:2]) & (letters[:, :2] < box[2:])).all(axis=1).any()
+        for box in written
+    )
 
 
 def _inked_columns(letters: Boxes) -> int:

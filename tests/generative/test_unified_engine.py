@@ -137,6 +137,35 @@ def test_a_table_that_lacks_a_column_is_read_again_or_flagged(subject):
     assert (len(failed.cells), failed.review) == (6, ["irregular_table"])
 
 
+def test_a_table_with_text_in_a_blank_cell_is_read_again_or_flagged():
+    pixels = THREE_COLUMNS.copy()
+    pixels[160:215, 90:300] = 255
+    right = table(WHOLE, 3).replace("<fcel>1234", "<ecel>", 1)
+
+    (mended,), _ = read(pixels, table(TABLE, 3), right.replace("1234", "1,234"))
+    (failed,), _ = read(pixels, table(TABLE, 3), table(WHOLE, 3))
+
+    assert (mended.cells[0].text, mended.review) == ("", [])
+    assert failed.review == ["irregular_table"]
+
+
+@pytest.mark.parametrize(("last_tag", "cells"), [("<lcel>", 9), ("<ecel>", 12)])
+def test_an_empty_column_goes_only_where_a_span_made_it(last_tag, cells):
+    rows = "".join("<fcel>1234" * 3 + f"{tag}<nl>" for tag in (last_tag, "<ecel>", "<ecel>"))
+
+    (block,), _ = read(THREE_COLUMNS, tagged("otsl", TABLE, rows))
+
+    assert [cell.column_span for cell in block.cells] == [1] * cells
+
+
+def test_a_formula_over_white_paper_says_why_it_has_no_latex():
+    answer = tagged("text", TOP) + tagged("formula", BOTTOM, r"\alpha + \beta")
+
+    (_, formula), _ = read(page((LINE, 100, 200)), answer)
+
+    assert (formula.latex, formula.review) == (None, ["invalid_latex"])
+
+
 def test_chinese_and_unsure_digits_are_flagged():
     pixels = page(("Total 12", 100, 200))
 
