@@ -9,7 +9,7 @@ from appliance.boxes import area_of, centred_in, grown, rounded, union, window
 from appliance.document import Block, Box, Line, Word
 from appliance.engines.maths import RELATION, SYMBOL, word_share
 from appliance.engines.region import line_height
-from appliance.engines.script import is_wide
+from appliance.engines.script import WIDE, is_wide
 from appliance.engines.upright import Sheet
 from appliance.recognize.models import Models
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _FUNCTION_OF = re.compile(r"(?<![A-Za-z])[A-Za-z][(\[][^)\]]{1,8}[)\]]")
 _SHORT_WORD = re.compile(r"\W*(?:[A-Z]?[a-z]{2,3}|a|A|I)\W*")
 _PUNCTUATION = ",.;:"
+_IN_A_WORD = rf"[^\s{WIDE}]"
 
 
 def read_formulas(models: Models, sheet: Sheet, blocks: list[Block], inline: bool) -> None:
@@ -52,7 +53,8 @@ def _set_inline(block: Block, line: Line, run: list[Word], reading: "FormulaRead
     last = run[-1].text.rstrip(_PUNCTUATION)
     plain = r"\s*".join(map(re.escape, [*(word.text for word in run[:-1]), last]))
     latex = f"${reading.latex.rstrip(_PUNCTUATION + ' ')}$"
-    outside_maths = re.compile(rf"(?<![A-Za-z]){plain}(?=(?:[^$]*\$[^$]*\$)*[^$]*$)")
+    whole_words = rf"(?<!{_IN_A_WORD}){plain}(?=[{_PUNCTUATION}]*(?!{_IN_A_WORD}))"
+    outside_maths = re.compile(rf"{whole_words}(?=(?:[^$]*\$[^$]*\$)*[^$]*$)")
     text, found = outside_maths.subn(lambda _: latex, block.text, count=1)
     if not found:
         return

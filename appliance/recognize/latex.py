@@ -1,6 +1,7 @@
 """Generated LaTeX: written as a person would write it, and checked."""
 
 import re
+from itertools import pairwise
 
 from appliance.recognize.latex_commands import (
     COMMANDS,
@@ -15,7 +16,7 @@ NEW_ROW = "\\\\"
 _UNFINISHED = {"^", "_", "\\frac", "\\sqrt", "\\right"}
 _TOKEN = re.compile(
     r"\\(?:begin|end)\s*\{[^{}]*\}"
-    rf"|(?:{'|'.join(map(re.escape, sorted(TEXT)))})\s*\{{[^{{}}\\$]*\}}"
+    rf"|(?:{'|'.join(map(re.escape, sorted(TEXT)))})\s*\{{[^{{}}\\$%#^]*\}}"
     r"|\\[a-zA-Z]+|\\.|\S",
     re.DOTALL,
 )
@@ -86,7 +87,9 @@ def is_valid(latex: str) -> bool:
                 return False
         elif token in {"$", "%", "#"} or (token[0] == "\\" and _command(token) not in COMMANDS):
             return False
-    return not awaited and count_symbols(latex) > 0 and tokens[-1] not in _UNFINISHED
+    if awaited or ("^", "^") in pairwise(tokens):  # TeX reads ^^5c as a backslash
+        return False
+    return count_symbols(latex) > 0 and tokens[-1] not in _UNFINISHED
 
 
 def count_symbols(latex: str) -> int:
