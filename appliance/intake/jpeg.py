@@ -27,6 +27,15 @@ def sound_pixels(data: bytes, header: Image.Image) -> tuple[Pixels | None, bool]
     return pixels[..., 0] if header.mode == "L" else grey_if_neutral(pixels), False
 
 
+def is_garbled(data: bytes) -> bool:
+    """For a stream that something else decodes. At its smallest, all of its data is still read."""
+    try:
+        simplejpeg.decode_jpeg(data, "GRAY", min_height=1, min_width=1)
+    except ValueError as error:
+        return _tells_of_loss(str(error), data)
+    return False
+
+
 def _tells_of_loss(complaint: str, data: bytes) -> bool:
     """Data left over when the image is full was misread, unless it is a scanner's filler."""
     if left_over := _LEFT_OVER.search(complaint):

@@ -21,7 +21,7 @@ Image.MAX_IMAGE_PIXELS = None
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
 
 CUT_SHORT = "the image's data is cut short or damaged; what is missing was left white"
-_GARBLED = "the JPEG's data is damaged; part of the image may be displaced or missing"
+GARBLED = "the JPEG's data is damaged; part of the image may be displaced or missing"
 
 _PLUGINS = {"PNM": "PPM", "JPEG 2000": "JPEG2000"}
 
@@ -71,7 +71,7 @@ def decode_jpeg(data: bytes) -> Scan:
     if not whole:
         scan.mark_incomplete(CUT_SHORT)
     elif garbled and not notes:  # a height that was measured may fall within a row of blocks
-        scan.mark_incomplete(_GARBLED)
+        scan.mark_incomplete(GARBLED)
     return scan
 
 

@@ -1,6 +1,7 @@
 """Multi-page TIFF. The pages are listed once, so that each is then reached in one step."""
 
 import struct
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import IO, NamedTuple, cast
 
@@ -9,6 +10,7 @@ from PIL.TiffImagePlugin import COMPRESSION_INFO, ImageFileDirectory_v2
 
 from appliance.errors import DamagedFileError
 from appliance.intake import raster
+from appliance.intake.jpeg import is_garbled
 from appliance.intake.limits import check_pages
 from appliance.intake.scan import Scan
 from appliance.intake.source import Content, Source
@@ -18,6 +20,7 @@ Tag = ExifTags.Base
 _WHITE_IS_ZERO = 0
 _REDUCED_COPY = 1  # a bit of NewSubfileType
 _SHORT = 3
+_OLD_JPEG, _JPEG = 6, 7  # values of Compression
 _MOST_TAGS = 4096  # libtiff's own limit for a directory
 
 
@@ -113,7 +116,24 @@ def _decode(content: Content, tags: ImageFileDirectory_v2) -> Scan:
         # Of deep colour Pillow keeps the high byte, which is nearly empty if 12 bits are in use.
         if not deep and 16 in tags.get(Tag.BitsPerSample, ()):
             scan.pixels <<= 8 - int(scan.pixels.max()).bit_length()
-        return scan
+    # libtiff only warns of damaged JPEG data, and Pillow does not pass the warning on.
+    if any(map(is_garbled, _jpeg_streams(content, tags))):
+        scan.mark_incomplete(raster.GARBLED)
+    return scan
+
+
+def _jpeg_streams(content: Content, tags: ImageFileDirectory_v2) -> Iterator[bytes]:
+    """Each strip or tile as a JPEG of its own, with the tables that they share."""
+    codec = tags.get(Tag.Compression)
+    starts = tags.get(Tag.StripOffsets) or tags.get(Tag.TileOffsets, ())
+    lengths = tags.get(Tag.StripByteCounts) or tags.get(Tag.TileByteCounts, ())
+    if codec == _JPEG:
+        # The tables' end marker and the strip's start marker are left out.
+        tables = tags.get(Tag.JPEGTables, b"")[:-2] or b"\xff\xd8"
+        for start, length in zip(starts, lengths, strict=False):
+            yield tables + content[start + 2 : start + length]
+    elif codec == _OLD_JPEG and len(starts) == 1 and (whole := _wrapped_jpeg(content, tags)):
+        yield whole
 
 
 def _wrapped_jpeg(content: Content, tags: ImageFileDirectory_v2) -> bytes | None:

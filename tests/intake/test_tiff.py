@@ -110,3 +110,17 @@ def test_too_many_pages_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_PAGES", 2)
     with pytest.raises(TooLargeError, match="pages"):
         count_pages(saved(tmp_path, tiff_of(list(map(frame, PAGES)))), None)
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "YCbCr", "wrapped"])
+def test_damaged_jpeg_data_is_flagged_and_sound_data_is_not(tmp_path, mode):
+    if mode == "wrapped":
+        jpeg = encoded(PAGES[0].convert("RGB"), "JPEG")
+        data = tiff_of([frame(PAGES[0], jpeg, t259=6, t262=6, t277=3, t513="start")])
+    else:
+        data = encoded(PAGES[0].convert(mode), "TIFF", compression="jpeg")
+    sound = load(tmp_path, data)
+    assert not sound.review and not sound.notes
+    at = data.index(b"\xff\xda") + 200  # within the first strip's coded data
+    scan = load(tmp_path, data[:at] + b"\xff\xd3" + data[at + 2 :])
+    assert "incomplete_file" in scan.review and "JPEG's data is damaged" in " ".join(scan.notes)
