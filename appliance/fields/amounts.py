@@ -80,6 +80,9 @@ _COUNTED_IN = re.compile(
     rf"|\((?:{MARK} ?(?:[kmb]|mn|mm|bn|mio|millions?|thousands?|000s?)|(?:in )?[km]{MARK})\)"
     r"|\bin (?:thousands|millions|lakhs?|crores?)\b|(?<!\d)['’]000\b"
 )
+_SCALE_ALONE = re.compile(
+    rf"(?i)(?:{'|'.join(numerals.ENGLISH_SCALES)})\b|[十百千]?[万亿][美欧港日]?元"
+)
 _LARGE_MAJORITY = 4  # to one: a misread comma or two must not unsettle a document
 _LONGEST_BARE = 9  # digits; a longer run without a separator is a serial number
 
@@ -158,6 +161,10 @@ class Amounts:
                 yield Mention(*match.span(), (str(value),), currency)
 
 
+def starts_with_scale(text: str) -> bool:
+    return _SCALE_ALONE.match(text) is not None
+
+
 def _in_chinese(text: str) -> Iterator[Mention]:
     for match in _IN_CHINESE.finditer(text):
         foreign = re.search("[美欧港日]元", match["words"])
@@ -191,6 +198,8 @@ def _signs(match: re.Match[str]) -> list[int]:
         return [1, -1]  # a dash that is long or set apart may only lead the eye
     if match["trailing_minus"] == "-" and not re.search(r"[.,]\d\d$", match["figures"]):
         return [1, -1]  # or it closes a round sum, so that nothing can be added
+    if match["minus"] and match["trailing_minus"] == "-":
+        return [1, -1]  # dashes on both sides fence it in
     if match["minus"] or match["inner_minus"] or match["trailing_minus"]:
         return [-1]
     if match["close"]:

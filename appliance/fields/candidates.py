@@ -9,7 +9,7 @@ from enum import IntEnum
 from appliance.boxes import union
 from appliance.document import Field, FieldType
 from appliance.fields.mention import Mention
-from appliance.fields.passage import Passage
+from appliance.fields.passage import Passage, Token
 from appliance.fields.profile import NUMERIC
 
 # Of the least sure word in a value. Below it, the reader's errors are common.
@@ -36,6 +36,15 @@ class Candidate:
     @property
     def confidence(self) -> float:
         return min(token.confidence for token in self.passage.tokens)
+
+    @property
+    def page(self) -> int:
+        return self.passage.tokens[0].page
+
+    @property
+    def place(self) -> tuple[Token, tuple[str, ...]]:
+        """Equal for two candidates that are one printed value."""
+        return self.passage.tokens[0], self.mention.readings
 
     @property
     def doubt(self) -> str | None:
@@ -67,14 +76,14 @@ class Finding:
         return list(distinct.values())
 
     @property
-    def is_settled(self) -> bool:
-        """Whether a label fits some value closely, so that no guess could count."""
-        return any(not candidate.loose for candidate in self.candidates)
+    def firm(self) -> list[Candidate]:
+        """Those that a label fits closely. Beside one of them, no guess could count."""
+        return [candidate for candidate in self.candidates if not candidate.loose]
 
     @property
     def plausible(self) -> list[Candidate]:
         """Those among which a check may choose, best first."""
-        firm = min((c.basis for c in self.candidates if not c.loose), default=Basis.NO_LABEL)
+        firm = min((candidate.basis for candidate in self.firm), default=Basis.NO_LABEL)
         kept = (candidate for candidate in self.candidates if candidate.basis <= firm)
         return sorted(kept, key=lambda candidate: (candidate.loose, candidate.basis))
 
@@ -92,6 +101,22 @@ class Finding:
             return firm
         return firm + [candidate for candidate in self.candidates if candidate.basis == best]
 
+    @property
+    def remaining(self) -> list[str]:
+        """The readings that neither a label nor a sum has ruled out, best first."""
+        return [self.confirmed] if self.confirmed else self.readings(self.contenders)
+
+    @property
+    def best(self) -> str:
+        return self.remaining[0]
+
+    @property
+    def source(self) -> Candidate:
+        """The clearest place where the best reading is written."""
+        best = self.key(self.best)
+        sources = (c for c in self.plausible if best in map(self.key, c.mention.readings))
+        return min(sources, key=lambda c: (c.loose, bool(c.doubt), c.encoded, -c.confidence))
+
     def overrule(self, objection: str) -> None:
         """Put the field in doubt, whatever sum has come out. The reading it chose stands."""
         if self.confirmed:
@@ -107,15 +132,7 @@ class Finding:
     def verdict(self) -> Field:
         if not self.candidates:
             return Field(None, "", "missing", reason="it was not found", type=self.type)
-        readings = [self.confirmed] if self.confirmed else self.readings(self.contenders)
-        source = min(
-            (
-                c
-                for c in self.plausible
-                if self.key(readings[0]) in map(self.key, c.mention.readings)
-            ),
-            key=lambda c: (c.loose, bool(c.doubt), c.encoded, -c.confidence),
-        )
+        readings, source = self.remaining, self.source
         result = _located(source, readings[0], self.type)
         if len(readings) > 1:
             result.value, result.status, result.candidates = None, "ambiguous", readings
@@ -144,7 +161,7 @@ def _located(source: Candidate, value: str, kind: FieldType) -> Field:
         raw=" ".join(source.passage.raw.split()),
         status="ok",
         confidence=source.confidence,
-        page=tokens[0].page,
+        page=source.page,
         bbox=union(token.bbox for token in tokens),
         currency=source.mention.currency,
         type=kind,

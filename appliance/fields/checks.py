@@ -4,12 +4,10 @@ from decimal import Decimal
 from itertools import product
 
 from appliance.fields.candidates import Candidate, Finding
-from appliance.fields.completion import Rates
 from appliance.fields.items import Item
 from appliance.fields.profile import ITEMS, Check
 
 _HALF_CENT = Decimal("0.005")
-_MOST_ROUNDING = 1  # a till may round down to a whole unit
 
 Terms = dict[str, str]  # the reading used for each name
 
@@ -51,41 +49,20 @@ def check_sum(check: Check, fields: dict[str, Finding], items: list[Item]) -> No
             fitting = _fitting_spares(check, choices, name, finding.spares)
             finding.candidates = fitting or finding.candidates
             choices[name] = finding.choices
+    choices[check.equals] = _without_echoes(check, fields, choices[check.equals])
     if all(choices[name] for name in (*check.sum, check.equals)):
         objection = f"{' + '.join(check.sum)} does not come to {check.equals}"
         _conclude(_solutions(check, choices), involved, objection)
 
 
-def check_is_final(total: Finding, charges: list[Finding], rates: Rates) -> None:
-    """A total is only a subtotal if it and a charge left out of it make up another on the page."""
-    readings = [total.confirmed] if total.confirmed else total.readings(total.contenders)
-    if len(readings) != 1:
-        return
-    known = {Decimal(text) for f in charges if not f.confirmed for text in f.choices}
-    unknown = set(map(Decimal, total.readings(total.spares)))
-    for larger in (*total.spares, *total.candidates):
-        added = {Decimal(text) - Decimal(readings[0]) for text in larger.mention.readings}
-        if any(charge > 0 for charge in added & (known | unknown)):
-            total.candidates, total.confirmed = [larger], None
-            total.objections.insert(0, "a further charge seems to be added to the labelled total")
-            return
-    if any(rates.give(Decimal(readings[0]), charge) for charge in known):
-        total.overrule("a charge seems to be reckoned on it, and not to be part of it")
-    # Items alone come to the total before tax too, and the tax may have gone unread.
-    labelled = map(Decimal, total.readings(c for c in total.contenders if not c.loose))
-    uncharged = not any(finding.confirmed for finding in charges)
-    if uncharged and max(labelled, default=0) - _MOST_ROUNDING >= Decimal(readings[0]) > 0:
-        total.overrule("a larger amount has a label as good")
-
-
-def check_is_reduced(total: Finding, deductions: list[Finding]) -> None:
-    """Nor is it final if it, less a discount that no sum explains, is another amount there."""
-    if total.confirmed or not total.choices:
-        return
-    known = {abs(Decimal(text)) for f in deductions if not f.confirmed for text in f.choices}
-    left = {Decimal(total.choices[0]) - deduction for deduction in known if deduction}
-    if not left.isdisjoint(map(Decimal, total.readings(total.spares))):
-        total.objections.append("a discount seems to be taken off the labelled total")
+def _without_echoes(check: Check, fields: dict[str, Finding], choices: list[str]) -> list[str]:
+    """In "Total tendered 20.00" two labels claim one amount, which must not confirm itself."""
+    if check.equals not in fields:
+        return choices
+    result = fields[check.equals]
+    terms = {c.place for name in check.sum if name in fields for c in fields[name].candidates}
+    own = result.readings(c for c in result.candidates if c.place not in terms)
+    return [choice for choice in choices if Decimal(choice) in map(Decimal, own)]
 
 
 def _fitting_spares(

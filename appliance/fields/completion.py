@@ -43,7 +43,7 @@ class Rates:
 
 
 def complete(
-    check: Check, fields: dict[str, Finding], items_sum: Decimal | None, rates: Rates
+    check: Check, fields: dict[str, Finding], items_sum: Decimal, rates: Rates
 ) -> list[Finding]:
     """Fill in what the check's labels did not find. Returns the fields that are only guessed."""
     names = (check.sum[0], *check.may_add[:1], check.equals)
@@ -53,9 +53,10 @@ def complete(
     # A weak "Total" may be the net amount.
     weak = [c for c in total.candidates if c.basis > Basis.LABEL]
     options = _options(net, weak), _options(charge, []), _options(total, [])
+    others = adjustments(check.may_add[1:], check.may_subtract, fields)
     sums = [
         _Sum(rates.give(a, b), a == items_sum, _is_labelled(charge, two), c, one, two, three)
-        for (a, one), (b, two), (c, three) in _sums(*options, _others(check, fields))
+        for (a, one), (b, two), (c, three) in _sums(*options, others)
     ]
     supported = [s for s in sums if any(s[:3]) or _is_labelled(net, s.net) or _is_slight(s)]
     if not supported:
@@ -91,9 +92,11 @@ def _is_slight(found: _Sum) -> bool:
     return charge <= _HIGHEST_RATE * net
 
 
-def _others(check: Check, fields: dict[str, Finding]) -> set[Decimal]:
-    """What the check's remaining terms may come to."""
-    signed = [(name, 1) for name in check.may_add[1:]] + [(name, -1) for name in check.may_subtract]
+def adjustments(
+    added: list[str], subtracted: list[str], fields: dict[str, Finding]
+) -> set[Decimal]:
+    """What any choice of these terms may come to."""
+    signed = [(name, 1) for name in added] + [(name, -1) for name in subtracted]
     slots = [
         [Decimal(), *(sign * abs(Decimal(text)) for text in fields[name].choices)]
         for name, sign in signed

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from appliance.fields.candidates import Candidate
-from appliance.fields.passage import Passage
+from appliance.fields.pairing import Pairing
 from appliance.fields.profile import Rule
 from appliance.fields.rows import stacked
 
@@ -16,12 +16,11 @@ _END_OF_CLAUSE = re.compile(r"\t|(?<!incl|excl)\.\s|[。;,]")
 
 
 class Cues:
-    def __init__(self, rows: list[Passage], rules: dict[str, Rule]) -> None:
-        self._rows, self._rules = rows, rules
-        self._row_of = {token: number for number, row in enumerate(rows) for token in row.tokens}
-        self._for = {name: _any_of(rule.cues) for name, rule in rules.items()}
-        self._against = {name: _any_of(rule.other_cues) for name, rule in rules.items()}
-        self._doubting = {name: _any_of(rule.doubting_cues) for name, rule in rules.items()}
+    def __init__(self, pairing: Pairing, rules: dict[str, Rule]) -> None:
+        self._rows, self._row_of, self._rules = pairing.rows, pairing.row_of, rules
+        self._for = {name: any_of(rule.cues) for name, rule in rules.items()}
+        self._against = {name: any_of(rule.other_cues) for name, rule in rules.items()}
+        self._doubting = {name: any_of(rule.doubting_cues) for name, rule in rules.items()}
 
     def weight(self, name: str, candidate: Candidate) -> int:
         """The cues for this field, less those against it and those for its strongest rival."""
@@ -61,7 +60,7 @@ class Cues:
         return caption, _BREAK.split(phrase)[-1], after
 
 
-def _any_of(cues: Iterable[str]) -> re.Pattern[str]:
+def any_of(cues: Iterable[str]) -> re.Pattern[str]:
     """A cue in letters matches the start of a word, so that "sign" finds "signed"."""
     starts = (r"\b" * cue[0].encode().isalnum() + re.escape(cue.lower()) for cue in cues)
     return re.compile("|".join(starts) or "$^")

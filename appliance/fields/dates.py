@@ -17,7 +17,10 @@ _CENTURY_PIVOT = 69  # as in POSIX: 68 is 2068 and 69 is 1969
 
 # A time may follow with its space lost. A letter before a digit, but ISO's T, is a misread one.
 _END = r"(?:(?![-./:A-SU-Za-z]?\d|O\b)|(?=\d\d:\d\d))"
-_SPLIT_END = re.compile(r"(?:(?<=\D19|\D20) \d\d|(?<=[-./]\d) \d)(?![\d:.,])")
+_DOUBTS_AFTER = {
+    re.compile(r"(?:(?<=\D19|\D20) \d\d|(?<=[-./]\d) \d)(?![\d:.,])"): "more digits follow it",
+    re.compile(r"[^.\t\d]{0,40}\band\son\s(?:\w+\s)?\d"): "its sentence gives a second date",
+}
 # What has the shape of a date and is none. Nearly every British invoice gives a sort code.
 _NAMED_OTHERWISE = re.compile(r"(?i)\b(?:sort(?:ing)?[ -]?code|s/c|version)\W{0,3}$")
 _PRINTED_ORDER = re.compile(r"(?i)\b(?:(dd)[-./]mm|mm[-./]dd)[-./]yy")
@@ -39,6 +42,9 @@ _DAY_WORDS |= {"thirtieth": 30, "thirty-first": 31}
 _DAY = rf"(?:(?<!\d)(?P<day>\d\d?)(?:st|nd|rd|th)?|\b(?P<day_word>{'|'.join(_DAY_WORDS)}))"
 _GAP = r"[-,./\s]{0,3}"
 _LOOK_BACK = 16  # characters
+_WEEKDAYS = ("mon一", "tue二", "wed三", "thu四", "fri五", "sat六", "sun日天")
+_WEEKDAY_BEFORE = re.compile(r"(?i)\b(mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{0,3}day)?[., ]{1,2}$")
+_WEEKDAY_AFTER = re.compile(r"[ (]{0,2}(?:星期|周)([一二三四五六日天])")
 
 # The separator; and 1 or -1 for a four-digit year that stands first or last, or else the year.
 _Shape = tuple[str, int]
@@ -77,10 +83,10 @@ class Dates:
         found = [*self._numeric(text), *self._with_month_names(text), *_others(text)]
         for mention in sorted(found, key=lambda mention: mention.start):
             if not mentions or mention.start >= mentions[-1].end:
-                split = _SPLIT_END.match(text, mention.end)
-                mentions.append(
-                    replace(mention, doubt="more digits follow it") if split else mention
-                )
+                for pattern, doubt in _DOUBTS_AFTER.items():
+                    if pattern.match(text, mention.end):
+                        mention = replace(mention, doubt=doubt)
+                mentions.append(_on_its_weekday(mention, text))
         return mentions
 
     def _numeric(self, text: str) -> Iterator[Mention]:
@@ -99,6 +105,19 @@ class Dates:
             month = self._months.get(match["month"].lower(), 0)
             if reading := _iso(match["year"], month, int(day)):
                 yield Mention(*match.span(), (reading,))
+
+
+def _on_its_weekday(mention: Mention, text: str) -> Mention:
+    """A weekday beside a date settles its order, or shows that it was misread."""
+    before = _WEEKDAY_BEFORE.search(text, max(0, mention.start - _LOOK_BACK), mention.start)
+    named = before or _WEEKDAY_AFTER.match(text, mention.end)
+    if not named:
+        return mention
+    weekdays = {day: _WEEKDAYS[date.fromisoformat(day).weekday()] for day in mention.readings}
+    fitting = tuple(day for day, names in weekdays.items() if named[1].lower() in names)
+    if fitting:
+        return replace(mention, readings=fitting)
+    return replace(mention, doubt="it does not fall on the weekday beside it")
 
 
 def _others(text: str) -> Iterator[Mention]:

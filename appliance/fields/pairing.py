@@ -4,15 +4,17 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
 from appliance.document import FieldType
+from appliance.fields.amounts import starts_with_scale
 from appliance.fields.candidates import Candidate
 from appliance.fields.currencies import MARK
 from appliance.fields.labels import Hit
 from appliance.fields.mention import Mention
 from appliance.fields.names import has_legal_form
-from appliance.fields.passage import Passage
+from appliance.fields.passage import Passage, Token
 from appliance.fields.profile import NUMERIC, Position
 from appliance.fields.provisos import changes_the_meaning, is_suspect
 from appliance.fields.rows import stacked
@@ -26,12 +28,13 @@ _LINKS = """is are be shall will of on at as the this a an sum amount total equa
     fixed agreed amounts payable no only say words figures"""
 _FILLER = re.compile(
     rf"""(?:[\W_ⓧ]|{MARK}|\d[\d.,]*\ ?%|[大小]写|[为是即共计整于]|含税
-    |(?i:\b(?:{"|".join(_LINKS.split())}|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b))*+""",
+    |(?i:\b(?:{"|".join(_LINKS.split())}|(?:mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{{0,3}}day)?)\b))*+""",
     re.VERBOSE,
 )
 _END_OF_SENTENCE = re.compile(r"[a-z\d)]{3}\.\s[A-Z]|[。;]")
 _IN_WORDS = re.compile(r"(?i)\(?(?:金额|人民币)?\(?大写|\(?(?:amount )?in words|\(?say\b")
 _STARTS_A_PERIOD = re.compile(r" ?(?:[-–~至到]|to |until |through )\s?\d++(?!:)")
+_DASH_AFTER_LABEL = re.compile(":?[-–]")  # with no space before it, it may only join the two
 _ARTICLE = re.compile(r"(?i)(?:^|\t)(?:the )?$")
 _ENDS_A_PHRASE = re.compile(r"[ :.#]*(?:\t|$)")
 _ENDS_A_LABEL = re.compile(r" ?[:\t]|$")
@@ -42,6 +45,10 @@ class Pairing:
     rows: list[Passage]
     hits: list[list[Hit]]  # of each row
     values: Values
+
+    @cached_property
+    def row_of(self) -> dict[Token, int]:
+        return {token: number for number, row in enumerate(self.rows) for token in row.tokens}
 
     def beside(self, row: int, hit: Hit, kind: FieldType, sides: list[Position]) -> list[Candidate]:
         if kind in WORDY and not self.is_caption(row, hit):
@@ -55,7 +62,7 @@ class Pairing:
         elif found and not found[0].loose:
             found = list(self._at(sides[0], row, hit, kind)) or found
         if kind == "amount" and found:
-            found += self._in_words_below(row)
+            found = [self._in_place(c, row, hit) for c in found] + self._in_words_below(row)
         qualified = hit.qualified or (kind == "amount" and changes_the_meaning(hit.remark))
         return [replace(c, loose=True) if qualified else c for c in found]
 
@@ -71,6 +78,20 @@ class Pairing:
         hits = self.hits[row]
         first, last = (bisect_left(hits, at, key=lambda hit: hit.start) for at in (start, end))
         return hits[first:last]
+
+    def _in_place(self, amount: Candidate, row: int, hit: Hit) -> Candidate:
+        """What touches an amount, and lies outside the stretch in which it was read."""
+        mention, rows = amount.mention, self.rows
+        if _DASH_AFTER_LABEL.match(rows[row].raw, hit.end) and amount.passage.text[0] in "-–":
+            unsigned = (reading.lstrip("-") for reading in mention.readings)
+            mention = replace(
+                mention, readings=tuple(dict.fromkeys([*unsigned, *mention.readings]))
+            )
+        last = self.row_of[amount.passage.tokens[-1]]
+        wraps = rows[last].text.endswith(amount.passage.text)
+        if wraps and any(starts_with_scale(below.text) for below in rows[last + 1 : last + 2]):
+            mention = replace(mention, doubt="its scale seems to be on the next line")
+        return replace(amount, mention=mention)
 
     def _in_words_below(self, row: int) -> list[Candidate]:
         """The next row may spell the amount out, and then the two must agree."""

@@ -83,12 +83,20 @@ class Check(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return [*self.sum, *self.may_add, *self.may_subtract, self.equals]
 
 
+class Aside(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A part of a document in which some labels may belong to something else."""
+
+    after: list[Label]  # it runs from the first row with one of these to the end of the page
+    words: list[Label]  # a label with one of these in it no longer fits closely
+
+
 class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     version: Literal[1]
     fields: dict[str, Rule]
     locale: str | None = None  # used when the job gives none
     items: Items | None = None
     checks: list[Check] = []
+    asides: list[Aside] = []
 
     def __post_init__(self) -> None:
         columns = self.items.columns if self.items else {}

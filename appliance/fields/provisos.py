@@ -26,7 +26,9 @@ _HARMLESS_AFTER = re.compile(
 )
 # These begin harmlessly, but make it a rate, a range, or a price that no longer holds.
 _NOT_THE_WHOLE = re.compile(
-    r""",现?(?:调整|变更|改)
+    r""",现?(?:调整|变更|改) | [^。;\t\d]{0,8}[每按][月年季周天日]
+    | (?i:[^.;\t\d]{0,24}\b(?:(?:month|week|quarter|year|annual)ly
+      | (?:per|each|every)\s(?:month|week|quarter|year|annum|day)))
     | (?i:\s(?:for\ e(?:ach|very) | and\ \d+\ (?:cents?|pence) | in\ (?:thousand|million|lakh)
       | (?:is|shall\ be)\ (?:changed|amended|replaced|reduced|increased)))""",
     re.VERBOSE,

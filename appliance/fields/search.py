@@ -8,11 +8,11 @@ from functools import partial
 
 from appliance.document import FieldType
 from appliance.fields.candidates import Basis, Candidate, Finding
-from appliance.fields.cues import Cues
+from appliance.fields.cues import Cues, any_of
 from appliance.fields.labels import Hit, keys_of
-from appliance.fields.pairing import Pairing, candidate_in
-from appliance.fields.passage import Passage, Token
-from appliance.fields.profile import NUMERIC, Profile, Rule
+from appliance.fields.pairing import WORDY, Pairing, candidate_in
+from appliance.fields.passage import Passage
+from appliance.fields.profile import NUMERIC, Aside, Profile, Rule
 from appliance.fields.unlabelled import likeliest, unlabelled
 
 
@@ -30,12 +30,13 @@ class Search:
     def __init__(
         self, profile: Profile, pairing: Pairing, item_rows: set[int], barcodes: list[Passage]
     ) -> None:
-        self._barcodes, self._cues = barcodes, Cues(pairing.rows, profile.fields)
+        self._barcodes, self._cues = barcodes, Cues(pairing, profile.fields)
         self._rules = profile.fields
         self._spares: dict[FieldType, list[Candidate]] = {}
         self._pairing = pairing
         # "Total" at the head of a column, or "Tax advice" as an item, labels no field.
         self._rows = [row for row in range(len(pairing.rows)) if row not in item_rows]
+        self._asides = [(_rows_in(a, pairing.rows), any_of(a.words)) for a in profile.asides]
 
     def findings(self) -> dict[str, Finding]:
         findings = {
@@ -62,7 +63,7 @@ class Search:
                 self._spares[rule.type] = self._free(rule, findings, weight)
             finding.spares = _fitting(rule, self._spares[rule.type])
             return
-        if finding.is_settled:
+        if finding.firm:
             return
         free = _fitting(rule, self._free(rule, findings, weight))
         rivals = [f for f in findings.values() if f.type == rule.type and f is not finding]
@@ -96,7 +97,7 @@ class Search:
         others = self._labelled(rule, rule.doubted_by, Basis.LABEL)
         doubted = any(Decimal(other.mention.readings[0]) for other in others)
         found = self._labelled(rule, rule.weak_labels, Basis.WEAK_LABEL)
-        return [replace(candidate, loose=True) if doubted else candidate for candidate in found]
+        return [replace(c, loose=True) if doubted or _is_year(rule, c) else c for c in found]
 
     def _hits(self, labels: list[str]) -> list[tuple[int, Hit]]:
         keys = keys_of(labels)
@@ -106,6 +107,9 @@ class Search:
 
     def _labelled(self, rule: Rule, labels: list[str], basis: Basis) -> Iterator[Candidate]:
         for row, hit in self._hits(labels):
+            label = self._pairing.rows[row].text[hit.start : hit.end].lower()
+            aside = any(row in rows and words.search(label) for rows, words in self._asides)
+            hit = replace(hit, qualified=True) if aside and rule.type not in WORDY else hit
             for candidate in self._pairing.beside(row, hit, rule.type, rule.position):
                 yield candidate if basis == candidate.basis else replace(candidate, basis=basis)
 
@@ -141,19 +145,27 @@ class Search:
         return taken
 
 
+def _rows_in(aside: Aside, rows: list[Passage]) -> set[int]:
+    opening, begun, inside = any_of(aside.after), set(), set()
+    for number, row in enumerate(rows):
+        if opening.search(row.text.lower()):
+            begun.add(row.tokens[0].page)
+        if row.tokens[0].page in begun:
+            inside.add(number)
+    return inside
+
+
+def _is_year(rule: Rule, candidate: Candidate) -> bool:
+    """The heading "Invoice 2025" is as likely to give a year as a number."""
+    return rule.type == "code" and re.fullmatch(r"20[0-4]\d", candidate.passage.text) is not None
+
+
 def _leave_to_better_labels(findings: list[Finding]) -> None:
     """One printed amount cannot be both a subtotal, by its label, and a total, by a weak one."""
-
-    def place(candidate: Candidate) -> tuple[Token, tuple[str, ...]]:
-        return candidate.passage.tokens[0], candidate.mention.readings
-
-    firm = [
-        {place(c) for c in finding.candidates if c.basis == Basis.LABEL and not c.loose}
-        for finding in findings
-    ]
+    firm = [{c.place for c in finding.firm if c.basis == Basis.LABEL} for finding in findings]
     for finding, own in zip(findings, firm, strict=True):
         others = set().union(*firm) - own
-        finding.candidates = [c for c in finding.candidates if place(c) not in others]
+        finding.candidates = [c for c in finding.candidates if c.place not in others]
 
 
 def _fitting(rule: Rule, candidates: Iterable[Candidate]) -> list[Candidate]:

@@ -57,6 +57,10 @@ def test_scales_and_currencies_belong_to_the_amount(text, value, currency):
         "合同金额：¥12,000.00\n大写：壹万元整",
         "乙方应支付违约金，共计5000元。",
         "Contract price: £500.00 pcm",
+        "Contract price: USD 1.25\nmillion",
+        "合同金额：12.50\n万元",
+        "The total rent is $10,000.00, payable monthly.",
+        "合同金额为10000元，每月支付一次。",
         "Contract price (per month): $5,000.00",
         "Contract price: $5,000.00 + $700.00",
         "Contract value (USD m): 1.25",
@@ -93,6 +97,17 @@ def test_a_rate_a_part_or_a_broken_figure_is_no_sure_price(text):
         ("total", "Total  100.00\nLess 20%  20.00\nNet payable  80.00"),
         ("total", "Page 1 of 2\nTotal  100.00"),
         ("total", "Item    Amount\nBolts   100.00\nTotal   100.00\nPlease remit  105.00"),
+        ("total", "Total-120.00"),
+        ("total", "合计-120.00元"),
+        ("total", "Total: -120.00-"),
+        ("total", "Net  1,000.00\nVAT  120.00\nTotal  1,180.00"),
+        ("total", "Total  500.00\nUnpaid invoices\nInvoice total  250.00"),
+        ("tax", "State tax  9.00\nSales tax  3.00"),
+        ("date", "CREDIT NOTE\nDate: 21 March 2025\nFor no. 4411, invoice date 5 January 2025"),
+        ("date", "日期：2025年3月21日\n对应发票号码：12269558  开票日期：2025年1月5日"),
+        ("date", "开票日期：2025年5月6日 星期一"),
+        ("number", "CREDIT NOTE\nCN-0042\nInvoice No: 4411"),
+        ("number", "Invoice 2025"),
         ("number", "Invoice EUR 7.295,62"),
         ("tax", "VAT (%)  20.00"),
         ("tax", "Tax %:  8.25"),
@@ -128,6 +143,8 @@ def test_a_credit_keeps_its_sign(amount):
         ("Date (DD/MM/YYYY): 03/04/2025", "en_US", "2025-04-03"),
         ("Date: 03/04/2025\nDue date: 25/04/25", "en_US", None),
         ("Date: 03.04.2025", "en_US", None),
+        ("Date: Thu, 03/04/2025", None, "2025-04-03"),
+        ("Date: Thursday 03/04/2025", "en_US", None),
     ],
 )
 def test_only_real_dates_tell_the_order_and_they_outrank_the_locale(text, locale, day):
@@ -171,6 +188,23 @@ def test_a_lost_page_puts_the_amounts_in_doubt():
 def test_a_supplement_is_not_dated_by_the_contract_that_it_amends():
     text = "双方曾于2024年10月23日订立原合同。\n\n日期：2024年11月30日"
     assert sure(fields_of(text, "contract")) == {"date": "2024-11-30"}
+
+
+def test_a_contract_signed_on_two_days_has_no_sure_date():
+    text = "Signed on 15 March 2024 by the Seller and on 20 March 2024 by the Buyer"
+    assert "date" not in sure(fields_of(text, "contract"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Credit note no: A-77\nCredit note date: 5 May 2025\n"
+        "Invoice no: 4411\nInvoice date: 1 April 2025",
+        "Invoice no: A-77\nInvoice date: 5 May 2025\nCredit notes are issued on request.",
+    ],
+)
+def test_a_documents_own_labels_outrank_those_that_it_quotes(text):
+    assert sure(fields_of(text)) == {"number": "A-77", "date": "2025-05-05"}
 
 
 def test_a_label_may_wrap_over_its_column():

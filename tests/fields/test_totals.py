@@ -1,0 +1,97 @@
+"""A labelled total is `ok` only if it is the last word of one whole document."""
+
+import pytest
+
+from appliance.fields import extract
+from appliance.options import Options
+from tests.support.typed_pages import fields_of, sure, typed
+
+SUMS = "Subtotal  100.00\nVAT 20%   20.00\nTotal     120.00"
+ITEMS = "Description   Qty    Price     Amount\n"
+TILL = "TOTAL   12.50\nCASH    20.00\nCHANGE  7.50"
+
+
+def fields_of_pages(pages, profile="invoice"):
+    return extract([typed(text, n) for n, text in enumerate(pages)], Options(fields=profile))[0]
+
+
+@pytest.mark.parametrize(
+    ("profile", "text", "reason"),
+    [
+        ("invoice", "Total  100.00\nShipping  20.00", "another amount follows"),
+        ("invoice", "Total charges  100.00\nTotal credits  -150.00", "another amount follows"),
+        ("receipt", "SUB\nTOTAL  10.00\nTAX  2.50", "another amount follows"),
+        ("receipt", "消费金额：100.00\n折后金额：88.00", "another amount follows"),
+        ("invoice", "Total  100.00\nGoodwill  10.00\nKindly send  90.00", "rows below"),
+        ("invoice", "合计：4000.00\n退货：500.00\n实结：3500.00", "rows below"),
+        ("receipt", "TOTAL  12.50\nTIP  2.00\nCHARGED  14.50", "rows below"),
+        ("receipt", "合计：50.00\n会员优惠：-5.00\n微信支付：45.00", "rows below"),
+        ("invoice", "Total  USD 1,200.00\nRate 7.10\nGrand Total (CNY)  8,520.00", "differs"),
+        ("invoice", "Amount due  120.00\nInvoice no  Invoice amount\n1001        50.00", "differs"),
+        ("receipt", "Total  25.00\nGift card  10.00\nTotal due  15.00", "differs"),
+        ("receipt", f"{TILL}\nBlue Cafe\nTOTAL   8.00", "differs"),
+        ("invoice", "         Net       VAT      Gross\nTotal    100.00", "column of a part"),
+        ("invoice", "Arrears  100.00\nThis month  350.00\nTotal due  450.00", "nothing marks"),
+        ("invoice", "上月欠款：1000.00\n本月货款：3500.00\n应付合计：4500.00", "nothing marks"),
+        ("receipt", "GST SUMMARY\nSR 6%\nTOTAL  11.79", "nothing marks"),
+    ],
+)
+def test_a_total_that_may_not_be_final_says_why(profile, text, reason):
+    total = fields_of(text, profile)["total"]
+    assert total.status == "doubtful" and reason in total.reason
+
+
+@pytest.mark.parametrize(
+    "rest",
+    ["VAT 20%  2.08", "Includes VAT  2.08", "TAX  2.08\nVISA  12.50", "CHANGE  7.50\nCASH  20.00"],
+)
+def test_payments_and_included_tax_leave_a_total_as_it_is(rest):
+    assert sure(fields_of(f"TOTAL  12.50\n{rest}", "receipt"))["total"] == "12.50"
+
+
+@pytest.mark.parametrize(
+    "sums", ["Total         3.00             100.00", "Total  60.00\nTotal  40.00\nTotal  100.00"]
+)
+def test_totals_of_columns_and_sections_are_no_rivals_to_a_confirmed_one(sums):
+    items = "Design        2      30.00     60.00\nReview        1      40.00     40.00\n"
+    assert sure(fields_of(ITEMS + items + sums))["total"] == "100.00"
+
+
+def test_a_negative_total_does_not_give_way_to_its_own_tax():
+    text = "单价  100.00\n合计  ¥-100.00  ¥-13.00\n价税合计  ¥-113.00"
+    assert sure(fields_of(text))["total"] == "-113.00"
+
+
+def test_an_amount_does_not_confirm_itself():
+    assert "total" not in sure(fields_of("TOTAL CASH  20.00", "receipt"))
+
+
+@pytest.mark.parametrize(
+    ("profile", "pages"),
+    [
+        ("invoice", [f"Invoice No: 1001\n{SUMS}", f"Invoice No: 1002\n{SUMS}"]),
+        ("invoice", ["发票号码：12269558\n合计  100.00", "发票号码：12269559\n价税合计  250.00"]),
+        ("invoice", [f"Date: 5 May 2025\n{SUMS}", "Birch Paper Ltd\nAmount due  48.00"]),
+        ("receipt", [f"Date: 5 May 2025\n{TILL}", "Blue Cafe\nTOTAL  8.00"]),
+        ("receipt", [f"Date: 5 May 2025\n{TILL}\nDate: 6 May 2025\nTOTAL  8.00"]),
+    ],
+)
+def test_nothing_is_ok_in_a_file_of_two_documents(profile, pages):
+    fields = fields_of_pages(pages, profile)
+    assert not sure(fields)
+    assert fields["total"].reason == "the file seems to hold more than one document"
+
+
+@pytest.mark.parametrize(
+    "pages",
+    [
+        [f"Invoice No: 1001\n{SUMS}", "Remittance advice\nInvoice No: 1001\nAmount due  120.00"],
+        [f"Invoice No: 1001\nCalls  30.00\n{SUMS}", "Itemised calls\nTotal  30.00"],
+        [
+            f"Invoice No: 1001\n{ITEMS}Drill         1      60.00     60.00\nTotal  60.00",
+            f"{ITEMS}Saw           1      40.00     40.00\n{SUMS}",
+        ],
+    ],
+)
+def test_the_pages_of_one_document_may_each_have_a_total(pages):
+    assert sure(fields_of_pages(pages)).items() >= {"number": "1001", "total": "120.00"}.items()
