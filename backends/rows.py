@@ -15,17 +15,23 @@ MAX_SLOTS = 12_288
 # Added to the attention score of a hidden slot. Finite, even in FP16, so that padding gives no NaN.
 HIDDEN = np.float32(-30_000)
 TRUNK = 0
-# A whole vocabulary this far below the best logit changes its probability in the fourth place.
-NEGLIGIBLE = 20
 
 
 @dataclass(frozen=True)
 class Step:
-    """What follows each scored place: arrays of (rows, scored), and logits of the vocabulary."""
+    """What follows each scored place. It lasts until the next step."""
 
-    tokens: NDArray[np.intp]
-    probabilities: NDArray[np.float32]
-    logits: NDArray[np.float32]  # the runtime's own buffer: copy it to keep it past the next step
+    logits: NDArray[np.float32]  # (rows, scored, vocabulary), in the runtime's own buffer
+
+    @property
+    def tokens(self) -> NDArray[np.intp]:
+        return np.asarray(self.logits.argmax(axis=-1))
+
+    def choices(self, row: int) -> Iterator[tuple[int, float]]:
+        """Each place's likeliest token and its probability, worked out only when asked for."""
+        for logits in self.logits[row]:
+            token = int(logits.argmax())
+            yield token, 1 / float(np.exp(logits - logits[token]).sum())
 
 
 class Rows:
@@ -70,10 +76,7 @@ class Rows:
             "bias": np.where(seen[:, None], np.float32(0), HIDDEN),
             "scored": np.arange(new - scored, new),
         }
-        logits = self._cache.run(inputs | placement)
-        tokens = logits.argmax(axis=-1)
-        best = np.take_along_axis(logits, tokens[..., None], axis=-1)
-        return Step(tokens, _probabilities(logits, best), logits)
+        return Step(self._cache.run(inputs | placement))
 
     def keep(self, rows: Sequence[int]) -> None:
         chosen = np.asarray(rows, np.intp)
@@ -88,13 +91,6 @@ class Rows:
 
     def close(self) -> None:
         self._cache.close()
-
-
-def _probabilities(logits: NDArray[np.float32], best: NDArray[np.float32]) -> NDArray[np.float32]:
-    rivals = np.flatnonzero(logits >= best - NEGLIGIBLE)
-    places = rivals // logits.shape[-1]
-    totals = np.bincount(places, np.exp(logits.take(rivals) - best.take(places)), best.size)
-    return (1 / totals).astype(np.float32).reshape(best.shape[:-1])
 
 
 def in_parts(inputs: Tensors, longest: int) -> Iterator[tuple[Tensors, int]]:

@@ -123,7 +123,7 @@ class Generator:
             valid[row, -len(prompt) :] = True
         step = rows.step({self.input_name: padded}, valid)
         for row, sequence in enumerate(live):
-            sequence.accept(step.tokens[row].tolist(), step.probabilities[row].tolist(), [])
+            sequence.accept(step.choices(row), [])
 
     def _advance_with_scouts(self, rows: Rows, sequence: "_Sequence", scouts: Scouts) -> None:
         """Each scout is a branch of the one row, and rides in the steps that the answer takes."""
@@ -138,8 +138,7 @@ class Generator:
             fed = [(TRUNK, token) for token in sequence.take(sequence.unfed) + draft]
             own = 1 + len(draft)
             step = self._step_branches(rows, [*fed, *going.items()], own + len(going))
-            tokens, probabilities = step.tokens[0, :own], step.probabilities[0, :own]
-            rows.rewind([sequence.accept(tokens.tolist(), probabilities.tolist(), draft)])
+            rows.rewind([sequence.accept(step.choices(0), draft)])
             logits = {b - 1: each for b, each in zip(going, step.logits[0, own:], strict=True)}
             going = {scout + 1: token for scout, token in scouts.extend(logits).items()}
             if not going or count % STEPS_BETWEEN_HINTS == 0:
@@ -160,12 +159,7 @@ class Generator:
         fed = np.array([sequence.take(width) + draft for sequence in live], np.int64)
         valid = np.ones(fed.shape, bool)
         step = rows.step({self.input_name: self.embed(fed)}, valid, 1 + len(draft))
-        rows.rewind(
-            [
-                sequence.accept(step.tokens[row].tolist(), step.probabilities[row].tolist(), draft)
-                for row, sequence in enumerate(live)
-            ]
-        )
+        rows.rewind([each.accept(step.choices(row), draft) for row, each in enumerate(live)])
         return True
 
 
@@ -203,12 +197,12 @@ class _Sequence:
         left = self.job.budget - len(self.tokens) - 1
         return self._drafter.propose()[: max(0, min(left, free_slots - left))]
 
-    def accept(self, predicted: list[int], probabilities: list[float], draft: list[int]) -> int:
+    def accept(self, predicted: Iterator[tuple[int, float]], draft: list[int]) -> int:
         """Take predictions for as long as they follow the draft; give how much of it was wrong."""
         if self.unfed:
             return 0
         right = 0
-        for token, probability in zip(predicted, probabilities, strict=True):
+        for token, probability in predicted:
             self._append(token, probability)
             if self.stop or right == len(draft) or token != draft[right]:
                 break

@@ -91,7 +91,9 @@ def test_a_step_gives_the_likeliest_tokens_and_their_probabilities(decoder, toy)
 
         expected = torch.tensor(step.logits).softmax(-1).max(-1)
         assert step.tokens.tolist() == expected.indices.tolist()
-        np.testing.assert_allclose(step.probabilities, expected.values, rtol=1e-5)
+        tokens, probabilities = zip(*step.choices(0), strict=True)
+        assert list(tokens) == expected.indices[0].tolist()
+        np.testing.assert_allclose(probabilities, expected.values[0], rtol=1e-5)
 
 
 def test_rows_of_a_ragged_batch_do_not_see_padding_or_each_other(decoder, toy):
