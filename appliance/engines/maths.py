@@ -23,6 +23,7 @@ _WORD = re.compile(
     rf"\b(?!(?:{_FUNCTIONS})\b)(?:[A-Z]?[a-z]{{4,}}|[A-Z]{{4,}})\b|[\u3400-\u9fff]{{2,}}"
 )
 _VARIABLE = re.compile(r"(?<![A-Za-z])[A-Za-z]{1,2}(?![A-Za-z])")
+_CARRIED_ON = re.compile(r"[+−×].*[A-Za-zα-ω]")  # a long formula's second row
 _AMOUNT = re.compile(r"\d\.\d\d(?!\d)|[%$€£¥@]")
 # The share of a formula's characters that may lie in ordinary words, as in "loss" or "total".
 MOST_WORDS = 0.3
@@ -85,7 +86,8 @@ def _set_apart(region: Region) -> list[Region]:
             bool(row) and row_box(row)[0] - region.bbox[0] > 1.5 * region.line_height
         )
         alone = len(region.rows) == 1 or word_share(region.text) < MOST_WORDS
-        numbered = bool(number) and word_share(text) < MOST_WORDS and bool(RELATION.search(text))
+        operates = bool(RELATION.search(text) or _CARRIED_ON.match(text))
+        numbered = bool(number) and word_share(text) < MOST_WORDS and operates
         displayed = (
             (labelled and word_share(text) < 0.5)
             or numbered
