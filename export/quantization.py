@@ -65,8 +65,7 @@ def _int8_activations(
         model_type=nncf.ModelType.TRANSFORMER if recipe.smoothing else None,
         ignored_scope=_all_but(model, computed),
         advanced_parameters=nncf.AdvancedQuantizationParameters(
-            # Seven-bit weights: with eight, products saturate on processors without VNNI.
-            overflow_fix=nncf.OverflowFix.ENABLE,
+            overflow_fix=nncf.OverflowFix.ENABLE if recipe.seven_bits else nncf.OverflowFix.DISABLE,
             smooth_quant_alphas=nncf.AdvancedSmoothQuantParameters(alpha, alpha),
         ),
     )

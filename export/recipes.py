@@ -22,6 +22,8 @@ class Recipe:
     group_size: int | None = None  # of INT4 weights that share a scale
     int4_layers: str = ""  # a regular expression like `activations`; the other matrices are INT8
     bfloat16: bool = True  # between INT8 layers, converting to it can cost more than it saves
+    # Of weights that compute in INT8. With all eight, products may saturate without VNNI.
+    seven_bits: bool = True
 
     @property
     def needs_samples(self) -> bool:
@@ -34,6 +36,8 @@ INT8_WEIGHTS = Recipe("int8 weights", "int8")
 # The convolutions of squeeze-and-excitation scale whole channels, and take no time.
 NOT_EXCITATION = "^(?!.*squeeze_excitation.*/(Conv|Multiply))"
 TOLERANT_LAYERS = r"\b(head|gate|up|output)/|logits"  # OpenVINO names the head for its output
+# In Granite-Docling, these MLPs give outliers that no scale can hold: 61.5 becomes 6.1.
+NOT_OUTLYING = r"^(?!.*(layers\.(5|8|9|10|11)\.mlp\.fc2|patch_embedding|connector))"
 
 # With its depthwise convolutions in INT8, a reader changes a tenth of the characters. Its small
 # attention layers take no time in float.
@@ -55,9 +59,10 @@ RECIPES = {
         Recipe("int8 late backbone", "int8", r"backbone.*stages\.[23]"),  # nearly all its weights
         INT8_WEIGHTS,
     ],
-    # The second layer of each MLP takes outliers that no scale can hold: 61.5 becomes 6.1.
+    # Rounded weights are most of its error, and too few are large for eight bits to saturate.
     "encoder": [
-        Recipe("int8 smoothed", "int8", "^(?!.*(fc2|patch_embedding))", smoothing=0.8),
+        Recipe("int8 smoothed", "int8", NOT_OUTLYING, smoothing=0.8, seven_bits=False),
+        Recipe("int8 smoothed but fc2", "int8", "^(?!.*(fc2|patch_embedding))", smoothing=0.8),
         INT8_WEIGHTS,
     ],
     # For the bytes saved, four bits cost attention's inputs seven times what they cost `gate`, and
