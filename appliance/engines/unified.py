@@ -36,12 +36,14 @@ from appliance.recognize.unified_prompt import Grid, Task
 
 # What a second look can mend.
 INCOMPLETE: set[Reason] = {"unread_ink", "irregular_table", "generation_cut_short"}
+FURNITURE = {"header", "footer"}
 MOST_ROUNDS = 3  # of reading ink that is still uncovered; each must cover some
 # An answer may have this many tokens for each blot of ink: small print runs together into words,
 # and each lone word has a box.
 TOKENS_FOR_A_BLOT, SPARE_TOKENS = 4, 400
 GLYPHS_ALONG_A_TILE = 32  # letter heights; about as on a page of ordinary print
-CLUSTER_REACH = np.array([-1, -1, 1, 1])  # letter heights; unread words this near share a flag
+CLUSTER_REACH = np.array([-3, -1, 3, 1])  # letter heights; unread words this near are one patch
+LOW_PATCH = 7  # letter heights; two or three lines
 EDGE_SHARE = 0.15  # of the page's height; a crop's top and bottom are no place for furniture
 
 
@@ -146,7 +148,7 @@ class _Page:
         for view, blocks in zip(views, found, strict=True):
             for block in blocks:
                 at_edge = block.bbox[3] < edge or block.bbox[1] > height_of(self.whole) - edge
-                if block.type in {"header", "footer"} and view != self.whole and not at_edge:
+                if block.type in FURNITURE and view != self.whole and not at_edge:
                     block.type = "text"
         return found
 
@@ -155,14 +157,19 @@ class _Page:
         remainder = self.pixels.copy()
         for block in blocks:
             remainder[window(grown(block.bbox, self.ink.glyph_size / 2))] = paper
-        for run in unread:
-            place = window(grown(run.bbox, height_of(run.bbox) / 4))
+        box = union(run.bbox for run in unread)
+        # Shown a line or two as a page, the model calls them a table or a picture.
+        is_low = height_of(box) <= LOW_PATCH * self.ink.glyph_size
+        is_text = is_low and len(_clusters(unread, self.ink)) == 1
+        for shown in [box] if is_text else [run.bbox for run in unread]:
+            place = window(grown(shown, self.ink.glyph_size / 2))
             remainder[place] = self.pixels[place]
-        view = self._view(union(run.bbox for run in unread), margin=4)
-        request = Request(remainder[window(view)], "page", self._grid(view), self._budget(view))
+        view = self._view(box, margin=4)
+        task: Task = "text" if is_text else "page"
+        request = Request(remainder[window(view)], task, self._grid(view), self._budget(view))
         return [
             block
-            for block in self._blocks([request], [view])[0]
+            for block in self._blocks([request], [self._view(box) if is_text else view])[0]
             if block.text and any(share_inside(run.bbox, block.bbox) > 0.3 for run in unread)
         ]
 
@@ -216,8 +223,11 @@ def _place(new: Block, blocks: list[Block]) -> int:
             return box[1] <= new.bbox[1]
         return box[0] < new.bbox[0] and shared_height(box, new.bbox) > 0
 
-    places = [place for place, block in enumerate(blocks) if precedes(block.bbox)]
-    higher = [place for place, block in enumerate(blocks) if block.bbox[3] <= new.bbox[1]]
+    end = len(blocks)
+    while end > 1 and blocks[end - 1].type in FURNITURE:  # the model may leave a header for last
+        end -= 1
+    places = [place for place in range(end) if precedes(blocks[place].bbox)]
+    higher = [place for place in range(end) if blocks[place].bbox[3] <= new.bbox[1]]
     return 1 + max(places or higher, default=-1)
 
 

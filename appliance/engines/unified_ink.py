@@ -1,11 +1,12 @@
 """The page's writing, found from ink alone: what the unified model's answer is held against."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import cv2
 import numpy as np
 
-from appliance.boxes import Boxes, centred_in, grown, height_of, rounded, width_of
+from appliance.boxes import Boxes, boxes_of, centred_in, grown, height_of, rounded, width_of
 from appliance.document import Block, Box
 from appliance.engines.script import is_wide
 from appliance.intake.ink import Ink
@@ -15,6 +16,7 @@ SMALLEST_LETTER, LARGEST_LETTER = 0.6, 6
 NARROWEST_LETTER = 0.2  # on average, and with room for a box that misses half its line
 # In a picture, this many marks in a level row are a label, and fewer may be chance.
 FEWEST_IN_A_LABEL = 5
+LABEL_REACH = np.array([-6, 0, 6, 0])  # in its own heights; short words this near belong to it
 MARKS_IN_A_CHINESE_CHARACTER = 3
 # Letters break and text has marks of its own, but not so many that ink outnumbers it by this.
 SURPLUS_FACTOR, SURPLUS_SLACK = 1.35, 12
@@ -74,12 +76,13 @@ def unread_runs(ink: Ink, blocks: list[Block]) -> list[Run]:
     """Writing that no block has read. A picture's box reads nothing."""
     margin = ink.glyph_size  # the model's boxes are a little off
     unread = outside(letters_of(ink), [b for b in blocks if b.type != "figure"], margin)
-    figures = [grown(block.bbox, margin) for block in blocks if block.type == "figure"]
-    return [
-        run
-        for run in runs_of(unread, ink)
-        if run.is_label or not any(centred_in(np.array([run.bbox]), box)[0] for box in figures)
-    ]
+    runs = runs_of(unread, ink)
+    boxes, is_writing = boxes_of(runs), np.ones(len(runs), bool)
+    for figure in (block for block in blocks if block.type == "figure"):
+        is_writing &= ~centred_in(boxes, grown(figure.bbox, margin))
+    for label in (run.bbox for run in runs if run.is_label):
+        is_writing |= centred_in(boxes, label + height_of(label) * LABEL_REACH)
+    return list(compress(runs, is_writing))
 
 
 def falls_short(text: str, letters: Boxes) -> bool:

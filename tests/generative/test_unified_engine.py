@@ -74,6 +74,16 @@ def test_skipped_ink_is_read_alone_and_put_in_its_place():
     assert len(requests[1].pixels) < 300
 
 
+def test_a_lone_skipped_line_is_read_as_text_and_not_put_after_a_late_header():
+    first = tagged("text", BOTTOM) + tagged("page_header", TOP)
+
+    blocks, requests = read(THREE_LINES, first, tagged("text", WHOLE, LINE.upper()))
+
+    assert requests[1].task == "text"
+    assert [block.text for block in blocks] == [LINE.upper(), LINE, LINE]
+    assert share_inside(blocks[0].bbox, MIDDLE) > 0.9
+
+
 def test_ink_that_is_skipped_again_is_flagged_where_it_lies():
     blocks, _ = read(THREE_LINES, tagged("text", TOP) + tagged("text", BOTTOM))
 
@@ -85,6 +95,14 @@ def test_writing_that_was_called_a_picture_is_not_lost():
     blocks, _ = read(THREE_LINES, tagged("picture", WHOLE, ""))
 
     assert [(b.type, b.review) for b in blocks] == [("figure", ["unread_ink"])]
+
+
+def test_a_short_word_beside_a_pictures_label_is_shown_with_it():
+    pixels = page(("Fig   Needles", 100, 200))
+
+    _, requests = read(pixels, tagged("picture", TOP, ""))
+
+    assert (requests[1].pixels < 128).sum() == (pixels < 128).sum()
 
 
 def test_a_paragraph_with_lines_left_out_is_read_again_or_flagged():
