@@ -70,6 +70,9 @@ RECIPES = {
     "decoder": [
         Recipe("int4 in groups of 64", "int4", group_size=64, int4_layers=TOLERANT_LAYERS),
         Recipe("int4 in groups of 32", "int4", group_size=32, int4_layers=TOLERANT_LAYERS),
+        # TensorRT's symmetric weights lose more, and need these.
+        Recipe("int4 head and gate", "int4", group_size=32, int4_layers=r"\b(head|gate)/|logits"),
+        Recipe("int4 head", "int4", group_size=32, int4_layers=r"\bhead/|logits"),
         INT8_WEIGHTS,
     ],
     "crop_encoder": [

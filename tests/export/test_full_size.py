@@ -8,15 +8,11 @@ import pytest
 
 from backends.bundle import Bundle
 from backends.selection import select_target
-from export.errors import RefusedError
 from tests.support import tensorrt_double
 
 ROOT = Path(__file__).parents[2]
 PAIR = {role: ROOT / "build" / "test-models" / role for role in ("detector", "reader")}
 MOST_BYTES = {"int8": 400e6, "int4": 300e6}
-MAY_BE_REFUSED = pytest.mark.xfail(
-    raises=RefusedError, strict=False, reason="symmetric INT4 is not known to pass the gate"
-)
 
 
 def size_for(bundle, target):
@@ -27,12 +23,8 @@ def size_for(bundle, target):
 
 def export(out, *flags):
     models = [f"--model={role}={folder}" for role, folder in PAIR.items()]
-    ended = subprocess.run(
-        [sys.executable, ROOT / "export/build.py", *models, "--out", out, *flags]
-    )
-    if ended.returncode == RefusedError.exit_status:
-        raise RefusedError
-    ended.check_returncode()
+    command = [sys.executable, ROOT / "export/build.py", *models, "--out", out, *flags]
+    subprocess.run(command, check=True)
     return Bundle.open(out)
 
 
@@ -63,7 +55,7 @@ def test_int4_passes_the_gate_within_its_size(tmp_path):
 
 @pytest.mark.release
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")  # RTX has no timing cache
-@pytest.mark.parametrize("precision", ["int8", pytest.param("int4", marks=MAY_BE_REFUSED)])
+@pytest.mark.parametrize("precision", ["int8", "int4"])
 def test_the_tensorrt_target_passes_the_gate_and_builds(tmp_path, precision):
     bundle = export(tmp_path / "bundle", "--target=trt", f"--precision={precision}")
 
