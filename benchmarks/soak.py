@@ -101,7 +101,7 @@ def main() -> None:
     ):
         daemon.wait_until_ready()
         met = soak(daemon, files, arguments.pages, Options(formulas=arguments.formulas))
-        print(re.sub(r".* ended: .*\n", "", daemon.log.read_text()), end="")
+        print(re.sub(r"pagebox: job .*: done after .*\n", "", daemon.log.read_text()), end="")
     raise SystemExit(not met)
 
 

@@ -18,6 +18,7 @@ from export.trials.trial import Call, Scores, Trial
 
 CATEGORIES: tuple[Category, ...] = ("table", "text", "table", "formula", "text", "text") * 3
 GLANCES = (True, False)  # pages take turns on the reader's two graphs
+GATE_GLANCES = (True, True, False, False)  # in pairs, since the gate's languages take turns too
 LEAST_SPELT = 0.9  # of a page's characters; an alphabet with fewer is not for its language
 
 Box = tuple[float, ...]
@@ -38,7 +39,7 @@ def score(backend: Backend, sheets: list[Sheet]) -> Scores:
     characters = backend.bundle.asset("reader", "alphabet.json").read_bytes()
     alphabet = msgspec.json.decode(characters, type=set[str])
     pairs = []
-    for sheet, glance in zip(spelt_by(alphabet, sheets), cycle(GLANCES)):
+    for sheet, glance in zip(spelt_by(alphabet, sheets), cycle(GATE_GLANCES)):
         truth: list[Piece] = [
             (line.bbox, line.text) for block in sheet.blocks for line in block.lines
         ]
