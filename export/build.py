@@ -43,7 +43,7 @@ def export(
 ) -> None:
     """Export, quantize and check the models, and write them as a bundle."""
     # Late, so that --help and a mistyped flag are answered at once.
-    from huggingface_hub.utils import disable_progress_bars
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     from export.bundler import Order, build_bundle
     from export.cache import Cache

@@ -48,7 +48,7 @@ def _may_be_column(line: Line, height: float) -> bool:
 
 def _figure_strips(sheet: Sheet, line: Line, height: float) -> list[Strip]:
     x0, y0, x1, _ = line.bbox
-    inked = sheet.ink.mask[sheet.ink.within(line.bbox)].any(axis=1)
+    inked = sheet.ink.mask[sheet.ink.within(line.bbox)].max(axis=1, initial=0) > 0
     runs = runs_in(inked) / sheet.ink.scale
     middles = y0 + runs[np.diff(runs)[:, 0] > 0.35 * height].mean(axis=1)
     reach = np.array([-0.25, -0.5, 0.25, 0.5]) * height
