@@ -94,7 +94,7 @@ def _drawings(sheet: Sheet, drawn: Pixels, height: float) -> list[Box]:
     ):
         if drawn[y0:y1, x0:x1].mean() > 0.03 * 255:  # not the corners of a frame or a sheet
             coarse[y0 // cell : y1 // cell + 1, x0 // cell : x1 // cell + 1] = 1
-    clusters = piece_boxes(closed(coarse, round(4 * REACH) | 1))
+    clusters = piece_boxes(closed(coarse, round(4 * REACH)))
     return [rounded(box) for box in clusters * cell / sheet.ink.scale]
 
 

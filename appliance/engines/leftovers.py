@@ -61,7 +61,7 @@ def drawn_ink(sheet: Sheet, lines: list[Line], rules: Rules, marks: list[Box]) -
 def stray_writing(sheet: Sheet, drawn: Pixels, height: float) -> Boxes:
     """The runs of leftover ink that have the height of text and stand clear of other ink."""
     scale = sheet.ink.scale
-    runs = piece_boxes(closed(drawn, round(LETTER_GAP * height * scale) | 1, 3)) / scale
+    runs = piece_boxes(closed(drawn, round(LETTER_GAP * height * scale), 3)) / scale
     heights, widths = runs[:, 3] - runs[:, 1], runs[:, 2] - runs[:, 0]
     sized = (heights > LEAST_HEIGHT * height) & (heights < MOST_HEIGHT * height)
     return np.asarray(runs[sized & (widths > 0.15 * height)])

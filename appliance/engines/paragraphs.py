@@ -112,10 +112,9 @@ def _starts_anew(region: Region, rows: list[Row], so_far: list[Row]) -> bool:
 
 def _runs_on(above: Region, below: Region) -> bool:
     """A full line with no full stop, and the next one close under it, are one paragraph."""
-    if "heading" in (above.kind, below.kind) and above.kind != below.kind:
-        mid_sentence = below.kind != "heading" and below.text[0].islower()
-        if not mid_sentence:
-            return False
+    mid_sentence = above.kind == "heading" and below.text[0].islower()
+    if "heading" in (above.kind, below.kind) and above.kind != below.kind and not mid_sentence:
+        return False
     last, first = row_box(above.rows[-1]), row_box(below.rows[0])
     height = above.line_height
     leading = last[1] - row_box(above.rows[-2])[3] if len(above.rows) > 1 else 0

@@ -36,10 +36,10 @@ def find_rules(ink: Ink, line_height: float) -> Rules:
     height = line_height * ink.scale
     threshold = min(ink.threshold, max(FAINTEST_RULE, ink.threshold / 3))
     marked = ink.stronger_than(threshold)
-    solid = opened(marked, max(4, round(MOST_THICKNESS * height)) | 1)
+    solid = opened(marked, max(4, round(MOST_THICKNESS * height)))
     thin = marked & ~solid
-    across = opened(thin, max(12, round(LEAST_ACROSS * height)) | 1, 1)
-    down = opened(thin, 1, max(10, round(LEAST_DOWN * height)) | 1)
+    across = opened(thin, max(12, round(LEAST_ACROSS * height)), 1)
+    down = opened(thin, 1, max(10, round(LEAST_DOWN * height)))
     mask = dilated(across | down, 3)
     return Rules(piece_boxes(across) / ink.scale, piece_boxes(down) / ink.scale, mask)
 
