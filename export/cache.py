@@ -30,7 +30,7 @@ ROOT = Path(__file__).parent.parent
 
 
 @dataclass(frozen=True)
-class Step:
+class CachedStep:
     folder: Path
     files: dict[str, FileEntry]
 
@@ -43,14 +43,14 @@ class Step:
         return sum(entry.size for entry in self.files.values())
 
 
-class Cache:
+class StepCache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._steps = folder / f"steps-{FORMAT_VERSION}"
         # Private, since calibration keeps pieces of a site's own pages here.
         self._steps.mkdir(mode=0o700, parents=True, exist_ok=True)
 
-    def step(self, title: str, key: object, make: Callable[[Path], object]) -> Step:
+    def step(self, title: str, key: object, make: Callable[[Path], object]) -> CachedStep:
         """Give the files that `make` writes into a folder, running it only for a new key."""
         folder = self._steps / digest_of(key)
         if found := _finished(folder):
@@ -66,7 +66,7 @@ class Cache:
                 return found
             shutil.rmtree(folder, ignore_errors=True)
             draft.rename(folder)
-        return Step(folder, files)
+        return CachedStep(folder, files)
 
     def value(self, title: str, key: object, kind: type[T], compute: Callable[[], T]) -> T:
         def write(folder: Path) -> None:
@@ -81,13 +81,13 @@ class Cache:
                 shutil.rmtree(folder)
 
 
-def _finished(folder: Path) -> Step | None:
+def _finished(folder: Path) -> CachedStep | None:
     try:
         files = msgspec.json.decode((folder / INDEX_NAME).read_bytes(), type=dict[str, FileEntry])
         whole = all((folder / name).stat().st_size == file.size for name, file in files.items())
     except (FileNotFoundError, msgspec.DecodeError):
         return None
-    return Step(folder, files) if whole else None
+    return CachedStep(folder, files) if whole else None
 
 
 def digest_of(value: object) -> str:
@@ -101,8 +101,11 @@ def versions(*distributions: str) -> list[str]:
 def code_of(*modules: str, within: tuple[str, ...]) -> str:
     """A digest of some modules and of all that they import from the packages `within`.
 
-    Comments and layout do not count.
+    Comments and layout do not count. A name that is no module is an error, since the digest would
+    not notice that code change.
     """
+    if missing := [name for name in (*modules, *within) if not _parse(name)]:
+        raise ModuleNotFoundError(f"a step's key names no module of ours: {', '.join(missing)}")
     found: dict[str, str] = {}
     waiting = list(modules)
     while waiting:

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from export import cache as caching
-from export.cache import Cache, code_of
+from export.cache import StepCache, code_of
 
 
 def write(folder):
@@ -16,14 +16,14 @@ def fail(folder):
 
 
 def test_a_step_runs_once_for_a_key(tmp_path):
-    first = Cache(tmp_path).step("", ["key"], write)
+    first = StepCache(tmp_path).step("", ["key"], write)
 
-    assert Cache(tmp_path).step("", ["key"], fail) == first
-    assert Cache(tmp_path).step("", ["other"], write).digest == first.digest
+    assert StepCache(tmp_path).step("", ["key"], fail) == first
+    assert StepCache(tmp_path).step("", ["other"], write).digest == first.digest
 
 
 def test_an_interrupted_or_truncated_step_runs_again(tmp_path):
-    cache = Cache(tmp_path)
+    cache = StepCache(tmp_path)
     with pytest.raises(KeyboardInterrupt):
         cache.step("", 1, fail)
     (cache.step("", 1, write).folder / "result").write_text("")
@@ -32,7 +32,7 @@ def test_an_interrupted_or_truncated_step_runs_again(tmp_path):
 
 
 def test_only_steps_long_unused_are_dropped(tmp_path):
-    cache = Cache(tmp_path)
+    cache = StepCache(tmp_path)
     used, unused = (cache.step("", key, write).folder for key in (1, 2))
     for folder in (used, unused):
         os.utime(folder, (0, 0))
@@ -46,6 +46,7 @@ def test_only_steps_long_unused_are_dropped(tmp_path):
 def test_only_the_code_that_a_step_runs_decides_its_key(tmp_path, monkeypatch):
     monkeypatch.setattr(caching, "ROOT", tmp_path)
     (tmp_path / "ours").mkdir()
+    (tmp_path / "ours" / "__init__.py").touch()
 
     def digest(**modules):
         for name, code in modules.items():
@@ -57,3 +58,11 @@ def test_only_the_code_that_a_step_runs_decides_its_key(tmp_path, monkeypatch):
     assert digest(unrelated="B = 2", used="# Why.\nA = (1)") == before
     assert digest(used="A = 2") != before
     caching._parse.cache_clear()
+
+
+@pytest.mark.parametrize(
+    ("module", "within"), [("export.moved", "export"), ("export.cache", "export.moved")]
+)
+def test_a_key_that_names_a_missing_module_is_an_error(module, within):
+    with pytest.raises(ModuleNotFoundError, match=r"export\.moved"):
+        code_of(module, within=(within,))

@@ -1,1 +1,0 @@
-from tests.support.daemons import connect, daemon, start_daemon  # noqa: F401
