@@ -34,7 +34,7 @@ test-bundle: $(VENV)/.dev $(LINE_MODELS)/reader/model.safetensors
 bench: test-bundle build/peers/.installed
 	@test -d "$(CORPUS)" || { echo "usage: make bench CORPUS=folder (see docs/benchmarks.md)"; exit 2; }
 	$(BIN)/python -m benchmarks.peers $(CORPUS) --peer-python build/peers/bin/python
-	$(BIN)/python -m benchmarks.unified_speed $(DENSE_PAGES)
+	$(BIN)/python -m benchmarks.models.unified_speed $(DENSE_PAGES)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -12,9 +12,9 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from appliance.errors import BadOptionsError
-from appliance.intake.limits import MAX_FILE_BYTES
 from appliance.options import Options
-from appliance.service.endpoints import DEFAULT_ENDPOINT, check_endpoint
+from appliance.protocol.endpoints import DEFAULT_ENDPOINT, check_endpoint
+from appliance.protocol.limits import MAX_FILE_BYTES
 from appliance.service.errors import ConfigurationError
 
 SITE_FILE = Path("/etc/pagebox/pagebox.toml")
@@ -42,7 +42,7 @@ def user_cache() -> Path:
     return _user_folder("XDG_CACHE_HOME", "~/.cache")
 
 
-class Paths(Struct, forbid_unknown_fields=True):
+class PathSettings(Struct, forbid_unknown_fields=True):
     bundle: str = "build/bundle"
     state: str = field(
         default_factory=lambda: str(_user_folder("XDG_STATE_HOME", "~/.local/state"))
@@ -51,14 +51,14 @@ class Paths(Struct, forbid_unknown_fields=True):
     fields: str = ""  # empty: where appliance.fields looks by itself
 
 
-class Server(Struct, forbid_unknown_fields=True):
+class ServerSettings(Struct, forbid_unknown_fields=True):
     bind: Annotated[list[str], Meta(min_length=1)] = field(
         default_factory=lambda: [DEFAULT_ENDPOINT]
     )
     keys_on_loopback: bool = False
 
 
-class Worker(Struct, forbid_unknown_fields=True):
+class WorkerSettings(Struct, forbid_unknown_fields=True):
     backend: Literal["auto", "trt", "ov", "onnx"] = "auto"
     threads: Annotated[int, Meta(ge=0, le=1024)] = 0
     pages_in_flight: Annotated[int, Meta(ge=1, le=16)] = 2
@@ -67,7 +67,7 @@ class Worker(Struct, forbid_unknown_fields=True):
     pipeline: str = "appliance.service.bundle_pipeline:BundlePipeline"
 
 
-class Queue(Struct, forbid_unknown_fields=True):
+class QueueSettings(Struct, forbid_unknown_fields=True):
     max_file_mb: Annotated[float, Meta(gt=0, le=MAX_FILE_BYTES // MEGABYTE)] = 1024
     max_queue_mb: Positive = 4096
     max_jobs: Annotated[int, Meta(ge=2)] = 1000
@@ -76,7 +76,7 @@ class Queue(Struct, forbid_unknown_fields=True):
     stack_idle_hours: Positive = 24
 
 
-class Review(Struct, forbid_unknown_fields=True):
+class ReviewSettings(Struct, forbid_unknown_fields=True):
     enabled: bool = False
     keep_hours: Positive = 72
     max_pages: Annotated[int, Meta(ge=1)] = 1000
@@ -84,11 +84,11 @@ class Review(Struct, forbid_unknown_fields=True):
 
 class Configuration(Struct, forbid_unknown_fields=True):
     version: Literal[1] = 1
-    paths: Paths = field(default_factory=Paths)
-    server: Server = field(default_factory=Server)
-    worker: Worker = field(default_factory=Worker)
-    queue: Queue = field(default_factory=Queue)
-    review: Review = field(default_factory=Review)
+    paths: PathSettings = field(default_factory=PathSettings)
+    server: ServerSettings = field(default_factory=ServerSettings)
+    worker: WorkerSettings = field(default_factory=WorkerSettings)
+    queue: QueueSettings = field(default_factory=QueueSettings)
+    review: ReviewSettings = field(default_factory=ReviewSettings)
     options: Options = field(default_factory=Options)
 
     @property

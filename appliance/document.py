@@ -8,7 +8,7 @@ from appliance.options import Engine, Turn
 
 SCHEMA_VERSION = 1
 
-Box = tuple[int, int, int, int]
+BBox = tuple[int, int, int, int]
 
 BlockType = Literal[
     "heading",
@@ -47,7 +47,7 @@ class Word(msgspec.Struct, omit_defaults=True):
     """A run of characters between spaces; in Chinese, one character."""
 
     text: str
-    bbox: Box
+    bbox: BBox
     confidence: float
     doubtful: bool = False
 
@@ -56,7 +56,7 @@ class Line(msgspec.Struct):
     """One printed line."""
 
     text: str
-    bbox: Box
+    bbox: BBox
     confidence: float
     words: list[Word]
 
@@ -67,7 +67,7 @@ class Cell(msgspec.Struct, omit_defaults=True):
     row: int
     column: int
     text: str
-    bbox: Box
+    bbox: BBox
     confidence: float
     row_span: int = 1
     column_span: int = 1
@@ -77,7 +77,7 @@ class Cell(msgspec.Struct, omit_defaults=True):
 class Checkbox(msgspec.Struct):
     """A box to tick, and the text beside it."""
 
-    bbox: Box
+    bbox: BBox
     checked: bool
     label: str
 
@@ -86,10 +86,10 @@ class Block(msgspec.Struct, omit_defaults=True):
     """A paragraph, table, formula or other unit of the page."""
 
     type: BlockType
-    bbox: Box
+    bbox: BBox
     text: str
     confidence: float
-    upright_bbox: Box | None = None
+    upright_bbox: BBox | None = None
     lines: list[Line] = []
     level: int | None = None  # of a heading; 1 is the highest
     html: str | None = None
@@ -149,7 +149,7 @@ class Field(msgspec.Struct, omit_defaults=True):
     status: Literal["ok", "ambiguous", "doubtful", "missing"]
     confidence: float = 0.0
     page: int | None = None
-    bbox: Box | None = None
+    bbox: BBox | None = None
     currency: str | None = None
     candidates: list[str] = []
     reason: str | None = None  # why the status is not `ok`

@@ -7,28 +7,32 @@ import numpy as np
 from appliance import fields
 from appliance.document import Block, Failure, Page, Summary
 from appliance.engines import fast
-from appliance.engines.embedded import embedded_text
-from appliance.engines.leftovers import unexplained_page
-from appliance.engines.lines import read_lines
-from appliance.engines.marks.colour import lift_marks
 from appliance.engines.overprint import SURE_UNDER_INK, comment_of, doubt_covered_text
-from appliance.engines.placing import move_blocks
 from appliance.engines.quality import judge
-from appliance.engines.stitching import joined_tables
-from appliance.engines.upright import Sheet, upright_by_ink, upright_by_lines
 from appliance.errors import BadOptionsError, PageboxError
+from appliance.geometry.transform import move_blocks
 from appliance.intake import files
 from appliance.intake.scan import Scan
+from appliance.marks.colour import lift_marks
+from appliance.models.loader import Models
+from appliance.ocr.lines import read_lines
+from appliance.ocr.missed_text import unexplained_page
+from appliance.ocr.pdf_text import embedded_text
 from appliance.options import Engine, Options
-from appliance.recognize.models import Models
+from appliance.preprocess.deskew import upright_by_ink, upright_by_lines
+from appliance.preprocess.page_image import PageImage
 from appliance.stages import stage
+from appliance.tables.joining import joined_tables
+from appliance.templates.cache import TemplateCache
 
 
 def count_pages(path: Path, options: Options) -> int:
     return files.count_pages(path, options.password)
 
 
-def read_page(models: Models, path: Path, index: int, options: Options) -> Page:
+def read_page(
+    models: Models, path: Path, index: int, options: Options, templates: TemplateCache | None = None
+) -> Page:
     """A page that cannot be decoded comes back with its error. Threads may call this at once."""
     engine = choose_engine(models, options)
     try:
@@ -46,7 +50,7 @@ def read_page(models: Models, path: Path, index: int, options: Options) -> Page:
         page.source = "pdf_text"
         sheet, blocks = own[0], fast.read_blocks(models, own[0], options, own[1])
     else:
-        sheet, blocks, page.template = _read_fast(models, scan, options)
+        sheet, blocks, page.template = _read_fast(models, scan, options, templates)
     if blocks:
         page.status, page.blocks = "ok", blocks
         page.confidence, page.review = judge(sheet, blocks, scan.review)
@@ -77,13 +81,13 @@ def choose_engine(models: Models, options: Options) -> Engine:
 
 
 def _read_fast(
-    models: Models, scan: Scan, options: Options
-) -> tuple[Sheet, list[Block], str | None]:
+    models: Models, scan: Scan, options: Options, templates: TemplateCache | None
+) -> tuple[PageImage, list[Block], str | None]:
     pixels, marks = lift_marks(scan.pixels)
-    sheet, known = Sheet.of(pixels), None
+    sheet, known = PageImage.of(pixels), None
     if not sheet.ink.is_blank:
-        if models.templates and options.subject == "page" and options.rotation is None:
-            known = models.templates.read(models, sheet)
+        if templates and options.subject == "page" and options.rotation is None:
+            known = templates.read(models, sheet)
         sheet = known.sheet if known else upright_by_lines(models, sheet, options.rotation)
     blank = sheet.is_blank and not known
     if known:
@@ -98,10 +102,10 @@ def _read_fast(
 
 
 @stage("unified")
-def _read_unified(models: Models, scan: Scan, options: Options) -> tuple[Sheet, list[Block]]:
-    from appliance.engines import unified
+def _read_unified(models: Models, scan: Scan, options: Options) -> tuple[PageImage, list[Block]]:
+    from appliance.engines.unified import engine as unified
 
-    sheet = Sheet.of(scan.pixels)
+    sheet = PageImage.of(scan.pixels)
     if sheet.ink.is_blank:
         return sheet, []
     make_upright = upright_by_lines if models.reads_lines else upright_by_ink
@@ -117,9 +121,9 @@ def _read_unified(models: Models, scan: Scan, options: Options) -> tuple[Sheet, 
 
 
 @stage("formulas")
-def _read_formula(models: Models, scan: Scan, options: Options) -> tuple[Sheet, list[Block]]:
+def _read_formula(models: Models, scan: Scan, options: Options) -> tuple[PageImage, list[Block]]:
     """A crop of one formula gives too little to turn it by, so it is taken as it comes."""
-    sheet = Sheet.of(scan.pixels).turned_by(options.rotation or 0)
+    sheet = PageImage.of(scan.pixels).turned_by(options.rotation or 0)
     if not sheet.ink.contrast:
         return sheet, []
     (reading,) = models.formula.read([sheet.pixels])
@@ -128,7 +132,7 @@ def _read_formula(models: Models, scan: Scan, options: Options) -> tuple[Sheet, 
     return sheet, [block]
 
 
-def _place(page: Page, sheet: Sheet) -> None:
+def _place(page: Page, sheet: PageImage) -> None:
     """Derive the client's boxes, once, from those of the sheet's frame."""
     upright = sheet.upright
     scan_height, scan_width = sheet.scan.shape[:2]

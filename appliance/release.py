@@ -15,7 +15,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from appliance.backlog.output import replacing
+from appliance.batch.output import replacing
 from appliance.service.errors import PackError
 from backends.bundle import MANIFEST_NAME, Bundle, describe_file
 

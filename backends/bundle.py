@@ -55,7 +55,7 @@ class FileEntry(msgspec.Struct):
     sha256: str
 
 
-class Sample(msgspec.Struct):
+class SelfTestPage(msgspec.Struct):
     """A generated page for the self-test, with what is printed on it."""
 
     file: str
@@ -85,7 +85,7 @@ class Manifest(msgspec.Struct):
     format: int
     models: dict[Role, ModelEntry]
     files: dict[str, FileEntry]
-    samples: dict[str, Sample] = {}
+    samples: dict[str, SelfTestPage] = {}
     report: list[ReportRow] = []
 
 

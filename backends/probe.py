@@ -9,19 +9,19 @@ import msgspec
 from backends.bundle import Bundle
 from backends.errors import BundleDamagedError
 from backends.known_answer import check_known_answers
-from backends.selection import Verdict, open_backend
+from backends.selection import ProbeResult, open_backend
 
 
-def probe(folder: Path, target: str, cache: Path | None) -> Verdict:
+def probe(folder: Path, target: str, cache: Path | None) -> ProbeResult:
     try:
         backend = open_backend(Bundle.open(folder), target, cache=cache)  # type: ignore[arg-type]
         check_known_answers(backend)
     except Exception as error:  # whatever it is, it is the reason to take the next runtime
-        return Verdict(
+        return ProbeResult(
             failure=" ".join(str(error).split()) or type(error).__name__,
             bundle_damaged=isinstance(error, BundleDamagedError),
         )
-    return Verdict(device=backend.device)
+    return ProbeResult(device=backend.device)
 
 
 if __name__ == "__main__":

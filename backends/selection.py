@@ -31,7 +31,7 @@ class Selection:
     precisions: dict[Role, str]
 
 
-class Verdict(msgspec.Struct):
+class ProbeResult(msgspec.Struct):
     """What a probe found."""
 
     device: str = ""
@@ -72,17 +72,17 @@ def open_backend(
     return OnnxRuntimeBackend(bundle, threads, cache)
 
 
-def _judge(bundle: Bundle, target: Target, cache: Path | None) -> Verdict:
+def _judge(bundle: Bundle, target: Target, cache: Path | None) -> ProbeResult:
     if target not in bundle.targets:
-        return Verdict(failure="the bundle was not built for it")
+        return ProbeResult(failure="the bundle was not built for it")
     if not importlib.util.find_spec(RUNTIMES[target]):
-        return Verdict(failure=f"{RUNTIMES[target]} is not installed")
+        return ProbeResult(failure=f"{RUNTIMES[target]} is not installed")
     if not cache or target == "trt":  # a GPU can be there at one start and gone at the next
         return _probe(bundle, target, cache)
     facts = [target, bundle.manifest.models, bundle.manifest.files, *_platform(target)]
     memory = cache / "probes" / hashlib.sha256(msgspec.json.encode(facts)).hexdigest()
     with contextlib.suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(memory.read_bytes(), type=Verdict)
+        return msgspec.json.decode(memory.read_bytes(), type=ProbeResult)
     verdict = _probe(bundle, target, cache)
     if not verdict.failure:
         with contextlib.suppress(OSError):  # a full or read-only cache costs only time
@@ -91,7 +91,7 @@ def _judge(bundle: Bundle, target: Target, cache: Path | None) -> Verdict:
     return verdict
 
 
-def _probe(bundle: Bundle, target: Target, cache: Path | None) -> Verdict:
+def _probe(bundle: Bundle, target: Target, cache: Path | None) -> ProbeResult:
     command = [sys.executable, "-P", "-m", "backends.probe", bundle.folder, target, cache or ""]
     try:
         child = subprocess.run(
@@ -101,9 +101,9 @@ def _probe(bundle: Bundle, target: Target, cache: Path | None) -> Verdict:
             timeout=PROBE_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        return Verdict(failure=f"it gave no answer in {PROBE_SECONDS} s")
+        return ProbeResult(failure=f"it gave no answer in {PROBE_SECONDS} s")
     if child.returncode == 0 and child.stdout:
-        return msgspec.json.decode(child.stdout, type=Verdict)
+        return msgspec.json.decode(child.stdout, type=ProbeResult)
     ending = (
         f"was killed by {signal.Signals(-child.returncode).name}"
         if child.returncode < 0
@@ -111,7 +111,7 @@ def _probe(bundle: Bundle, target: Target, cache: Path | None) -> Verdict:
     )
     runtime, processor, *_ = _platform(target)
     last_words = child.stderr.decode(errors="replace").strip().splitlines()[-1:]
-    return Verdict(failure=": ".join([f"{runtime} {ending} on {processor}", *last_words]))
+    return ProbeResult(failure=": ".join([f"{runtime} {ending} on {processor}", *last_words]))
 
 
 def _platform(target: Target) -> list[str]:

@@ -13,15 +13,15 @@ import numpy as np
 from PIL import Image
 
 from appliance import pipeline
-from appliance.boxes import grown, height_of, share_inside, window
 from appliance.document import Block, Page, Word
+from appliance.geometry.boxes import grown, height_of, share_inside, window
+from appliance.models.loader import Models
 from appliance.options import Options
-from appliance.recognize.models import Models
 from backends.bundle import Bundle
 from backends.selection import open_backend
-from export.measures import character_error
+from export.gate.measures import character_error
 from export.synthetic import Sample, degrade
-from export.synthetic.contract import contract
+from export.synthetic.pages.contract import contract
 from export.synthetic.seal import SealInk
 
 MOST_DEGRADATION = 0.6  # pages go from nearly clean to this in even steps

@@ -14,8 +14,8 @@ import msgspec
 
 from appliance import pipeline
 from appliance.document import Document
+from appliance.models.loader import Models
 from appliance.options import Options, Subject
-from appliance.recognize.models import Models
 from backends.bundle import Bundle
 from backends.selection import open_backend
 

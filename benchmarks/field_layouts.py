@@ -20,8 +20,8 @@ from export.synthetic.business import Custom, Sale, in_capitals
 from export.synthetic.flow import Flow
 from export.synthetic.fonts import SANS, SERIF, Font
 from export.synthetic.sample import DPI
-from export.synthetic.sheet import A4, Align, Sheet
-from export.synthetic.tables import Rules, Table, draw_table
+from export.synthetic.sheet import A4, Align, Paper
+from export.synthetic.tables import Ruling, Table, draw_table
 from export.synthetic.writer import Writer
 
 _MARGIN = 50
@@ -43,7 +43,7 @@ class Layout:
         writer = Writer("sketch", seed, self.language)
         sale, custom = Sale.invent(writer, "goods", 7, 3000), Custom.choose(writer)
         truth, printed = _values(sale, custom, writer)
-        sheet = Sheet(A4, DPI)
+        sheet = Paper(A4, DPI)
         font = Font(writer.choice(SANS + SERIF), writer.uniform(9.5, 11))
         flow = Flow(sheet, _MARGIN, _MARGIN, leading=1.5)
         for row in writer.complete(self.sketch, **printed).splitlines():
@@ -107,4 +107,4 @@ def _table(row: str, sale: Sale, custom: Custom, writer: Writer) -> Table:
         }
         rows.append([cells[holds] for holds, _ in columns])
     aligns: list[Align] = ["left" if holds in "ncdu" else "right" for holds, _ in columns]
-    return Table(rows, aligns, cast(Rules, rules), row_height=1.9)
+    return Table(rows, aligns, cast(Ruling, rules), row_height=1.9)

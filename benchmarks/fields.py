@@ -20,8 +20,8 @@ import msgspec
 from appliance import pipeline
 from appliance.document import Field, Page
 from appliance.fields import extract
+from appliance.models.loader import Models
 from appliance.options import Options
-from appliance.recognize.models import Models
 from backends.bundle import Bundle
 from backends.selection import open_backend
 from benchmarks.field_layouts import layouts_in

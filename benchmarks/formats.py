@@ -19,17 +19,17 @@ from PIL import Image
 
 from appliance import render
 from appliance.document import Document
-from appliance.engines.marks.barcodes import find_barcodes
-from appliance.engines.marks.checkboxes import find_checkboxes
-from appliance.engines.marks.colour import lift_marks
-from appliance.engines.marks.seals import find_seals
 from appliance.fields import extract
 from appliance.intake.files import count_pages, load_page
-from appliance.intake.scan import Pixels
+from appliance.marks.barcodes import find_barcodes
+from appliance.marks.checkboxes import find_checkboxes
+from appliance.marks.colour import lift_marks
+from appliance.marks.seals import find_seals
 from appliance.options import Options
+from appliance.pixels import Pixels
 from benchmarks import large_inputs
 from export.synthetic import degrade, generate
-from export.synthetic.contract import contract
+from export.synthetic.pages.contract import contract
 
 GROWTH = 10
 ALLOWED = 15  # times the cost for GROWTH times the work; a large input falls out of the cache

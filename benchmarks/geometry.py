@@ -13,13 +13,14 @@ import pymupdf
 from PIL import Image
 
 from appliance import pipeline
-from appliance.engines.upright import Sheet, upright_by_ink, upright_by_lines
 from appliance.intake.files import load_page
-from appliance.intake.scan import Pixels
+from appliance.models.loader import Models
 from appliance.options import Options
-from appliance.recognize.models import Models
+from appliance.pixels import Pixels
+from appliance.preprocess.deskew import upright_by_ink, upright_by_lines
+from appliance.preprocess.page_image import PageImage
 from benchmarks.corpus import corpus_parser, open_models, truth_of
-from export.measures import character_error
+from export.gate.measures import character_error
 from export.synthetic import generate
 
 MOST_SKEW = 15
@@ -27,7 +28,7 @@ TURNS = (0, 90, 180, 270)
 PLAIN = Options(formulas="off")
 
 Pages = list[tuple[Path, dict[str, Any]]]
-MakeUpright = Callable[[Pixels], Sheet]
+MakeUpright = Callable[[Pixels], PageImage]
 
 
 def upright_pixels(path: Path, truth: dict[str, Any]) -> Pixels:
@@ -105,8 +106,8 @@ def median_ms(work: Callable[[], object]) -> float:
 
 def costs(models: Models, pages: Pages) -> None:
     pixels = generate("paper", 0, dpi=300).pixels
-    ink = Sheet.of(pixels).ink
-    whole = median_ms(lambda: upright_by_lines(models, Sheet.of(pixels), None))
+    ink = PageImage.of(pixels).ink
+    whole = median_ms(lambda: upright_by_lines(models, PageImage.of(pixels), None))
     shared = median_ms(lambda: models.detector.find(pixels, ink))
     print(f"geometry of an upright 300 dpi page: {whole - shared:.0f} ms beside the detector")
     with tempfile.NamedTemporaryFile() as scan:
@@ -132,8 +133,8 @@ def main() -> None:
     pages = [(folder / t["file"], t) for folder in folders for t in truth_of(folder)]
     orient = upright_by_ink if arguments.without_reader else upright_by_lines
 
-    def make_upright(pixels: Pixels) -> Sheet:
-        return orient(models, Sheet.of(pixels), None)
+    def make_upright(pixels: Pixels) -> PageImage:
+        return orient(models, PageImage.of(pixels), None)
 
     parts = {
         "turns": partial(turns, make_upright),

@@ -56,8 +56,8 @@ def reader(bundle: Path | None) -> Callable[[Path, int], object]:
     if bundle is None:
         return lambda path, index: load_page(path, index, None)
     from appliance import pipeline
+    from appliance.models.loader import Models
     from appliance.options import Options
-    from appliance.recognize.models import Models
     from backends.bundle import Bundle
     from backends.selection import open_backend
 

@@ -6,11 +6,11 @@ from random import Random
 import numpy as np
 import pymupdf
 
-from appliance.boxes import union
-from appliance.document import Block, Box, Cell, Document, Line, Page, Word
-from appliance.engines.stitching import joined_tables
-from appliance.intake.scan import Pixels
-from appliance.table_markup import table_html, table_text
+from appliance.document import BBox, Block, Cell, Document, Line, Page, Word
+from appliance.geometry.boxes import union
+from appliance.pixels import Pixels
+from appliance.tables.joining import joined_tables
+from appliance.text.table_markup import table_html, table_text
 from export.synthetic import Sample
 
 PITCH, LETTER = 30, 10  # pixels down to the next row, and across to the next character
@@ -29,7 +29,7 @@ def tiled(pixels: Pixels, count: int) -> Pixels:
 def tiled_lines(sample: Sample, count: int) -> list[Line]:
     height, width = sample.pixels.shape[:2]
 
-    def moved(box: Box, x: int, y: int) -> Box:
+    def moved(box: BBox, x: int, y: int) -> BBox:
         return box[0] + x, box[1] + y, box[2] + x, box[3] + y
 
     corners = [(column * width, row * height) for row, column in np.ndindex(_grid(count))]

@@ -13,7 +13,7 @@ from queue import SimpleQueue
 
 from appliance.client import Client, Options
 from benchmarks.corpus import files_of
-from benchmarks.daemon_process import DaemonProcess
+from tests.support.daemon_process import DaemonProcess
 
 Read = Callable[[Path], object]
 CORES = 2

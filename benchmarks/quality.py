@@ -12,13 +12,13 @@ import numpy as np
 from PIL import Image
 
 from appliance import pipeline
-from appliance.boxes import height_of, shared_height, shared_width
-from appliance.document import Box, Page, Word
+from appliance.document import BBox, Page, Word
+from appliance.geometry.boxes import height_of, shared_height, shared_width
 from appliance.intake.files import load_page
+from appliance.models.loader import Models
 from appliance.options import Options
-from appliance.recognize.models import Models
 from benchmarks.corpus import SUBJECTS, corpus_parser, open_models, truth_of
-from export.measures import NUMBER, character_error
+from export.gate.measures import NUMBER, character_error
 from export.synthetic import degrade_pixels
 
 POOR, GOOD = 5, 1  # percent of characters wrong
@@ -65,7 +65,7 @@ def labelled_numbers(truth: dict[str, Any], word: Word) -> set[str] | None:
     return numbers_in(" ".join(map("".join, runs))) if any(texts) else None
 
 
-def _overlap(label: Box, word: Box) -> bool:
+def _overlap(label: BBox, word: BBox) -> bool:
     lower = min(height_of(label), height_of(word))
     return shared_width(label, word) > 0 and shared_height(label, word) > lower / 2
 

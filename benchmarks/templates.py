@@ -12,17 +12,17 @@ import cv2
 from PIL import Image
 
 from appliance import pipeline
-from appliance.boxes import grown, share_inside
-from appliance.document import Box, Page
+from appliance.document import BBox, Page
+from appliance.geometry.boxes import grown, share_inside
+from appliance.models.loader import Models
 from appliance.options import Options
-from appliance.recognize.models import Models
 from appliance.templates.cache import TemplateCache
 from appliance.templates.enrolment import template_of
 from appliance.templates.store import TemplateStore
 from backends.bundle import Bundle
 from backends.selection import open_backend
 from export.synthetic import Language, Sample, degrade
-from export.synthetic.form import form
+from export.synthetic.pages.form import form
 
 SCANNER = ["skew", "noise", "jpeg"]
 FORMS: list[tuple[int, Language]] = [(1, "en"), (2, "en"), (3, "zh"), (4, "zh")]
@@ -34,7 +34,7 @@ def values_in(page: Page, sample: Sample) -> list[tuple[str, str]]:
     words = [word for block in page.blocks for line in block.lines for word in line.words]
     boxes = [box for block in page.blocks for box in block.checkboxes]
 
-    def is_at(box: Box, truth: Box) -> bool:
+    def is_at(box: BBox, truth: BBox) -> bool:
         return share_inside(box, grown(truth, SLACK)) > 0.5
 
     entries = [block.lines[1] for block in sample.blocks if len(block.lines) == 2]
@@ -58,9 +58,9 @@ def _plain(text: str) -> str:
 def compare(models: Models, cache: TemplateCache, sample: Sample, path: Path) -> Counter[str]:
     Image.fromarray(sample.pixels).save(path)
     tally, values, kinds = Counter(pages=1), [], []
-    for way, models.templates in ("ordinary", None), ("cached", cache):
+    for way, templates in ("ordinary", None), ("cached", cache):
         start = time.process_time()
-        page = pipeline.read_page(models, path, 0, Options(formulas="off"))
+        page = pipeline.read_page(models, path, 0, Options(formulas="off"), templates)
         tally[f"{way} ms"] = round(1000 * (time.process_time() - start))
         values.append(values_in(page, sample))
         kinds.append([block.type for block in page.blocks])

@@ -11,8 +11,8 @@ from rich.console import Console
 from backends.bundle import Role, Target
 from export import progress
 from export.command import run_command
-from export.errors import BadRequestError
-from export.recipes import Wanted
+from export.errors import BadArgumentsError
+from export.quantize.recipes import Wanted
 
 TargetName = enum.StrEnum("TargetName", get_args(Target))  # type: ignore[misc]
 
@@ -45,15 +45,17 @@ def export(
     # Late, so that --help and a mistyped flag are answered at once.
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    from export.bundler import Order, build_bundle
-    from export.cache import Cache
-    from export.report import closing_table
-    from export.sources import find_checkpoints
+    from export.assembly.bundler import BuildRequest, build_bundle
+    from export.assembly.report import closing_table
+    from export.cache import StepCache
+    from export.checkpoints.sources import find_checkpoints
 
     checkpoints, notice = find_checkpoints(_named_models(model or []))
     disable_progress_bars()  # downloads have had theirs, and transformers' would break our lines
     targets = [cast(Target, name.value) for name in dict.fromkeys(target)]
-    bundle = build_bundle(Order(checkpoints, targets, out, precision, calibration), Cache(cache))
+    bundle = build_bundle(
+        BuildRequest(checkpoints, targets, out, precision, calibration), StepCache(cache)
+    )
     Console(markup=False).print(closing_table(bundle))
     if notice:
         progress.say(notice)
@@ -65,9 +67,9 @@ def _named_models(arguments: list[str]) -> dict[Role, str]:
         role, _, source = argument.partition("=")
         if role not in get_args(Role) or not source:
             roles = ", ".join(get_args(Role))
-            raise BadRequestError(f"--model {argument}: give ROLE=SOURCE, with one of {roles}")
+            raise BadArgumentsError(f"--model {argument}: give ROLE=SOURCE, with one of {roles}")
         if role in named:
-            raise BadRequestError(f"--model names the {role} twice")
+            raise BadArgumentsError(f"--model names the {role} twice")
         named[cast(Role, role)] = source
     return named
 

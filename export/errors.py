@@ -3,7 +3,7 @@
 from backends.errors import PageboxError
 
 
-class BadRequestError(PageboxError):
+class BadArgumentsError(PageboxError):
     code = "bad_options"
     exit_status = 2
 

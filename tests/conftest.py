@@ -3,11 +3,17 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+from PIL import Image
 
+from appliance.models.loader import Models
+from appliance.options import Options
+from appliance.pipeline import read_page
 from backends.bundle import Bundle
 from backends.selection import open_backend
+from tests.support.daemons import connect, daemon, start_daemon  # noqa: F401
 
 ROOT = Path(__file__).parent.parent
 
@@ -23,9 +29,19 @@ def bundle_folder():
 
 @pytest.fixture(scope="session")
 def models(bundle_folder):
-    from appliance.recognize.models import Models
-
     return Models(open_backend(Bundle.open(bundle_folder), "ov"))
+
+
+@pytest.fixture(scope="session")
+def read(models, tmp_path_factory):
+    """Read an image through the whole pipeline. Formulas are off unless asked for."""
+    path = tmp_path_factory.mktemp("pages") / "page"
+
+    def read(image, **options):
+        Image.fromarray(np.asarray(image)).save(path, "PPM")
+        return read_page(models, path, 0, Options(**{"formulas": "off"} | options))
+
+    return read
 
 
 @pytest.fixture(scope="module")

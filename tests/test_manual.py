@@ -20,12 +20,12 @@ from typer.core import TyperCommand
 
 from appliance.client import new_job_id
 from appliance.configuration import Configuration, load_configuration
-from appliance.service.endpoints import DEFAULT_ENDPOINT
+from appliance.protocol.endpoints import DEFAULT_ENDPOINT
 from backends.bundle import Bundle
-from benchmarks.daemon_process import ROOT, DaemonProcess
-from benchmarks.kills import slip
+from benchmarks.daemon.kills import slip
 from export.synthetic import generate
-from export.synthetic.form import form
+from export.synthetic.pages.form import form
+from tests.support.daemon_process import ROOT, DaemonProcess
 from tests.support.daemons import write_torn_slip
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*found in sys.modules")
@@ -119,7 +119,12 @@ def test_commands_are_accepted_by_their_parsers(page, complaint):
 
 
 def test_a_wrong_flag_is_noticed(complaint):
-    for line in ("pagebox send a.png --fast", "python -m benchmarks.kills --all", "make tea", "ls"):
+    for line in (
+        "pagebox send a.png --fast",
+        "python -m benchmarks.daemon.kills --all",
+        "make tea",
+        "ls",
+    ):
         assert complaint(line.split())
 
 

@@ -8,14 +8,14 @@ from typer import Option
 
 from appliance.cli import flags
 from appliance.errors import BadOptionsError
-from appliance.service.endpoints import DEFAULT_ENDPOINT
+from appliance.protocol.endpoints import DEFAULT_ENDPOINT
 from appliance.service.errors import ConfigurationError, SelfTestFailedError
 
 STATUS_SECONDS = 10.0
 
 
 def serve(
-    bundle: flags.Bundle = None,
+    bundle: flags.BundleFlag = None,
     bind: Annotated[
         list[str] | None,
         Option(
@@ -44,7 +44,7 @@ def serve(
 
 def status(
     connect: flags.Connect = None,
-    key: flags.Key = None,
+    key: flags.KeyFlag = None,
     json: flags.Json = False,
     prometheus: Annotated[bool, Option("--prometheus", help="Print Prometheus text.")] = False,
     config: flags.Config = None,
@@ -63,8 +63,8 @@ def status(
 
 def selftest(
     connect: flags.Connect = None,
-    key: flags.Key = None,
-    bundle: flags.Bundle = None,
+    key: flags.KeyFlag = None,
+    bundle: flags.BundleFlag = None,
     json: flags.Json = False,
     via: Annotated[
         Literal["auto", "daemon", "process"],
@@ -109,7 +109,7 @@ def selftest(
 
 def review(
     connect: flags.Connect = None,
-    key: flags.Key = None,
+    key: flags.KeyFlag = None,
     port: Annotated[int, Option(min=0, max=65535, help="On this machine; 0 takes any.")] = 0,
     browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
     config: flags.Config = None,
@@ -119,8 +119,8 @@ def review(
     import webbrowser
 
     from appliance.client import Client
-    from appliance.review.web import ReviewSite
-    from appliance.service.protocol import ListHeld
+    from appliance.protocol.messages import ListHeld
+    from appliance.web.review.site import ReviewSite
 
     client = Client(flags.boxes(connect, key, config)[0], patience=0)
     client.request(ListHeld(1))  # so that a wrong key or address is said here, in one line

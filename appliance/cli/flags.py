@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from appliance.errors import BadOptionsError
-from appliance.service.endpoints import DEFAULT_ENDPOINT, is_local
+from appliance.protocol.endpoints import DEFAULT_ENDPOINT, is_local
 from appliance.service.errors import MissingExtraError
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ Config = Annotated[
         help="The configuration. [default: /etc/pagebox/pagebox.toml, if it exists]",
     ),
 ]
-Bundle = Annotated[
+BundleFlag = Annotated[
     Path | None, Option(metavar="DIR", help="The model bundle. [default: build/bundle]")
 ]
 State = Annotated[
@@ -44,7 +44,7 @@ Connect = Annotated[
         f"[default: as configured, or {DEFAULT_ENDPOINT}]",
     ),
 ]
-Key = Annotated[
+KeyFlag = Annotated[
     list[Path] | None,
     Option(
         metavar="FILE",

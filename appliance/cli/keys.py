@@ -10,7 +10,7 @@ from appliance.cli import flags
 from appliance.service.errors import ConfigurationError
 
 if TYPE_CHECKING:
-    from appliance.service.keys import Keyring
+    from appliance.protocol.keys import Keyring
 
 app = Typer(help="Enrol, list and revoke clients.", no_args_is_help=True)
 
@@ -18,7 +18,7 @@ Name = Annotated[str, Argument(metavar="NAME", help="What you call the client, s
 
 
 def _keyring(config: Path | None, state: Path | None, access: int = os.W_OK) -> "Keyring":
-    from appliance.service.keys import Keyring
+    from appliance.protocol.keys import Keyring
 
     folder = flags.configure(config, state=state).keys_folder
     if folder.exists() and not os.access(folder, access):

@@ -15,7 +15,7 @@ from appliance.errors import BadOptionsError
 from appliance.options import Options
 
 if TYPE_CHECKING:
-    from appliance.backlog.run import Reader
+    from appliance.batch.run import FileReader
 
 Files = Annotated[list[Path], Argument(metavar="FILE", help="Images, PDFs, or folders of them.")]
 Out = Annotated[
@@ -66,7 +66,7 @@ def _with_option_flags(command: Callable[..., None]) -> Callable[..., None]:
 def parse(
     given: Given,
     files: Files,
-    bundle: flags.Bundle = None,
+    bundle: flags.BundleFlag = None,
     out: Out = None,
     format: Format = "json",
     config: flags.Config = None,
@@ -75,7 +75,7 @@ def parse(
     ] = None,
 ) -> None:
     """Read files on this machine, with no daemon."""
-    from appliance.backlog.local import read_locally
+    from appliance.batch.local import read_locally
 
     flags.require_extra("runtime")
     configuration = flags.configure(config, bundle)
@@ -89,7 +89,7 @@ def parse(
         flags.require_extra("ray")
         if not out or own_profile:
             raise BadOptionsError("--ray needs --out, and takes a field profile by its name only")
-        from appliance.backlog.cluster import read_on_cluster
+        from appliance.batch.cluster import read_on_cluster
 
         reader = partial(read_on_cluster, ray, configuration, chosen)
     _run(files, reader, out, format, msgspec.to_builtins(chosen))
@@ -100,7 +100,7 @@ def send(
     given: Given,
     files: Files,
     connect: flags.Connect = None,
-    key: flags.Key = None,
+    key: flags.KeyFlag = None,
     out: Out = None,
     format: Format = "json",
     deadline: Annotated[
@@ -113,7 +113,7 @@ def send(
     config: flags.Config = None,
 ) -> None:
     """Have a daemon read files."""
-    from appliance.backlog.remote import read_remotely
+    from appliance.batch.remote import read_remotely
     from appliance.client import AsyncClient
 
     client = AsyncClient(flags.boxes(connect, key, config), patience=wait)
@@ -122,7 +122,7 @@ def send(
 
 def _run(
     files: list[Path],
-    reader: "Reader",
+    reader: "FileReader",
     out: Path | None,
     format: render.Format,
     given: Given,
@@ -130,7 +130,7 @@ def _run(
     import asyncio
     import signal
 
-    from appliance.backlog.run import Destination, run
+    from appliance.batch.run import Destination, run
 
     # Like Ctrl-C, so that jobs on a box are cancelled and a folder's table is written.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

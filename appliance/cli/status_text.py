@@ -5,7 +5,7 @@ from datetime import datetime
 
 import msgspec
 
-from appliance.service.status import Latency, Status
+from appliance.protocol.status import Latency, Status
 
 QUANTILES = ("0.5", "0.9", "0.99")
 

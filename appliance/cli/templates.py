@@ -25,7 +25,7 @@ def _store(config: Path | None, state: Path | None) -> "TemplateStore":
 def add(
     name: Name,
     file: Annotated[Path, Argument(metavar="FILE", help="A clean scan of the blank form.")],
-    bundle: flags.Bundle = None,
+    bundle: flags.BundleFlag = None,
     config: flags.Config = None,
     state: flags.State = None,
 ) -> None:

@@ -10,22 +10,22 @@ from appliance.cli import flags
 
 
 def pack(
-    bundle: flags.Bundle = None,
+    bundle: flags.BundleFlag = None,
     out: Annotated[Path, Option(metavar="DIR", help="Where the archive goes.")] = Path("dist"),
     source: Annotated[Path, Option(metavar="DIR", help="The Pagebox source.")] = Path(),
     gpu: Annotated[bool, Option("--gpu", help="Include TensorRT, for a GPU box.")] = False,
 ) -> None:
     """Pack wheels, bundle and units into one archive that installs with no network."""
-    from appliance.configuration import Paths
+    from appliance.configuration import PathSettings
     from appliance.release import pack_release
 
-    archive = pack_release(source, bundle or Path(Paths().bundle), out, gpu)
+    archive = pack_release(source, bundle or Path(PathSettings().bundle), out, gpu)
     print(archive)
     print(f"On the box: sudo python3 {archive.name}", file=sys.stderr)
 
 
 def engines(
-    bundle: flags.Bundle = None,
+    bundle: flags.BundleFlag = None,
     state: flags.State = None,
     config: flags.Config = None,
     for_parse: Annotated[

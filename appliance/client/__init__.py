@@ -2,10 +2,10 @@
 
 from appliance.client.asynchronous import AsyncClient, AsyncStack, new_job_id
 from appliance.client.blocking import Client, Stack
-from appliance.client.dialogue import Box
+from appliance.client.session import Box
 from appliance.document import Document, Page
 from appliance.options import Options
-from appliance.service.protocol import Accepted, Done, PageRead
+from appliance.protocol.messages import Accepted, Done, PageRead
 from backends.errors import PageboxError
 
 __all__ = [

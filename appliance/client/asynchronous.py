@@ -10,32 +10,32 @@ from typing import TYPE_CHECKING
 import msgspec
 import zmq
 
-from appliance.client.dialogue import Box, Dialogue
-from appliance.client.link import LinkLostError
+from appliance.client.connection import ConnectionLostError
+from appliance.client.session import Box, RetryingSession
 from appliance.document import Document, Page, Summary
 from appliance.errors import UnreadableFileError
-from appliance.intake.limits import check_bytes
 from appliance.options import Options
-from appliance.review.messages import Corrections
-from appliance.service import protocol
-from appliance.service.endpoints import DEFAULT_ENDPOINT
+from appliance.protocol import messages
+from appliance.protocol.endpoints import DEFAULT_ENDPOINT
+from appliance.protocol.limits import check_bytes
+from appliance.protocol.review import Corrections
+from appliance.protocol.status import Status
 from appliance.service.errors import (
     ConfigurationError,
     DeadlineError,
     UnknownJobError,
     UnreachableError,
 )
-from appliance.service.status import Status
 from backends.errors import PageboxError
 
 if TYPE_CHECKING:
     import asyncio
 
-Source = bytes | bytearray | memoryview | Path | str
+FileSource = bytes | bytearray | memoryview | Path | str
 # `Options` leaves its default values to the box's configuration; a mapping is sent as it is.
 JobOptions = Options | Mapping[str, object] | None
-Boxes = Box | str | Sequence[Box | str]
-Events = AsyncGenerator[protocol.Event, None]
+BoxAddresses = Box | str | Sequence[Box | str]
+Events = AsyncGenerator[messages.Event, None]
 
 # Long enough for systemd to restart a daemon, or for one started a moment ago to listen.
 PATIENCE_SECONDS = 15.0
@@ -47,7 +47,7 @@ def new_job_id() -> str:
     return os.urandom(16).hex()
 
 
-def read_source(source: Source) -> bytes:
+def read_source(source: FileSource) -> bytes:
     """The size is checked here, since ZeroMQ would drop the connection without a word."""
     if isinstance(source, bytes | bytearray | memoryview):
         check_bytes(memoryview(source).nbytes)
@@ -63,25 +63,25 @@ def _on_the_wire(options: JobOptions) -> dict[str, object]:
     return dict(msgspec.to_builtins(options) if isinstance(options, Options) else options or {})
 
 
-async def collect(events: Events, on_event: Callable[[protocol.Event], object] | None) -> Document:
+async def collect(events: Events, on_event: Callable[[messages.Event], object] | None) -> Document:
     pages: list[Page] = []
     summary = {}
     async with contextlib.aclosing(events):
         async for event in events:
             if on_event:
                 on_event(event)
-            if isinstance(event, protocol.PageRead):
+            if isinstance(event, messages.PageRead):
                 pages.append(event.page)
-            elif isinstance(event, protocol.Done):
+            elif isinstance(event, messages.Done):
                 summary = {name: getattr(event, name) for name in Summary.__struct_fields__}
     return Document(pages=pages, **summary)
 
 
-def _carry_troubles(event: protocol.Event, troubled: Summary) -> None:
-    if isinstance(event, protocol.PageRead):
+def _carry_troubles(event: messages.Event, troubled: Summary) -> None:
+    if isinstance(event, messages.PageRead):
         troubled.failed_pages += [event.page.index] if event.page.error else []
         troubled.flagged_pages += [event.page.index] if event.page.review else []
-    elif isinstance(event, protocol.Done):
+    elif isinstance(event, messages.Done):
         event.failed_pages = sorted({*event.failed_pages, *troubled.failed_pages})
         event.flagged_pages = sorted({*event.flagged_pages, *troubled.flagged_pages})
 
@@ -93,7 +93,7 @@ class AsyncClient:
     """
 
     def __init__(
-        self, boxes: Boxes = DEFAULT_ENDPOINT, *, patience: float = PATIENCE_SECONDS
+        self, boxes: BoxAddresses = DEFAULT_ENDPOINT, *, patience: float = PATIENCE_SECONDS
     ) -> None:
         listed = [boxes] if isinstance(boxes, Box | str) else boxes
         self.boxes = [Box(box) if isinstance(box, str) else box for box in listed]
@@ -104,12 +104,12 @@ class AsyncClient:
 
     async def parse(
         self,
-        source: Source,
+        source: FileSource,
         options: JobOptions = None,
         *,
         job_id: str | None = None,
         deadline: float | None = None,
-        on_event: Callable[[protocol.Event], object] | None = None,
+        on_event: Callable[[messages.Event], object] | None = None,
     ) -> Document:
         """Send a file and give its document. `deadline` is in seconds from now."""
         async with self._turn(deadline) as left:
@@ -118,7 +118,7 @@ class AsyncClient:
 
     def events(
         self,
-        source: Source,
+        source: FileSource,
         options: JobOptions = None,
         *,
         job_id: str | None = None,
@@ -129,12 +129,12 @@ class AsyncClient:
         The result is erased from the box when you ask for the event after `Done`. If you stop
         early the job is cancelled, unless you named it and so can `resume` it.
         """
-        request = protocol.Parse(1, job_id or new_job_id(), options=_on_the_wire(options))
+        request = messages.Parse(1, job_id or new_job_id(), options=_on_the_wire(options))
         return self._follow(request, read_source(source), -1, deadline, disposable=not job_id)
 
     def resume(self, job_id: str, after: int = -1, *, deadline: float | None = None) -> Events:
         """The events of an earlier job, from the one after `seq` number `after`."""
-        return self._follow(protocol.Resume(1, job_id, after), None, after, deadline, False)
+        return self._follow(messages.Resume(1, job_id, after), None, after, deadline, False)
 
     async def open_stack(
         self,
@@ -152,32 +152,32 @@ class AsyncClient:
         job_id = job_id or new_job_id()
         with contextlib.closing(self._dialogue(deadline)) as dialogue:
             if sheets:
-                await self._ask_holder(dialogue, protocol.Resume(1, job_id))
+                await self._ask_holder(dialogue, messages.Resume(1, job_id))
             else:
-                request = protocol.Open(1, job_id, options=_on_the_wire(options))
+                request = messages.Open(1, job_id, options=_on_the_wire(options))
                 await dialogue.ask(self.boxes, request)
         assert dialogue.box
         return AsyncStack(type(self)(dialogue.box, patience=self.patience), job_id, sheets)
 
     async def cancel(self, job_id: str) -> None:
         with contextlib.closing(self._dialogue(None)) as dialogue:
-            await self._ask_holder(dialogue, protocol.Cancel(1, job_id))
+            await self._ask_holder(dialogue, messages.Cancel(1, job_id))
 
     async def corrections(self, job_id: str) -> Corrections:
         """What a person has changed in a job's flagged pages, and which still wait."""
         with contextlib.closing(self._dialogue(None)) as dialogue:
-            reply = await self._ask_holder(dialogue, protocol.GetCorrections(1, job_id))
-        assert isinstance(reply, protocol.CorrectionsReply)
+            reply = await self._ask_holder(dialogue, messages.GetCorrections(1, job_id))
+        assert isinstance(reply, messages.CorrectionsReply)
         return reply.corrections
 
     async def status(self, *, deadline: float | None = None) -> Status:
-        reply = await self.request(protocol.GetStatus(1), deadline=deadline)
-        assert isinstance(reply, protocol.StatusReply)
+        reply = await self.request(messages.GetStatus(1), deadline=deadline)
+        assert isinstance(reply, messages.StatusReply)
         return reply.status
 
     async def request(
-        self, request: protocol.Request, content: bytes | None = None, deadline: float | None = None
-    ) -> protocol.Reply:
+        self, request: messages.Request, content: bytes | None = None, deadline: float | None = None
+    ) -> messages.Reply:
         """Send any request of the protocol, and give its first reply."""
         with contextlib.closing(self._dialogue(deadline)) as dialogue:
             return await dialogue.ask(self.boxes, request, content)
@@ -214,10 +214,12 @@ class AsyncClient:
         finally:
             turns.release()
 
-    def _dialogue(self, deadline: float | None) -> Dialogue:
-        return Dialogue(self._wait, self.patience, deadline)
+    def _dialogue(self, deadline: float | None) -> RetryingSession:
+        return RetryingSession(self._wait, self.patience, deadline)
 
-    async def _ask_holder(self, dialogue: Dialogue, request: protocol.Request) -> protocol.Reply:
+    async def _ask_holder(
+        self, dialogue: RetryingSession, request: messages.Request
+    ) -> messages.Reply:
         """Ask each box in turn, until one knows the job."""
         failures: list[UnknownJobError | UnreachableError] = []
         for box in self.boxes:
@@ -229,7 +231,7 @@ class AsyncClient:
 
     async def _follow(
         self,
-        request: protocol.Parse | protocol.Resume,
+        request: messages.Parse | messages.Resume,
         content: bytes | None,
         after: int,
         deadline: float | None,
@@ -237,9 +239,9 @@ class AsyncClient:
     ) -> Events:
         dialogue = self._dialogue(deadline)
         troubled = Summary()  # of the pages given, which may come from more than one box
-        farewell: list[protocol.Request] = []
+        farewell: list[messages.Request] = []
         if disposable:
-            farewell = [protocol.Cancel(1, request.id), protocol.Ack(1, request.id)]
+            farewell = [messages.Cancel(1, request.id), messages.Ack(1, request.id)]
         try:
             try:
                 if content is None:
@@ -250,40 +252,40 @@ class AsyncClient:
                 if not isinstance(error, DeadlineError):
                     farewell = []  # it was refused, so there is no job to end
                 raise
-            while not isinstance(reply, protocol.Error):
-                assert isinstance(reply, protocol.Event) and reply.seq is not None
+            while not isinstance(reply, messages.Error):
+                assert isinstance(reply, messages.Event) and reply.seq is not None
                 if reply.seq > after:
                     after = reply.seq
                     _carry_troubles(reply, troubled)
                     yield reply
-                if isinstance(reply, protocol.Done):
+                if isinstance(reply, messages.Done):
                     break
                 try:
                     reply = await dialogue.receive()
-                except LinkLostError:
+                except ConnectionLostError:
                     reply = await self._recover(dialogue, request, content, after)
             # The caller has the result: a box that cannot erase it now will when it expires.
             with contextlib.suppress(PageboxError):
-                await dialogue.tell(protocol.Ack(1, request.id))
+                await dialogue.tell(messages.Ack(1, request.id))
             farewell = []
-            if isinstance(reply, protocol.Error):
+            if isinstance(reply, messages.Error):
                 raise reply.exception()
         finally:
             dialogue.close(*farewell)
 
     async def _recover(
         self,
-        dialogue: Dialogue,
-        request: protocol.Parse | protocol.Resume,
+        dialogue: RetryingSession,
+        request: messages.Parse | messages.Resume,
         content: bytes | None,
         after: int,
-    ) -> protocol.Reply:
+    ) -> messages.Reply:
         """Resume where the job is. If that box stays away or has lost it, send the file again."""
         assert dialogue.box
         home = dialogue.box
         others = [box for box in self.boxes if box != home]
         try:
-            return await dialogue.ask([home], protocol.Resume(1, request.id, after))
+            return await dialogue.ask([home], messages.Resume(1, request.id, after))
         except (UnknownJobError, UnreachableError) as failure:
             if content is None or (failure.retry and not others):
                 raise
@@ -298,20 +300,20 @@ class AsyncStack:
         self.sheets = sheets
         self._client = client
 
-    async def append(self, source: Source) -> None:
+    async def append(self, source: FileSource) -> None:
         """Returns once the sheet is safe on the box."""
-        request = protocol.Append(1, self.job_id, self.sheets)
+        request = messages.Append(1, self.job_id, self.sheets)
         await self._client.request(request, read_source(source))
         self.sheets += 1
 
     async def close(self) -> None:
-        await self._client.request(protocol.Close(1, self.job_id, self.sheets))
+        await self._client.request(messages.Close(1, self.job_id, self.sheets))
 
     async def cancel(self) -> None:
         """Give the stack up, and erase the pages that were read."""
         with contextlib.suppress(UnknownJobError):  # a loop over `events` may erase them first
             await self._client.cancel(self.job_id)
-            await self._client.request(protocol.Ack(1, self.job_id))
+            await self._client.request(messages.Ack(1, self.job_id))
 
     def events(self) -> Events:
         return self._client.resume(self.job_id)

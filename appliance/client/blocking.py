@@ -15,19 +15,19 @@ from appliance.client.asynchronous import (
     PATIENCE_SECONDS,
     AsyncClient,
     AsyncStack,
-    Boxes,
+    BoxAddresses,
     Events,
+    FileSource,
     JobOptions,
-    Source,
 )
 from appliance.document import Document
-from appliance.review.messages import Corrections
-from appliance.service import protocol
-from appliance.service.endpoints import DEFAULT_ENDPOINT
-from appliance.service.status import Status
+from appliance.protocol import messages
+from appliance.protocol.endpoints import DEFAULT_ENDPOINT
+from appliance.protocol.review import Corrections
+from appliance.protocol.status import Status
 
 Result = TypeVar("Result")
-EventStream = Generator[protocol.Event, None, None]
+EventStream = Generator[messages.Event, None, None]
 
 
 def _finish(call: Awaitable[Result]) -> Result:
@@ -64,18 +64,18 @@ class Client:
     """`AsyncClient` without the `await`. Threads may share one."""
 
     def __init__(
-        self, boxes: Boxes = DEFAULT_ENDPOINT, *, patience: float = PATIENCE_SECONDS
+        self, boxes: BoxAddresses = DEFAULT_ENDPOINT, *, patience: float = PATIENCE_SECONDS
     ) -> None:
         self._calls = _BlockingCalls(boxes, patience=patience)
 
     def parse(
         self,
-        source: Source,
+        source: FileSource,
         options: JobOptions = None,
         *,
         job_id: str | None = None,
         deadline: float | None = None,
-        on_event: Callable[[protocol.Event], object] | None = None,
+        on_event: Callable[[messages.Event], object] | None = None,
     ) -> Document:
         return _finish(
             self._calls.parse(source, options, job_id=job_id, deadline=deadline, on_event=on_event)
@@ -83,7 +83,7 @@ class Client:
 
     def events(
         self,
-        source: Source,
+        source: FileSource,
         options: JobOptions = None,
         *,
         job_id: str | None = None,
@@ -115,8 +115,8 @@ class Client:
         return _finish(self._calls.status(deadline=deadline))
 
     def request(
-        self, request: protocol.Request, content: bytes | None = None, deadline: float | None = None
-    ) -> protocol.Reply:
+        self, request: messages.Request, content: bytes | None = None, deadline: float | None = None
+    ) -> messages.Reply:
         return _finish(self._calls.request(request, content, deadline))
 
 
@@ -131,7 +131,7 @@ class Stack:
     def sheets(self) -> int:
         return self._stack.sheets
 
-    def append(self, source: Source) -> None:
+    def append(self, source: FileSource) -> None:
         _finish(self._stack.append(source))
 
     def close(self) -> None:

@@ -6,11 +6,11 @@ from difflib import SequenceMatcher
 from rapidfuzz.distance import Indel
 
 from appliance.document import Line, Word
-from appliance.engines.lines import DOUBTFUL_DIGIT
 from appliance.engines.quality import UNSURE_WORD
-from appliance.engines.script import WORD
-from appliance.recognize.doctags import Content
-from appliance.spacing import spaced_words
+from appliance.models.unified.doctags import TaggedText
+from appliance.ocr.lines import DOUBTFUL_DIGIT
+from appliance.text.script import WORD
+from appliance.text.spacing import spaced_words
 
 # A second reading less like the first than this is of something else, or made up.
 LEAST_LIKENESS = 0.6
@@ -27,7 +27,7 @@ class Said:
     confidence: float
 
 
-def words_of(content: Content) -> list[Said]:
+def words_of(content: TaggedText) -> list[Said]:
     return [
         Said(found[0], round(min(content.sureness[slice(*found.span())]), 3))
         for found in WORD.finditer(content.characters)

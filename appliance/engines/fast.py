@@ -4,12 +4,25 @@ from collections.abc import Callable
 
 import numpy as np
 
-from appliance.aside import aside
-from appliance.boxes import grown, height_of, share_inside, width_of, window
 from appliance.document import Block, Checkbox, Line
-from appliance.engines.blocks import set_heading_levels, text_block, tie_captions
 from appliance.engines.formulas import read_formulas
-from appliance.engines.leftovers import (
+from appliance.engines.overprint import doubt_covered_text, without_seals
+from appliance.executor import aside
+from appliance.geometry.boxes import grown, height_of, share_inside, width_of, window
+from appliance.geometry.transform import move_blocks
+from appliance.imaging.ruling_lines import RulingLines, find_ruling_lines
+from appliance.layout.blocks import set_heading_levels, text_block, tie_captions
+from appliance.layout.display_formulas import number_of
+from appliance.layout.reading_order import in_reading_order
+from appliance.layout.region import Region
+from appliance.layout.segmentation import find_regions
+from appliance.marks.barcodes import find_barcodes
+from appliance.marks.checkboxes import find_checkboxes
+from appliance.marks.seals import find_seals
+from appliance.models.layout import Analysis
+from appliance.models.loader import Models
+from appliance.ocr.lines import read_lines, without_repeats
+from appliance.ocr.missed_text import (
     drawn_ink,
     read_banners,
     read_strays,
@@ -17,26 +30,15 @@ from appliance.engines.leftovers import (
     unread_writing,
     without_scraps,
 )
-from appliance.engines.lettering import mend_small_capitals, with_leading_marks
-from appliance.engines.lines import read_lines, without_repeats
-from appliance.engines.marks.barcodes import find_barcodes
-from appliance.engines.marks.checkboxes import find_checkboxes
-from appliance.engines.marks.seals import find_seals
-from appliance.engines.maths import number_of
-from appliance.engines.order import in_reading_order
-from appliance.engines.overprint import doubt_covered_text, without_seals
-from appliance.engines.placing import move_blocks
-from appliance.engines.region import Region, line_height
-from appliance.engines.regions import find_regions
-from appliance.engines.rules import Rules, find_rules
-from appliance.engines.script import spellings_in
-from appliance.engines.stacks import with_columns_split, with_stacks_joined
-from appliance.engines.tables import read_table
-from appliance.engines.upright import Sheet, upright_by_lines
+from appliance.ocr.type_style import mend_small_capitals, with_leading_marks
+from appliance.ocr.vertical_text import with_columns_split, with_stacks_joined
 from appliance.options import Options
-from appliance.recognize.layout import Analysis
-from appliance.recognize.models import Models
+from appliance.preprocess.deskew import upright_by_lines
+from appliance.preprocess.page_image import PageImage
 from appliance.stages import stage
+from appliance.tables.structure import read_table
+from appliance.text.rows import line_height
+from appliance.text.script import spellings_in
 
 # A region with this many lines running up or down it, and no fewer than its level ones, is turned.
 SIDEWAYS_LINES = 6
@@ -44,7 +46,7 @@ SIDEWAYS_LINES = 6
 
 def read_blocks(
     models: Models,
-    sheet: Sheet,
+    sheet: PageImage,
     options: Options,
     known: list[Line] | None = None,
     analyse: Callable[[list[Line]], Analysis] | None = None,
@@ -67,7 +69,7 @@ def read_blocks(
     height = line_height(lines) if lines else max(sheet.frame.size) / 60
     if not known:
         lines = without_repeats(lines + read_banners(models, sheet, lines, height))
-    rules = find_rules(sheet.ink, height)
+    rules = find_ruling_lines(sheet.ink, height)
     drawn = drawn_ink(sheet, lines, rules, [block.bbox for block in codes + stamps])
     if not known:
         mend_small_capitals(sheet, lines)
@@ -92,16 +94,16 @@ def read_blocks(
     return blocks + stamps + unread_writing(sheet, strays, blocks, height)
 
 
-def _analyser(models: Models, sheet: Sheet) -> Callable[[list[Line]], Analysis]:
+def _analyser(models: Models, sheet: PageImage) -> Callable[[list[Line]], Analysis]:
     looking = aside(models.layout.look_at, sheet.ink.grey)
     return lambda lines: models.layout.analyse(looking.result(), sheet.frame.size, lines)
 
 
-def _read(models: Models, sheet: Sheet) -> list[Line]:
+def _read(models: Models, sheet: PageImage) -> list[Line]:
     return with_columns_split(models.reader, sheet, read_lines(models.reader, sheet, sheet.strips))
 
 
-def _read_again(models: Models, sheet: Sheet, blocks: list[Block], options: Options) -> None:
+def _read_again(models: Models, sheet: PageImage, blocks: list[Block], options: Options) -> None:
     if options.unirec != "off":
         from appliance.engines.second_reading import read_again
 
@@ -109,7 +111,7 @@ def _read_again(models: Models, sheet: Sheet, blocks: list[Block], options: Opti
 
 
 def _ordered_blocks(
-    models: Models, sheet: Sheet, regions: list[Region], codes: list[Block], rules: Rules
+    models: Models, sheet: PageImage, regions: list[Region], codes: list[Block], rules: RulingLines
 ) -> list[Block]:
     coded = {Region("barcode", [], code.bbox): code for code in codes}
     spellings = spellings_in(line.text for region in regions for line in region.lines)
@@ -119,15 +121,15 @@ def _ordered_blocks(
     ]
 
 
-def _as_one_table(models: Models, sheet: Sheet, lines: list[Line]) -> list[Block]:
+def _as_one_table(models: Models, sheet: PageImage, lines: list[Line]) -> list[Block]:
     if not lines:
         return []
     region = Region("table", lines, (0, 0, *sheet.frame.size))
-    return [read_table(models, sheet, region, find_rules(sheet.ink, region.line_height))]
+    return [read_table(models, sheet, region, find_ruling_lines(sheet.ink, region.line_height))]
 
 
 def _block(
-    models: Models, sheet: Sheet, region: Region, rules: Rules, spellings: frozenset[str]
+    models: Models, sheet: PageImage, region: Region, rules: RulingLines, spellings: frozenset[str]
 ) -> Block:
     if region.kind == "table":
         return _sideways_table(models, sheet, region) or read_table(models, sheet, region, rules)
@@ -137,14 +139,16 @@ def _block(
     return block
 
 
-def _sideways_table(models: Models, sheet: Sheet, region: Region) -> Block | None:
+def _sideways_table(models: Models, sheet: PageImage, region: Region) -> Block | None:
     standing = sum(
         height_of(x.bbox) > 1.3 * width_of(x.bbox) and len(x.text) > 1 for x in region.lines
     )
     if standing < max(SIDEWAYS_LINES, len(region.lines) / 2):
         return None
     box = grown(region.bbox, round(np.median([width_of(line.bbox) for line in region.lines])))
-    part = upright_by_lines(models, Sheet.of(np.ascontiguousarray(sheet.pixels[window(box)])), None)
+    part = upright_by_lines(
+        models, PageImage.of(np.ascontiguousarray(sheet.pixels[window(box)])), None
+    )
     blocks = _as_one_table(models, part, _read(models, part))
     shift = np.array([[1, 0, box[0]], [0, 1, box[1]], [0, 0, 1]])
     move_blocks(blocks, shift @ part.frame.to_scan, sheet.frame.size)

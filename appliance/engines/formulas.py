@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from appliance.boxes import area_of, centred_in, grown, rounded, union, window
-from appliance.document import Block, Box, Line, Word
-from appliance.engines.maths import RELATION, SYMBOL, word_share
-from appliance.engines.region import line_height
-from appliance.engines.script import WIDE, is_wide
-from appliance.engines.upright import Sheet
-from appliance.recognize.models import Models
+from appliance.document import BBox, Block, Line, Word
+from appliance.geometry.boxes import area_of, centred_in, grown, rounded, union, window
+from appliance.layout.display_formulas import RELATION, SYMBOL, word_share
+from appliance.models.loader import Models
+from appliance.preprocess.page_image import PageImage
+from appliance.text.rows import line_height
+from appliance.text.script import WIDE, is_wide
 
 if TYPE_CHECKING:
-    from appliance.recognize.formula import FormulaReading
+    from appliance.models.formula.reader import FormulaReading
 
 _FUNCTION_OF = re.compile(r"(?<![A-Za-z])[A-Za-z][(\[][^)\]]{1,8}[)\]]")
 _SHORT_WORD = re.compile(r"\W*(?:[A-Z]?[a-z]{2,3}|a|A|I)\W*")
@@ -22,7 +22,7 @@ _PUNCTUATION = ",.;:"
 _IN_A_WORD = rf"[^\s{WIDE}]"
 
 
-def read_formulas(models: Models, sheet: Sheet, blocks: list[Block], inline: bool) -> None:
+def read_formulas(models: Models, sheet: PageImage, blocks: list[Block], inline: bool) -> None:
     """A formula that fails keeps its plain text, and its block is flagged."""
     displays = [block for block in blocks if block.type == "formula"]
     for block in displays:
@@ -66,7 +66,7 @@ def _set_inline(block: Block, line: Line, run: list[Word], reading: "FormulaRead
     line.words[start : start + len(run)] = words
 
 
-def _with_touching_ink(sheet: Sheet, box: Box, height: float) -> Box:
+def _with_touching_ink(sheet: PageImage, box: BBox, height: float) -> BBox:
     """The detector leaves out big brackets, bars and limits."""
     blots = sheet.ink.blots
     near = blots[centred_in(blots, np.array(box) + height * np.array([-0.8, -0.15, 0.8, 0.15]))]

@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from appliance.boxes import rounded, share_inside
-from appliance.document import Block, Box, Line
-from appliance.engines.blocks import text_block
-from appliance.engines.lines import read_lines
-from appliance.engines.marks.colour import Mark
-from appliance.engines.marks.seals import seal_lettering
-from appliance.engines.region import Region
-from appliance.engines.upright import Sheet
-from appliance.intake.frame import map_boxes
-from appliance.recognize.models import Models
+from appliance.document import BBox, Block, Line
+from appliance.geometry.boxes import rounded, share_inside
+from appliance.geometry.frame import map_boxes
+from appliance.layout.blocks import text_block
+from appliance.layout.region import Region
+from appliance.marks.colour import Mark
+from appliance.marks.seals import seal_lettering
+from appliance.models.loader import Models
+from appliance.ocr.lines import read_lines
+from appliance.preprocess.page_image import PageImage
 
 # A word under lifted ink is trusted only when the reader is this sure of it.
 SURE_UNDER_INK = 0.98
 
 
-def comment_of(models: Models, sheet: Sheet, mark: Mark) -> Block:
+def comment_of(models: Models, sheet: PageImage, mark: Mark) -> Block:
     """The mark's box is on the scan. Its text is read from its own ink."""
-    own = Sheet.of(mark.ink)
+    own = PageImage.of(mark.ink)
     lines = read_lines(models.reader, own, models.detector.find(own.pixels, own.ink))
     box = rounded(map_boxes(np.array(mark.bbox, float), sheet.frame.from_scan)[0])
     comment = text_block(Region("comment", lines, box))
@@ -28,7 +28,7 @@ def comment_of(models: Models, sheet: Sheet, mark: Mark) -> Block:
 
 
 def without_seals(
-    sheet: Sheet, lines: list[Line], seals: list[Box]
+    sheet: PageImage, lines: list[Line], seals: list[BBox]
 ) -> tuple[list[Line], list[Block]]:
     """A grey seal cannot be lifted off, but its own lettering can be kept out of the sentences."""
     comments = []
@@ -39,7 +39,7 @@ def without_seals(
     return lines, comments
 
 
-def doubt_covered_text(blocks: list[Block], covers: list[Box], sure: float = np.inf) -> None:
+def doubt_covered_text(blocks: list[Block], covers: list[BBox], sure: float = np.inf) -> None:
     """Mark the words under each cover, but for those read with at least `sure`."""
     for cover in covers:
         for block in (b for b in blocks if b.type != "comment" and share_inside(cover, b.bbox)):

@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from appliance.boxes import boxes_of, height_of
 from appliance.document import Block, Line, Reason, Word
-from appliance.engines.region import line_height
-from appliance.engines.upright import Sheet
+from appliance.geometry.boxes import boxes_of, height_of
+from appliance.preprocess.page_image import PageImage
+from appliance.text.rows import line_height
 
 # A word below this is wrong about as often as right.
 UNSURE_WORD = 0.7
@@ -26,7 +26,7 @@ _FIGURES = re.compile(r"\W?\d[\d.,]*")
 _DECIMALS = re.compile(r"[.,]\d\d?$")
 
 
-def judge(sheet: Sheet, blocks: list[Block], known: list[Reason]) -> tuple[float, list[Reason]]:
+def judge(sheet: PageImage, blocks: list[Block], known: list[Reason]) -> tuple[float, list[Reason]]:
     reasons = [*known, *(reason for block in blocks for reason in block.review)]
     if not sheet.orientation.sure:
         reasons.append("unsure_orientation")

@@ -2,7 +2,6 @@
 
 from itertools import islice
 
-from appliance.boxes import boxes_of, grown, window
 from appliance.document import Block, Reason, Word
 from appliance.engines.agreement import (
     DISPUTED,
@@ -13,16 +12,18 @@ from appliance.engines.agreement import (
     reconcile,
     words_of,
 )
-from appliance.engines.blocks import text_block
-from appliance.engines.region import Region, line_height
-from appliance.engines.script import WORD, spellings_in
-from appliance.engines.unified_table import table_cells
-from appliance.engines.upright import Sheet
+from appliance.engines.unified.table import table_cells
+from appliance.geometry.boxes import boxes_of, grown, window
+from appliance.layout.blocks import text_block
+from appliance.layout.region import Region
+from appliance.models.formula.html_table import parse_html_table
+from appliance.models.loader import Models
+from appliance.models.unified.doctags import TaggedText
 from appliance.options import Options
-from appliance.recognize.doctags import Content
-from appliance.recognize.html_table import parse_html_table
-from appliance.recognize.models import Models
-from appliance.table_markup import table_html, table_text
+from appliance.preprocess.page_image import PageImage
+from appliance.text.rows import line_height
+from appliance.text.script import WORD, spellings_in
+from appliance.text.table_markup import table_html, table_text
 
 PROSE = ("heading", "text", "list_item", "caption", "header", "footer", "footnote")
 MARGIN = 0.3  # in line heights
@@ -30,7 +31,7 @@ MARGIN = 0.3  # in line heights
 TOKENS_FOR_A_CHARACTER, TOKENS_FOR_A_CELL, SPARE_TOKENS = 3, 20, 32
 
 
-def read_again(models: Models, sheet: Sheet, blocks: list[Block], options: Options) -> None:
+def read_again(models: Models, sheet: PageImage, blocks: list[Block], options: Options) -> None:
     """Amend the blocks in place. A reading that fails changes nothing."""
     chosen = [block for block in blocks if _is_wanted(block, options)]
     if not chosen or sheet.orientation.vertical:  # its frame shows columns lying on their side
@@ -40,7 +41,7 @@ def read_again(models: Models, sheet: Sheet, blocks: list[Block], options: Optio
     readings = models.crops.read(crops, list(map(_budget, chosen)))
     spellings = spellings_in(line.text for block in blocks for line in block.lines)
     for block, reading in zip(chosen, readings, strict=True):
-        answer = Content(reading.text, reading.sureness.tolist())
+        answer = TaggedText(reading.text, reading.sureness.tolist())
         if reading.stop != "end":
             continue
         if block.type == "table":
@@ -69,7 +70,7 @@ def _amend_text(block: Block, second: list[Said], spellings: frozenset[str]) -> 
             block.text = text_block(Region(block.type, block.lines, block.bbox), spellings).text
 
 
-def _amend_table(block: Block, answer: Content) -> None:
+def _amend_table(block: Block, answer: TaggedText) -> None:
     """The grid becomes UniRec's, and its words are those that the two readings settle on."""
     grid = parse_html_table(answer)
     contents = [content for row in grid for _, content in row]
@@ -104,7 +105,7 @@ def _settled(word: Said, partner: Word | None) -> Said:
     return Said(word.text, min(word.confidence, DISPUTED)) if is_number(word) else word
 
 
-def _settle(content: Content, words: list[Said]) -> None:
+def _settle(content: TaggedText, words: list[Said]) -> None:
     """A cell is as sure as its least sure word."""
     texts = (word.text for word in words)
     content.characters = " ".join(WORD.sub(lambda _: next(texts), content.characters).split())

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import IntEnum
 
-from appliance.boxes import union
 from appliance.document import Field, FieldType
-from appliance.fields.mention import Mention
 from appliance.fields.passage import Passage, Token
 from appliance.fields.profile import NUMERIC
+from appliance.fields.values.mention import Mention
+from appliance.geometry.boxes import union
 
 # Of the least sure word in a value. Below it, the reader's errors are common.
 LEAST_CONFIDENCE = 0.8
@@ -55,7 +55,7 @@ class Candidate:
 
 
 @dataclass
-class Finding:
+class FieldFinding:
     """All that is known about one field."""
 
     type: FieldType

@@ -3,21 +3,21 @@
 from itertools import combinations
 
 from appliance.document import Field, Page
-from appliance.fields.candidates import Finding
+from appliance.fields.candidates import FieldFinding
 from appliance.fields.catalogue import find_locale, find_profile
-from appliance.fields.checks import check_product, check_sum, column_of, sum_of
-from appliance.fields.completion import Rates, complete
-from appliance.fields.headings import hits_in
+from appliance.fields.checks.arithmetic import check_product, check_sum, column_of, sum_of
+from appliance.fields.checks.completeness import check_is_complete, holds_several
+from appliance.fields.checks.inference import Rates, complete
+from appliance.fields.checks.totals import Total
 from appliance.fields.items import Item, ItemTable
-from appliance.fields.labels import labels_for
-from appliance.fields.pairing import Pairing
+from appliance.fields.matching.headings import hits_in
+from appliance.fields.matching.labels import labels_for
+from appliance.fields.matching.pairing import Pairing
+from appliance.fields.matching.search import Search, labels_of
 from appliance.fields.phrases import barcodes_of
 from appliance.fields.profile import Profile
 from appliance.fields.rows import passages_of
-from appliance.fields.search import Search, labels_of
-from appliance.fields.totals import Total
-from appliance.fields.values import Values
-from appliance.fields.wholeness import check_is_complete, holds_several
+from appliance.fields.values.reader import Values
 from appliance.options import Options
 
 
@@ -48,12 +48,12 @@ def extract(pages: list[Page], options: Options) -> tuple[dict[str, Field], list
 
 def _check_sums(
     profile: Profile,
-    findings: dict[str, Finding],
+    findings: dict[str, FieldFinding],
     items: list[Item],
     pairing: Pairing,
     rates: Rates,
 ) -> None:
-    item_amounts: list[Finding] = []
+    item_amounts: list[FieldFinding] = []
     if profile.items and profile.items.product:
         for item in items:
             check_product(item, profile.items.product, profile.items.key)
@@ -76,7 +76,7 @@ def _check_sums(
         finding.overrule("the file seems to hold more than one document")
 
 
-def _check_parties(parties: list[Finding]) -> None:
+def _check_parties(parties: list[FieldFinding]) -> None:
     for one, other in combinations(parties, 2):
         if set(one.readings(one.contenders)) & set(other.readings(other.contenders)):
             for party in (one, other):

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import partial
 
-from appliance.fields.candidates import Finding
-from appliance.fields.labels import Hit, keys_of, labels_for
-from appliance.fields.mention import Mention
-from appliance.fields.names import tidy
-from appliance.fields.pairing import WORDY, Pairing, candidate_in
+from appliance.fields.candidates import FieldFinding
+from appliance.fields.matching.labels import Hit, keys_of, labels_for
+from appliance.fields.matching.pairing import WORDY, Pairing, candidate_in
+from appliance.fields.matching.qualifiers import is_suspect
 from appliance.fields.passage import Area, Passage
 from appliance.fields.profile import NUMERIC, Items, Profile
-from appliance.fields.provisos import is_suspect
+from appliance.fields.values.mention import Mention
+from appliance.fields.values.names import tidy
 
-Item = dict[str, Finding]
+Item = dict[str, FieldFinding]
 Heading = list[tuple[str | None, Area]]
 
 _WRAPPED = 0.9  # line heights; a description that goes on has less space than this above it
@@ -124,14 +124,14 @@ class ItemTable:
     def _is_numeric(self, name: str | None) -> bool:
         return name is not None and self._spec.columns[name].type in NUMERIC
 
-    def _finding(self, name: str, words: list[Passage]) -> Finding:
+    def _finding(self, name: str, words: list[Passage]) -> FieldFinding:
         kind, passage = self._spec.columns[name].type, Passage.join(" ", words)
         if kind == "text":
             whole = Mention(0, len(passage.raw), (tidy(passage.text),))
-            return Finding(kind, [candidate_in(passage, whole)])
+            return FieldFinding(kind, [candidate_in(passage, whole)])
         mentions = self._pairing.values.find(kind, passage.text)
         odd = [kind == "amount" and (m.bare or is_suspect(m, passage.text)) for m in mentions]
-        return Finding(kind, list(map(partial(candidate_in, passage), mentions, odd)))
+        return FieldFinding(kind, list(map(partial(candidate_in, passage), mentions, odd)))
 
     def _filled(self, draft: _Draft, name: str) -> bool:
         return bool(draft.cells.get(name) and self._finding(name, draft.cells[name]).candidates)

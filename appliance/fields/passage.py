@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from appliance.document import Box
+from appliance.document import BBox
 
 HAN = "\u4e00-\u9fff"
 _HYPHENS = "\u2010\u2011\u2012\u2212\ufe63"  # as typeset PDFs spell a minus, or a date's dashes
@@ -43,7 +43,7 @@ class Area(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Token:
     page: int
-    bbox: Box  # in the client's frame
+    bbox: BBox  # in the client's frame
     area: Area
     confidence: float
     doubtful: bool

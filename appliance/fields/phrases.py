@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from appliance.document import Block, Box, Line, Page, Word
+from appliance.document import BBox, Block, Line, Page, Word
 from appliance.fields.passage import Area, Passage, Token
 
 _WIDE_GAP = 1.1  # line heights; a space, even in justified or typewritten text, is narrower
@@ -28,7 +28,7 @@ class _Frame:
         turn = np.array(page.transform or np.eye(3))[:2, :2]
         self._unswell = np.linalg.pinv(np.abs(turn), _SINGULAR).tolist()
 
-    def area(self, box: Box) -> Area:
+    def area(self, box: BBox) -> Area:
         x0, y0, x1, y1 = box
         x, y, w = (a * (x0 + x1) / 2 + b * (y0 + y1) / 2 + c for a, b, c in self._inverse)
         x, y = x / w, y / w

@@ -70,7 +70,7 @@ class Items(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 raise ValueError(f"`product` needs `{name}` to be an amount or a number")
 
 
-class Check(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class SumCheck(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A sum that must come out."""
 
     sum: Annotated[list[str], msgspec.Meta(min_length=1, max_length=4)]
@@ -95,7 +95,7 @@ class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     fields: dict[str, Rule]
     locale: str | None = None  # used when the job gives none
     items: Items | None = None
-    checks: list[Check] = []
+    checks: list[SumCheck] = []
     asides: list[Aside] = []
 
     def __post_init__(self) -> None:

@@ -1,1 +1,1 @@
-"""From the bytes of a file to upright, straight page images."""
+"""From the bytes of a file to page images."""

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from appliance.errors import BadOptionsError, DamagedFileError, PageboxError
-from appliance.intake import pnm, raster, tiff
+from appliance.intake.raster import decoding, pnm, tiff
 from appliance.intake.scan import Scan
 from appliance.intake.source import Source
 
@@ -27,29 +27,29 @@ def load_page(path: Path, index: int, password: str | None) -> Scan:
             raise BadOptionsError(f"there is no page {index} in a file of {count}")
         match source.kind:
             case "PDF":
-                from appliance.intake import pdf
+                from appliance.intake.pdf import rendering
 
-                return pdf.load_page(source, index, password)
+                return rendering.load_page(source, index, password)
             case "TIFF":
                 return tiff.load_page(source, index)
             case "PNM":
                 return pnm.load_page(source, index)
             case _:
-                return raster.load_page(source)
+                return decoding.load_page(source)
 
 
 def _count(source: Source, password: str | None) -> int:
     match source.kind:
         case "PDF":
-            from appliance.intake import pdf  # PyMuPDF is slow to import
+            from appliance.intake.pdf import rendering
 
-            return pdf.count_pages(source, password)
+            return rendering.count_pages(source, password)
         case "TIFF":
             return len(tiff.page_offsets(source))
         case "PNM":
             return len(pnm.page_offsets(source))
         case _:
-            return raster.count_pages(source)
+            return decoding.count_pages(source)
 
 
 @contextmanager

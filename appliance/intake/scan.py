@@ -2,14 +2,9 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-from numpy.typing import NDArray
-
-from appliance.document import Box, Line, Reason
+from appliance.document import BBox, Line, Reason
 from appliance.options import Turn
-
-# Grey (height, width) or RGB (height, width, 3); 255 is white.
-Pixels = NDArray[np.uint8]
+from appliance.pixels import Pixels
 
 
 @dataclass
@@ -24,7 +19,7 @@ class Scan:
     embedded_lines: list[Line] = field(default_factory=list)
     embedded_turn: Turn = 0  # the clockwise turn that makes those lines upright
     # Boxes on `pixels` of the raster images and markings whose text `embedded_lines` lacks.
-    picture_boxes: list[Box] = field(default_factory=list)
+    picture_boxes: list[BBox] = field(default_factory=list)
     form_values: dict[str, str] = field(default_factory=dict)
 
     def mark_incomplete(self, note: str) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from stat import S_ISREG
 
 from appliance.errors import NotADocumentError, UnreadableFileError
-from appliance.intake.limits import check_bytes
+from appliance.protocol.limits import check_bytes
 
 _HEAD_BYTES = 1024  # PDF viewers accept a header anywhere in this much
 _SIGNATURES = {

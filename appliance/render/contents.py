@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from appliance.document import Block, Box, Cell, Document, JoinedTable, Line, Page, Word
-from appliance.table_markup import rows_of, table_text
+from appliance.document import BBox, Block, Cell, Document, JoinedTable, Line, Page, Word
+from appliance.text.table_markup import rows_of, table_text
 
 
-class Item(NamedTuple):
+class FlowItem(NamedTuple):
     block: Block
     row_pages: list[Page]  # of a table: the page that each row is printed on
 
 
-def flow(document: Document) -> Iterator[tuple[Page, list[Item]]]:
+def flow(document: Document) -> Iterator[tuple[Page, list[FlowItem]]]:
     """Each page's blocks. A joined table stands whole where it starts, and nowhere else."""
     pages = {page.index: page for page in document.pages}
     starts = {table.parts[0]: table for table in document.tables}
@@ -25,7 +25,7 @@ def flow(document: Document) -> Iterator[tuple[Page, list[Item]]]:
             if table := starts.get((page.index, position)):
                 items.append(_joined(table, pages))
             elif (page.index, position) not in continuations:
-                items.append(Item(block, [page] * len(rows_of(block.cells))))
+                items.append(FlowItem(block, [page] * len(rows_of(block.cells))))
         yield page, items
 
 
@@ -52,11 +52,11 @@ def placed_lines(block: Block) -> list[Line]:
     return [_whole(block.text, block.bbox, block)] if block.text.strip() else []
 
 
-def _whole(text: str, bbox: Box, block: Block) -> Line:
+def _whole(text: str, bbox: BBox, block: Block) -> Line:
     return Line(text, bbox, block.confidence, [Word(text, bbox, block.confidence)])
 
 
-def _joined(table: JoinedTable, pages: dict[int, Page]) -> Item:
+def _joined(table: JoinedTable, pages: dict[int, Page]) -> FlowItem:
     parts = [(pages[index], pages[index].blocks[position]) for index, position in table.parts]
     printed = ((page, _print(row)) for page, part in parts for row in rows_of(part.cells))
     # The joined rows are the printed ones in order, less the repeated headers.
@@ -71,8 +71,8 @@ def _joined(table: JoinedTable, pages: dict[int, Page]) -> Item:
         text=table_text(table.cells),
         review=list(dict.fromkeys(reason for _, part in parts for reason in part.review)),
     )
-    return Item(block, row_pages)
+    return FlowItem(block, row_pages)
 
 
-def _print(row: list[Cell]) -> list[tuple[Box, str]]:
+def _print(row: list[Cell]) -> list[tuple[BBox, str]]:
     return [(cell.bbox, cell.text) for cell in row]

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from html import escape
 
-from appliance.document import Block, Box, Document, Line, Page
+from appliance.document import BBox, Block, Document, Line, Page
 from appliance.render.contents import placed_lines, table_numbers
 from appliance.render.notices import notice
-from appliance.spacing import spaced_words
+from appliance.text.spacing import spaced_words
 
 _AREAS = {
     "table": "ocr_table",
@@ -75,5 +75,5 @@ def _line(line: Line, page: Page) -> str:
     return f'<span class="ocr_line" title="{_bbox(line.bbox)}{angle}">{words}</span>\n'
 
 
-def _bbox(box: Box) -> str:
+def _bbox(box: BBox) -> str:
     return "bbox " + " ".join(map(str, box))

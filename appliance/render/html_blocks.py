@@ -4,9 +4,9 @@ from bisect import bisect_left
 from html import escape
 from math import inf
 
-from appliance.document import Block, Box, Cell, Word
+from appliance.document import BBox, Block, Cell, Word
 from appliance.render.notices import explain
-from appliance.table_markup import rows_of
+from appliance.text.table_markup import rows_of
 
 _PAGE_HEADING_LEVEL = 2  # the document's own headings rank below the view's
 
@@ -40,7 +40,7 @@ def _body(block: Block, key: str) -> str:
     return f"<{tag}>{_marked_text(block)}</{tag}>"
 
 
-def _middle(box: Box) -> tuple[float, float]:
+def _middle(box: BBox) -> tuple[float, float]:
     """Down, then across."""
     return (box[1] + box[3]) / 2, (box[0] + box[2]) / 2
 

@@ -7,14 +7,14 @@ from html import escape
 from importlib.resources import files
 from pathlib import Path
 
-from appliance.document import Box, Document, Field, Page
-from appliance.intake.ink import resized
+from appliance.document import BBox, Document, Field, Page
 from appliance.intake.scan import Scan
+from appliance.pixels import resized
 from appliance.render.contents import table_numbers
 from appliance.render.html_blocks import block_html, doubtful_words
 from appliance.render.notices import field_text, notice
 from appliance.render.pictures import jpeg, picture_of
-from appliance.table_markup import table_html
+from appliance.text.table_markup import table_html
 
 _PICTURE_PIXELS = 3_000_000  # sharp across half of a large screen, at some 300 kB a page
 _LONGEST_SIDE = 16_000  # browsers draw nothing longer
@@ -151,7 +151,7 @@ def _picture(page: Page, scan: Scan, document: Document) -> str:
     )
 
 
-def _rect(box: Box, attributes: str) -> str:
+def _rect(box: BBox, attributes: str) -> str:
     x0, y0, x1, y1 = box
     return f'<rect {attributes} x="{x0}" y="{y0}" width="{x1 - x0}" height="{y1 - y0}"/>'
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
-from appliance.document import Block, Box, Cell, Document, Page
-from appliance.render.contents import Item, flow, grid
+from appliance.document import BBox, Block, Cell, Document, Page
+from appliance.render.contents import FlowItem, flow, grid
 from appliance.render.notices import field_line, notice, one_line
-from appliance.table_markup import rows_of, table_html
+from appliance.text.table_markup import rows_of, table_html
 
 _CITATION_GRID = 1000
 _INLINE_MARKUP = re.compile(r"[\\`*\[\]<|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
@@ -23,7 +23,7 @@ _NUMBERED = re.compile(r"([1-9]\d{0,8})\. ")
 # To a reader that does not know `$$`, these would open a tag, a link or a code span.
 _MARKUP_IN_LATEX = re.compile(r"(<(?=\S)|\](?=[(\[:]))")
 
-Cite = Callable[[Page, Box], str]
+Cite = Callable[[Page, BBox], str]
 
 
 def render(document: Document, cited: bool) -> Iterator[str]:
@@ -46,7 +46,7 @@ def render(document: Document, cited: bool) -> Iterator[str]:
         yield from (f"- {_escape(field_line(*named))}\n" for named in document.fields.items())
 
 
-def _block(item: Item, page: Page, cite: Cite) -> str:
+def _block(item: FlowItem, page: Page, cite: Cite) -> str:
     block = item.block
     citation = cite(page, block.bbox)
     if block.cells:
@@ -98,7 +98,7 @@ def _list_item(text: str, previous: int | None) -> tuple[str, int | None]:
     return "- " + _escape(_BULLET.sub("", text)), None
 
 
-def _table(item: Item, cite: Cite) -> str:
+def _table(item: FlowItem, cite: Cite) -> str:
     cells = item.block.cells
     rows = rows_of(cells)
     citations = [
@@ -123,12 +123,12 @@ def _table(item: Item, cite: Cite) -> str:
     return "\n".join(lines)
 
 
-def _extent(row: list[Cell]) -> Box:
+def _extent(row: list[Cell]) -> BBox:
     x0, y0, x1, y1 = zip(*(cell.bbox for cell in row), strict=True)
     return min(x0), min(y0), max(x1), max(y1)
 
 
-def _citation(page: Page, box: Box) -> str:
+def _citation(page: Page, box: BBox) -> str:
     sides = (page.width, page.height) * 2
     places = (round(_CITATION_GRID * value / side) for value, side in zip(box, sides, strict=True))
     on_grid = (min(max(place, 0), _CITATION_GRID) for place in places)

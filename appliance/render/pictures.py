@@ -8,7 +8,8 @@ from PIL import Image
 from appliance.document import Page
 from appliance.errors import PageboxError
 from appliance.intake.files import load_page
-from appliance.intake.scan import Pixels, Scan
+from appliance.intake.scan import Scan
+from appliance.pixels import Pixels
 
 
 def picture_of(page: Page, source: Path, password: str | None) -> Scan | None:

@@ -9,10 +9,11 @@ import pymupdf
 
 from appliance.document import Document, Line, Page
 from appliance.errors import BadOptionsError
-from appliance.intake.mupdf import LOCK
-from appliance.intake.pdf_handles import open_document
-from appliance.intake.scan import Pixels, Scan
+from appliance.intake.pdf.handles import open_document
+from appliance.intake.pdf.lock import LOCK
+from appliance.intake.scan import Scan
 from appliance.intake.source import Source
+from appliance.pixels import Pixels
 from appliance.render.contents import placed_lines
 from appliance.render.notices import notice
 from appliance.render.pictures import jpeg, picture_of

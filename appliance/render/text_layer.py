@@ -7,7 +7,7 @@ import pymupdf
 from numpy.typing import NDArray
 
 from appliance.document import Line, Page
-from appliance.spacing import spaced_words
+from appliance.text.spacing import spaced_words
 
 _FONT_NAME = "PageboxText"
 _EM = 1000

@@ -8,8 +8,8 @@ from rapidfuzz.distance import Levenshtein
 
 from appliance.document import Page
 from appliance.selftest.findings import Finding, graded, worst
-from appliance.table_markup import rows_of
-from backends.bundle import Sample
+from appliance.text.table_markup import rows_of
+from backends.bundle import SelfTestPage
 
 # The scores at which a page passes, and below which it fails. The pages are clean, so a sound
 # box misses next to nothing, and a broken runtime or model misses most of it.
@@ -25,7 +25,7 @@ ADVICE = (
 )
 
 
-def judge_page(name: str, sample: Sample, page: Page, seconds: float) -> Finding:
+def judge_page(name: str, sample: SelfTestPage, page: Page, seconds: float) -> Finding:
     if page.error:
         return Finding(name, "FAIL", f"not read ({page.error.code})", ADVICE)
     if page.rotation != sample.rotation:
@@ -34,14 +34,16 @@ def judge_page(name: str, sample: Sample, page: Page, seconds: float) -> Finding
     return judge_content(name, sample, page, ADVICE, f" in {seconds:.1f} s")
 
 
-def judge_content(name: str, sample: Sample, page: Page, advice: str, more: str = "") -> Finding:
+def judge_content(
+    name: str, sample: SelfTestPage, page: Page, advice: str, more: str = ""
+) -> Finding:
     scores = _scores(sample, page)
     grade = worst(*(graded(score, *LIMITS[measure]) for measure, score in scores.items()))
     detail = ", ".join(f"{score:.0%} of {measure}" for measure, score in scores.items())
     return Finding(name, grade, f"{detail} right{more}", advice)
 
 
-def _scores(sample: Sample, page: Page) -> dict[str, float]:
+def _scores(sample: SelfTestPage, page: Page) -> dict[str, float]:
     text = "\n".join(block.text for block in page.blocks)
     scores = {
         measure: _recall(printed, re.findall(pattern, text))

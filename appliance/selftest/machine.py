@@ -7,8 +7,8 @@ from pathlib import Path
 import psutil
 
 from appliance.configuration import MEGABYTE, Configuration
+from appliance.protocol.status import Runtime
 from appliance.selftest.findings import Finding, graded
-from appliance.service.status import Runtime
 
 # The worker needs up to 2 GB with formulas, and 1.5 GB without.
 MEMORY_MB = (3000, 1800)

@@ -9,21 +9,21 @@ from pathlib import Path
 
 import msgspec
 
-from appliance.backlog.local import local_reader
+from appliance.batch.local import local_reader
 from appliance.client import AsyncClient
 from appliance.configuration import Configuration, user_cache
 from appliance.document import Document
 from appliance.options import Options
+from appliance.protocol.status import Runtime, Status
 from appliance.selftest import machine
 from appliance.selftest.findings import Finding, Grade, Report, worst
 from appliance.selftest.known_pages import judge_page
 from appliance.selftest.sheet import SHEET_SAMPLE, judge_scan, sample_of
 from appliance.service.errors import UnreachableError
-from appliance.service.status import Runtime, Status
 from backends.bundle import Bundle
 from backends.errors import PageboxError
 
-Read = Callable[[Path], Awaitable[Document]]
+ReadFile = Callable[[Path], Awaitable[Document]]
 
 SAMPLES = ("text", "turned", "table", "formula")
 # A daemon that is warming up or busy has this long for each page, and for its status.
@@ -127,7 +127,7 @@ class SelfTest:
         return self._configuration.cache_folder if ours else user_cache()
 
     async def _judge(
-        self, bundle: Bundle, runtime: Runtime | None, read: Read, scan: Path | None
+        self, bundle: Bundle, runtime: Runtime | None, read: ReadFile, scan: Path | None
     ) -> None:
         assert runtime
         self._note(machine.check_backend(runtime, set(bundle.targets)))

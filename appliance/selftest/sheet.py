@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from appliance.backlog.output import replacing
+from appliance.batch.output import replacing
 from appliance.document import Page
 from appliance.errors import BadOptionsError
 from appliance.intake.files import load_page
 from appliance.selftest.findings import Finding, graded
 from appliance.selftest.known_pages import judge_content
-from backends.bundle import Bundle, Sample
+from backends.bundle import Bundle, SelfTestPage
 from backends.errors import BundleDamagedError
 
 SHEET_SAMPLE = "text"
@@ -25,7 +25,7 @@ STREAK_SHARE = 0.9
 EDGE_SHARE = 0.05  # the sheet's own edge may be dark
 
 
-def sample_of(bundle: Bundle, name: str) -> Sample:
+def sample_of(bundle: Bundle, name: str) -> SelfTestPage:
     if name not in bundle.manifest.samples:
         raise BundleDamagedError(f"{bundle.folder} has no self-test pages: export it again")
     return bundle.manifest.samples[name]
@@ -42,7 +42,9 @@ def write_sheet(bundle_folder: Path, out: Path) -> None:
         image.save(stream, "PDF", resolution=image.width / PAPER_WIDTH_INCHES, quality=95)
 
 
-def judge_scan(sample: Sample, scan: Path, page: Page, original_read: bool) -> Iterator[Finding]:
+def judge_scan(
+    sample: SelfTestPage, scan: Path, page: Page, original_read: bool
+) -> Iterator[Finding]:
     """`original_read` says that the same page, never printed, was read well."""
     advice = (
         "The box reads the original well, so the fault is in the scanner or the print."

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import msgspec
 
-from appliance.backlog.output import replacing
+from appliance.batch.output import replacing
 from appliance.configuration import Configuration
+from appliance.protocol.status import Status
 from appliance.selftest.findings import Report
-from appliance.service.status import Status
 
 LOG_COMMAND = ("journalctl", "--unit=pagebox", "--lines=500", "--output=short-iso", "--quiet")
 

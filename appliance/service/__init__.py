@@ -1,1 +1,1 @@
-"""The daemon. The client imports `protocol`, `errors` and `keys`, so they stay light."""
+"""The daemon. Clients and workers import `errors` and `tasks`, so those stay light."""

@@ -9,13 +9,13 @@ import cv2
 from appliance import fields, pipeline
 from appliance.document import Page, Summary
 from appliance.intake.files import load_page
+from appliance.models.loader import Models
 from appliance.options import Options
-from appliance.recognize.models import Models
+from appliance.protocol.status import Runtime
 from appliance.render.pictures import jpeg
-from appliance.service.precedence import YieldingBackend
-from appliance.service.status import Runtime
 from appliance.service.tasks import Setup
 from appliance.templates.cache import TemplateCache
+from appliance.worker.priority import YieldingBackend
 from backends.bundle import Bundle
 from backends.selection import open_backend, select_target
 
@@ -33,8 +33,8 @@ class BundlePipeline:
         backend = open_backend(bundle, chosen.target, settings.threads or None, cache)
         # On a box, a user who runs `parse` may not look into the daemon's state.
         forms = setup.configuration.templates_folder
-        templates = TemplateCache(forms) if os.access(forms.parent, os.X_OK) else None
-        self.models = Models(YieldingBackend(backend), templates)
+        self.templates = TemplateCache(forms) if os.access(forms.parent, os.X_OK) else None
+        self.models = Models(YieldingBackend(backend))
         self.runtime = Runtime(
             str(bundle.folder),
             chosen.target,
@@ -59,7 +59,7 @@ class BundlePipeline:
         return pipeline.count_pages(path, options)
 
     def read_page(self, path: Path, index: int, options: Options) -> Page:
-        return pipeline.read_page(self.models, path, index, options)
+        return pipeline.read_page(self.models, path, index, options, self.templates)
 
     def picture(self, path: Path, index: int, options: Options) -> bytes:
         pixels = load_page(path, index, options.password).pixels

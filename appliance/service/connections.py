@@ -13,7 +13,7 @@ import zmq.asyncio
 
 
 @dataclass(eq=False)
-class Connection:
+class OpenConnection:
     open: bool = True
     unanswered: int = 0  # requests and streams
     streams: dict[str, asyncio.Task[None]] = field(default_factory=dict)  # by job
@@ -29,7 +29,7 @@ class Connections:
     """Make it before the socket is bound."""
 
     def __init__(self, socket: zmq.asyncio.Socket) -> None:
-        self._open: dict[int, Connection] = {}  # by file descriptor
+        self._open: dict[int, OpenConnection] = {}  # by file descriptor
         address = f"inproc://connections-{id(self)}"
         socket.monitor(address, zmq.EVENT_ACCEPTED | zmq.EVENT_DISCONNECTED)
         self._socket = socket
@@ -44,10 +44,10 @@ class Connections:
         self._socket.disable_monitor()
         self._events.close(0)
 
-    def of(self, frame: zmq.Frame) -> Connection:
+    def of(self, frame: zmq.Frame) -> OpenConnection:
         """A request may outlive its connection. It is carried out, but not answered."""
         self.catch_up()
-        return self._open.get(int(frame.get(zmq.SRCFD))) or Connection(open=False)
+        return self._open.get(int(frame.get(zmq.SRCFD))) or OpenConnection(open=False)
 
     def catch_up(self) -> None:
         while self._events.poll(0):
@@ -56,4 +56,4 @@ class Connections:
             if ended := self._open.pop(descriptor, None):
                 ended.end()
             if kind == zmq.EVENT_ACCEPTED:
-                self._open[descriptor] = Connection()
+                self._open[descriptor] = OpenConnection()

@@ -10,18 +10,18 @@ from importlib.metadata import version
 from pathlib import Path
 
 from appliance.configuration import MEGABYTE, Configuration
-from appliance.review.queue import ReviewQueue
-from appliance.service.desk import Desk
+from appliance.protocol.status import Queue, Status
 from appliance.service.errors import ConfigurationError, DiskFullError
+from appliance.service.jobs import JobManager
 from appliance.service.listener import Listener, exclusive, listening
-from appliance.service.metrics import Metrics, percentiles
 from appliance.service.notify import notify, ping_seconds
+from appliance.service.review.queue import ReviewQueue
 from appliance.service.runner import Runner
 from appliance.service.server import Server
 from appliance.service.spool import Spool
-from appliance.service.status import Queue, Status
-from appliance.service.supervisor import Supervisor
 from appliance.service.tasks import Setup
+from appliance.worker.metrics import Metrics, percentiles
+from appliance.worker.supervisor import Supervisor
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ class Daemon:
             self._runner = Runner(
                 configuration, self._spool, supervisor, self._review, metrics, group
             )
-            desk = Desk(configuration, self._spool, supervisor, self._runner, metrics)
+            desk = JobManager(configuration, self._spool, supervisor, self._runner, metrics)
             server = Server(desk, self._runner, self._review, metrics, self._status, group)
             self._expire()
             for listener in listeners:

@@ -13,12 +13,12 @@ import zmq.asyncio
 from zmq.auth.asyncio import AsyncioAuthenticator
 
 from appliance.configuration import Configuration
-from appliance.intake.limits import MAX_FILE_BYTES
-from appliance.service.connections import Connection, Connections
-from appliance.service.desk import Caller
-from appliance.service.endpoints import check_endpoint, is_local
+from appliance.protocol.endpoints import check_endpoint, is_local
+from appliance.protocol.keys import Keyring
+from appliance.protocol.limits import MAX_FILE_BYTES
+from appliance.service.connections import Connections, OpenConnection
 from appliance.service.errors import AccessDeniedError, AlreadyRunningError, ConfigurationError
-from appliance.service.keys import Keyring
+from appliance.service.jobs import Caller
 
 ZAP_DOMAIN = "pagebox"
 # Messages queued for each peer. The rest wait in the spool, at no cost in memory.
@@ -48,7 +48,7 @@ class Peer:
     """The sender of one request."""
 
     listener: "Listener"
-    connection: Connection
+    connection: OpenConnection
     envelope: tuple[bytes, ...]
     caller: Caller
     streams: bool  # a REQ socket takes one reply only

@@ -12,13 +12,13 @@ import msgspec
 
 from appliance.configuration import Configuration
 from appliance.options import Options
-from appliance.review.queue import ReviewQueue
-from appliance.service import protocol
+from appliance.protocol import messages
 from appliance.service.errors import DeadlineError, DiskFullError, reportable
-from appliance.service.metrics import Metrics, Verdict
-from appliance.service.scheduler import Scheduler, Turn
-from appliance.service.spool import Job, Sheet, Spool
-from appliance.service.supervisor import Supervisor
+from appliance.service.review.queue import ReviewQueue
+from appliance.service.scheduler import PageTurn, Scheduler
+from appliance.service.spool import Job, Spool, StackSheet
+from appliance.worker.metrics import Metrics, PageOutcome
+from appliance.worker.supervisor import Supervisor
 from backends.errors import PageboxError
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ URGENT_PAGES, URGENT_FILES = 4, 2
 class LiveJob:
     job: Job
     options: Options
-    sheets: list[Sheet] = field(default_factory=list)
+    sheets: list[StackSheet] = field(default_factory=list)
     unread: dict[int, set[int]] = field(default_factory=dict)  # page indices, by sheet
     queued_bytes: int = 0
     task: asyncio.Task[None] | None = None
@@ -42,7 +42,7 @@ class LiveJob:
     def pages(self) -> int:
         return self.sheets[-1].first + self.sheets[-1].pages if self.sheets else 0
 
-    def add(self, sheet: Sheet, stored_seqs: set[int]) -> None:
+    def add(self, sheet: StackSheet, stored_seqs: set[int]) -> None:
         self.sheets.append(sheet)
         if unread := {i for i in range(sheet.pages) if sheet.first + i + 1 not in stored_seqs}:
             self.unread[sheet.number] = unread
@@ -86,7 +86,7 @@ class Runner:
         live.task = self._group.create_task(self._run(live))
 
     def stop(self, live: LiveJob, reason: PageboxError) -> None:
-        self._end(live, protocol.error_body(reason), reason.code)
+        self._end(live, messages.error_body(reason), reason.code)
         assert live.task
         live.task.cancel()
 
@@ -105,7 +105,7 @@ class Runner:
         if seq:
             return self._spool.event(job, seq)
         pages = None if job.stack else sum(sheet.pages for sheet in self._spool.sheets(job))
-        return protocol.encode_body("accepted", pages=pages)
+        return messages.encode_body("accepted", pages=pages)
 
     async def _run(self, live: LiveJob) -> None:
         job = live.job
@@ -116,15 +116,15 @@ class Runner:
                 assert len(pages.spans) == live.pages
                 summary = await self._supervisor.finish_document(pages, live.options)
             await self._store(live, lambda: self._review.hold(job, summary))
-            body, outcome = protocol.merge_objects(protocol.encode_body("done"), summary), "done"
+            body, outcome = messages.merge_objects(messages.encode_body("done"), summary), "done"
             self._metrics.job_done(time.time() - job.accepted)
         except TimeoutError:
             late = DeadlineError("the job's deadline has passed")
-            body, outcome = protocol.error_body(late), late.code
+            body, outcome = messages.error_body(late), late.code
         except Exception as cause:  # a job that ended the daemon would do so again at each start
             error = reportable(cause)
             self._metrics.note_error(error.code)
-            body, outcome = protocol.error_body(error), error.code
+            body, outcome = messages.error_body(error), error.code
         await self._store(live, lambda: self._end(live, body, outcome))
 
     async def _read_sheets(self, live: LiveJob) -> None:
@@ -139,7 +139,7 @@ class Runner:
         if not live.job.closed:
             raise DeadlineError(f"the stack got no sheet and no `close` for {self._idle_hours:g} h")
 
-    def _release_after(self, task: asyncio.Task[None], turn: Turn) -> None:
+    def _release_after(self, task: asyncio.Task[None], turn: PageTurn) -> None:
         # A task cancelled before its first step would never reach a `finally` of its own.
         task.add_done_callback(lambda _: self._scheduler.release(turn))
 
@@ -152,18 +152,18 @@ class Runner:
             return False
         return number < len(live.sheets)
 
-    async def _read_page(self, live: LiveJob, sheet: Sheet, index: int) -> None:
+    async def _read_page(self, live: LiveJob, sheet: StackSheet, index: int) -> None:
         began, position = time.monotonic(), sheet.first + index
         path = self._spool.files / sheet.name
         urgent = sheet.pages <= URGENT_PAGES and self._unread_files(live.job.client) <= URGENT_FILES
         page = await self._supervisor.read_page(path, index, position, live.options, urgent)
-        verdict = msgspec.json.decode(page, type=Verdict)
+        verdict = msgspec.json.decode(page, type=PageOutcome)
         self._metrics.page_read(verdict, time.monotonic() - began)
         if verdict.error:
             log.warning("job %.8s, page %d: %s", live.job.key, position + 1, verdict.error.code)
         if verdict.review and self._review.enabled:
             await self._keep_for_review(live, path, index, page)
-        body = protocol.encode_body("page", page=msgspec.Raw(page))
+        body = messages.encode_body("page", page=msgspec.Raw(page))
         await self._store(live, lambda: self._spool.add_event(live.job, position + 1, body))
         live.unread[sheet.number].remove(index)
         if not live.unread[sheet.number]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, eq=False)
-class Turn:
+class PageTurn:
     client: str
     job: str
     granted: asyncio.Future[None]
@@ -21,11 +21,11 @@ class Scheduler:
 
     def __init__(self, slots: int) -> None:
         self._slots = slots
-        self._waiting: dict[str, deque[Turn]] = {}  # the client served longest ago comes first
-        self._running: set[Turn] = set()
+        self._waiting: dict[str, deque[PageTurn]] = {}  # the client served longest ago comes first
+        self._running: set[PageTurn] = set()
 
-    async def acquire(self, client: str, job: str) -> Turn:
-        turn = Turn(client, job, asyncio.get_running_loop().create_future())
+    async def acquire(self, client: str, job: str) -> PageTurn:
+        turn = PageTurn(client, job, asyncio.get_running_loop().create_future())
         self._waiting.setdefault(client, deque()).append(turn)
         self._grant()
         try:
@@ -35,7 +35,7 @@ class Scheduler:
             raise
         return turn
 
-    def release(self, turn: Turn) -> None:
+    def release(self, turn: PageTurn) -> None:
         if turn in self._running:
             self._running.remove(turn)
         else:
@@ -50,12 +50,12 @@ class Scheduler:
             self._running.add(turn)
             turn.granted.set_result(None)
 
-    def _withdraw(self, turn: Turn) -> None:
+    def _withdraw(self, turn: PageTurn) -> None:
         self._waiting[turn.client].remove(turn)
         if not self._waiting[turn.client]:
             del self._waiting[turn.client]
 
-    def _next(self) -> Turn | None:
+    def _next(self) -> PageTurn | None:
         if not self._waiting or len(self._running) > self._slots:
             return None
         clients = Counter(turn.client for turn in self._running)

@@ -10,15 +10,15 @@ from weakref import WeakValueDictionary
 import zmq
 
 from appliance.document import SCHEMA_VERSION
-from appliance.review.queue import ReviewQueue
-from appliance.service import protocol
-from appliance.service.desk import Desk
+from appliance.protocol import messages
+from appliance.protocol.status import Status
 from appliance.service.errors import BadRequestError, BusyError, reportable
+from appliance.service.jobs import JobManager
 from appliance.service.listener import Listener, Peer, PeerGoneError
-from appliance.service.metrics import Metrics
+from appliance.service.review.queue import ReviewQueue
 from appliance.service.runner import Runner
 from appliance.service.spool import Job
-from appliance.service.status import Status
+from appliance.worker.metrics import Metrics
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ MAX_ARRIVING_BYTES = 512 << 20
 class Server:
     def __init__(
         self,
-        desk: Desk,
+        desk: JobManager,
         runner: Runner,
         review: ReviewQueue,
         metrics: Metrics,
@@ -50,14 +50,14 @@ class Server:
     async def listen(self, listener: Listener) -> None:
         while True:
             peer, frames = await listener.receive()
-            header = bytes(frames[0].buffer[: protocol.MAX_HEADER_BYTES + 1]) if frames else b""
-            job_id = protocol.id_in(header)
+            header = bytes(frames[0].buffer[: messages.MAX_HEADER_BYTES + 1]) if frames else b""
+            job_id = messages.id_in(header)
             if peer.connection.unanswered < MAX_UNANSWERED:
                 self._spawn(peer, job_id, self._answer(peer, header, frames[1:]))
             else:
-                refusal = protocol.error_body(BusyError("too many requests await their reply"))
+                refusal = messages.error_body(BusyError("too many requests await their reply"))
                 with contextlib.suppress(PeerGoneError):
-                    await peer.try_send(protocol.address(job_id, None, refusal))
+                    await peer.try_send(messages.address(job_id, None, refusal))
             del frames  # a file must not stay in memory until the next request
             await asyncio.sleep(0)
 
@@ -86,21 +86,21 @@ class Server:
                 error = reportable(cause)
                 log.info("refused a request: %s", error.code)
                 self._metrics.refused(error)
-                reply = protocol.address(job_id, None, protocol.error_body(error))
+                reply = messages.address(job_id, None, messages.error_body(error))
                 del error  # its traceback holds the request's file
             await peer.send(reply)
 
     async def _answer(self, peer: Peer, header: bytes, files: list[zmq.Frame]) -> None:
         peer.check_enrolled()
-        request = protocol.decode_request(header)
+        request = messages.decode_request(header)
         op = str(request.__struct_config__.tag)
-        expected = int(isinstance(request, protocol.Parse | protocol.Append))
+        expected = int(isinstance(request, messages.Parse | messages.Append))
         if len(files) < expected or any(map(len, files[expected:])):
             due = "one frame, the file's bytes," if expected else "no frame"
             raise BadRequestError(f"`{op}` takes {due} after its header, and got {len(files)}")
-        if isinstance(request, protocol.GetStatus):
-            body = protocol.encode_body("status", status=self._status())
-        elif isinstance(request, protocol.ReviewRequest):
+        if isinstance(request, messages.GetStatus):
+            body = messages.encode_body("status", status=self._status())
+        elif isinstance(request, messages.ReviewRequest):
             body = self._answer_review(peer, request)
         else:
             key = peer.caller.key(request.id)
@@ -110,9 +110,9 @@ class Server:
                         peer, key, request, files[0].buffer if expected else None
                     ):
                         return
-            sheet = {"sheet": request.sheet} if isinstance(request, protocol.Append) else {}
-            body = protocol.encode_body("ok", op=op, **sheet)
-        await peer.send(protocol.address(request.id, None, body))
+            sheet = {"sheet": request.sheet} if isinstance(request, messages.Append) else {}
+            body = messages.encode_body("ok", op=op, **sheet)
+        await peer.send(messages.address(request.id, None, body))
 
     @contextlib.contextmanager
     def _in_memory(self, files: list[zmq.Frame]) -> Iterator[None]:
@@ -127,44 +127,44 @@ class Server:
             self._arriving_bytes -= size
             files.clear()
 
-    def _answer_review(self, peer: Peer, request: protocol.ReviewRequest) -> bytes:
+    def _answer_review(self, peer: Peer, request: messages.ReviewRequest) -> bytes:
         review, owner = self._review, None if peer.is_reviewer else peer.caller.owner
         match request:
-            case protocol.ListHeld():
-                return protocol.encode_body("held", held=review.waiting(owner))
-            case protocol.View():
-                return protocol.encode_body("view", view=review.view(request.ticket, owner))
-            case protocol.Approve():
+            case messages.ListHeld():
+                return messages.encode_body("held", held=review.waiting(owner))
+            case messages.View():
+                return messages.encode_body("view", view=review.view(request.ticket, owner))
+            case messages.Approve():
                 review.approve(request.ticket, owner, request.edits)
-                return protocol.encode_body("ok", op="approve")
-            case protocol.GetCorrections():
+                return messages.encode_body("ok", op="approve")
+            case messages.GetCorrections():
                 found = review.corrections(peer.caller.key(request.id))
-                return protocol.encode_body("corrections", corrections=found)
+                return messages.encode_body("corrections", corrections=found)
 
     async def _act(
-        self, peer: Peer, key: str, request: protocol.JobRequest, content: memoryview | None
+        self, peer: Peer, key: str, request: messages.JobRequest, content: memoryview | None
     ) -> bool:
         """Do what is asked. True means that `ok` is the reply; otherwise the job's events are."""
         desk = self._desk
         match request:
-            case protocol.Parse() | protocol.Open():
+            case messages.Parse() | messages.Open():
                 job = await desk.submit(peer.caller, request, content)
                 self._subscribe(peer, request.id, job, -1, just_accept=job.stack)
                 return False
-            case protocol.Resume():
+            case messages.Resume():
                 self._subscribe(peer, request.id, desk.find(key), request.after)
                 return False
-            case protocol.Append():
+            case messages.Append():
                 assert content is not None
                 await desk.append(desk.find(key), request, content)
-            case protocol.Close():
+            case messages.Close():
                 desk.close(desk.find(key), request.sheets)
                 if not peer.streams:
                     self._subscribe(peer, request.id, desk.find(key), 0)
                     return False
-            case protocol.Cancel():
+            case messages.Cancel():
                 desk.cancel(desk.find(key))
-            case protocol.Ack():
+            case messages.Ack():
                 desk.acknowledge(desk.find(key))
         return True
 
@@ -191,7 +191,7 @@ class Server:
 
     def _event_for(self, peer: Peer, job_id: str, job: Job, seq: int) -> bytes:
         peer.check_enrolled()
-        return protocol.address(job_id, seq, self._runner.event(job, seq))
+        return messages.address(job_id, seq, self._runner.event(job, seq))
 
     async def _reply_once(self, peer: Peer, job_id: str, job: Job, just_accept: bool) -> None:
         """The last event, carrying the pages. A stack's `open` cannot wait for that."""
@@ -202,7 +202,7 @@ class Server:
         reply += b',"schema":%d,"pages":[' % SCHEMA_VERSION
         for seq in pages:
             reply += b"," if seq > 1 else b""
-            reply += protocol.page_in(self._runner.event(job, seq))
+            reply += messages.page_in(self._runner.event(job, seq))
             await asyncio.sleep(0)
         reply += b"]}"
         return await peer.send(reply)

@@ -18,9 +18,9 @@ from pathlib import Path
 import msgspec
 
 from appliance.options import Options
-from appliance.service.durable import sync_names
 from appliance.service.errors import ConfigurationError, DiskFullError, ExpiredError
 from appliance.service.tasks import SpooledPages
+from backends.atomic_files import sync_names
 
 FORMAT_VERSION = 1
 # How long `resume` can still tell an expired job from one that never was.
@@ -64,7 +64,7 @@ class Job:
 
 
 @dataclass
-class Sheet:
+class StackSheet:
     """One file of a job. A job sent with `parse` has one."""
 
     job: str
@@ -134,7 +134,7 @@ class Spool:
         for name in names:
             (self.files / name).unlink(missing_ok=True)
 
-    def add_job(self, job: Job, password: str | None, sheet: Sheet | None) -> None:
+    def add_job(self, job: Job, password: str | None, sheet: StackSheet | None) -> None:
         try:
             with self._transaction():
                 (self.files / job.name).touch()
@@ -149,7 +149,7 @@ class Spool:
             self.remove(job.name, f"{job.name}.password")
             raise
 
-    def add_sheet(self, sheet: Sheet) -> None:
+    def add_sheet(self, sheet: StackSheet) -> None:
         with self._transaction():
             sync_names(self.files)
             self._insert("sheets", astuple(sheet))
@@ -208,9 +208,9 @@ class Spool:
         stored = msgspec.json.decode(job.options, type=Options)
         return msgspec.structs.replace(stored, password=password)
 
-    def sheets(self, job: Job) -> list[Sheet]:
+    def sheets(self, job: Job) -> list[StackSheet]:
         rows = self._db.execute("SELECT * FROM sheets WHERE job = ? ORDER BY number", (job.key,))
-        return [Sheet(*row) for row in rows]
+        return [StackSheet(*row) for row in rows]
 
     def stored_seqs(self, job: Job) -> set[int]:
         return {s for (s,) in self._db.execute("SELECT seq FROM events WHERE job = ?", (job.key,))}

@@ -10,7 +10,7 @@ import msgspec
 from appliance.configuration import Configuration
 from appliance.document import Failure, Page, Summary
 from appliance.options import Options
-from appliance.service.status import Runtime
+from appliance.protocol.status import Runtime
 
 LENGTH = struct.Struct("<Q")
 START = 0  # the number of the answer that a worker gives when it is ready

@@ -6,9 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from appliance.intake.frame import Matrix
-from appliance.intake.ink import resized
-from appliance.intake.scan import Pixels
+from appliance.geometry.frame import Matrix
+from appliance.pixels import Pixels, resized
 
 # Landmarks are sought on a page this long, where words have a shape and noise has none.
 LANDMARK_SIDE = 700

@@ -11,15 +11,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from appliance.boxes import centred_in
 from appliance.document import Line
-from appliance.engines.upright import Sheet
 from appliance.errors import PageboxError
-from appliance.intake.frame import Frame, Matrix, map_boxes, map_points
-from appliance.intake.ink import Ink
+from appliance.geometry.boxes import centred_in
+from appliance.geometry.frame import Frame, Matrix, map_boxes, map_points
+from appliance.imaging.ink import Ink
+from appliance.models.layout import Analysis
+from appliance.models.loader import Models
 from appliance.options import Turn
-from appliance.recognize.layout import Analysis
-from appliance.recognize.models import Models
+from appliance.preprocess.page_image import PageImage
 from appliance.templates.alignment import Landmarks, corners_in, fine_fit, rough_fit
 from appliance.templates.layout import FormLayout
 from appliance.templates.reading import read_differences
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class KnownForm:
     template: str
-    sheet: Sheet  # in the template's frame
+    sheet: PageImage  # in the template's frame
     lines: list[Line]  # all of the page's, printed and entered
     analyse: Callable[[list[Line]], Analysis] | None  # None if the blank's layout will not do
 
@@ -60,7 +60,7 @@ class TemplateCache:
         self._forms: dict[str, _Form] = {}
         self._lock = threading.Lock()
 
-    def read(self, models: Models, sheet: Sheet) -> KnownForm | None:
+    def read(self, models: Models, sheet: PageImage) -> KnownForm | None:
         """None unless the sheet is a good match for an enrolled form."""
         forms = self._current()
         if not forms:
@@ -89,7 +89,7 @@ class TemplateCache:
             return self._forms
 
 
-def _aligned(sheet: Sheet, form: _Form, rough: Matrix) -> Sheet | None:
+def _aligned(sheet: PageImage, form: _Form, rough: Matrix) -> PageImage | None:
     size = form.ink.grey.shape[1], form.ink.grey.shape[0]
     fine = fine_fit(Frame(rough, size).draw(sheet.ink.grey), form.ink.grey, form.corners)
     if fine is None:

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from appliance.boxes import grown, height_of, width_of
-from appliance.document import Box
-from appliance.engines.marks.masks import box_of, closed, dilated, outlines
-from appliance.intake.ink import Ink
-from appliance.intake.scan import Pixels
+from appliance.document import BBox
+from appliance.geometry.boxes import grown, height_of, width_of
+from appliance.imaging.ink import Ink
+from appliance.imaging.morphology import box_of, closed, dilated, outlines
+from appliance.pixels import Pixels
 
 # Pixels. Smoothing by this much hides the difference between two scanners, but not a stroke.
 SMOOTHING = 1.3
@@ -21,7 +21,7 @@ WORD_GAP, STROKE_GAP, LEAST_SIDE = 1.2, 0.3, 0.3
 SPECK = 4  # pixels of area
 
 
-def is_unchanged(page: Ink, form: Ink, box: Box) -> bool:
+def is_unchanged(page: Ink, form: Ink, box: BBox) -> bool:
     place = form.within(grown(box, SPREAD))
     ours, theirs = (
         np.asarray(cv2.GaussianBlur(ink.strength[place].astype("f4"), (0, 0), SMOOTHING), "f4")
@@ -37,7 +37,7 @@ def _noise_level(strength: NDArray[np.floating]) -> float:
     return float(samples[len(samples) // 10])
 
 
-def new_writing(page: Ink, form: Ink, height: float) -> list[Box]:
+def new_writing(page: Ink, form: Ink, height: float) -> list[BBox]:
     """The runs of ink that the blank form does not have."""
     old = dilated(form.mask, 2 * SPREAD + 1)
     new = _without_specks(np.asarray(cv2.subtract(page.mask, old)))

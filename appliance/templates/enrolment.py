@@ -7,16 +7,16 @@ import numpy as np
 
 from appliance.document import Line
 from appliance.engines import fast
-from appliance.engines.lines import split_line
-from appliance.engines.marks.checkboxes import EMPTY, find_checkboxes
-from appliance.engines.marks.colour import lift_marks
-from appliance.engines.upright import Sheet, upright_by_lines
 from appliance.errors import BadOptionsError
-from appliance.intake.frame import Frame
-from appliance.intake.ink import to_grey
-from appliance.intake.scan import Pixels
+from appliance.geometry.frame import Frame
+from appliance.marks.checkboxes import EMPTY, find_checkboxes
+from appliance.marks.colour import lift_marks
+from appliance.models.loader import Models
+from appliance.ocr.lines import split_line
 from appliance.options import Options
-from appliance.recognize.models import Models
+from appliance.pixels import Pixels, to_grey
+from appliance.preprocess.deskew import upright_by_lines
+from appliance.preprocess.page_image import PageImage
 from appliance.templates.layout import layout_of
 from appliance.templates.store import Template
 from appliance.templates.voting import read_by_vote
@@ -30,7 +30,7 @@ def template_of(models: Models, blank: Pixels) -> Template:
     """For `TemplateStore.add`."""
     if not models.reads_lines:
         raise BadOptionsError("templates need a bundle with a detector and a reader")
-    sheet = upright_by_lines(models, Sheet.of(lift_marks(blank)[0]), None)
+    sheet = upright_by_lines(models, PageImage.of(lift_marks(blank)[0]), None)
     scale = np.diag([sheet.ink.scale, sheet.ink.scale, 1])
     height, width = sheet.ink.grey.shape
     sheet = sheet.in_frame(Frame(scale @ sheet.frame.from_scan, (width, height)))

@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from appliance.boxes import Boxes, boxes_of, rounded, share_inside, window
 from appliance.document import Block, Line
-from appliance.engines.region import line_height
-from appliance.recognize.layout import KINDS, SIDE, Analysis
+from appliance.geometry.boxes import Boxes, boxes_of, rounded, share_inside, window
+from appliance.models.layout import KINDS, SIDE, Analysis
 from appliance.templates.store import Layout, Template
+from appliance.text.rows import line_height
 
 # In line heights: how far under its label an entry may be written.
 UNDER_LABEL = 1.5

@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from appliance.boxes import (
+from appliance.document import BBox, Line, Word
+from appliance.geometry.boxes import (
     grown,
     height_of,
     share_inside,
@@ -11,18 +12,17 @@ from appliance.boxes import (
     union,
     width_of,
 )
-from appliance.document import Box, Line, Word
-from appliance.engines.leftovers import strip_round
-from appliance.engines.lines import read_each
-from appliance.engines.marks.checkboxes import EMPTY, TICKED
-from appliance.engines.region import line_height, text_rows
-from appliance.engines.upright import Sheet
-from appliance.intake.ink import Ink
-from appliance.recognize.reader import Reader
-from appliance.recognize.strip import Strip
+from appliance.geometry.line_polygon import LinePolygon
+from appliance.imaging.ink import Ink
+from appliance.marks.checkboxes import EMPTY, TICKED
+from appliance.models.reader import Reader
+from appliance.ocr.lines import read_each
+from appliance.ocr.missed_text import strip_round
+from appliance.preprocess.page_image import PageImage
 from appliance.templates.difference import is_unchanged, new_writing
 from appliance.templates.store import Template
 from appliance.templates.voting import read_by_vote
+from appliance.text.rows import line_height, text_rows
 
 # With a smaller share of the print found unchanged, it is another form, or bent paper.
 LEAST_UNCHANGED = 0.6
@@ -36,7 +36,7 @@ LABEL_GAP = 1.5  # line heights from a checkbox to its label, at most
 
 
 def read_differences(
-    reader: Reader, sheet: Sheet, form: Ink, template: Template
+    reader: Reader, sheet: PageImage, form: Ink, template: Template
 ) -> list[Line] | None:
     """None if the page is too unlike the form for that to be safe."""
     printed = template.lines
@@ -64,12 +64,12 @@ def read_differences(
         else:
             fresh.append(whole)
     detected = {line.bbox for line in printed}
-    strips = [Strip.level(box) if box in detected else _strip(box, height) for box in fresh]
+    strips = [LinePolygon.level(box) if box in detected else _strip(box, height) for box in fresh]
     lines = kept + _read(reader, sheet, strips)
     return [line for row in text_rows(lines) for line in _with_boxes_labelled(row, height)]
 
 
-def _read(reader: Reader, sheet: Sheet, strips: list[Strip]) -> list[Line]:
+def _read(reader: Reader, sheet: PageImage, strips: list[LinePolygon]) -> list[Line]:
     """These strips are not quite the detector's, so a close call must not hang on their edges."""
     lines = read_each(reader, sheet, strips)
     unsure = [
@@ -83,7 +83,7 @@ def _read(reader: Reader, sheet: Sheet, strips: list[Strip]) -> list[Line]:
     return [line for line in lines if line]
 
 
-def _strip(ink: Box, height: float) -> Strip:
+def _strip(ink: BBox, height: float) -> LinePolygon:
     """Sized by the entry, not by the form's print: in too high a strip, repeated digits merge."""
     return strip_round(ink, min(height, max(height / 2, STRIP_HEIGHT * height_of(ink))))
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from appliance.document import BlockType, Box, Line
+from appliance.document import BBox, BlockType, Line
 from appliance.errors import BadOptionsError, DamagedFileError
 
 _SUFFIX = ".template"
@@ -17,7 +17,7 @@ _NAME = re.compile(r"\w[\w.-]{0,63}")
 class Layout(msgspec.Struct):
     kinds: list[BlockType]  # of each block
     blocks: list[int]  # the block of each printed line
-    pictures: list[Box]
+    pictures: list[BBox]
 
 
 class Template(msgspec.Struct):

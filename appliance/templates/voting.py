@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from appliance.document import Line, Word
-from appliance.engines.lines import read_each
-from appliance.engines.upright import Sheet
-from appliance.recognize.reader import Reader
-from appliance.recognize.strip import Strip
+from appliance.geometry.line_polygon import LinePolygon
+from appliance.models.reader import Reader
+from appliance.ocr.lines import read_each
+from appliance.preprocess.page_image import PageImage
 
 MARGINS = (0.0, 0.1, -0.08, 0.05, 0.18)  # of each look, in strip heights
 
@@ -17,7 +17,7 @@ class Vote(NamedTuple):
 
 
 def read_by_vote(
-    reader: Reader, sheet: Sheet, strips: list[Strip], looks: int
+    reader: Reader, sheet: PageImage, strips: list[LinePolygon], looks: int
 ) -> list[Vote | None]:
     """None for a strip that holds no text."""
     lines = read_each(reader, sheet, [x.widened(by) for x in strips for by in MARGINS[:looks]])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from backends.contract import PAST, Cache, Tensors
 from backends.ov.graph import float_type
-from backends.ov.stack import Stack
+from backends.ov.stack import LayerStack
 from backends.ov.weights import UNCACHED, MappedModel
 from backends.rows import HIDDEN, in_parts
 
@@ -77,7 +77,7 @@ class _Cache:
     ) -> None:
         self._request, self._constants = request, constants
         self._release_weights = release_weights
-        self._stacks = {name: Stack(request, ports, rows) for name, ports in stacks.items()}
+        self._stacks = {name: LayerStack(request, ports, rows) for name, ports in stacks.items()}
         self._held = np.zeros(0, np.intp)  # the slot that each place of the stacks holds
         self._resize(GROWTH)
 

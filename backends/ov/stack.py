@@ -7,7 +7,7 @@ import openvino as ov
 from numpy.typing import NDArray
 
 
-class Stack:
+class LayerStack:
     """NumPy has no bfloat16, so it holds bare bits: (inputs, rows, heads, room, width)."""
 
     def __init__(self, request: ov.InferRequest, ports: list[ov.ConstOutput], rows: int) -> None:

@@ -9,7 +9,7 @@ import tensorrt as trt
 
 from backends.bundle import ENGINES_FOLDER, Bundle
 from backends.errors import GpuError, NoBackendError
-from backends.trt.engine import LOG, Profile, engine_name, load_engine, profile_of
+from backends.trt.engine import LOG, ShapeProfile, engine_name, load_engine, profile_of
 
 TIMINGS_NAME = "timings.cache"
 # TensorRT only warns of a Q/DQ form that it cannot take, and then computes something else.
@@ -40,7 +40,7 @@ def build_engines(bundle: Bundle, cache: Path, progress: Callable[[str], None]) 
     return [path for path in paths if path.exists()]
 
 
-def build_engine(graph: Path, profile: Profile, destination: Path) -> None:
+def build_engine(graph: Path, profile: ShapeProfile, destination: Path) -> None:
     """Timings of the GPU's kernels are kept beside the engine, and shorten later builds."""
     LOG.clear()
     builder = trt.Builder(LOG)

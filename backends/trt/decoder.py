@@ -6,11 +6,11 @@ from numpy.typing import NDArray
 from backends.contract import PAST, PRESENT, Cache, Tensors
 from backends.rows import in_parts
 from backends.trt.device import DeviceTensor
-from backends.trt.engine import MOST_TOKENS, Engine, check_finite
+from backends.trt.engine import MOST_TOKENS, TensorRtEngine, check_finite
 
 
 class TensorRtDecoder:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: TensorRtEngine) -> None:
         self._engine = engine
 
     def open(self, rows: int, constants: Tensors) -> Cache:
@@ -18,7 +18,7 @@ class TensorRtDecoder:
 
 
 class _Cache:
-    def __init__(self, engine: Engine, rows: int, constants: Tensors) -> None:
+    def __init__(self, engine: TensorRtEngine, rows: int, constants: Tensors) -> None:
         self._engine, self._stream = engine, engine.stream
         self._tensors = engine.new_tensors()
         self._constants = list(constants)

@@ -22,7 +22,7 @@ except ImportError as error:
 # is tens of gigabytes, so a decoder takes them in parts of this many tokens.
 MOST_TOKENS = 128
 
-Profile = dict[str, tuple[list[int], list[int], list[int]]]
+ShapeProfile = dict[str, tuple[list[int], list[int], list[int]]]
 
 
 class Log(trt.ILogger):  # type: ignore[misc]
@@ -50,11 +50,11 @@ class Log(trt.ILogger):  # type: ignore[misc]
 LOG = Log()  # TensorRT keeps to the first logger of a process
 
 
-def profile_of(graph: GraphEntry) -> Profile:
+def profile_of(graph: GraphEntry) -> ShapeProfile:
     """The smallest, usual and largest shape of each input."""
     if not graph.is_decoder:
         return graph.shapes
-    profile = msgspec.convert(msgspec.to_builtins(graph.shapes), Profile)
+    profile = msgspec.convert(msgspec.to_builtins(graph.shapes), ShapeProfile)
     token_axes = {"embeddings": 1, "tokens": 1, "positions": 1, "bias": 2, "scored": 0}
     for name in profile.keys() & token_axes:
         for shape in profile[name]:
@@ -73,19 +73,19 @@ def engine_name(bundle: Bundle, role: Role, name: str) -> str:
     return f"{role}-{name}-{hashlib.sha256(facts).hexdigest()[:24]}.engine"
 
 
-def load_engine(bundle: Bundle, role: Role, name: str, cache: Path | None) -> "Engine":
+def load_engine(bundle: Bundle, role: Role, name: str, cache: Path | None) -> "TensorRtEngine":
     file = f"{ENGINES_FOLDER}/{engine_name(bundle, role, name)}"
     if cache and (cache / file).exists():
-        return Engine(cache / file)
+        return TensorRtEngine(cache / file)
     if file in bundle.manifest.files:
-        return Engine(bundle.checked_path(file))
+        return TensorRtEngine(bundle.checked_path(file))
     raise GpuError(
         f"the {role} model has no engine for {gpu_name()} and TensorRT {trt.__version__}: "
         "run `pagebox engines`"
     )
 
 
-class Engine:
+class TensorRtEngine:
     """Threads share it under its stream's lock."""
 
     def __init__(self, path: Path) -> None:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from backends.contract import Tensors
-from backends.trt.engine import Engine, check_finite
+from backends.trt.engine import TensorRtEngine, check_finite
 
 
 class TensorRtGraph:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: TensorRtEngine) -> None:
         self._engine = engine
         self._tensors = engine.new_tensors()
 

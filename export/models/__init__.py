@@ -18,13 +18,13 @@ class Family:
 # By the `model_type` in a checkpoint's config.json.
 FAMILIES = {
     "idefics3": Family("unified", "export.models.idefics3"),
-    "pp_ocrv6_small_det": Family("detector", "export.models.ppocr", "load_detector"),
-    "pp_ocrv6_small_rec": Family("reader", "export.models.ppocr", "load_reader"),
+    "pp_ocrv6_small_det": Family("detector", "export.models.ppocr.loading", "load_detector"),
+    "pp_ocrv6_small_rec": Family("reader", "export.models.ppocr.loading", "load_reader"),
     "table-transformer": Family("table", "export.models.table_transformer"),
     # UniRec and UniMERNet: as their makers publish them, and then as `pagebox-train` writes them.
     **dict.fromkeys(
         ("m2m_100", "vision-encoder-decoder", "unirec", "unimernet", "unimernet-raster-scan"),
-        Family("formula", "export.models.crop_graphs"),
+        Family("formula", "export.models.crops.graphs"),
     ),
 }
 

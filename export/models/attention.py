@@ -1,4 +1,4 @@
-"""Attention over a key/value cache, in the one form that `export.outer_cache` can rewrite."""
+"""Attention over a key/value cache, in the one form that `targets.outer_cache` can rewrite."""
 
 import torch
 

@@ -10,15 +10,15 @@ import torch
 from numpy.typing import NDArray
 from transformers import AutoTokenizer, Idefics3ForConditionalGeneration
 
-from appliance.recognize.unified_prompt import UnifiedSettings
-from appliance.recognize.vocabulary import (
+from appliance.models.generation.vocabulary import (
     EMBEDDINGS_NAME,
     TOKENIZER_NAME,
     embedding_table,
     four_bit_table,
 )
+from appliance.models.unified.prompt import UnifiedSettings
 from backends.rows import MAX_ROWS, MAX_SLOTS
-from export.layout import INT4_TWIN
+from export.bundle_layout import INT4_TWIN
 from export.models.attention import CACHE_AXES, STEP_AXES, cache_names
 from export.models.checkpoint import Normalise, read_json
 from export.models.family import GraphSource, ModelSource

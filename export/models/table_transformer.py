@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from transformers import ResNetConfig, TableTransformerConfig, TableTransformerForObjectDetection
 
-from appliance.recognize import table
+from appliance.models import table
 from export.models.checkpoint import Normalise, fill, read_json, read_weights
 from export.models.family import GraphSource, ModelSource
 

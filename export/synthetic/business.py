@@ -46,7 +46,7 @@ class Custom:
 
 
 @dataclass(frozen=True)
-class Item:
+class SaleItem:
     description: str
     quantity: int
     unit_price: Decimal
@@ -66,13 +66,13 @@ class Sale:
     date: date
     seller: str
     buyer: str
-    items: list[Item]
+    items: list[SaleItem]
     rate: int  # of tax, in per cent
 
     @classmethod
     def invent(cls, writer: Writer, goods: str, most_items: int, top_price: int) -> "Sale":
         items = [
-            Item(
+            SaleItem(
                 writer.say(goods), writer.randint(1, 6), writer.randint(90, top_price * 100) * _CENT
             )
             for _ in range(writer.randint(2, most_items))
@@ -83,7 +83,7 @@ class Sale:
             writer.say("serial"), day, writer.say("company"), writer.say("company"), items, rate
         )
 
-    def tax_on(self, item: Item) -> Decimal:
+    def tax_on(self, item: SaleItem) -> Decimal:
         return (item.amount * self.rate / 100).quantize(_CENT, ROUND_HALF_UP)
 
     @property

@@ -5,17 +5,17 @@ from functools import partial
 from itertools import cycle
 from random import Random
 
-from export.synthetic.contract import contract
 from export.synthetic.degradation import degrade
-from export.synthetic.form import form
 from export.synthetic.formulas import formula_crop
-from export.synthetic.invoice import invoice
-from export.synthetic.paper import paper
-from export.synthetic.receipt import receipt
+from export.synthetic.pages.contract import contract
+from export.synthetic.pages.form import form
+from export.synthetic.pages.invoice import invoice
+from export.synthetic.pages.paper import paper
+from export.synthetic.pages.receipt import receipt
+from export.synthetic.pages.vat_invoice import vat_invoice
+from export.synthetic.pages.vertical import vertical
 from export.synthetic.sample import DPI, Category, Kind, Language, Sample
 from export.synthetic.tables import table_crop
-from export.synthetic.vat_invoice import vat_invoice
-from export.synthetic.vertical import vertical
 
 _MAKERS: dict[Kind, Callable[[int, Language, int], Sample]] = {
     "contract": contract,

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from appliance.document import Block, Cell, Checkbox, Line, Word
-from appliance.intake.scan import Pixels
+from appliance.pixels import Pixels
 from export.synthetic.effects import CHAIN, Matrix
 from export.synthetic.sample import Sample
 

@@ -8,9 +8,9 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from appliance.intake.scan import Pixels
+from appliance.pixels import Pixels
 from export.synthetic.fonts import Font
-from export.synthetic.sheet import Sheet
+from export.synthetic.sheet import Paper
 from export.synthetic.writer import Writer
 
 Matrix = NDArray[np.float64]
@@ -24,7 +24,7 @@ def watermark(pixels: Pixels, strength: float, random: Generator) -> Pixels:
     writer = Writer(
         "watermark", int(random.integers(1000)), "zh" if random.random() < 0.5 else "en"
     )
-    sheet = Sheet((600, 600), 72)
+    sheet = Paper((600, 600), 72)
     grey = round(255 - 25 - 45 * strength)
     font = Font("helvetica", 72, "bold", (grey, grey, grey))
     sheet.line(writer.say("watermark"), 300, 264, font, "centre")

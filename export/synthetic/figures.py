@@ -6,25 +6,25 @@ from random import Random
 import numpy as np
 from PIL import Image
 
-from appliance.document import Block, Box
-from export.synthetic.sheet import BLACK, Sheet
+from appliance.document import BBox, Block
+from export.synthetic.sheet import BLACK, Paper
 
 _INKS = [(40, 84, 150), (190, 80, 50), (70, 130, 80), (90, 90, 90)]
 
 
-def draw_figure(sheet: Sheet, random: Random, box: Box) -> None:
+def draw_figure(sheet: Paper, random: Random, box: BBox) -> None:
     random.choice([_bars, _curves, _micrograph])(sheet, random, box)
     sheet.blocks.append(Block("figure", box, "", 1.0))
 
 
-def _axes(sheet: Sheet, box: Box) -> None:
+def _axes(sheet: Paper, box: BBox) -> None:
     x0, y0, x1, y1 = box
     sheet.draw.line([(x0, y0), (x0, y1), (x1, y1)], BLACK, 2)
     for y in np.linspace(y0, y1, 6):
         sheet.draw.line((x0, y, x0 + 3 * sheet.scale, y), BLACK)
 
 
-def _bars(sheet: Sheet, random: Random, box: Box) -> None:
+def _bars(sheet: Paper, random: Random, box: BBox) -> None:
     x0, y0, x1, y1 = box
     lefts, pitch = np.linspace(x0, x1, random.randint(5, 10), endpoint=False, retstep=True)
     ink = random.choice(_INKS)
@@ -34,7 +34,7 @@ def _bars(sheet: Sheet, random: Random, box: Box) -> None:
     _axes(sheet, box)
 
 
-def _curves(sheet: Sheet, random: Random, box: Box) -> None:
+def _curves(sheet: Paper, random: Random, box: BBox) -> None:
     x0, y0, x1, y1 = box
     xs = np.linspace(x0, x1, 30)
     for ink in random.sample(_INKS, 3):
@@ -44,7 +44,7 @@ def _curves(sheet: Sheet, random: Random, box: Box) -> None:
     _axes(sheet, box)
 
 
-def _micrograph(sheet: Sheet, random: Random, box: Box) -> None:
+def _micrograph(sheet: Paper, random: Random, box: BBox) -> None:
     x0, y0, x1, y1 = box
     grain = Image.frombytes("L", (24, 16), random.randbytes(24 * 16))
     sheet.image.paste(grain.resize((x1 - x0, y1 - y0), Image.Resampling.BICUBIC), box)

@@ -2,7 +2,7 @@
 
 from appliance.document import BlockType, Line
 from export.synthetic.fonts import HAN, Font
-from export.synthetic.sheet import LEADING, Sheet
+from export.synthetic.sheet import LEADING, Paper
 
 _GUTTER = 18.0  # points between columns
 
@@ -10,7 +10,7 @@ _GUTTER = 18.0  # points between columns
 class Flow:
     def __init__(
         self,
-        sheet: Sheet,
+        sheet: Paper,
         margin: float,
         top: float,
         columns: int = 1,

@@ -12,20 +12,20 @@ import pylopdf_fonts_zh_cn
 import pymupdf
 from PIL import Image, ImageDraw, ImageFont
 
-from appliance.intake.mupdf import LOCK
+from appliance.intake.pdf.lock import LOCK
 
-Family = Literal["times", "helvetica", "courier", "stix", "book", "humanist", "mono"]
+FontFamily = Literal["times", "helvetica", "courier", "stix", "book", "humanist", "mono"]
 
-SERIF: list[Family] = ["times", "times", "stix", "book"]
-SANS: list[Family] = ["helvetica", "helvetica", "humanist"]
-TYPEWRITER: list[Family] = ["courier", "mono"]
+SERIF: list[FontFamily] = ["times", "times", "stix", "book"]
+SANS: list[FontFamily] = ["helvetica", "helvetica", "humanist"]
+TYPEWRITER: list[FontFamily] = ["courier", "mono"]
 
 _HAN = "\u3000-\u303f\u4e00-\u9fff\uff00-\uffef“”"
 HAN = re.compile(f"[{_HAN}]")
 WORD = re.compile(f"( *)([{_HAN}]|[^ {_HAN}]+)")  # the spaces before a word, and the word
 
 # Regular, bold, italic and Chinese. A .ttf is matplotlib's; a bare name is built into PyMuPDF.
-_FACES: dict[Family, tuple[str, str, str, str]] = {
+_FACES: dict[FontFamily, tuple[str, str, str, str]] = {
     "times": ("tiro", "tibo", "tiit", "song"),
     "helvetica": ("helv", "hebo", "heit", "hei"),
     "courier": ("cour", "cobo", "coit", "song"),
@@ -40,7 +40,7 @@ _CHINESE_BOLD_STROKE = 1 / 60  # of the size; the Chinese faces come in one weig
 
 @dataclass(frozen=True)
 class Font:
-    family: Family
+    family: FontFamily
     size: float  # points
     style: Literal["regular", "bold", "italic"] = "regular"
     colour: tuple[int, int, int] = (0, 0, 0)
@@ -58,7 +58,7 @@ class Font:
         return replace(self, colour=colour)
 
 
-class Ink(NamedTuple):
+class WordInk(NamedTuple):
     """A word's coverage, and where it lies from the pen on the baseline, in pixels."""
 
     mask: Image.Image
@@ -67,7 +67,7 @@ class Ink(NamedTuple):
     advance: float
 
 
-def ink_of(word: str, font: Font, scale: float) -> Ink:
+def ink_of(word: str, font: Font, scale: float) -> WordInk:
     regular, bold, italic, chinese = _FACES[font.family]
     size = font.size * scale
     if HAN.match(word):
@@ -78,14 +78,14 @@ def ink_of(word: str, font: Font, scale: float) -> Ink:
 
 
 @lru_cache(maxsize=20_000)
-def _render(word: str, face: str, size: int, stroke: float) -> Ink:
+def _render(word: str, face: str, size: int, stroke: float) -> WordInk:
     font = _open(face, size)
     advance = font.getlength(word)
     canvas = Image.new("L", (round(advance) + 2 * size, 2 * size))
     pen = (size, size * 3 // 2)
     ImageDraw.Draw(canvas).text(pen, word, 255, font, "ls", stroke_width=stroke)
     box = canvas.getbbox() or (*pen, *pen)
-    return Ink(canvas.crop(box), box[0] - pen[0], box[1] - pen[1], advance)
+    return WordInk(canvas.crop(box), box[0] - pen[0], box[1] - pen[1], advance)
 
 
 @lru_cache(maxsize=32)

@@ -10,7 +10,7 @@ from PIL import Image
 
 from appliance.document import Block
 from export.synthetic.sample import DPI, Language, Sample
-from export.synthetic.sheet import BLACK, Sheet
+from export.synthetic.sheet import BLACK, Paper
 from export.synthetic.writer import Writer
 
 MATH_FONTS = ["cm", "cm", "stix"]
@@ -61,7 +61,7 @@ def typeset(latex: str, math_font: str, size: float, dpi: float) -> Image.Image:
     return mask.crop(mask.getbbox())
 
 
-def place_formula(sheet: Sheet, latex: str, mask: Image.Image, centre: float, y: float) -> Block:
+def place_formula(sheet: Paper, latex: str, mask: Image.Image, centre: float, y: float) -> Block:
     left, top = round(centre * sheet.scale - mask.width / 2), round(y * sheet.scale)
     sheet.draw.bitmap((left, top), mask, BLACK)
     box = (left, top, left + mask.width, top + mask.height)
@@ -81,6 +81,6 @@ def formula_crop(seed: int, language: Language, dpi: int = DPI) -> Sample:
     mask = typeset(latex, writer.choice(MATH_FONTS), writer.uniform(11, 16), dpi)
     margin = writer.uniform(3, 10)
     width, height = (side * 72 / dpi + 2 * margin for side in mask.size)
-    sheet = Sheet((width, height), dpi)
+    sheet = Paper((width, height), dpi)
     place_formula(sheet, latex, mask, width / 2, margin)
     return Sample(sheet.pixels(), "formula", language, sheet.blocks)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from appliance.document import Block, Line, Page
-from appliance.intake.scan import Pixels
+from appliance.pixels import Pixels
 
 Language = Literal["en", "zh"]
 Category = Literal["table", "formula", "text"]

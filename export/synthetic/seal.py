@@ -7,7 +7,7 @@ from typing import Literal
 from PIL import Image, ImageChops, ImageDraw
 
 from export.synthetic.fonts import Font, ink_of
-from export.synthetic.sheet import Sheet
+from export.synthetic.sheet import Paper
 
 SealInk = Literal["red", "grey"]
 
@@ -17,7 +17,7 @@ _ARC = 260  # degrees that the name takes up
 
 
 def stamp(
-    sheet: Sheet, random: Random, name: str, centre: tuple[float, float], ink: SealInk
+    sheet: Paper, random: Random, name: str, centre: tuple[float, float], ink: SealInk
 ) -> None:
     """The seal's own lettering is no part of the page's truth."""
     face = _face(name, sheet.scale).rotate(random.uniform(-25, 25), Image.Resampling.BICUBIC)

@@ -5,9 +5,9 @@ from typing import Literal
 import numpy as np
 from PIL import Image, ImageDraw
 
-from appliance.boxes import union
-from appliance.document import Block, BlockType, Box, Line, Word
-from appliance.intake.scan import Pixels
+from appliance.document import BBox, Block, BlockType, Line, Word
+from appliance.geometry.boxes import union
+from appliance.pixels import Pixels
 from export.synthetic.fonts import HAN, WORD, Font, ink_of
 
 Align = Literal["left", "centre", "right"]
@@ -23,7 +23,7 @@ _NEVER_STARTS_A_LINE = set("，。、；：）》”！？")
 _ANCHOR = {"left": 0.0, "centre": 0.5, "right": 1.0}
 
 
-class Sheet:
+class Paper:
     def __init__(self, size: tuple[float, float], dpi: int) -> None:
         self.width, self.height = size
         self.scale = dpi / 72
@@ -34,7 +34,7 @@ class Sheet:
     def pixels(self) -> Pixels:
         return np.array(self.image)
 
-    def box(self, x0: float, y0: float, x1: float, y1: float) -> Box:
+    def box(self, x0: float, y0: float, x1: float, y1: float) -> BBox:
         """A rectangle in points, in pixels."""
         scale = self.scale
         return round(x0 * scale), round(y0 * scale), round(x1 * scale), round(y1 * scale)

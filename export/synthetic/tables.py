@@ -6,13 +6,13 @@ from itertools import accumulate, takewhile
 from typing import Literal, get_args
 
 from appliance.document import Block, Cell, Line
-from appliance.table_markup import table_html, table_text
+from appliance.text.table_markup import table_html, table_text
 from export.synthetic.fonts import SANS, SERIF, Font
 from export.synthetic.sample import DPI, Language, Sample
-from export.synthetic.sheet import Align, Colour, Sheet
+from export.synthetic.sheet import Align, Colour, Paper
 from export.synthetic.writer import Writer
 
-Rules = Literal["grid", "rows", "booktabs", "none"]
+Ruling = Literal["grid", "rows", "booktabs", "none"]
 
 # In place of a cell's text: the position belongs to the cell on its left, or to the one above.
 LEFT = "<"
@@ -26,7 +26,7 @@ _NUMBER_FORMS = ["spread", "signed", "signed", "decimal", "percent", "count", "f
 class Table:
     rows: list[list[str]]
     aligns: list[Align]
-    rules: Rules
+    rules: Ruling
     header_rows: int = 1
     shade: Colour | None = None  # behind the header
     row_height: float = 1.8  # font sizes
@@ -45,7 +45,7 @@ class Table:
                     yield Cell(row, column, text, (0, 0, 0, 0), 1.0, down, across, header)
 
 
-def data_table(writer: Writer, columns: int, rows: int, rules: Rules | None = None) -> Table:
+def data_table(writer: Writer, columns: int, rows: int, rules: Ruling | None = None) -> Table:
     """Labels down the side and `columns` of numbers, sometimes in groups either way."""
     forms = [writer.choice(_NUMBER_FORMS) for _ in range(columns)]
     head = [[writer.say("table_stub"), *(writer.say("table_column") for _ in forms)]]
@@ -55,7 +55,7 @@ def data_table(writer: Writer, columns: int, rows: int, rules: Rules | None = No
     body = [
         [writer.say("table_row"), *(_entry(writer, form) for form in forms)] for _ in range(rows)
     ]
-    rules = rules or writer.choice(get_args(Rules))
+    rules = rules or writer.choice(get_args(Ruling))
     numbers: list[Align] = ["right", "centre"]
     aligns: list[Align] = ["left", *[writer.choice(numbers)] * columns]
     if rules == "grid" and columns > 2 and writer.chance(0.6):
@@ -72,7 +72,7 @@ def _entry(writer: Writer, form: str) -> str:
     return writer.choice(["", "-", "0", "1"]) if writer.chance(0.06) else writer.say(form)
 
 
-def draw_table(sheet: Sheet, table: Table, x: float, y: float, width: float, font: Font) -> float:
+def draw_table(sheet: Paper, table: Table, x: float, y: float, width: float, font: Font) -> float:
     """Draw it `width` wide, in smaller type if need be. Returns the height of its lower edge."""
     pitch = table.row_height * font.size
     cells = list(table.cells())
@@ -113,7 +113,7 @@ def draw_table(sheet: Sheet, table: Table, x: float, y: float, width: float, fon
     return bottom
 
 
-def _natural_widths(sheet: Sheet, cells: list[Cell], font: Font) -> list[float]:
+def _natural_widths(sheet: Paper, cells: list[Cell], font: Font) -> list[float]:
     widths = [0.0] * max(cell.column + cell.column_span for cell in cells)
     for cell in cells:
         text = sheet.measure(cell.text, font.bold() if cell.header else font)
@@ -123,13 +123,15 @@ def _natural_widths(sheet: Sheet, cells: list[Cell], font: Font) -> list[float]:
     return widths
 
 
-def table_crop(seed: int, language: Language, dpi: int = DPI, rules: Rules | None = None) -> Sample:
+def table_crop(
+    seed: int, language: Language, dpi: int = DPI, rules: Ruling | None = None
+) -> Sample:
     """A table alone, as it would be cut from a page."""
     writer = Writer("table", seed, language)
     table = data_table(writer, writer.randint(2, 6), writer.randint(3, 12), rules)
     font = Font(writer.choice(SERIF + SANS), writer.uniform(8.5, 10.5))
     width = len(table.aligns) * font.size * writer.uniform(6.5, 8)
     margin = writer.uniform(4, 12)
-    sheet = Sheet((width + 2 * margin, table.height(font) + 2 * margin), dpi)
+    sheet = Paper((width + 2 * margin, table.height(font) + 2 * margin), dpi)
     draw_table(sheet, table, margin, margin, width, font)
     return Sample(sheet.pixels(), "table", language, sheet.blocks)

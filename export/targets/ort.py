@@ -7,8 +7,8 @@ from pathlib import Path
 import onnx
 
 from backends.contract import Tensors
-from export.quantization import Layers, quantize
-from export.recipes import Recipe
+from export.quantize.compression import Layers, quantize
+from export.quantize.recipes import Recipe
 
 
 def write(graph: Path, recipe: Recipe, samples: list[Tensors], destination: Path) -> None:

@@ -5,9 +5,9 @@ from pathlib import Path
 import openvino as ov
 
 from backends.contract import PAST, Tensors
-from export.outer_cache import leave_cache_outside
-from export.quantization import Layers, quantize
-from export.recipes import Recipe
+from export.quantize.compression import Layers, quantize
+from export.quantize.recipes import Recipe
+from export.targets.outer_cache import leave_cache_outside
 
 
 def write(graph: Path, recipe: Recipe, samples: list[Tensors], destination: Path) -> None:

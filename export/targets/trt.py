@@ -8,7 +8,7 @@ import onnx_ir as ir
 from numpy.typing import NDArray
 
 from backends.contract import Tensors
-from export.recipes import Recipe
+from export.quantize.recipes import Recipe
 from export.targets import ort
 
 LARGEST = {ir.DataType.INT8: 127, ir.DataType.INT4: 7}

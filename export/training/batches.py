@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import numpy as np
 from torch.utils.data import Dataset
 
-from appliance.intake.ink import resized
-from export.sheets import Sheet
+from appliance.pixels import resized
+from export.gate.labelled_pages import LabelledPage
 from export.synthetic import EFFECTS, degrade_pixels
 from export.training.errors import RecipeError
 from export.training.examples import Example
@@ -21,7 +21,7 @@ MOST_EFFECTS = 3
 WEAR_STRENGTHS = (0.2, 0.8)
 KEPT_BYTES = 2 * 2**30  # in each process; some 45,000 formulas
 
-Kept = TypeVar("Kept", Sheet, Lesson)
+Kept = TypeVar("Kept", LabelledPage, Lesson)
 
 
 class Lessons:
@@ -46,7 +46,9 @@ class Lessons:
         strength, seed = random.uniform(*WEAR_STRENGTHS), int(random.integers(2**31))
         pixels, _ = degrade_pixels(sheet.pixels, strength, seed, effects)
         height, width = sheet.pixels.shape[:2]  # which the boxes are for
-        lesson = self._learner.lesson(Sheet(resized(pixels, width, height), sheet.blocks), plain)
+        lesson = self._learner.lesson(
+            LabelledPage(resized(pixels, width, height), sheet.blocks), plain
+        )
         return lesson or self.clean(example, plain)
 
     def _keep(self, key: Hashable, make: Callable[[], Kept]) -> Kept:

@@ -41,14 +41,14 @@ def train(
     import cv2
     import torch
 
-    from export.sources import find_checkpoint
+    from export.checkpoints.sources import find_checkpoint
     from export.training import trainer
 
     torch.use_deterministic_algorithms(device == "cuda")
     torch.set_num_threads(threads or torch.get_num_threads())
     cv2.setNumThreads(1)  # nor do these
     checkpoint = find_checkpoint(plan.role, start) if start else None
-    order = trainer.Order(plan, out, checkpoint, labelled, device, workers)
+    order = trainer.TrainingRequest(plan, out, checkpoint, labelled, device, workers)
     trainer.train(order, lambda: _signalled().is_set())
     progress.say(f"Export it with: pagebox-export --target ov --model {plan.role}={out}")
 

@@ -10,10 +10,9 @@ from random import Random
 from msgspec.structs import replace
 
 from appliance.document import Block, BlockType
-from appliance.intake.ink import to_grey
-from appliance.intake.scan import Pixels
-from appliance.recognize.latex import tokens_of
-from export.sheets import HELD_OUT_SEED, Sheet
+from appliance.pixels import Pixels, to_grey
+from appliance.text.latex import tokens_of
+from export.gate.labelled_pages import HELD_OUT_SEED, LabelledPage
 from export.synthetic import Kind, Language, generate
 from export.synthetic.formulas import crop_latex
 from export.training.errors import RecipeError
@@ -29,7 +28,7 @@ Reads = Collection[BlockType] | None
 @dataclass(frozen=True, eq=False)
 class Example:
     name: str
-    load: Callable[[], Sheet]
+    load: Callable[[], LabelledPage]
     latex: str | None = None  # of a lone formula
 
     def is_held_out(self, share: float) -> bool:
@@ -41,12 +40,12 @@ def is_held_out(identity: str, share: float) -> bool:
     return zlib.crc32("".join(identity.split()).encode()) < share * 2**32
 
 
-def lone(pixels: Pixels, block: Block) -> Sheet:
-    return Sheet(pixels, [replace(block, bbox=(0, 0, pixels.shape[1], pixels.shape[0]))])
+def lone(pixels: Pixels, block: Block) -> LabelledPage:
+    return LabelledPage(pixels, [replace(block, bbox=(0, 0, pixels.shape[1], pixels.shape[0]))])
 
 
-def cut_out(page: Sheet, block: Block) -> Sheet:
-    return lone(*Sheet(page.pixels, [block]).crops(block.type)[0])
+def cut_out(page: LabelledPage, block: Block) -> LabelledPage:
+    return lone(*LabelledPage(page.pixels, [block]).crops(block.type)[0])
 
 
 def generated_examples(wanted: Generated, reads: Reads, first: int = FIRST_SEED) -> list[Example]:
@@ -62,13 +61,13 @@ def _generated(wanted: Generated, reads: Reads, first: int) -> Iterator[Example]
                 yield Example(f"{kind} {seed} {language}", draw, latex)
 
 
-def _draw(kind: Kind, seed: int, language: Language, dpi: int, reads: Reads) -> Sheet:
+def _draw(kind: Kind, seed: int, language: Language, dpi: int, reads: Reads) -> LabelledPage:
     sample = generate(kind, seed, language, dpi=dpi)
     if kind == "formula":
         return lone(to_grey(sample.pixels), sample.blocks[0])
     if kind == "table" and (reads is None or "table" in reads):
         return lone(sample.pixels, sample.blocks[0])
-    page = Sheet(sample.pixels, sample.blocks)
+    page = LabelledPage(sample.pixels, sample.blocks)
     if reads is None:
         return page
     if readable := [block for block in page.blocks if block.type in reads]:

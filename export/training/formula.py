@@ -11,17 +11,17 @@ import numpy as np
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from appliance.recognize.crop_input import prepare
-from appliance.recognize.formula import InkedFormula
-from export.models import published
-from export.models.architecture import Architecture
-from export.models.crop_network import CropNetwork, read_network, save_network
-from export.sheets import Sheet
+from appliance.models.formula.crop_input import prepare
+from appliance.models.formula.reader import InkedFormula
+from export.gate.labelled_pages import LabelledPage
+from export.gate.suites.crops import crop_answer
+from export.models.crops import published
+from export.models.crops.architecture import Architecture
+from export.models.crops.network import CropNetwork, read_network, save_network
 from export.training.examples import Reads
 from export.training.learner import Lesson, marked_tokens, teacher_forced
 from export.training.recipe import Part
 from export.training.vocabulary import learn_tokenizer
-from export.trials.crops import crop_answer
 
 SPECIAL = ["<s>", "<pad>", "</s>"]  # in the order of Architecture's defaults
 UNIMERNET_READS: Reads = ["formula"]
@@ -53,7 +53,7 @@ class FormulaLearner:
 
     @staticmethod
     def write_new(
-        folder: Path, settings: dict[str, Any], sheets: Iterable[Sheet], vocabulary: int
+        folder: Path, settings: dict[str, Any], sheets: Iterable[LabelledPage], vocabulary: int
     ) -> None:
         if own := settings.keys() & {"vocabulary", "start_token", "pad_token", "end_token"}:
             raise ValueError(f"`{min(own)}` follows from the tokenizer: leave it out")
@@ -63,7 +63,7 @@ class FormulaLearner:
         architecture = msgspec.structs.replace(wanted, vocabulary=tokenizer.get_vocab_size())
         save_network(CropNetwork(architecture), tokenizer, folder)
 
-    def lesson(self, sheet: Sheet, plain: bool) -> Lesson | None:
+    def lesson(self, sheet: LabelledPage, plain: bool) -> Lesson | None:
         architecture, pixels = self._network.architecture, sheet.pixels
         if sheet.blocks[0].type == "formula":
             if not (inked := InkedFormula.find(pixels)):

@@ -8,12 +8,12 @@ import msgspec
 
 from appliance.document import SCHEMA_VERSION, Block, Document, Page
 from appliance.intake.files import count_pages, load_page
-from appliance.recognize import latex
-from appliance.recognize.formula import InkedFormula
+from appliance.models.formula.reader import InkedFormula
+from appliance.text import latex
 from backends.bundle import describe_file
 from backends.errors import PageboxError
 from export.cache import digest_of
-from export.sheets import Sheet, upright_sheet
+from export.gate.labelled_pages import LabelledPage, upright_sheet
 from export.site_files import visible_files
 from export.training.errors import LabelError
 from export.training.examples import Example, Reads, cut_out, lone
@@ -91,7 +91,7 @@ def _document(name: str, scan: Path, label: Path, reads: Reads) -> Iterator[Exam
                 yield Example(f"{place} block {number}", load, block.latex)
 
 
-def _checked_page(scan: Path, page: Page) -> Sheet:
+def _checked_page(scan: Path, page: Page) -> LabelledPage:
     size = load_page(scan, page.index, None).size
     if size != (page.width, page.height):
         raise LabelError(
@@ -109,7 +109,7 @@ def _checked_page(scan: Path, page: Page) -> Sheet:
     return sheet
 
 
-def _check_formula(crop: Sheet) -> None:
+def _check_formula(crop: LabelledPage) -> None:
     text = crop.blocks[0].latex or ""
     if not latex.is_valid(text):
         raise LabelError(
@@ -120,10 +120,10 @@ def _check_formula(crop: Sheet) -> None:
         raise LabelError(f"there is no ink where `{text[:60]}` should be")
 
 
-def _load_crop(scan: Path, block: Block) -> Sheet:
+def _load_crop(scan: Path, block: Block) -> LabelledPage:
     return lone(load_page(scan, 0, None).pixels, block)
 
 
-def _load_block(scan: Path, page: Page, number: int) -> Sheet:
+def _load_block(scan: Path, page: Page, number: int) -> LabelledPage:
     sheet = upright_sheet(page, scan)
     return cut_out(sheet, sheet.blocks[number])

@@ -9,8 +9,8 @@ from typing import Any, Protocol
 import torch
 from tokenizers import Tokenizer
 
-from appliance.intake.scan import Pixels
-from export.sheets import Sheet
+from appliance.pixels import Pixels
+from export.gate.labelled_pages import LabelledPage
 from export.training.examples import Reads
 from export.training.recipe import Part
 
@@ -37,11 +37,11 @@ class Learner(Protocol):
 
     @staticmethod
     def write_new(
-        folder: Path, settings: dict[str, Any], sheets: Iterable[Sheet], vocabulary: int
+        folder: Path, settings: dict[str, Any], sheets: Iterable[LabelledPage], vocabulary: int
     ) -> None:
         """A checkpoint of random weights, with a tokenizer learnt from the sheets' answers."""
 
-    def lesson(self, sheet: Sheet, plain: bool) -> Lesson | None:
+    def lesson(self, sheet: LabelledPage, plain: bool) -> Lesson | None:
         """None if the sheet shows nothing to read."""
 
     def logits(self, lessons: list[Lesson]) -> torch.Tensor:

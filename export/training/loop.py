@@ -9,7 +9,7 @@ from torch import nn
 
 from export.training.errors import DivergedError, RecipeError
 from export.training.learner import Learner, Lesson
-from export.training.recipe import Recipe, Stage
+from export.training.recipe import Stage, TrainingRecipe
 
 LONGEST_GRADIENT = 1.0
 BETAS = (0.9, 0.98)  # a shorter memory than Adam's own, which transformers are steadier with
@@ -24,7 +24,7 @@ class Score(msgspec.Struct):
 
 
 class StageLoop:
-    def __init__(self, learner: Learner, recipe: Recipe, stage: Stage, device: str) -> None:
+    def __init__(self, learner: Learner, recipe: TrainingRecipe, stage: Stage, device: str) -> None:
         self._learner, self._recipe, self._stage, self._device = learner, recipe, stage, device
         self._trained = _freeze(learner, stage)
         self._optimizers = _optimizers(learner.model, recipe, stage)
@@ -101,7 +101,9 @@ def _freeze(learner: Learner, stage: Stage) -> list[nn.Parameter]:
     return [w for w in learner.model.parameters() if w.requires_grad_(w in trained).requires_grad]
 
 
-def _optimizers(model: nn.Module, recipe: Recipe, stage: Stage) -> list[torch.optim.Optimizer]:
+def _optimizers(
+    model: nn.Module, recipe: TrainingRecipe, stage: Stage
+) -> list[torch.optim.Optimizer]:
     """Muon takes only the hidden layers' matrices. Biases and norms do not decay."""
     tables = [module.weight for module in model.modules() if isinstance(module, nn.Embedding)]
     hidden = {

@@ -54,7 +54,7 @@ class Stage(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return self.learning_rate * (self.final_rate + (1 - self.final_rate) * cosine)
 
 
-class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class TrainingRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     version: Literal[1]
     role: Literal["formula", "unified"]
     stages: Annotated[list[Stage], Meta(min_length=1)] = msgspec.field(name="stage")
@@ -88,12 +88,12 @@ def shipped_names() -> list[str]:
     return sorted(path.stem for path in SHIPPED.glob("*.toml"))
 
 
-def read_recipe(name: str) -> Recipe:
+def read_recipe(name: str) -> TrainingRecipe:
     """`name` is a file, or one of the shipped recipes."""
     path = SHIPPED / f"{name}.toml" if name in shipped_names() else Path(name)
     if not path.is_file():
         raise RecipeError(f"{name} is no file, and none of {', '.join(shipped_names())}")
     try:
-        return msgspec.toml.decode(path.read_bytes(), type=Recipe)
+        return msgspec.toml.decode(path.read_bytes(), type=TrainingRecipe)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise RecipeError(f"{path}: {error}") from error

@@ -14,14 +14,14 @@ import torch
 from export.errors import WouldReplaceError
 from export.training.learner import Learner
 from export.training.loop import Score
-from export.training.recipe import Recipe
+from export.training.recipe import TrainingRecipe
 
 RECORD_NAME = "training.json"
 
 
 class Record(msgspec.Struct):
     version: Literal[1]
-    recipe: Recipe
+    recipe: TrainingRecipe
     inputs: dict[str, str | None]  # digests of the first checkpoint and of the labelled folder
     scores: list[dict[str, Score]] = []  # for each finished stage, by source
     step: int = 0  # within the next stage

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from appliance.recognize.latex import NEW_ROW, depths_of, tokens_of
+from appliance.text.latex import NEW_ROW, depths_of, tokens_of
 from export.training.examples import Example
 
 LENGTH_BANDS = (10, 15, 22, 32, 48, 72, 128, 256)  # the most tokens of each

@@ -15,10 +15,10 @@ from huggingface_hub.errors import StrictDataclassError
 from torch.utils.data import DataLoader
 
 from export import progress
-from export.errors import BadRequestError
-from export.loading import loaded_by
+from export.checkpoints.loading import loaded_by
+from export.checkpoints.sources import Checkpoint
+from export.errors import BadArgumentsError
 from export.models.checkpoint import read_json
-from export.sources import Checkpoint
 from export.training.batches import Batches, Lessons
 from export.training.errors import RecipeError, StoppedError
 from export.training.examples import Example, Reads, generated_examples
@@ -26,7 +26,7 @@ from export.training.formula import FormulaLearner
 from export.training.labelled import folder_digest, labelled_examples
 from export.training.learner import Learner, Lesson
 from export.training.loop import Score, StageLoop, trained_weights
-from export.training.recipe import LABELLED, Recipe, Stage
+from export.training.recipe import LABELLED, Stage, TrainingRecipe
 from export.training.run_folder import Record, RunFolder, opened
 from export.training.strata import Mix
 
@@ -39,8 +39,8 @@ Sources = dict[str, list[Example]]
 
 
 @dataclass(frozen=True)
-class Order:
-    recipe: Recipe
+class TrainingRequest:
+    recipe: TrainingRecipe
     out: Path
     start: Checkpoint | None = None  # None: the recipe's new model
     labelled: Path | None = None
@@ -48,7 +48,7 @@ class Order:
     workers: int = 0  # processes that draw the examples; 0: this one
 
 
-def train(order: Order, must_stop: Callable[[], bool] = lambda: False) -> Record:
+def train(order: TrainingRequest, must_stop: Callable[[], bool] = lambda: False) -> Record:
     """Go on from whatever `order.out` has saved. `must_stop` is asked after each step."""
     _check(order)
     recipe = order.recipe
@@ -76,7 +76,9 @@ def train(order: Order, must_stop: Callable[[], bool] = lambda: False) -> Record
         return folder.record
 
 
-def split_sources(recipe: Recipe, labelled: Path | None, reads: Reads) -> tuple[Sources, Sources]:
+def split_sources(
+    recipe: TrainingRecipe, labelled: Path | None, reads: Reads
+) -> tuple[Sources, Sources]:
     """The examples to learn, and those held out."""
     learnt: Sources = {}
     held_out: Sources = {}
@@ -93,18 +95,18 @@ def split_sources(recipe: Recipe, labelled: Path | None, reads: Reads) -> tuple[
     return learnt, held_out
 
 
-def _check(order: Order) -> None:
+def _check(order: TrainingRequest) -> None:
     if not (order.start or order.recipe.model):
-        raise BadRequestError("the recipe has no [model]: name a checkpoint with --from")
+        raise BadArgumentsError("the recipe has no [model]: name a checkpoint with --from")
     if LABELLED in order.recipe.sources and not order.labelled:
-        raise BadRequestError("the recipe mixes in your own scans: name them with --labelled")
+        raise BadArgumentsError("the recipe mixes in your own scans: name them with --labelled")
     if order.labelled and LABELLED not in order.recipe.sources:
-        raise BadRequestError(f"--labelled would go unused: no stage has `{LABELLED}` in its mix")
+        raise BadArgumentsError(f"--labelled would go unused: no stage has `{LABELLED}` in its mix")
     if order.device == "cuda" and not torch.cuda.is_available():
-        raise BadRequestError("--device cuda: PyTorch finds no GPU")
+        raise BadArgumentsError("--device cuda: PyTorch finds no GPU")
 
 
-def _family(recipe: Recipe) -> type[Learner]:
+def _family(recipe: TrainingRecipe) -> type[Learner]:
     if recipe.role == "formula":
         return FormulaLearner
     from export.training.unified import UnifiedLearner  # late, since transformers is slow to import
@@ -112,13 +114,15 @@ def _family(recipe: Recipe) -> type[Learner]:
     return UnifiedLearner
 
 
-def _model_type(order: Order) -> object:
+def _model_type(order: TrainingRequest) -> object:
     files = {path.name: path for path in order.start.settings} if order.start else {}
     config = read_json(files["config.json"]) if files else order.recipe.model or {}
     return config.get("model_type")
 
 
-def _write_first(order: Order, family: type[Learner], learnt: Sources, folder: Path) -> None:
+def _write_first(
+    order: TrainingRequest, family: type[Learner], learnt: Sources, folder: Path
+) -> None:
     if order.start:
         with loaded_by(family, order.start) as learner:
             learner.save(folder)
@@ -136,7 +140,7 @@ def _some(examples: list[Example], most: int) -> list[Example]:
 
 @dataclass
 class _Stages:
-    order: Order
+    order: TrainingRequest
     folder: RunFolder
     learner: Learner
     learnt: Sources

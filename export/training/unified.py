@@ -17,23 +17,23 @@ from transformers import (
     PreTrainedTokenizerFast,
 )
 
-from appliance.intake.ink import to_rgb
-from appliance.recognize.doctags import CELL_TAGS, ELEMENT_TAGS, GRID
-from appliance.recognize.formula import InkedFormula, careful_request, quick_request
-from appliance.recognize.unified import Request
-from appliance.recognize.unified_prompt import (
+from appliance.models.formula.reader import InkedFormula, careful_request, quick_request
+from appliance.models.unified.doctags import CELL_TAGS, ELEMENT_TAGS, GRID
+from appliance.models.unified.model import UnifiedRequest
+from appliance.models.unified.prompt import (
     IMAGE,
     TILE_EDGE,
     choose_grid,
     cut_tiles,
     prompt_text,
 )
-from appliance.recognize.unified_syntax import OPENINGS
-from export.answers import TAG, answer_for, printed_text, task_of
+from appliance.models.unified.syntax import OPENINGS
+from appliance.pixels import to_rgb
+from export.checkpoints.sources import SAFE_WEIGHTS
+from export.gate.doctags import TAG, answer_for, printed_text, task_of
+from export.gate.labelled_pages import LabelledPage
 from export.models import idefics3
 from export.models.checkpoint import Normalise
-from export.sheets import Sheet
-from export.sources import SAFE_WEIGHTS
 from export.training.errors import RecipeError
 from export.training.examples import Reads, lone
 from export.training.learner import Lesson, marked_tokens, teacher_forced
@@ -80,7 +80,7 @@ class UnifiedLearner:
 
     @staticmethod
     def write_new(
-        folder: Path, settings: dict[str, Any], sheets: Iterable[Sheet], vocabulary: int
+        folder: Path, settings: dict[str, Any], sheets: Iterable[LabelledPage], vocabulary: int
     ) -> None:
         settings = dict(settings)
         tiles_along = settings.pop("tiles_along", TILES_ALONG)
@@ -107,11 +107,11 @@ class UnifiedLearner:
         ).save_pretrained(folder)
         Idefics3ForConditionalGeneration(config).save_pretrained(folder)
 
-    def lesson(self, sheet: Sheet, plain: bool) -> Lesson | None:
+    def lesson(self, sheet: LabelledPage, plain: bool) -> Lesson | None:
         if plain:
             texts = [replace(b, type="text", cells=[]) for b in sheet.blocks if printed_text(b)]
-            sheet = Sheet(sheet.pixels, texts)
-        request = Request(sheet.pixels, task_of(sheet))
+            sheet = LabelledPage(sheet.pixels, texts)
+        request = UnifiedRequest(sheet.pixels, task_of(sheet))
         if request.task == "formula":
             if not (inked := InkedFormula.find(sheet.pixels)):
                 return None

@@ -9,7 +9,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from appliance.recognize.generation import Generator, Job
+from appliance.models.generation.loop import GenerationJob, Generator
 from backends.rows import HIDDEN, Rows
 from export.models.family import ModelSource
 from tests.support import toy_decoder
@@ -147,7 +147,9 @@ def test_threads_hold_caches_of_their_own(decoder, toy):
 
 
 def test_the_generation_loop_serves_cross_attention(decoder, toy):
-    jobs = [Job(np.array([row]), 3 + 4 * row, constants=constants(row)) for row in range(3)]
+    jobs = [
+        GenerationJob(np.array([row]), 3 + 4 * row, constants=constants(row)) for row in range(3)
+    ]
 
     answers = Generator(decoder, "tokens", lambda tokens: tokens, end_token=-1).generate(jobs)
 

@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 
-from export import bundler
-from export.cache import Cache
+from export.assembly import bundler
+from export.cache import StepCache
+from export.checkpoints.sources import find_checkpoint
+from export.gate.labelled_pages import LabelledPage, save_pages
 from export.models import FAMILIES
-from export.sheets import Sheet, save_sheets
-from export.sources import find_checkpoint
 from tests.support import toy_reader
 
 
 @pytest.fixture(scope="session")
 def steps(tmp_path_factory):
-    return Cache(tmp_path_factory.mktemp("steps"))
+    return StepCache(tmp_path_factory.mktemp("steps"))
 
 
 @pytest.fixture
@@ -32,11 +32,11 @@ def export(tmp_path, monkeypatch, steps, checkpoint):
     def build(source=checkpoint, targets=("ov",), precision="auto", blank_calibration=False):
         sheets = toy_reader.sheets(seed=2)
         if blank_calibration:
-            sheets = [Sheet(np.maximum(sheet.pixels, 250), []) for sheet in sheets]
-        pages = steps.step("pages", blank_calibration, lambda into: save_sheets(sheets, into))
+            sheets = [LabelledPage(np.maximum(sheet.pixels, 250), []) for sheet in sheets]
+        pages = steps.step("pages", blank_calibration, lambda into: save_pages(sheets, into))
         monkeypatch.setattr(bundler, "generated_sheets", lambda _: pages)
         found = {"reader": find_checkpoint("reader", str(source))}
-        order = bundler.Order(found, list(targets), tmp_path / "bundle", precision)
+        order = bundler.BuildRequest(found, list(targets), tmp_path / "bundle", precision)
         return bundler.build_bundle(order, steps)
 
     return build

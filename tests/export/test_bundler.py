@@ -10,10 +10,11 @@ from PIL import Image
 from backends.bundle import Bundle
 from backends.known_answer import check_known_answers
 from backends.selection import open_backend
-from export import gate, publish
+from export.assembly import publish
 from export.errors import CheckpointError, RefusedError, WouldReplaceError
-from export.gate import over_budget
-from export.recipes import recipes_for
+from export.gate import selection
+from export.gate.selection import over_budget
+from export.quantize.recipes import recipes_for
 from tests.support import tensorrt_double, toy_reader
 
 
@@ -74,7 +75,7 @@ def test_a_badly_calibrated_model_is_refused_and_the_earlier_bundle_is_untouched
 ):
     earlier = export(precision="int8").folder
     before = content_of(earlier)
-    monkeypatch.setattr(gate, "recipes_for", lambda *asked: recipes_for(*asked)[:1])
+    monkeypatch.setattr(selection, "recipes_for", lambda *asked: recipes_for(*asked)[:1])
 
     with pytest.raises(RefusedError, match=r"the reader model is refused.*points of cer"):
         export(precision="int8", blank_calibration=True)

@@ -5,17 +5,17 @@ import pytest
 from PIL import Image
 
 from appliance.document import Block
-from export import calibration
-from export.calibration import category_of, fill_in, pick_site_pages
-from export.errors import BadRequestError
-from export.sheets import Sheet
+from export.assembly import calibration
+from export.assembly.calibration import category_of, fill_in, pick_site_pages
+from export.errors import BadArgumentsError
+from export.gate.labelled_pages import LabelledPage
 from export.synthetic import generate
 
 
 def sheets(shade, **counts):
     pixels = np.full((1, 1), shade, np.uint8)
     return [
-        Sheet(pixels, [Block(kind, (0, 0, 1, 1), "", 1.0)])
+        LabelledPage(pixels, [Block(kind, (0, 0, 1, 1), "", 1.0)])
         for kind, count in counts.items()
         for _ in range(count)
     ]
@@ -60,7 +60,7 @@ def test_the_pages_that_are_used_do_not_all_come_from_the_first_folder(tmp_path)
 
 
 def test_a_folder_without_scans_is_refused(tmp_path):
-    with pytest.raises(BadRequestError, match="holds no scan"):
+    with pytest.raises(BadArgumentsError, match="holds no scan"):
         pick_site_pages(tmp_path)
 
 
@@ -74,7 +74,7 @@ def test_a_turned_scan_is_set_upright_with_its_table_and_a_blank_one_dropped(mod
     assert category_of(sheet) == "table"
     assert sheet.pixels.shape[0] > sheet.pixels.shape[1]
     (crop, _), (true_crop, _) = (
-        s.crops("table")[0] for s in (sheet, Sheet(truth.pixels, truth.blocks))
+        s.crops("table")[0] for s in (sheet, LabelledPage(truth.pixels, truth.blocks))
     )
     assert crop.mean() == pytest.approx(true_crop.mean(), abs=5)
     assert calibration.read_sheet(models, tmp_path / "blank.png", 0) is None

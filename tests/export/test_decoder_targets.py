@@ -14,13 +14,13 @@ from backends.bundle import ModelEntry
 from backends.contract import PAST
 from backends.rows import Rows
 from backends.selection import open_backend
-from export.layout import Prepared, Traced
+from export.bundle_layout import Prepared, Traced
+from export.checkpoints.tracing import export_graph, graph_entry
+from export.gate.evaluator import draft_backend
+from export.gate.recording import record
 from export.models import idefics3
-from export.recipes import FLOAT, INT8_WEIGHTS, RECIPES
+from export.quantize.recipes import FLOAT, INT8_WEIGHTS, RECIPES
 from export.targets import TARGETS, ort, ov, trt
-from export.tracing import export_graph, graph_entry
-from export.watching import record
-from export.workshop import draft_backend
 from tests.support import tensorrt_double
 
 WIDTH = 192  # like 576, no multiple of NNCF's usual group

@@ -9,12 +9,12 @@ import pytest
 from backends.bundle import Bundle, describe_file
 from backends.selection import open_backend
 from export.errors import RefusedError
-from export.sheets import Sheet
+from export.gate.labelled_pages import LabelledPage
+from export.gate.suites import lines
 from export.synthetic import generate
-from export.trials import lines
 
 PAGES = [generate("receipt", seed, language) for seed in (0, 1) for language in ("en", "zh")]
-SHEETS = [Sheet(page.pixels, page.blocks) for page in PAGES]
+SHEETS = [LabelledPage(page.pixels, page.blocks) for page in PAGES]
 
 
 def with_alphabet(folder, source, keeps):

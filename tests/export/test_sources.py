@@ -6,10 +6,11 @@ import sys
 import pytest
 from huggingface_hub.errors import LocalEntryNotFoundError
 
-from export import build, sources
-from export.errors import BadRequestError, CheckpointError, NotDownloadedError
+from export import build
+from export.checkpoints import sources
+from export.checkpoints.sources import find_checkpoint, find_checkpoints
+from export.errors import BadArgumentsError, CheckpointError, NotDownloadedError
 from export.models import DEFAULT_CHECKPOINTS, FAMILIES
-from export.sources import find_checkpoint, find_checkpoints
 
 MODEL_TYPES = {family.role: name for name, family in FAMILIES.items()}
 
@@ -102,7 +103,7 @@ def test_optional_roles_can_be_left_out():
 
     assert (list(found), notice) == (["unified"], None)
     for role in ("unified", "reader"):
-        with pytest.raises(BadRequestError):
+        with pytest.raises(BadArgumentsError):
             find_checkpoints({role: "none"})
 
 

@@ -11,9 +11,9 @@ from cuda.bindings import runtime as real_cuda
 from backends.errors import GpuError, NoBackendError
 from backends.known_answer import check_known_answers
 from backends.selection import open_backend
-from export.recipes import RECIPES
+from export.checkpoints.tracing import export_graph
+from export.quantize.recipes import RECIPES
 from export.targets import ort, trt
-from export.tracing import export_graph
 from tests.support import tensorrt_double as double
 from tests.support import toy_reader
 

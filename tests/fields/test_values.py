@@ -9,7 +9,7 @@ from babel.dates import format_date
 from hypothesis import given
 from hypothesis import strategies as st
 
-from appliance.fields.values import Values
+from appliance.fields.values.reader import Values
 from export.synthetic.business import in_capitals
 
 

@@ -10,9 +10,10 @@ import pytest
 from PIL import Image
 
 from appliance.errors import DamagedFileError, PasswordError, TooLargeError
-from appliance.intake import limits, pdf_handles
-from appliance.intake import pdf as loader
 from appliance.intake.files import count_pages, load_page
+from appliance.intake.pdf import handles
+from appliance.intake.pdf import rendering as loader
+from appliance.protocol import limits
 from tests.support.scans import assert_shows, encoded, load, page
 
 AES = pymupdf.PDF_ENCRYPT_AES_256
@@ -203,9 +204,9 @@ def test_a_blank_page_is_white(tmp_path):
 def test_a_long_file_is_opened_once_and_closed_after_its_last_page(tmp_path, monkeypatch):
     path = tmp_path / "long"
     numbered(20).save(path)
-    openings, real = [], pdf_handles.open_document
-    monkeypatch.setattr(pdf_handles, "IDLE_SECONDS", 600)
-    monkeypatch.setattr(pdf_handles, "open_document", lambda *a: openings.append(a) or real(*a))
+    openings, real = [], handles.open_document
+    monkeypatch.setattr(handles, "IDLE_SECONDS", 600)
+    monkeypatch.setattr(handles, "open_document", lambda *a: openings.append(a) or real(*a))
     with ThreadPoolExecutor(3) as pool:
         read = list(pool.map(lambda index: texts(load_page(path, index, None)), range(19)))
     assert read == [[f"Page {number}"] for number in range(19)]
@@ -217,7 +218,7 @@ def test_a_long_file_is_opened_once_and_closed_after_its_last_page(tmp_path, mon
 def test_an_abandoned_file_is_closed(tmp_path, monkeypatch):
     path = tmp_path / "long"
     numbered(20).save(path)
-    monkeypatch.setattr(pdf_handles, "IDLE_SECONDS", 0.01)
+    monkeypatch.setattr(handles, "IDLE_SECONDS", 0.01)
     load_page(path, 3, None)
     deadline = time.monotonic() + 30
     while is_open(path) and time.monotonic() < deadline:

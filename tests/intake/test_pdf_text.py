@@ -4,7 +4,7 @@ import numpy as np
 import pymupdf
 import pytest
 
-from appliance.boxes import share_inside, window
+from appliance.geometry.boxes import share_inside, window
 from tests.support.scans import encoded, load, page
 
 

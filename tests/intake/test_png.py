@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
 
-from appliance.intake.png import opaque_pixels
+from appliance.intake.raster.png import opaque_pixels
 
 NOISE = np.random.default_rng(0).integers(0, 256, (150, 90, 3), np.uint8)
 FILTERS = ["NONE", "SUB", "UP", "AVG", "PAETH"]

@@ -18,8 +18,8 @@ from appliance.errors import (
     TooLargeError,
     UnreadableFileError,
 )
-from appliance.intake import limits
 from appliance.intake.files import count_pages, load_page
+from appliance.protocol import limits
 from tests.support.scans import assert_shows, encoded, load, page
 
 PAGE = page()
@@ -212,7 +212,7 @@ def test_light_imports(tmp_path):
     path.write_bytes(encoded(PAGE, "PNG"))
     script = f"""
 import pathlib, sys
-import appliance.intake.limits, appliance.render
+import appliance.protocol.limits, appliance.render
 assert "numpy" not in sys.modules
 from appliance.intake.files import load_page
 load_page(pathlib.Path({str(path)!r}), 0, None)

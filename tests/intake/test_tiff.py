@@ -5,8 +5,9 @@ import struct
 import pytest
 
 from appliance.errors import DamagedFileError, TooLargeError
-from appliance.intake import limits, tiff
 from appliance.intake.files import count_pages, load_page
+from appliance.intake.raster import tiff
+from appliance.protocol import limits
 from tests.support.scans import assert_shows, encoded, load, page
 
 PAGES = [page("one"), page("two", (320, 500)), page("three", (500, 200))]

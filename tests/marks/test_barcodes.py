@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 import zxingcpp
 
-from appliance.boxes import share_inside, window
-from appliance.engines.marks.barcodes import find_barcodes
+from appliance.geometry.boxes import share_inside, window
+from appliance.marks.barcodes import find_barcodes
 from export.synthetic import generate
 
 CODES = [

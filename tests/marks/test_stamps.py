@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 from PIL import Image, ImageChops, ImageDraw, ImageFont
 
-from appliance.boxes import share_inside, window
 from appliance.document import Line
-from appliance.engines.marks.colour import lift_marks
-from appliance.engines.marks.rings import _ellipse
-from appliance.engines.marks.seals import find_seals, seal_lettering
+from appliance.geometry.boxes import share_inside, window
+from appliance.marks.colour import lift_marks
+from appliance.marks.rings import _ellipse
+from appliance.marks.seals import find_seals, seal_lettering
 from export.synthetic import generate
-from export.synthetic.contract import contract
-from export.synthetic.form import form
+from export.synthetic.pages.contract import contract
+from export.synthetic.pages.form import form
 
 RED, BLUE, BROWN = (215, 40, 50), (30, 60, 180), (140, 80, 40)
 PROSE = "The buyer shall pay the price of 4,250.00 within thirty days of the date of delivery, and"

@@ -15,7 +15,7 @@ from appliance.document import (
     Word,
 )
 from appliance.render import write
-from appliance.table_markup import table_html, table_text
+from appliance.text.table_markup import table_html, table_text
 
 
 def text_block(text, top=100, type="text", **more):

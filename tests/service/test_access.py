@@ -8,17 +8,17 @@ import pytest
 import zmq
 
 from appliance.client import Box, Client
-from appliance.service.endpoints import is_local
+from appliance.protocol.endpoints import is_local
+from appliance.protocol.keys import Keyring
 from appliance.service.errors import (
     AccessDeniedError,
     AlreadyRunningError,
     ConfigurationError,
     UnknownJobError,
 )
-from appliance.service.keys import Keyring
-from benchmarks.daemon_process import free_endpoint
-from benchmarks.stand_in import document
+from tests.support.daemon_process import free_endpoint
 from tests.support.daemons import namespaces, pagebox, texts, until
+from tests.support.stand_in import document
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from benchmarks.daemon_process import ROOT, write_configuration
-from benchmarks.kills import slip
+from benchmarks.daemon.kills import slip
 from export.synthetic import generate
-from export.synthetic.form import form
+from export.synthetic.pages.form import form
+from tests.support.daemon_process import ROOT, write_configuration
 from tests.support.daemons import keep_ray_at_home, namespaces, write_torn_slip
 
 ISOLATE = """

@@ -12,11 +12,11 @@ import zmq
 
 from appliance.client import new_job_id
 from appliance.errors import TooLargeError
+from appliance.protocol.messages import Close
 from appliance.service.errors import DiskFullError, ExpiredError
-from appliance.service.protocol import Close
-from benchmarks import kills
-from benchmarks.stand_in import document
+from benchmarks.daemon import kills
 from tests.support.daemons import namespaces, texts, until
+from tests.support.stand_in import document
 
 
 def stored_bytes(daemon):

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from appliance.client import new_job_id
-from appliance.service import protocol
+from appliance.protocol import messages
 from appliance.service.errors import BadRequestError
-from benchmarks.stand_in import document
+from tests.support.stand_in import document
 
 ID = "0123456789abcdef"
 
@@ -93,7 +93,7 @@ json_values = st.recursive(
 )
 option_names = st.sampled_from(["engine", "as", "fields", "password", "rotation"]) | st.text()
 headers = st.binary() | st.fixed_dictionaries(
-    {"v": st.just(1), "op": st.sampled_from(protocol.OPS), "id": st.just(ID) | json_values},
+    {"v": st.just(1), "op": st.sampled_from(messages.OPS), "id": st.just(ID) | json_values},
     optional={"options": st.dictionaries(option_names, json_values, max_size=2)},
 ).flatmap(
     lambda keys: st.dictionaries(
@@ -108,9 +108,9 @@ headers = st.binary() | st.fixed_dictionaries(
 def test_the_request_parser_raises_only_its_own_error(whole, cut, noise):
     for text in (whole, whole[:cut] + noise + whole[cut + 1 :]):
         try:
-            assert protocol.decode_request(text).v == 1
+            assert messages.decode_request(text).v == 1
         except BadRequestError as error:
-            assert protocol.address(protocol.id_in(text), None, protocol.error_body(error))
+            assert messages.address(messages.id_in(text), None, messages.error_body(error))
 
 
 def test_every_fuzzed_request_gets_a_reply(start_daemon, connect):

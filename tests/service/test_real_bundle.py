@@ -16,9 +16,9 @@ from appliance.selftest.known_pages import judge_page
 from appliance.service.errors import SelfTestFailedError
 from backends.bundle import Bundle
 from backends.errors import BundleDamagedError, BundleMissingError, BundleTooNewError
-from benchmarks.daemon_process import DaemonProcess, free_endpoint, write_configuration
 from export.synthetic import generate
-from export.synthetic.form import form
+from export.synthetic.pages.form import form
+from tests.support.daemon_process import DaemonProcess, free_endpoint, write_configuration
 from tests.support.daemons import namespaces, pagebox
 
 

@@ -11,18 +11,18 @@ import msgspec
 import pytest
 
 from appliance.client import Box, Client, Options, new_job_id
-from appliance.configuration import Review
+from appliance.configuration import ReviewSettings
 from appliance.document import Block, Cell, Field, Page
-from appliance.review.editing import apply_edits
-from appliance.review.messages import Edits, HeldPage
-from appliance.review.queue import ReviewQueue
+from appliance.protocol.keys import Keyring
+from appliance.protocol.messages import Approve, ListHeld, View
+from appliance.protocol.review import Edits, HeldPage
+from appliance.protocol.status import ReviewCounts
 from appliance.service.errors import BadRequestError, UnknownJobError
-from appliance.service.keys import Keyring
-from appliance.service.protocol import Approve, ListHeld, View
-from appliance.service.status import ReviewCounts
-from benchmarks.daemon_process import PAGEBOX
-from benchmarks.stand_in import document
+from appliance.service.review.editing import apply_edits
+from appliance.service.review.queue import ReviewQueue
+from tests.support.daemon_process import PAGEBOX
 from tests.support.daemons import texts, until
+from tests.support.stand_in import document
 
 ON = {"enabled": True}
 BOX = (0, 0, 10, 10)
@@ -87,7 +87,7 @@ def test_a_damaged_record_does_not_keep_the_box_from_starting(start_daemon):
 
 
 def test_a_picture_that_comes_after_its_job_was_cancelled_is_not_kept(tmp_path):
-    queue = ReviewQueue(tmp_path, Review(enabled=True), [])
+    queue = ReviewQueue(tmp_path, ReviewSettings(enabled=True), [])
     job = SimpleNamespace(name="cancelled", ended=1.0)
     queue.keep(job, msgspec.json.encode(Page(0, "ok")), b"picture")
     assert not any(tmp_path.iterdir())

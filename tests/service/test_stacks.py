@@ -6,8 +6,8 @@ import zmq
 from appliance.client import Options, new_job_id
 from appliance.errors import NotADocumentError
 from appliance.service.errors import DeadlineError, JobCancelledError, UnknownJobError
-from benchmarks.stand_in import document
 from tests.support.daemons import texts, until
+from tests.support.stand_in import document
 
 
 def test_a_stack_equals_the_same_pages_in_one_file(daemon):

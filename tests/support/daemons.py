@@ -10,9 +10,9 @@ import time
 import pytest
 import zmq
 
-from benchmarks import stand_in
-from benchmarks.daemon_process import PAGEBOX, ROOT, DaemonProcess
-from benchmarks.kills import slip
+from benchmarks.daemon.kills import slip
+from tests.support import stand_in
+from tests.support.daemon_process import PAGEBOX, ROOT, DaemonProcess
 
 PATIENCE_SECONDS = 60
 

@@ -7,10 +7,10 @@ import msgspec
 
 from backends.bundle import FORMAT_VERSION, Bundle, Manifest, ModelEntry, Variant, describe_file
 from backends.selection import open_backend
-from export.layout import ENTRY_NAME
-from export.recipes import FLOAT
+from export.bundle_layout import ENTRY_NAME
+from export.checkpoints.tracing import export_model
+from export.quantize.recipes import FLOAT
 from export.targets import ov
-from export.tracing import export_model
 from tests.support import tensorrt_double
 
 RUNTIMES = ["ov", "onnx", "trt"]

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from appliance.recognize.unified_prompt import UnifiedSettings
-from appliance.recognize.vocabulary import Reading
+from appliance.models.generation.vocabulary import DecodedText
+from appliance.models.unified.prompt import UnifiedSettings
 
 
 def reading(text, stop="end", sureness=1.0):
-    return Reading([], [], stop, text, np.full(len(text), sureness, np.float32))
+    return DecodedText([], [], stop, text, np.full(len(text), sureness, np.float32))
 
 
 class ScriptedModel:

@@ -11,12 +11,12 @@ import torch
 from safetensors.torch import save_file
 
 from appliance.document import Block
-from export import measures
+from export.gate import measures
+from export.gate.labelled_pages import LabelledPage
+from export.gate.suites.suite import EvaluationSuite
 from export.models import Family
 from export.models.checkpoint import fill, read_json, read_weights
 from export.models.family import GraphSource, ModelSource
-from export.sheets import Sheet
-from export.trials.trial import Trial
 
 DOTS = 64
 CODES = np.random.default_rng(0).random((10, DOTS)) < 0.5
@@ -71,7 +71,7 @@ def sheets(seed=1, count=8):
     random = np.random.default_rng(seed)
     drawn = [random.integers(0, 10, 50) for _ in range(count)]
     return [
-        Sheet(
+        LabelledPage(
             (~CODES[digits] * 235 + random.integers(0, 20, (50, DOTS))).astype(np.uint8),
             [Block("text", (0, 0, DOTS, 50), " ".join(map(str, digits)), 1.0)],
         )
@@ -97,4 +97,4 @@ def score(backend, sheets):
     return {"cer": measures.character_error(pairs), "numbers": measures.exact_numbers(pairs)}
 
 
-TRIAL = Trial("toy", ("reader",), sheets, score, {"cer": 10}, calls, {"reader": 8})
+TRIAL = EvaluationSuite("toy", ("reader",), sheets, score, {"cer": 10}, calls, {"reader": 8})

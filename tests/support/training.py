@@ -6,20 +6,20 @@ import msgspec
 from PIL import Image
 
 from appliance.document import Document, Page
-from export import bundler
-from export.cache import Cache
-from export.layout import Contents
-from export.publish import publish
-from export.recipes import INT8_WEIGHTS
-from export.sheets import Sheet
-from export.sources import find_checkpoint
+from export.assembly import bundler
+from export.assembly.publish import publish
+from export.bundle_layout import Contents
+from export.cache import StepCache
+from export.checkpoints.sources import find_checkpoint
+from export.gate.evaluator import Evaluator
+from export.gate.labelled_pages import LabelledPage
+from export.gate.suites import unified
+from export.quantize.recipes import INT8_WEIGHTS
 from export.synthetic import generate
 from export.synthetic.fonts import Font
-from export.synthetic.sheet import Sheet as Paper
+from export.synthetic.sheet import Paper
 from export.synthetic.tables import Table, draw_table
-from export.training.recipe import Recipe
-from export.trials import unified
-from export.workshop import Workshop
+from export.training.recipe import TrainingRecipe
 
 TINY = {"size": [64, 128], "stem_width": 8, "depths": [0, 0, 2], "width": 32, "layers": 1}
 TINY |= {"decoder_heads": 2, "feed_forward": 32, "max_tokens": 24}
@@ -43,7 +43,7 @@ def formula_recipe(*stages, family="unimernet-raster-scan", **keys):
         "held_out": 0,
         "stage": [STAGE | stage for stage in stages or [{}]],
     }
-    return msgspec.convert(recipe | keys, Recipe)
+    return msgspec.convert(recipe | keys, TrainingRecipe)
 
 
 def label_formula(folder, name, seed=0):
@@ -66,14 +66,14 @@ def small_page(heading, text, rows, top=14):
     y = paper.write(heading, 14, top, font.scaled(1.3).bold(), kind="heading")
     y = paper.write(text, 14, y + 8, font)
     draw_table(paper, Table(rows, ["left", "right"], "grid"), 14, y + 12, 150, font)
-    return Sheet(paper.pixels(), paper.blocks)
+    return LabelledPage(paper.pixels(), paper.blocks)
 
 
 def ungated_bundle(checkpoint, sheet, folder):
     """INT8 weights, with known answers from `sheet`. Only a well-trained model passes the gate."""
-    cache = Cache(folder / "steps")
+    cache = StepCache(folder / "steps")
     models = {"unified": bundler.trace(find_checkpoint("unified", str(checkpoint)), cache)}
-    workshop = Workshop(cache, replace(unified.TRIAL, sheets=lambda: [sheet]), models, "ov")
+    workshop = Evaluator(cache, replace(unified.TRIAL, sheets=lambda: [sheet]), models, "ov")
     choice = {key: workshop.prepare(key, INT8_WEIGHTS, None) for key in workshop.floats}
     answered = {
         key: replace(prepared, known_answer=workshop.known_answer(key, choice))

@@ -2,9 +2,9 @@
 
 import re
 
-from appliance.boxes import union
 from appliance.document import Block, Line, Page, Word
 from appliance.fields import extract
+from appliance.geometry.boxes import union
 from appliance.options import Options
 
 

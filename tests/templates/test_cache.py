@@ -5,17 +5,17 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from appliance.boxes import grown, share_inside, window
-from appliance.engines.region import linked_groups
-from appliance.engines.upright import Sheet
 from appliance.errors import BadOptionsError
-from appliance.intake.frame import map_boxes
-from appliance.recognize.layout import KINDS
+from appliance.geometry.boxes import grown, share_inside, window
+from appliance.geometry.frame import map_boxes
+from appliance.layout.region import linked_groups
+from appliance.models.layout import KINDS
+from appliance.preprocess.page_image import PageImage
 from appliance.templates.cache import TemplateCache
 from appliance.templates.enrolment import template_of
 from appliance.templates.store import TemplateStore
 from export.synthetic import degrade, degrade_pixels, generate
-from export.synthetic.form import form
+from export.synthetic.pages.form import form
 
 SCANNER = ["skew", "noise", "jpeg"]
 
@@ -29,7 +29,7 @@ def template(models):
 def read(models, template, tmp_path):
     TemplateStore(tmp_path).add("claim", template)
     cache = TemplateCache(tmp_path)
-    return lambda pixels: cache.read(models, Sheet.of(np.ascontiguousarray(pixels)))
+    return lambda pixels: cache.read(models, PageImage.of(np.ascontiguousarray(pixels)))
 
 
 def scanned(pixels):

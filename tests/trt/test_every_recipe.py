@@ -8,19 +8,19 @@ import onnx
 import pytest
 from platformdirs import user_cache_path
 
-from appliance.recognize.crops import CropModel
+from appliance.models.formula.crop_model import CropModel
 from backends.selection import open_backend
-from benchmarks.seeded_crops import PUBLISHED, save_seeded
-from export.bundler import trace
-from export.cache import Cache
+from export.assembly.bundler import trace
+from export.cache import StepCache
+from export.checkpoints.sources import find_checkpoint
+from export.gate.evaluator import Evaluator, draft_backend
+from export.gate.suites import crops
 from export.models import DEFAULT_CHECKPOINTS
-from export.models.architecture import Architecture
-from export.recipes import FLOAT, RECIPES
-from export.sources import find_checkpoint
+from export.models.crops.architecture import Architecture
+from export.quantize.recipes import FLOAT, RECIPES
 from export.targets import trt
-from export.trials import crops
-from export.workshop import Workshop, draft_backend
 from tests.support import tensorrt_double
+from tests.support.seeded_crops import PUBLISHED, save_seeded
 
 pytestmark = [
     pytest.mark.release,
@@ -72,7 +72,7 @@ def test_the_default_models_build_at_full_size(graph, recipe, tmp_path, pytestco
     checkpoint = find_checkpoint(role, str(local) if local.exists() else DEFAULT_CHECKPOINTS[role])
 
     check_builds(
-        trace(checkpoint, Cache(user_cache_path("pagebox-export"))), graph, recipe, tmp_path
+        trace(checkpoint, StepCache(user_cache_path("pagebox-export"))), graph, recipe, tmp_path
     )
 
 
@@ -94,7 +94,7 @@ def crop_model(request, tmp_path_factory):
     )
     folder = tmp_path_factory.mktemp("crops")
     save_seeded(architecture, folder / "model")
-    return trace(find_checkpoint("formula", str(folder / "model")), Cache(folder))
+    return trace(find_checkpoint("formula", str(folder / "model")), StepCache(folder))
 
 
 @pytest.mark.parametrize(("graph", "recipe"), each_recipe(["crop_encoder", "crop_decoder"]))
@@ -106,7 +106,7 @@ def test_a_formula_model_reads_unlike_crops_as_on_onnx_runtime(crop_model, tmp_p
     random, models = np.random.default_rng(0), {"formula": crop_model}
     sizes = [(20, 30), (400, 900), (70, 200)]  # for UniRec the least, the most, and between
     pictures = [random.integers(0, 256, (*size, 3), np.uint8) for size in sizes]
-    floats = Workshop(Cache(tmp_path), crops.TRIAL, models, "trt").floats
+    floats = Evaluator(StepCache(tmp_path), crops.TRIAL, models, "trt").floats
 
     def read(backend):
         model = CropModel(backend)

@@ -1,0 +1,109 @@
+"""The record of a folder's run: what is done, and the table of fields, flags and failures."""
+
+import contextlib
+import csv
+import io
+import os
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from appliance.batch.output import replacing, writing
+from appliance.batch.plan import TABLE_NAME, BatchFile
+from appliance.document import Document
+from appliance.render.csv_tables import inert
+from backends.errors import PageboxError
+
+LEDGER_NAME = ".pagebox-ledger.jsonl"
+COLUMNS = ("file", "status", "pages", "failed_pages", "flagged_pages", "review", "error")
+
+
+class Entry(msgspec.Struct, omit_defaults=True):
+    v: Literal[1]
+    name: bytes
+    stamp: str  # the file's size and time of change, and its options; empty until it is read
+    pages: int = 0
+    failed_pages: list[int] = []
+    flagged_pages: list[int] = []
+    review: list[str] = []
+    error: str = ""
+    fields: dict[str, tuple[str, str]] = {}  # value and status
+
+    @property
+    def status(self) -> str:
+        if self.error or not self.stamp:
+            return "failed" if self.error else "pending"
+        doubts = any(status not in ("ok", "missing") for _, status in self.fields.values())
+        return "review" if self.flagged_pages or doubts else "ok"
+
+    def row(self, fields: list[str]) -> list[object]:
+        lists = (self.failed_pages, self.flagged_pages, self.review)
+        return [
+            inert(self.name.decode(errors="backslashreplace")),
+            self.status,
+            self.pages,
+            *(" ".join(map(str, values)) for values in lists),
+            inert(self.error),
+            *(inert(cell) for name in fields for cell in self.fields.get(name, ("", ""))),
+        ]
+
+
+class Journal:
+    """A run only appends to it, so that an interruption can spoil no more than its last line."""
+
+    def __init__(self, out: Path, suffix: str, settings: str) -> None:
+        self._out = out
+        self._suffix = suffix
+        self._settings = settings
+        self._entries: dict[bytes, Entry] = {}
+        self._stamps: dict[BatchFile, str] = {}
+        decoder, written = msgspec.json.Decoder(Entry), 0
+        with contextlib.suppress(FileNotFoundError), (out / LEDGER_NAME).open("rb") as lines:
+            for line in lines:
+                with contextlib.suppress(msgspec.DecodeError):
+                    entry = decoder.decode(line)
+                    self._entries[entry.name] = entry
+                    written += 1
+        if written > 2 * len(self._entries):  # most lines have been overruled by later ones
+            with replacing(out / LEDGER_NAME) as stream:
+                stream.write(msgspec.json.Encoder().encode_lines(self._entries.values()))
+
+    def is_done(self, item: BatchFile) -> bool:
+        """The file is stamped now, before it is read, so that a later change is noticed."""
+        name = os.fsencode(item.name)
+        entry = self._entries.get(name)
+        with contextlib.suppress(OSError):
+            facts = os.stat(item.source)  # noqa: PTH116
+            stamp = f"{facts.st_size} {facts.st_mtime_ns} {self._settings}"
+            unchanged = entry is not None and entry.stamp == stamp and not entry.error
+            if unchanged and os.access(f"{self._out}/{item.name}{self._suffix}", os.F_OK):
+                return True
+            self._stamps[item] = stamp
+        self._entries[name] = Entry(1, name, "")
+        return False
+
+    def record(
+        self, item: BatchFile, document: Document | None, failure: PageboxError | None
+    ) -> None:
+        entry = Entry(1, os.fsencode(item.name), self._stamps.pop(item, "unknown"))
+        if failure:
+            entry.error = f"{failure.code}: {failure}".encode(errors="backslashreplace").decode()
+        if document:
+            entry.pages = len(document.pages)
+            entry.failed_pages, entry.flagged_pages = document.failed_pages, document.flagged_pages
+            entry.review = sorted({reason for page in document.pages for reason in page.review})
+            entry.fields = {name: (f.value or "", f.status) for name, f in document.fields.items()}
+        self._entries[entry.name] = entry
+        with writing(self._out / LEDGER_NAME), (self._out / LEDGER_NAME).open("ab") as stream:
+            stream.write(b"\n" + msgspec.json.encode(entry))
+
+    def write_table(self, items: list[BatchFile]) -> None:
+        entries = [self._entries[os.fsencode(item.name)] for item in items]
+        fields = list(dict.fromkeys(name for entry in entries for name in entry.fields))
+        text = io.StringIO()
+        table = csv.writer(text)
+        table.writerow([*COLUMNS, *(inert(f + end) for f in fields for end in ("", "_status"))])
+        table.writerows(entry.row(fields) for entry in entries)
+        with replacing(self._out / TABLE_NAME) as stream:
+            stream.write(text.getvalue().encode("utf-8-sig"))  # Excel needs the mark for Chinese

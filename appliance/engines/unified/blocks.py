@@ -1,0 +1,136 @@
+"""One answer of the unified model to blocks, each with the reasons to doubt it."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from appliance.document import BBox, Block, BlockType, Checkbox, Reason
+from appliance.engines.unified.ink import falls_short, lacks_ink, letters_of
+from appliance.engines.unified.table import (
+    fills_blank_cell,
+    is_regular,
+    table_cells,
+    without_phantom_columns,
+)
+from appliance.geometry.boxes import (
+    Boxes,
+    centred_in,
+    height_of,
+    rounded,
+    share_inside,
+    width_of,
+    window,
+)
+from appliance.imaging.ink import Ink
+from appliance.models.formula.reader import InkedFormula
+from appliance.models.generation.vocabulary import DecodedText
+from appliance.models.unified.doctags import CHECKBOX_TAGS, GRID, Element, TaggedText, parse_doctags
+from appliance.pixels import Pixels
+from appliance.text.latex import split_number
+from appliance.text.script import chinese_share
+from appliance.text.table_markup import table_html, table_text
+
+TYPES: dict[str, BlockType] = {
+    "title": "heading",
+    "list_item": "list_item",
+    "otsl": "table",
+    "formula": "formula",
+    "picture": "figure",
+    "chart": "figure",
+    "caption": "caption",
+    "page_header": "header",
+    "page_footer": "footer",
+    "footnote": "footnote",
+    "code": "code",
+}
+SECTION = "section_header_level_"
+SAME_PLACE = 0.8  # of a box's area; neighbours overlap by far less
+SURE_TEXT = 0.9  # mean probability; cleanly read print is above 0.97
+SURE_DIGIT = 0.6  # below this, another reading of the number was nearly as likely
+
+
+def blocks_of(reading: DecodedText, view: BBox, pixels: Pixels, ink: Ink) -> list[Block]:
+    """`view` is the part of the page that the model was shown."""
+    elements = parse_doctags(reading.text, reading.sureness)
+    letters = letters_of(ink)
+    blocks: list[Block] = []
+    said: set[str] = set()
+    for element in elements:
+        box = _placed(element, view)
+        inside = letters[centred_in(letters, box)]
+        finished = element.closed or reading.stop == "end"
+        block = _block(element, box, inside, pixels, finished)
+        if not finished:
+            block.review.append("generation_cut_short")
+        if block.text and any(_restates(block, earlier) for earlier in blocks):
+            continue
+        repeated = block.text in said
+        said.add(block.text)
+        printed = re.sub(r"\\[a-zA-Z]+", "", block.text)  # without LaTeX's commands
+        if not element.box or lacks_ink(printed, box, ink):
+            # Were the text real and only its box wrong, its ink is still there to be read.
+            if repeated or block.confidence < SURE_TEXT:
+                continue
+            block.review.append("low_confidence")
+        if block.text or block.cells or (element.box and block.type == "figure"):
+            block.review = list(dict.fromkeys(block.review))
+            blocks.append(block)
+    return blocks
+
+
+def _restates(block: Block, earlier: Block) -> bool:
+    return share_inside(block.bbox, earlier.bbox) > SAME_PLACE and block.text in earlier.text
+
+
+def _placed(element: Element, view: BBox) -> BBox:
+    """An element without a box gets an empty one, so that it covers no ink."""
+    scale = np.array([width_of(view), height_of(view)] * 2) / GRID
+    return rounded(np.array(element.box or (0, 0, 0, 0)) * scale + view[:2] * 2)
+
+
+def _block(element: Element, box: BBox, letters: Boxes, pixels: Pixels, finished: bool) -> Block:
+    contents = [element.content, *(content for row in element.rows for _, content in row)]
+    whole = TaggedText(
+        "".join(content.characters for content in contents),
+        [probability for content in contents for probability in content.sureness],
+    )
+    block = Block(TYPES.get(element.tag, "text"), box, whole.text, round(whole.confidence, 3))
+    block.review = list(_doubts(whole))
+    if element.tag == "title":
+        block.level = 1
+    elif element.tag.startswith(SECTION):
+        block.type, block.level = "heading", min(6, 1 + int(element.tag.removeprefix(SECTION)))
+    elif element.tag in CHECKBOX_TAGS:
+        block.checkboxes = [Checkbox(box, element.tag == "checkbox_selected", block.text)]
+    if block.type == "formula":
+        _fill_formula(block, pixels, finished)
+    elif block.type == "table":
+        rows = without_phantom_columns(element.rows)
+        block.cells = table_cells(rows, box, letters)
+        block.text, block.html = table_text(block.cells), table_html(block.cells)
+        fits = is_regular(rows, letters) and not fills_blank_cell(block.cells, letters)
+        if not fits or falls_short(block.text, letters):
+            block.review.append("irregular_table")
+    elif block.type != "figure" and falls_short(block.text, letters):
+        block.review.append("unread_ink")
+    return block
+
+
+def _fill_formula(block: Block, pixels: Pixels, finished: bool) -> None:
+    block.text, block.equation_number = split_number(block.text)
+    if inked := InkedFormula.find(pixels[window(block.bbox)]):
+        checked = inked.check(block.text, block.confidence, finished)
+        checked.fill(block)
+        block.text = checked.latex
+    else:
+        block.review.append("invalid_latex")
+
+
+def _doubts(content: TaggedText) -> Iterator[Reason]:
+    if content.confidence < SURE_TEXT:
+        yield "low_confidence"
+    if content.weakest_digit < SURE_DIGIT:
+        yield "doubtful_number"
+    if chinese_share(content.characters):
+        yield "unverified_chinese"

@@ -1,0 +1,244 @@
+"""The unified engine: one model reads the page, and the ink shows what it left out."""
+
+import math
+
+import numpy as np
+
+from appliance.document import BBox, Block, Reason
+from appliance.engines.unified.blocks import blocks_of
+from appliance.engines.unified.ink import (
+    Run,
+    enclosing,
+    legible_parts,
+    overstates,
+    touching,
+    unread_runs,
+)
+from appliance.engines.unified.passages import find_passages
+from appliance.geometry.boxes import (
+    boxes_of,
+    centred_in,
+    grown,
+    height_of,
+    share_inside,
+    shared_height,
+    shared_width,
+    union,
+    width_of,
+    window,
+)
+from appliance.imaging.ink import Ink
+from appliance.models.formula.reader import UnifiedFormulaReader
+from appliance.models.unified.model import UnifiedModel, UnifiedRequest
+from appliance.models.unified.prompt import TileGrid, UnifiedTask
+from appliance.options import Options
+from appliance.pixels import Pixels
+
+# What a second look can mend.
+INCOMPLETE: set[Reason] = {"unread_ink", "irregular_table", "generation_cut_short"}
+FURNITURE = {"header", "footer"}
+MOST_ROUNDS = 3  # of reading ink that is still uncovered; each must cover some
+# An answer may have this many tokens for each blot of ink: small print runs together into words,
+# and each lone word has a box.
+TOKENS_FOR_A_BLOT, SPARE_TOKENS = 4, 400
+GLYPHS_ALONG_A_TILE = 32  # letter heights; about as on a page of ordinary print
+CLUSTER_REACH = np.array([-3, -1, 3, 1])  # letter heights; unread words this near are one patch
+LOW_PATCH = 7  # letter heights; two or three lines
+EDGE_SHARE = 0.15  # of the page's height; a crop's top and bottom are no place for furniture
+
+
+def read_blocks(
+    model: UnifiedModel, pixels: Pixels, options: Options, hint: str = ""
+) -> list[Block]:
+    """The blocks of an upright page, in reading order. Its likely text as `hint` saves time."""
+    page = _Page(model, pixels)
+    if options.subject == "table":
+        return page.mended(page.read([page.whole], "table", hint)[0])
+    longest_side = model.settings.tile_side * model.settings.tiles_along
+    parts = page.read(legible_parts(page.ink, page.whole, longest_side), "page", hint)
+    blocks = page.completed([block for part in parts for block in part])
+    blocks = page.mended(blocks)
+    if options.formulas != "off":
+        page.mend_formulas(blocks)
+    _tie_captions(blocks)
+    return blocks
+
+
+class _Page:
+    def __init__(self, model: UnifiedModel, pixels: Pixels) -> None:
+        self.model = model
+        self.pixels = pixels
+        self.ink = Ink(pixels)
+        self.whole: BBox = (0, 0, pixels.shape[1], pixels.shape[0])
+
+    def read(self, views: list[BBox], task: UnifiedTask, hint: str) -> list[list[Block]]:
+        views = [view for view in views if self.ink.mask[self.ink.within(view)].any()]
+        requests = [
+            UnifiedRequest(
+                self.pixels[window(view)],
+                task,
+                budget=self._budget(view),
+                hint=hint,
+                passages=find_passages(self.ink, view) if task == "page" else (),
+            )
+            for view in views
+        ]
+        return self._blocks(requests, views) or [[]]
+
+    def completed(self, blocks: list[Block]) -> list[Block]:
+        """Show the model what no block covers, alone; what it still skips is flagged."""
+        unread = unread_runs(self.ink, blocks)
+        for _ in range(MOST_ROUNDS):
+            if not unread:
+                break
+            follows_on = bool(blocks) and "generation_cut_short" in blocks[-1].review
+            found = self._read_remainder(blocks, unread)
+            for block in found:
+                blocks.insert(len(blocks) if follows_on else _place(block, blocks), block)
+            unread = unread_runs(self.ink, blocks)
+            if not found:
+                break
+        for box in _clusters(unread, self.ink):
+            figure = next((b for b in blocks if b.type == "figure" and _meet(b.bbox, box)), None)
+            if not figure:
+                gap = Block("text", box, "", 0.0, review=["unread_ink"])
+                blocks.insert(_place(gap, blocks), gap)
+            elif "unread_ink" not in figure.review:
+                figure.review.append("unread_ink")
+        return blocks
+
+    def mended(self, blocks: list[Block]) -> list[Block]:
+        """Read each incomplete table or paragraph again from its own crop."""
+        doubted = [
+            (place, block)
+            for place, block in enumerate(blocks)
+            if block.text and block.type != "formula" and INCOMPLETE.intersection(block.review)
+        ]
+        views = [self._view(block.bbox) for _, block in doubted]
+        requests = [
+            self._closer_look(block, view) for (_, block), view in zip(doubted, views, strict=True)
+        ]
+        replacements = {}
+        for (place, first), second in zip(doubted, self._blocks(requests, views), strict=True):
+            # Shown a lone paragraph, the model may say it twice.
+            prose = "".join(block.text for block in second if block.type != "table")
+            blots = self.ink.blots[centred_in(self.ink.blots, self._view(first.bbox))]
+            if _is_better(second, first) and not overstates(prose, blots):
+                for block in second:
+                    if first.type != "table" and block.type not in {"table", "formula", "figure"}:
+                        block.type, block.level = first.type, first.level
+                replacements[place] = second
+        return [new for place, old in enumerate(blocks) for new in replacements.get(place, [old])]
+
+    def mend_formulas(self, blocks: list[Block]) -> None:
+        broken = {"invalid_latex", *INCOMPLETE}
+        failed = [b for b in blocks if b.type == "formula" and broken.intersection(b.review)]
+        crops = [self.pixels[window(block.bbox)] for block in failed]
+        readings = UnifiedFormulaReader(lambda: self.model).read(crops)
+        for block, reading in zip(failed, readings, strict=True):
+            if not reading.problem:
+                block.text = block.latex = reading.latex
+                block.confidence = round(reading.confidence, 3)
+                block.review = [r for r in block.review if r == "unverified_chinese"]
+
+    def _blocks(self, requests: list[UnifiedRequest], views: list[BBox]) -> list[list[Block]]:
+        readings = zip(self.model.read(requests), views, strict=True)
+        found = [blocks_of(reading, view, self.pixels, self.ink) for reading, view in readings]
+        edge = EDGE_SHARE * height_of(self.whole)
+        for view, blocks in zip(views, found, strict=True):
+            for block in blocks:
+                at_edge = block.bbox[3] < edge or block.bbox[1] > height_of(self.whole) - edge
+                if block.type in FURNITURE and view != self.whole and not at_edge:
+                    block.type = "text"
+        return found
+
+    def _read_remainder(self, blocks: list[Block], unread: list[Run]) -> list[Block]:
+        paper = int(np.median(self.ink.paper[::8, ::8]))
+        remainder = self.pixels.copy()
+        for block in blocks:
+            remainder[window(grown(block.bbox, self.ink.glyph_size / 2))] = paper
+        box = union(run.bbox for run in unread)
+        # Shown a line or two as a page, the model calls them a table or a picture.
+        is_low = height_of(box) <= LOW_PATCH * self.ink.glyph_size
+        is_text = is_low and len(_clusters(unread, self.ink)) == 1
+        for shown in [box] if is_text else [run.bbox for run in unread]:
+            place = window(grown(shown, self.ink.glyph_size / 2))
+            remainder[place] = self.pixels[place]
+        view = self._view(box, margin=4)
+        task: UnifiedTask = "text" if is_text else "page"
+        request = UnifiedRequest(
+            remainder[window(view)], task, self._grid(view), self._budget(view)
+        )
+        return [
+            block
+            for block in self._blocks([request], [self._view(box) if is_text else view])[0]
+            if block.text and any(share_inside(run.bbox, block.bbox) > 0.3 for run in unread)
+        ]
+
+    def _closer_look(self, block: Block, view: BBox) -> UnifiedRequest:
+        crop, budget = self.pixels[window(view)], self._budget(view)
+        if block.type != "table":
+            return UnifiedRequest(crop, "page", self._grid(view), budget, hint=block.text)
+        # Where the table is the whole image, only another grid makes it another look.
+        grid = self._grid(view) if view == self.whole else None
+        return UnifiedRequest(crop, "table", grid, budget)
+
+    def _view(self, box: BBox, margin: float = 0.5) -> BBox:
+        """The box with a margin of so many letters, within the page."""
+        x0, y0, x1, y1 = grown(box, max(2, margin * self.ink.glyph_size))
+        return x0, y0, min(x1, self.whole[2]), min(y1, self.whole[3])
+
+    def _grid(self, view: BBox) -> TileGrid:
+        """As many tiles as show the letters at a good size."""
+        side = GLYPHS_ALONG_A_TILE * max(1, self.ink.glyph_size)
+        most = self.model.settings.tiles_along
+        rows, columns = (min(most, math.ceil(n / side)) for n in (height_of(view), width_of(view)))
+        return rows, max(columns, min(2, most))
+
+    def _budget(self, view: BBox) -> int:
+        return SPARE_TOKENS + TOKENS_FOR_A_BLOT * int(centred_in(self.ink.blots, view).sum())
+
+
+def _is_better(second: list[Block], first: Block) -> bool:
+    """A complete reading, or failing that a fuller one, and never one that drops much."""
+    gain = sum(len(block.text) for block in second) / len(first.text)
+    reasons = {reason for block in second for reason in block.review}
+    if INCOMPLETE & reasons:
+        return gain > 1.1 and "generation_cut_short" not in reasons
+    return gain > 0.9
+
+
+def _meet(a: BBox, b: BBox) -> bool:
+    return shared_width(a, b) > 0 and shared_height(a, b) > 0
+
+
+def _clusters(runs: list[Run], ink: Ink) -> list[BBox]:
+    boxes = boxes_of(runs)
+    return list(map(enclosing, touching(boxes, boxes + ink.glyph_size * CLUSTER_REACH, ink)))
+
+
+def _place(new: Block, blocks: list[Block]) -> int:
+    """After the last block that is above it in its column, or beside it on the left."""
+
+    def precedes(box: BBox) -> bool:
+        if shared_width(box, new.bbox) > 0:
+            return box[1] <= new.bbox[1]
+        return box[0] < new.bbox[0] and shared_height(box, new.bbox) > 0
+
+    end = len(blocks)
+    while end > 1 and blocks[end - 1].type in FURNITURE:  # the model may leave a header for last
+        end -= 1
+    places = [place for place in range(end) if precedes(blocks[place].bbox)]
+    higher = [place for place in range(end) if blocks[place].bbox[3] <= new.bbox[1]]
+    return 1 + max(places or higher, default=-1)
+
+
+def _tie_captions(blocks: list[Block]) -> None:
+    subjects = [place for place, block in enumerate(blocks) if block.type in {"table", "figure"}]
+
+    def distance(a: BBox, b: BBox) -> int:
+        return max(0, -shared_width(a, b)) + max(0, -shared_height(a, b))
+
+    for block in blocks:
+        if block.type == "caption" and subjects:
+            block.caption_of = min((distance(block.bbox, blocks[i].bbox), i) for i in subjects)[1]

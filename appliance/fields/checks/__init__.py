@@ -1,0 +1,1 @@
+"""Checks of the chosen values against each other."""

@@ -1,0 +1,1 @@
+"""The candidates for each field, by label, pattern and position."""

@@ -1,0 +1,1 @@
+"""Exact parsers of amounts, dates, names and codes."""

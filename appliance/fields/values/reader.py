@@ -1,0 +1,44 @@
+"""The values of each type in a stretch of a document's text."""
+
+from functools import lru_cache
+
+from babel import Locale
+
+from appliance.document import FieldType
+from appliance.fields.values.amounts import Amounts
+from appliance.fields.values.dates import Dates
+from appliance.fields.values.mention import Mention
+from appliance.fields.values.names import find_codes, find_name, find_text
+
+_REMEMBERED = 20_000  # stretches of text, or some fifty dense pages
+
+
+class Values:
+    """Learns the conventions of one document from its whole `text`."""
+
+    def __init__(self, text: str, locale: Locale | None) -> None:
+        self._amounts = Amounts(text, locale)
+        self._dates = Dates(text, locale)
+        # Several fields, and each field's several steps, ask about the same stretches.
+        self.find = lru_cache(_REMEMBERED)(self._find)
+
+    def _find(self, kind: FieldType, text: str) -> list[Mention]:
+        match kind:
+            case "amount":
+                return self._outside_dates(self._amounts.find(text), text)
+            case "number":
+                amounts = self.find("amount", text)
+                return [Mention(m.start, m.end, m.readings, doubt=m.doubt) for m in amounts]
+            case "date":
+                return self._dates.find(text)
+            case "code":
+                return self._outside_dates(find_codes(text), text)
+            case "name":
+                return find_name(text)
+            case "text":
+                return find_text(text)
+
+    def _outside_dates(self, mentions: list[Mention], text: str) -> list[Mention]:
+        dates = (date for date in self.find("date", text) if not date.bare) if mentions else ()
+        dated = {position for date in dates for position in range(date.start, date.end)}
+        return [m for m in mentions if not dated.issuperset((m.start, m.end - 1))]

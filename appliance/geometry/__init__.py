@@ -1,0 +1,1 @@
+"""Boxes, coordinate frames and line polygons."""

@@ -1,0 +1,1 @@
+"""Pixels with no model: ink masks, morphology, ruling lines, skew and perspective."""

@@ -1,0 +1,83 @@
+"""Ruling lines: the borders of tables, frames and the blanks of forms."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from appliance.document import BBox
+from appliance.geometry.boxes import Boxes, centred_in, rounded
+from appliance.imaging.ink import Ink
+from appliance.imaging.morphology import dilated, opened
+from appliance.pixels import Pixels
+
+# In line heights. No letter has a straight stroke as long as these.
+LEAST_ACROSS, LEAST_DOWN = 2.2, 1.3
+MOST_THICKNESS = 0.4
+# Grey levels from the paper. Rules are often lighter than the print.
+FAINTEST_RULE = 28
+
+
+@dataclass(frozen=True)
+class RulingLines:
+    across: Boxes
+    down: Boxes
+    mask: Pixels  # at the ink's scale
+
+    def within(self, box: BBox) -> "RulingLines":
+        def clipped(rules: Boxes) -> Boxes:
+            cut = rules.clip(np.tile(box[:2], 2), np.tile(box[2:], 2))
+            return np.asarray(cut[(cut[:, 2:] > cut[:, :2]).all(axis=1)])
+
+        return RulingLines(clipped(self.across), clipped(self.down), self.mask)
+
+
+def find_ruling_lines(ink: Ink, line_height: float) -> RulingLines:
+    height = line_height * ink.scale
+    threshold = min(ink.threshold, max(FAINTEST_RULE, ink.threshold / 3))
+    marked = ink.stronger_than(threshold)
+    solid = opened(marked, max(4, round(MOST_THICKNESS * height)))
+    thin = marked & ~solid
+    across = opened(thin, max(12, round(LEAST_ACROSS * height)), 1)
+    down = opened(thin, 1, max(10, round(LEAST_DOWN * height)))
+    mask = dilated(across | down, 3)
+    return RulingLines(piece_boxes(across) / ink.scale, piece_boxes(down) / ink.scale, mask)
+
+
+def piece_boxes(mask: Pixels) -> Boxes:
+    """The box of each connected piece of a sparse mask."""
+    outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    boxes = np.array([cv2.boundingRect(outline) for outline in outlines], float).reshape(-1, 4)
+    boxes[:, 2:] += boxes[:, :2]
+    return boxes
+
+
+def ruled_grids(rules: RulingLines, scale: float) -> list[tuple[BBox, int]]:
+    """Each lattice of connected rules with at least two rows and two columns, and its cells."""
+    if len(rules.across) < 3 or len(rules.down) < 3:
+        return []
+    grids = []
+    for box in piece_boxes(rules.mask) / scale:
+        across, down = (found[centred_in(found, box)] for found in (rules.across, rules.down))
+        if len(across) < 3 or len(down) < 3:
+            continue
+        # The lines of writing paper run on above and below a table that is drawn on it.
+        top, bottom = np.sort(down[:, 1])[1] - 3, np.sort(down[:, 3])[-2] + 3
+        level = (across[:, 3] > top - 5) & (across[:, 1] < bottom + 5)
+        wide = ruled_positions(across[level], 0.7 * (box[2] - box[0]), 8 / scale)
+        tall = ruled_positions(down[:, [1, 0, 3, 2]], 0.5 * (bottom - top), 8 / scale)
+        if len(wide) >= 3 and len(tall) >= 3:
+            grids.append(
+                (rounded((box[0], top, box[2], bottom)), (len(wide) - 1) * (len(tall) - 1))
+            )
+    return grids
+
+
+def ruled_positions(rules: Boxes, least_length: float, height: float) -> list[float]:
+    """The heights at which horizontal rules add up to the length. Broken rules count whole."""
+    rules = rules[np.argsort(rules[:, 1] + rules[:, 3])]
+    middles = rules[:, 1::2].mean(axis=1)
+    levels = np.split(rules, np.flatnonzero(np.diff(middles) > 0.4 * height) + 1)
+    return [
+        float(one[:, 1::2].mean()) for one in levels if (one[:, 2] - one[:, 0]).sum() > least_length
+    ]

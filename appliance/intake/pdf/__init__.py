@@ -1,0 +1,1 @@
+"""PDF pages: their pixels, and their own text."""

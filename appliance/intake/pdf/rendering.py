@@ -1,0 +1,176 @@
+"""Render a PDF page, with its form fields and annotations, at a scale that suits its content."""
+
+import math
+import re
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pymupdf
+
+from appliance.errors import DamagedFileError
+from appliance.intake.pdf import text as pdf_text
+from appliance.intake.pdf.handles import opened
+from appliance.intake.pdf.scanned_jpeg import lone_jpeg
+from appliance.intake.raster.pixel_formats import grey_if_neutral
+from appliance.intake.scan import Scan
+from appliance.intake.source import Source
+from appliance.pixels import Pixels
+from appliance.protocol.limits import check_pixels
+
+# Scales are in pixels to the point.
+_DRAWN_SCALE = 200 / 72  # enough for body text, formulas and thin rules
+_FINEST_SCALE = 400 / 72  # no print needs more
+_SMALL_PRINT_PIXELS = 20  # the least font size at which the reader is sure of itself
+_ORDINARY_PIXELS = 16_000_000  # A4 at 400 dpi. Within this, a scan keeps its own resolution.
+_MOST_PIXELS = 36_000_000  # A3 at 400 dpi, and a little more
+_LEAST_SIDE = 1000  # pixels along a drawn page, whose size in points may be arbitrary
+_SCAN_SHARE = 0.25  # images that cover less of the page are logos and do not set the scale
+_IMAGE_PAINT = ("fill-image", "fill-imgmask", "ignore-text")
+_TAIL_BYTES = 2048
+# MuPDF draws what it can of a damaged page, and says so only in these words.
+_LOSSES = ("premature end", "truncated", "read error", "ignoring zlib error", "syntax error")
+# By the catalogue's key: kinds of PDF whose pages only ask for another viewer.
+_NOT_ON_THE_PAGES = {
+    "NeedsRendering": "this is an XFA form, whose content is not on its pages; print it to PDF",
+    "Collection": "this is a portfolio, whose attached files were not read; send each alone",
+}
+_ANOTHER_FILE = re.compile(rb"%%EOF\s*%PDF-")
+
+_Image = dict[str, Any]
+
+
+def count_pages(source: Source, password: str | None) -> int:
+    with opened(source, password) as document:
+        return int(document.page_count)
+
+
+def load_page(source: Source, index: int, password: str | None) -> Scan:
+    with opened(source, password, index) as document:
+        page = document[index]
+        scan, text = _draw(page)
+        log = pymupdf.TOOLS.mupdf_warnings()
+        lost = any(loss in log for loss in _LOSSES)
+        lost |= not all(map(document.xref_is_stream, page.get_contents()))
+        repaired, catalogue = document.is_repaired, document.pdf_catalog()
+        undrawn = [
+            note
+            for key, note in _NOT_ON_THE_PAGES.items()
+            if document.xref_get_key(catalogue, key)[1] not in ("null", "false")
+        ]
+        del page  # freed under the lock
+    if "too many kids" in log:
+        scan.mark_incomplete("the PDF has more pages than it counts, and the rest were not read")
+    for note in undrawn:
+        scan.mark_incomplete(note)
+    if lost:
+        scan.mark_incomplete("some of the page's content is damaged and could not be drawn")
+    if not _has_ending(source) and repaired:
+        lost = True
+        scan.mark_incomplete("the PDF file is cut short; pages or parts of them may be missing")
+    elif repaired and _is_several(source):
+        scan.mark_incomplete("several PDF files are joined end to end; only the last was read")
+    elif repaired:
+        scan.notes.append("the PDF's index of objects was rebuilt")
+    if lost and scan.pixels.min() == 255:
+        raise DamagedFileError("the page's content is damaged or missing from the PDF file")
+    pdf_text.place(text, scan)
+    return scan
+
+
+def _draw(page: pymupdf.Page) -> tuple[Scan, pdf_text.PageText]:
+    images = page.get_image_info()
+    for image in images:
+        check_pixels(image["width"], image["height"])
+    drawing = page.get_displaylist()
+    paint = page.get_bboxlog()
+    text = pdf_text.extract(page, drawing, paint)
+    only_images = all(kind in _IMAGE_PAINT for kind, _ in paint)
+    scale = _scale(page, images, text, only_images)
+    # A whole number of pixels each way, so that the page covers the grid exactly.
+    size = max(1, round(page.rect.width * scale)), max(1, round(page.rect.height * scale))
+    pixels = lone_jpeg(page, images[0], size) if only_images and len(images) == 1 else None
+    if pixels is None:
+        grey = only_images and all(image["colorspace"] == 1 for image in images)
+        pixels = _render(drawing, size, grey)
+    scan = Scan(pixels, (pixels.shape[1], pixels.shape[0]), (page.rect.width, page.rect.height))
+    scan.form_values = _form_values(page)
+    return scan, text
+
+
+def _scale(
+    page: pymupdf.Page, images: list[_Image], text: pdf_text.PageText, only_images: bool
+) -> float:
+    area = page.rect.get_area()
+    ordinary = math.sqrt(_ORDINARY_PIXELS / area)
+    scanned = _scan_scale(page, images)
+    if scanned > max(_FINEST_SCALE, ordinary):
+        scanned /= math.ceil(scanned / max(_FINEST_SCALE, ordinary))  # whole steps stay sharp
+    drawn = 0.0
+    if not (scanned and only_images):
+        drawn = max(min(_DRAWN_SCALE, ordinary), _LEAST_SIDE / max(page.rect[2:]))
+        if text.small_size:
+            drawn = max(drawn, min(_SMALL_PRINT_PIXELS / text.small_size, _FINEST_SCALE))
+    return min(max(scanned, drawn), math.sqrt(_MOST_PIXELS / area))
+
+
+def _scan_scale(page: pymupdf.Page, images: list[_Image]) -> float:
+    """The finest resolution that a good share of the page is stored at, or 0."""
+    layers = []
+    for image in images:
+        a, b, c, d, _, _ = image["transform"]
+        if area := abs(a * d - b * c):
+            scale = max(image["width"] / math.hypot(a, b), image["height"] / math.hypot(c, d))
+            layers.append((scale, area))
+    covered = 0.0
+    for scale, area in sorted(layers, reverse=True):
+        covered += area
+        if covered >= _SCAN_SHARE * page.rect.get_area():
+            masked = any(image["has-mask"] for image in images)
+            return float(scale * (_mask_gain(page) if masked else 1))
+    return 0.0
+
+
+def _mask_gain(page: pymupdf.Page) -> float:
+    """A layered scan keeps its text in a mask that is finer than the colours it lets through."""
+    gain = 1.0
+    for _, mask, width, *_ in page.get_images():
+        kind, value = page.parent.xref_get_key(mask, "Width") if mask else ("null", "")
+        if kind == "int" and width:
+            gain = max(gain, int(value) / width)
+    return gain
+
+
+def _render(drawing: pymupdf.DisplayList, size: tuple[int, int], grey: bool) -> Pixels:
+    (width, height), bounds = size, drawing.rect
+    pixmap = drawing.get_pixmap(
+        matrix=pymupdf.Matrix(width / bounds.width, height / bounds.height),
+        colorspace=pymupdf.csGRAY if grey else pymupdf.csRGB,
+        alpha=False,
+    )
+    shape = (pixmap.height, pixmap.width) if grey else (pixmap.height, pixmap.width, 3)
+    samples = np.frombuffer(pixmap.samples_mv, np.uint8).reshape(shape)
+    pixels = grey_if_neutral(samples)
+    return pixels.copy() if pixels is samples else pixels
+
+
+def _form_values(page: pymupdf.Page) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for widget in page.widgets():
+        if widget.field_type in (pymupdf.PDF_WIDGET_TYPE_BUTTON, pymupdf.PDF_WIDGET_TYPE_SIGNATURE):
+            continue
+        # The buttons of a radio group share a name, and all but one are off.
+        if widget.field_name and values.get(widget.field_name, "Off") == "Off":
+            values[widget.field_name] = str(widget.field_value or "")
+    return values
+
+
+def _has_ending(source: Source) -> bool:
+    with source.content() as content:
+        return b"%%EOF" in content[-_TAIL_BYTES:]
+
+
+@lru_cache(maxsize=16)
+def _is_several(source: Source) -> bool:
+    with source.content() as content:
+        return bool(_ANOTHER_FILE.search(content))

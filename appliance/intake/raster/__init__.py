@@ -1,0 +1,1 @@
+"""Image files, as scanners and cameras write them."""

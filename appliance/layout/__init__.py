@@ -1,0 +1,1 @@
+"""Layout analysis: lines to typed blocks, in reading order."""

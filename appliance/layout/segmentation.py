@@ -1,0 +1,84 @@
+"""Group a page's lines into regions. Every line ends up in exactly one."""
+
+import numpy as np
+
+from appliance.document import Line
+from appliance.imaging.ruling_lines import RulingLines
+from appliance.layout.classification import with_kinds_settled
+from appliance.layout.display_formulas import with_formulas
+from appliance.layout.figures import with_figures
+from appliance.layout.paragraphs import as_paragraphs
+from appliance.layout.questions import with_options_attached
+from appliance.layout.region import Region, linked_groups, without
+from appliance.layout.table_detection import with_tables
+from appliance.models.layout import KINDS, Analysis
+from appliance.pixels import Pixels
+from appliance.preprocess.page_image import PageImage
+from appliance.text.rows import line_height
+
+TOGETHER = 0.55
+# Running heads and page numbers lie within this share of the page from its top or bottom.
+FURNITURE_ZONE = 0.16
+SIDE_ZONE = 0.08
+# A document's title often stands as high as a running head, but is this much larger than the body.
+TITLE_SIZE = 1.28
+
+
+def find_regions(
+    analysis: Analysis, sheet: PageImage, lines: list[Line], rules: RulingLines, drawn: Pixels
+) -> list[Region]:
+    """`drawn` is the ink that is neither text nor rules."""
+    body = line_height(lines)
+    links = analysis.links[analysis.togetherness > TOGETHER].tolist()
+    groups = (_region(analysis, lines, members) for members in linked_groups(len(lines), links))
+    regions = [
+        part for group in groups for part in _furniture_checked(group, sheet.frame.size, body)
+    ]
+    regions = _without_false_footers(regions)
+    regions = with_tables(regions, rules, sheet.ink.scale)
+    regions = with_figures(sheet, regions, analysis.pictures, drawn)
+    regions = as_paragraphs(with_formulas(regions))
+    return with_options_attached(with_kinds_settled(sheet, regions))
+
+
+def _region(analysis: Analysis, lines: list[Line], members: list[int]) -> Region:
+    own = [lines[number] for number in members]
+    votes = np.sqrt([len(line.text) for line in own]) @ analysis.kinds[members]
+    return Region.of(KINDS[int(votes.argmax())], own)
+
+
+def _furniture_checked(region: Region, size: tuple[int, int], body: float) -> list[Region]:
+    """A header or footer stays one only where its place and its type allow."""
+    if region.kind not in ("header", "footer"):
+        return [region]
+    x0, y0, x1, y1 = (value / side for value, side in zip(region.bbox, size * 2, strict=True))
+    if len(region.rows) > 4 and region.is_prose:
+        return [Region.of("text", region.lines)]
+    if x1 < SIDE_ZONE or x0 > 1 - SIDE_ZONE:
+        return [Region.of("header", region.lines)]
+    if y1 < FURNITURE_ZONE:
+        title = [
+            x for x in region.lines if line_height([x]) > TITLE_SIZE * body and len(x.text) > 3
+        ]
+        head = without([Region.of("header", region.lines)], title)
+        return [*head, Region.of("heading", title)] if title else head
+    numbering = y0 > 0.5 and len(region.text) < 12 and any(map(str.isdigit, region.text))
+    return [Region.of("footer" if y0 > 1 - FURNITURE_ZONE or numbering else "text", region.lines)]
+
+
+def _without_false_footers(regions: list[Region]) -> list[Region]:
+    """What stands level with the body, like the second of two signatures, belongs to it."""
+    foot = max(
+        (
+            r.bbox[3]
+            for r in regions
+            if r.kind != "footer" and len(r.text) > 3 and r.kind != "header"
+        ),
+        default=0,
+    )
+    return [
+        Region.of("text", r.lines)
+        if r.kind == "footer" and r.bbox[3] < foot + r.line_height / 2 and len(r.text) > 4
+        else r
+        for r in regions
+    ]

@@ -1,0 +1,1 @@
+"""One wrapper for each model's role: pre-processing in, decoded outputs out."""

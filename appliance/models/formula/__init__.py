@@ -1,0 +1,1 @@
+"""Formula recognition, by UniRec, UniMERNet or the unified model."""

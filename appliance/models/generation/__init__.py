@@ -1,0 +1,1 @@
+"""The generation loop that every decoder shares."""

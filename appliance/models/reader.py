@@ -1,0 +1,70 @@
+"""The reader: the characters of a line's image, by connectionist temporal classification."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from operator import add
+
+import cv2
+import msgspec
+import numpy as np
+
+from appliance.geometry.line_polygon import LinePolygon
+from appliance.models.canvas import STEP, Canvases
+from appliance.models.ctc import Alphabet, Reading
+from appliance.pixels import Pixels
+from backends.contract import Backend
+
+# The time goes with a line's width, and clean print reads the same when narrowed to this.
+SQUEEZE = 0.68
+LEAST_STEPS = 3
+
+
+class Reader:
+    """It has two graphs of one model. A glance sees lines lower than the model was trained on,
+    which is faster and does as well on plain print."""
+
+    def __init__(self, backend: Backend) -> None:
+        characters = backend.bundle.asset("reader", "alphabet.json").read_bytes()
+        self.alphabet = Alphabet(msgspec.json.decode(characters, type=list[str]))
+        self._glance, self._full = _canvases(backend, "glance"), _canvases(backend, "reader")
+        self.height = self._full.height
+
+    def read(
+        self,
+        pixels: Pixels,
+        strips: Sequence[LinePolygon],
+        squeeze: float | Sequence[float] = 1.0,
+        glance: bool = False,
+        company: Mapping[int, LinePolygon] | None = None,
+    ) -> list[Reading]:
+        """`squeeze` narrows the lines, all alike or each by its own factor. A line's `company`, by
+        its number, is shown in front of it and is no part of its reading."""
+        canvases, company = self._glance if glance else self._full, company or {}
+        squeezes = np.broadcast_to(squeeze, len(strips))
+        lengths = list(map(self._steps, strips, squeezes))
+        leads = [self._steps(company[n], 1) if n in company else 0 for n in range(len(strips))]
+
+        def cut(strip: LinePolygon, steps: int) -> Pixels:
+            image = strip.cut_from(pixels, steps * STEP, canvases.height)
+            return np.asarray(cv2.normalize(image, image, 0, 255, cv2.NORM_MINMAX))
+
+        def draw(line: int) -> Pixels:
+            own = cut(strips[line], lengths[line])
+            return np.hstack([cut(company[line], leads[line]), own]) if leads[line] else own
+
+        found = canvases.read(list(map(add, leads, lengths)), draw)
+        return [self.alphabet.decode(one[lead:]) for one, lead in zip(found, leads, strict=True)]
+
+    def read_images(self, images: Iterable[Pixels]) -> list[Reading]:
+        """Each image is `height` high, and a whole number of steps long."""
+        lines = list(images)
+        lengths = [image.shape[1] // STEP for image in lines]
+        return list(map(self.alphabet.decode, self._full.read(lengths, lines.__getitem__)))
+
+    def _steps(self, strip: LinePolygon, squeeze: float) -> int:
+        return max(LEAST_STEPS, round(squeeze * self.height * strip.length / strip.height / STEP))
+
+
+def _canvases(backend: Backend, name: str) -> Canvases:
+    shapes = backend.bundle.manifest.models["reader"].graphs[name].shapes
+    height, (most_lines, steps) = shapes["pixels"][0][1], shapes["spans"][0]
+    return Canvases(backend.load_graph("reader", name, "across"), height, steps, most_lines)

@@ -1,0 +1,1 @@
+"""The unified vision-language model, which writes DocTags."""

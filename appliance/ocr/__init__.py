@@ -1,0 +1,1 @@
+"""Text recognition: line polygons to lines and words."""

@@ -1,0 +1,156 @@
+"""Ink that no line accounts for: read it if it is writing, and say so if it cannot be read."""
+
+import re
+
+import cv2
+import numpy as np
+
+from appliance.document import BBox, Block, Line
+from appliance.geometry.boxes import (
+    Boxes,
+    boxes_of,
+    centred_in,
+    grown,
+    height_of,
+    rounded,
+    share_inside,
+    union,
+    width_of,
+    window,
+)
+from appliance.geometry.line_polygon import LinePolygon
+from appliance.imaging.morphology import closed
+from appliance.imaging.ruling_lines import RulingLines, piece_boxes
+from appliance.models.ctc import Reading
+from appliance.models.loader import Models
+from appliance.models.reader import Reader
+from appliance.ocr.lines import read_each, read_lines
+from appliance.pixels import Pixels
+from appliance.preprocess.page_image import PageImage
+from appliance.text.rows import line_height
+
+# What the detector passed over is mostly dirt, so the reader has to be this sure of it.
+SURE = 0.9
+MOST_TRIES = 24
+BANNER_LENGTH, BANNER_HEIGHT = 8, 3.5  # line heights
+SCRAP_LENGTH = 4  # characters on a whole page
+GIANT = 6  # line heights
+DIRT = 0.002  # of the page
+# In line heights: the size of a lone character, and the gap that letters of one word leave.
+LEAST_HEIGHT, MOST_HEIGHT, LETTER_GAP = 0.45, 1.6, 0.7
+# In line heights. Unread writing this long is some words, not a stain.
+UNREAD_LENGTH = 3
+# Where the detector saw a line too, it may be as short as an amount.
+UNREAD_DETECTED_LENGTH = 1.2
+# A speck or a scrap of a rule is easily taken for punctuation, or for one of the exceptions.
+_WRITING = re.compile(r"[^\W_1Ili一丨oO0口]|\d\d")
+
+
+def drawn_ink(sheet: PageImage, lines: list[Line], rules: RulingLines, marks: list[BBox]) -> Pixels:
+    """The ink mask without lines, rules and marks."""
+    ink = sheet.ink.mask & ~rules.mask
+    margin = 0.15 * line_height(lines)
+    for line in lines:
+        for part in line.words if height_of(line.bbox) > 10 * margin else [line]:
+            ink[sheet.ink.within(grown(part.bbox, margin))] = 0
+    for mark in marks:
+        ink[sheet.ink.within(mark)] = 0
+    return ink
+
+
+def stray_writing(sheet: PageImage, drawn: Pixels, height: float) -> Boxes:
+    """The runs of leftover ink that have the height of text and stand clear of other ink."""
+    scale = sheet.ink.scale
+    runs = piece_boxes(closed(drawn, round(LETTER_GAP * height * scale), 3)) / scale
+    heights, widths = runs[:, 3] - runs[:, 1], runs[:, 2] - runs[:, 0]
+    sized = (heights > LEAST_HEIGHT * height) & (heights < MOST_HEIGHT * height)
+    return np.asarray(runs[sized & (widths > 0.15 * height)])
+
+
+def read_strays(reader: Reader, sheet: PageImage, strays: Boxes, height: float) -> list[Line]:
+    alone = [box for box in map(rounded, strays) if _stands_clear(sheet, box, height)]
+    tried = sorted(alone, key=width_of, reverse=True)[:MOST_TRIES]
+    strips = [strip_round(box, height) for box in tried]
+    first = zip(strips, reader.read(sheet.scan, sheet.on_scan(strips)), strict=True)
+    found = read_each(reader, sheet, [strip for strip, reading in first if _is_writing(reading)])
+    return [line for line in found if line and _is_writing(line)]
+
+
+def _is_writing(read: Reading | Line) -> bool:
+    return read.confidence > SURE and bool(_WRITING.search(read.text))
+
+
+def read_banners(models: Models, sheet: PageImage, lines: list[Line], height: float) -> list[Line]:
+    """Light type on a dark, halftoned band can pass for texture. Look at such bands in negative."""
+    sizes = (sheet.ink.blots[:, 2:] - sheet.ink.blots[:, :2]) / height
+    shaped = (sizes[:, 0] > BANNER_LENGTH) & (sizes[:, 1] > 1) & (sizes[:, 1] < BANNER_HEIGHT)
+    strips = []
+    for band in map(rounded, sheet.ink.blots[shaped]):
+        dark = sheet.ink.grey[sheet.ink.within(band)].mean() < 128
+        if dark and not centred_in(boxes_of(lines), band).any():
+            negative: Pixels = np.asarray(
+                cv2.GaussianBlur(255 - sheet.pixels[window(band)], (0, 0), height / 25)
+            )
+            strips += [
+                LinePolygon(strip.posts + band[:2]) for strip in models.detector.find(negative)
+            ]
+    return read_lines(models.reader, sheet, strips)
+
+
+def strip_round(ink: BBox, height: float) -> LinePolygon:
+    """The strip that the detector would have given for this ink, on a page of that line height."""
+    middle, reach = (ink[1] + ink[3]) / 2, max(height, 1.2 * height_of(ink)) / 2
+    return LinePolygon.level(
+        np.array([ink[0] - 0.5 * reach, middle - reach, ink[2] + 0.5 * reach, middle + reach])
+    )
+
+
+def unread_writing(
+    sheet: PageImage, strays: Boxes, blocks: list[Block], height: float
+) -> list[Block]:
+    """An empty, flagged block for each run of letters that nothing on the page accounts for."""
+    explained = [line.bbox for block in blocks for line in block.lines]
+    explained += [block.bbox for block in blocks if block.type in ("figure", "formula")]
+    detected = np.array([strip.box for strip in sheet.strips]).reshape(-1, 4)
+
+    def least_length(box: BBox) -> float:
+        return UNREAD_DETECTED_LENGTH if centred_in(detected, box).any() else UNREAD_LENGTH
+
+    return [
+        Block("text", box, "", 0.0, review=["unread_ink"])
+        for box in map(rounded, strays)
+        if width_of(box) > least_length(box) * height
+        and all(share_inside(box, other) < 0.5 for other in explained)
+        and _has_letters(sheet, box, height)
+    ]
+
+
+def _stands_clear(sheet: PageImage, box: BBox, height: float) -> bool:
+    own, around = (sheet.ink.mask[sheet.ink.within(b)] for b in (box, grown(box, 0.25 * height)))
+    return bool(np.count_nonzero(own) > 0.85 * np.count_nonzero(around))
+
+
+def _has_letters(sheet: PageImage, box: BBox, height: float) -> bool:
+    glyphs = sheet.ink.glyphs[centred_in(sheet.ink.glyphs, box)]
+    letters = np.count_nonzero(glyphs[:, 3] - glyphs[:, 1] > 0.35 * height)
+    return bool(letters > 0.8 * width_of(box) / height) and _stands_clear(sheet, box, height)
+
+
+def without_scraps(lines: list[Line]) -> list[Line]:
+    """A photo or a chart nearly always holds a shape that is a little like a letter or two."""
+    few = sum(len(line.text) for line in lines) <= SCRAP_LENGTH
+    giant = GIANT * line_height(lines)
+    return [
+        line
+        for line in lines
+        if line.confidence > SURE
+        or not (few or min(width_of(line.bbox), height_of(line.bbox)) > giant)
+    ]
+
+
+def unexplained_page(sheet: PageImage) -> list[Block]:
+    """For a page that gave no block: it is blank only if its ink is no more than dirt."""
+    glyphs = sheet.ink.glyphs
+    if (glyphs[:, 2:] - glyphs[:, :2]).prod(axis=1).sum() < DIRT * np.prod(sheet.frame.size):
+        return []
+    return [Block("figure", union(map(rounded, glyphs)), "", 0.0, review=["unread_ink"])]

@@ -1,0 +1,94 @@
+"""What the ink shows of a line beyond its characters: bullets, small capitals, weight, colour."""
+
+import cv2
+import numpy as np
+
+from appliance.document import Line, Word
+from appliance.geometry.boxes import Boxes, centred_in, height_of, rounded, union, width_of, window
+from appliance.pixels import Pixels
+from appliance.preprocess.page_image import PageImage
+
+# In line heights: a bullet's size, and how far in front of its line it may stand.
+LEAST_BULLET, MOST_BULLET, BULLET_REACH = 0.18, 0.6, 2.2
+SIGN_REACH = 0.5
+# In capitals and small capitals, the initial is this much taller than the letters after it.
+INITIAL = 1.22
+
+
+def with_leading_marks(sheet: PageImage, lines: list[Line], drawn: Pixels) -> list[Line]:
+    """The detector often starts a line after its bullet, and now and then after its minus sign."""
+    blots = sheet.ink.blots
+    centres = ((blots[:, :2] + blots[:, 2:]) / 2 * sheet.ink.scale).astype(int)
+    loose = blots[drawn[centres[:, 1], centres[:, 0]] > 0]
+    return [_with_leading_mark(sheet, line, loose) for line in lines] if len(loose) else lines
+
+
+def _with_leading_mark(sheet: PageImage, line: Line, loose: Boxes) -> Line:
+    first, *others = line.words
+    x0, y0, _, y1 = first.bbox
+    height = y1 - y0
+    ahead = np.array([x0 - BULLET_REACH * height, y0 + 0.3 * height, x0, y1 - 0.3 * height])
+    near = loose[centred_in(loose, ahead)]
+    if len(near) != 1 or len(line.text) < 2:
+        return line
+    mark = rounded(near[0])
+    wide, high = width_of(mark) / height, height_of(mark) / height
+    solid = sheet.ink.mask[sheet.ink.within(mark)].mean() > 0.65 * 255
+    whole, place = union([mark, line.bbox]), (mark[0], y0, mark[2], y1)
+    if solid and 1.8 * high < wide and LEAST_BULLET < wide < 0.8:
+        if first.text[0].isdigit() and x0 - mark[2] < SIGN_REACH * height:
+            signed = Word(
+                f"-{first.text}", union([place, first.bbox]), min(first.confidence, 0.8), True
+            )
+            return Line(f"-{line.text}", whole, line.confidence, [signed, *others])
+    elif (
+        solid
+        and LEAST_BULLET < high < MOST_BULLET
+        and 0.75 < wide / high < 1.3
+        and len(line.text) > 3
+    ):
+        return Line(f"• {line.text}", whole, line.confidence, [Word("•", place, 1.0), *line.words])
+    return line
+
+
+def mend_small_capitals(sheet: PageImage, lines: list[Line]) -> None:
+    """The reader gives capitals, or a jumble of cases, for a name set in small capitals."""
+    for line in lines:
+        for word in line.words:
+            letters = word.text.strip(".,;:")
+            if (
+                len(letters) < 3
+                or letters[0] in "JQ"
+                or not letters.isalpha()
+                or sum(map(str.isupper, letters)) < max(2, len(letters) - 2)
+            ):
+                continue
+            reach = np.array(word.bbox) - [0.25 * height_of(word.bbox), 0, 0, 0]
+            blots = sheet.ink.blots[centred_in(sheet.ink.blots, reach)]
+            heights = (blots[:, 3] - blots[:, 1])[np.argsort(blots[:, 0])]
+            heights = heights[heights > 0.55 * heights.max(initial=0)]
+            if len(heights) > 2 and heights[0] > INITIAL * np.percentile(heights[1:], 75):
+                line.text = line.text.replace(word.text, word.text.capitalize(), 1)
+                word.text = word.text.capitalize()
+
+
+def stroke_weight(sheet: PageImage, lines: list[Line]) -> float:
+    """The strokes' mean width, in pixels of the page: twice their area over their outline."""
+    area = outline = 0.0
+    for line in lines:
+        patch = sheet.ink.strength[sheet.ink.within(line.bbox)]
+        if min(patch.shape) > 2:
+            area += float(patch.sum())
+            outline += sum(
+                cv2.norm(a, b, cv2.NORM_L1)
+                for a, b in ((patch[1:], patch[:-1]), (patch[:, 1:], patch[:, :-1]))
+            )
+    return 2 * area / outline / sheet.ink.scale if outline else 0.0
+
+
+def colourfulness(sheet: PageImage, lines: list[Line]) -> float:
+    """How far the ink is from grey, in levels."""
+    if sheet.pixels.ndim == 2:
+        return 0.0
+    dots = np.vstack([sheet.pixels[window(line.bbox)][::2, ::2].reshape(-1, 3) for line in lines])
+    return float(np.percentile(np.ptp(dots, axis=1), 85)) if len(dots) else 0.0

@@ -1,0 +1,101 @@
+"""Characters under each other on a level page: one turned line, or a column of figures."""
+
+from itertools import islice
+
+import numpy as np
+
+from appliance.document import BBox, Line
+from appliance.geometry.boxes import boxes_of, height_of, runs_in, union, width_of
+from appliance.geometry.line_polygon import LinePolygon
+from appliance.models.reader import Reader
+from appliance.ocr.lines import read_each
+from appliance.preprocess.page_image import PageImage
+from appliance.text.rows import line_height
+from appliance.text.script import chinese_share
+
+SURE = 0.9
+# Digits that run down a page are a stamped serial number if this many; else perhaps a column.
+SERIAL_LENGTH = 6
+
+
+def with_columns_split(reader: Reader, sheet: PageImage, lines: list[Line]) -> list[Line]:
+    """The detector joins quantities that stand under each other: 1, 4, 4 must not become 144."""
+    height = line_height(lines)
+    cuts = [
+        _figure_strips(sheet, line, height) if _may_be_column(line, height) else []
+        for line in lines
+    ]
+    readings = iter(read_each(reader, sheet, [strip for strips in cuts for strip in strips]))
+    result = []
+    for line, strips in zip(lines, cuts, strict=True):
+        pieces = [piece for piece in islice(readings, len(strips)) if piece]
+        upright = len(pieces) > 1 and sum(x.confidence > SURE for x in pieces) > 0.7 * len(strips)
+        result += pieces if upright else [line]
+        if (
+            len(strips) > 1
+            and not upright
+            and line.text.isdigit()
+            and len(line.text) < SERIAL_LENGTH
+        ):
+            line.words[0].doubtful = True
+    return result
+
+
+def _may_be_column(line: Line, height: float) -> bool:
+    tall = height_of(line.bbox) > max(1.7 * height, 1.3 * width_of(line.bbox))
+    return tall and width_of(line.bbox) < 2 * height and chinese_share(line.text) < 0.5
+
+
+def _figure_strips(sheet: PageImage, line: Line, height: float) -> list[LinePolygon]:
+    x0, y0, x1, _ = line.bbox
+    inked = sheet.ink.mask[sheet.ink.within(line.bbox)].max(axis=1, initial=0) > 0
+    runs = runs_in(inked) / sheet.ink.scale
+    middles = y0 + runs[np.diff(runs)[:, 0] > 0.35 * height].mean(axis=1)
+    reach = np.array([-0.25, -0.5, 0.25, 0.5]) * height
+    return [LinePolygon.level(np.array([x0, y, x1, y]) + reach) for y in middles]
+
+
+def with_stacks_joined(reader: Reader, sheet: PageImage, lines: list[Line]) -> list[Line]:
+    """Text that runs up or down a level page is often detected in pieces. Read it whole."""
+    boxes = boxes_of(lines)
+    sizes = boxes[:, 2:] - boxes[:, :2]
+    stacks: list[list[Line]] = []
+    for number in sorted(
+        np.flatnonzero(sizes[:, 1] > 0.55 * sizes[:, 0]), key=lambda n: boxes[n, 1]
+    ):
+        line = lines[number]
+        stack = next((one for one in stacks[::-1][:20] if _is_under(line.bbox, one[-1].bbox)), None)
+        if stack is None:
+            stacks.append([line])
+        else:
+            stack.append(line)
+    stacks = [stack for stack in stacks if len(stack) > 1 and not _stands_upright(stack)]
+    spans = [union(line.bbox for line in stack) for stack in stacks]
+    strips = [
+        LinePolygon(np.array([[[x1, y0], [x0, y0]], [[x1, y1], [x0, y1]]], float))
+        for x0, y0, x1, y1 in spans
+    ]
+    for stack, whole in zip(stacks, read_each(reader, sheet, strips), strict=True):
+        if (
+            whole
+            and whole.confidence > SURE
+            and len(whole.text) >= sum(len(x.text) for x in stack) - 1
+        ):
+            lines = [line for line in lines if all(line is not piece for piece in stack)] + [whole]
+    return lines
+
+
+def _stands_upright(stack: list[Line]) -> bool:
+    """A column of figures is a stack too, but most of its pieces read surely as they stand."""
+    level = (
+        line
+        for line in stack
+        if len(line.text) == 1 or height_of(line.bbox) < 1.2 * width_of(line.bbox)
+    )
+    return sum(line.confidence > SURE for line in level) > len(stack) / 2
+
+
+def _is_under(box: BBox, above: BBox) -> bool:
+    width = max(width_of(box), width_of(above))
+    in_line = abs(box[0] + box[2] - above[0] - above[2]) < 0.6 * width
+    return in_line and box[1] - above[3] < 0.8 * width

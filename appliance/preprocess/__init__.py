@@ -1,0 +1,1 @@
+"""Text detection, orientation, deskewing and the removal of show-through."""

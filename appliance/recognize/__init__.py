@@ -1,1 +1,0 @@
-"""One module for each model role, and the generation loop that the decoders share."""

@@ -1,1 +1,0 @@
-"""The review queue: flagged pages wait on the box until a person corrects and approves them."""

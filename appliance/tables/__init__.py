@@ -1,0 +1,1 @@
+"""Table structure: grids, spans and cells, and tables that run over several pages."""

@@ -1,0 +1,147 @@
+"""Put every word of a table into its cell, and read again the inked cells that have none."""
+
+from collections import defaultdict
+from itertools import pairwise
+
+import numpy as np
+
+from appliance.document import BBox, Cell, Line
+from appliance.geometry.boxes import Boxes, boxes_of, height_of, rounded, width_of
+from appliance.imaging.ink import component_stats
+from appliance.imaging.ruling_lines import RulingLines
+from appliance.models.reader import Reader
+from appliance.models.table import Structure
+from appliance.ocr.lines import read_each, split_line
+from appliance.ocr.missed_text import strip_round
+from appliance.preprocess.page_image import PageImage
+from appliance.tables.grid import Grid, Span
+from appliance.text.numbers import FIGURE
+from appliance.text.rows import line_height, row_text, text_rows
+from appliance.text.script import is_wide, join_lines
+
+# In line heights: how far the ink of a neighbouring cell or of a border may reach into a cell.
+INSET = 0.15
+
+
+def filled_cells(
+    reader: Reader,
+    sheet: PageImage,
+    grid: Grid,
+    spans: list[Span],
+    phrases: list[Line],
+    structure: Structure,
+    rules: RulingLines,
+) -> tuple[list[Cell], list[Line], bool]:
+    """The cells, their lines in the same order, and whether an inked cell stayed unread."""
+    spans = sorted(spans)
+    owner = np.empty(grid.shape, int)
+    for number, (top, left, bottom, right) in enumerate(spans):
+        owner[top:bottom, left:right] = number
+    contents: list[list[Line]] = [[] for _ in spans]
+    for phrase in phrases:
+        for piece in _pieces(phrase, grid, owner):
+            contents[owner[grid.places(boxes_of([piece]))[0]]].append(piece)
+
+    height = line_height(phrases)
+    empty = (number for number, lines in enumerate(contents) if not lines)
+    inked = {n: ink for n in empty if (ink := _ink_in(sheet, rules, grid.box(spans[n]), height))}
+    taken = boxes_of(phrases)  # a phrase may run on through the cells beside its own
+    inked = {n: ink for n, ink in inked.items() if not _touches(taken, ink)}
+    second = read_each(reader, sheet, [strip_round(ink, height) for ink in inked.values()])
+    unread = set()
+    for (number, ink), line in zip(inked.items(), second, strict=True):
+        if line:
+            contents[number].append(line)
+        elif height_of(ink) > 0.4 * height:
+            unread.add(number)
+
+    _mend_lone_zeros(spans, contents)
+    header_rows = (
+        _header_rows(grid, structure)
+        if len(structure.rows)
+        else _first_row_is_words(spans, contents)
+    )
+    cells, lines = [], []
+    for number, ((top, left, bottom, right), content) in enumerate(
+        zip(spans, contents, strict=True)
+    ):
+        rows = text_rows(content)
+        lines += [line for row in rows for line in row]
+        words = [word.confidence for line in content for word in line.words]
+        confidence = 0.0 if number in unread else min(words, default=1.0)
+        text, box = join_lines(map(row_text, rows)), grid.box(spans[number])
+        cells.append(
+            Cell(top, left, text, box, confidence, bottom - top, right - left, top < header_rows)
+        )
+    return cells, lines, bool(unread)
+
+
+def _mend_lone_zeros(spans: list[Span], contents: list[list[Line]]) -> None:
+    """By itself, 0 reads as O. Its column settles it."""
+    columns: defaultdict[int, list[Line]] = defaultdict(list)
+    for (top, left, _, _), lines in zip(spans, contents, strict=True):
+        columns[left] += lines if top and len(lines) == 1 else []
+    for lines in columns.values():
+        rings = [line for line in lines if line.text in ("O", "o")]
+        figures = sum(bool(FIGURE.fullmatch(line.text)) for line in lines)
+        for line in rings if 2 * figures > len(lines) - len(rings) else ():
+            line.text = line.words[0].text = "0"
+            line.words[0].doubtful = True
+
+
+def _pieces(phrase: Line, grid: Grid, owner: np.ndarray) -> list[Line]:
+    """Words go to cells one by one, since columns may stand a mere space apart."""
+    if len(phrase.words) < 2 or height_of(phrase.bbox) > width_of(phrase.bbox):
+        return [phrase]
+    row = grid.places(boxes_of([phrase]))[0][0]
+    homes = [owner[row, column] for _, column in grid.places(boxes_of(phrase.words))]
+    neighbours = enumerate(zip(pairwise(homes), pairwise(phrase.words), strict=True), 1)
+    cuts = [
+        number
+        for number, ((home, next_home), words) in neighbours
+        # A name that runs over a border is still one name.
+        if home != next_home
+        and any(FIGURE.fullmatch(word.text) for word in words)
+        and not any(is_wide(word.text[0]) for word in words)
+    ]
+    return split_line(phrase, cuts)
+
+
+def _ink_in(sheet: PageImage, rules: RulingLines, cell: BBox, height: float) -> BBox | None:
+    """The box round the ink that lies wholly within a cell."""
+    inset = INSET * height
+    inner = rounded((cell[0] + inset, cell[1] + inset, cell[2] - inset, cell[3] - inset))
+    area = sheet.ink.within(inner)
+    patch = sheet.ink.mask[area] & ~rules.mask[area]
+    if not patch.any():
+        return None
+    stats = component_stats(patch)
+    x0, y0 = stats[:, 0], stats[:, 1]
+    x1, y1 = x0 + stats[:, 2], y0 + stats[:, 3]
+    clear = (x0 > 0) & (y0 > 0) & (x1 < patch.shape[1]) & (y1 < patch.shape[0])
+    clear &= stats[:, 2:4].max(axis=1) > max(1, 0.15 * height * sheet.ink.scale)
+    if not clear.any():
+        return None
+    found = np.array([x0[clear].min(), y0[clear].min(), x1[clear].max(), y1[clear].max()])
+    return rounded(found / sheet.ink.scale + np.tile(inner[:2], 2))
+
+
+def _touches(boxes: Boxes, box: BBox) -> bool:
+    return bool(((boxes[:, :2] < box[2:]) & (boxes[:, 2:] > box[:2])).all(axis=1).any())
+
+
+def _header_rows(grid: Grid, structure: Structure) -> int:
+    if not len(structure.headers) or structure.headers[0, 1] > grid.ys[1]:
+        return 0
+    middles = (grid.ys[:-1] + grid.ys[1:]) / 2
+    return min(int((middles < structure.headers[0, 3]).sum()), grid.shape[0] - 1)
+
+
+def _first_row_is_words(spans: list[Span], contents: list[list[Line]]) -> int:
+    """Without the model, a header is a first row of words above rows that have figures."""
+    rows = {
+        span[0]
+        for span, lines in zip(spans, contents, strict=True)
+        if any(FIGURE.fullmatch(x.text) for x in lines)
+    }
+    return int(bool(rows) and 0 not in rows)

@@ -1,0 +1,1 @@
+"""Text with no pixels: scripts and spacing, rows, table markup and LaTeX."""

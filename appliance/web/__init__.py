@@ -1,0 +1,1 @@
+"""What a browser talks to. Each server here is a client of the daemon."""

@@ -1,0 +1,1 @@
+"""The supervised process that reads pages, for the daemon, `parse` and Ray alike."""

@@ -1,0 +1,152 @@
+"""The worker process: the only place where a client's file meets native code.
+
+Orders come on standard input and answers go to standard output, each as a length and JSON.
+"""
+
+import ctypes
+import os
+import pkgutil
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+import psutil
+
+from appliance.document import Failure, Page
+from appliance.protocol.messages import page_in
+from appliance.service.errors import reportable
+from appliance.service.tasks import (
+    LENGTH,
+    START,
+    Answer,
+    Check,
+    Count,
+    Finish,
+    Order,
+    Picture,
+    Pipeline,
+    Read,
+    Setup,
+    SpooledPages,
+    Task,
+    frame,
+)
+from appliance.stages import stage, take_stage_seconds
+from appliance.worker.priority import PRIORITY
+from backends.errors import GpuLostError
+
+# The daemon bounds the work; threads are made only when none is idle.
+MAX_THREADS = 64
+SLACK_BYTES = 96 << 20  # what an ordinary page uses, and the next will use again
+PR_SET_PDEATHSIG = 1
+LIBC = ctypes.CDLL(None)
+
+
+def load_pipeline(setup: Setup) -> Pipeline:
+    if setup.configuration.paths.fields:
+        os.environ["PAGEBOX_FIELD_PROFILES"] = setup.configuration.paths.fields
+    pipeline: Pipeline = pkgutil.resolve_name(setup.configuration.worker.pipeline)(setup)
+    return pipeline
+
+
+def perform(pipeline: Pipeline, task: Task) -> object:
+    match task:
+        case Check():
+            pipeline.check_options(task.options)
+            return None
+        case Count():
+            return pipeline.count_pages(Path(os.fsdecode(task.path)), task.options)
+        case Read():
+            with PRIORITY.page(task.urgent), stage("other"):
+                page = pipeline.read_page(Path(os.fsdecode(task.path)), task.index, task.options)
+            page.index = task.position
+            encoded = msgspec.json.encode(page)
+            msgspec.json.decode(encoded, type=Page)  # a NaN must cost this page, not the whole job
+            return msgspec.Raw(encoded)
+        case Picture():
+            return pipeline.picture(Path(os.fsdecode(task.path)), task.index, task.options)
+        case Finish():
+            texts = _spooled(task.pages) if isinstance(task.pages, SpooledPages) else task.pages
+            pages = (msgspec.json.decode(text, type=Page) for text in texts)
+            return pipeline.finish_document(pages, task.options)
+
+
+def _spooled(pages: SpooledPages) -> Iterator[msgspec.Raw]:
+    with Path(os.fsdecode(pages.path)).open("rb") as stream:
+        for span in pages.spans:
+            yield page_in(os.pread(stream.fileno(), *span))
+
+
+class Channel:
+    def __init__(self, orders: BinaryIO, answers: BinaryIO) -> None:
+        self._orders = orders
+        self._answers = answers
+        self._sending = threading.Lock()
+        self._heap = Heap()
+
+    def receive(self) -> bytes:
+        prefix = self._orders.read(LENGTH.size)
+        if len(prefix) < LENGTH.size:
+            os._exit(0)  # nobody is left to want the pages in flight
+        return self._orders.read(*LENGTH.unpack(prefix))
+
+    def answer(self, number: int, work: Callable[[], object]) -> None:
+        result, failure = b"null", None
+        try:
+            result = msgspec.json.encode(work())
+        except GpuLostError as lost:  # the next worker probes the runtimes again, and gets the page
+            print(f"pagebox: {lost}", file=sys.stderr, flush=True)
+            os._exit(lost.exit_status)
+        except Exception as cause:
+            error = reportable(cause, quotable=number == START)
+            failure = Failure(error.code, str(error).encode(errors="replace").decode())
+        stages = take_stage_seconds()
+        answer = Answer(number, self._heap.size(), msgspec.Raw(result), failure, stages)
+        with self._sending:
+            self._answers.write(frame(answer))
+            self._answers.flush()
+
+
+class Heap:
+    """A page leaves holes between longer-lived blocks. Giving them back after every page would
+    cost the next one 20 ms in page faults."""
+
+    def __init__(self) -> None:
+        self._process = psutil.Process()
+        self._trimmed = 0
+
+    def size(self) -> int:
+        """Trimmed first, so that no worker is replaced over memory that it could give back."""
+        if self._process.memory_info().rss > self._trimmed + SLACK_BYTES:
+            LIBC.malloc_trim(0)
+            self._trimmed = self._process.memory_info().rss
+        return int(self._process.memory_info().rss)
+
+
+def main() -> None:
+    # Stuck in native code, a worker would never notice that its input has closed.
+    LIBC.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    channel = Channel(sys.stdin.buffer, os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # libraries print there
+    setup = msgspec.json.decode(channel.receive(), type=Setup)
+    loaded: list[Pipeline] = []
+
+    def start() -> object:
+        loaded.append(load_pipeline(setup))
+        return loaded[0].runtime
+
+    channel.answer(START, start)
+    pool = ThreadPoolExecutor(MAX_THREADS)
+    while True:
+        order = msgspec.json.decode(channel.receive(), type=Order)
+        pool.submit(channel.answer, order.number, partial(perform, loaded[0], order.task))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""How long commands take from a cold process, with bytecode, files and compiled graphs cached."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from tests.support.daemon_process import DaemonProcess, timed
+
+ROUNDS = 5
+INSTANT_SECONDS = 0.2
+COLD_PARSE_SECONDS = 1.5  # more than in the daemon
+
+
+def median_seconds(call: Callable[[], object]) -> float:
+    seconds = []
+    for _ in range(1 + ROUNDS):
+        began = time.perf_counter()
+        call()
+        seconds.append(time.perf_counter() - began)
+    return statistics.median(seconds[1:])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("receipt", type=Path)
+    parser.add_argument("--bundle", type=Path, default=Path("build/test-bundle"))
+    arguments = parser.parse_args()
+    receipt, bundle = arguments.receipt, arguments.bundle
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # pip compiles what it installs
+    client = [sys.executable, "-c", "import appliance.client"]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        DaemonProcess.on_bundle(Path(folder), bundle) as daemon,
+    ):
+        daemon.wait_until_ready()
+        instant: dict[str, Callable[[], object]] = {
+            "import the client": lambda: subprocess.run(client, check=True),
+            "pagebox --help": lambda: timed("--help"),
+            "pagebox status": lambda: timed("status", "--connect", daemon.endpoint),
+        }
+        for name, call in instant.items():
+            print(f"{name:24}{median_seconds(call):.2f} s (target {INSTANT_SECONDS})")
+        warm = median_seconds(lambda: daemon.client.parse(receipt))
+    cold = median_seconds(lambda: timed("parse", receipt, "--bundle", bundle))
+    print(f"{'a receipt in the daemon':24}{warm:.2f} s")
+    print(f"{'pagebox parse':24}{cold:.2f} s: {cold - warm:.2f} more (target {COLD_PARSE_SECONDS})")
+
+
+if __name__ == "__main__":
+    main()

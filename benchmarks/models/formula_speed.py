@@ -1,0 +1,78 @@
+"""What each of a page's twelve display formulas adds to its time with `--formulas off`."""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+from random import Random
+
+from PIL import Image
+
+from appliance.intake.files import load_page
+from appliance.models.loader import Models
+from appliance.options import Options
+from appliance.pipeline import read_page
+from appliance.pixels import to_grey
+from backends.bundle import Bundle
+from backends.selection import open_backend
+from export.synthetic.flow import Flow
+from export.synthetic.fonts import SERIF, Font
+from export.synthetic.formulas import place_formula, random_latex, typeset
+from export.synthetic.sample import DPI
+from export.synthetic.sheet import A4, Paper
+
+FORMULAS = 12
+FONT = Font(SERIF[0], 11)
+LEAD_IN = "When the terms on both sides have been gathered and the constants put in, we find that"
+MARGIN, TALLEST = 50, 34  # points; twelve of that height fill the page
+
+
+def generated(count: int) -> list[Image.Image]:
+    random = Random(0)
+    return [typeset(random_latex(random), "cm", FONT.size, DPI) for _ in range(count)]
+
+
+def coverage(path: Path) -> Image.Image:
+    return Image.fromarray(255 - to_grey(load_page(path, 0, None).pixels))
+
+
+def write_page(formulas: list[Image.Image], path: Path) -> None:
+    sheet = Paper(A4, DPI)
+    flow = Flow(sheet, MARGIN, MARGIN, 1, 1.2, justified=False)
+    for mask in formulas:
+        mask.thumbnail((flow.width * sheet.scale, TALLEST * sheet.scale))
+        flow.paragraph(LEAD_IN, FONT)
+        place_formula(sheet, "", mask, sheet.width / 2, flow.y)
+        flow.y += mask.height / sheet.scale + 7
+    Image.fromarray(sheet.pixels()).save(path)
+
+
+def timed(models: Models, path: Path, options: Options) -> tuple[float, int]:
+    """Seconds, and the number of formulas found."""
+    start = time.perf_counter()
+    page = read_page(models, path, 0, options)
+    return time.perf_counter() - start, sum(block.type == "formula" for block in page.blocks)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("crops", type=Path, nargs="*", help="black on white; else 24 are generated")
+    parser.add_argument("--bundle", type=Path, default=Path("build/test-bundle"))
+    arguments = parser.parse_args()
+    models = Models(open_backend(Bundle.open(arguments.bundle), "ov"))
+    formulas = list(map(coverage, arguments.crops)) or generated(2 * FORMULAS)
+    print(f"{models.backend.device}\n\n| formulas found | off, s | on, s | more for each, s |")
+    print("|---" * 4 + "|")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "page.png")
+        write_page(generated(2), path)
+        timed(models, path, Options())  # loads the models
+        for first in range(0, len(formulas), FORMULAS):
+            write_page(formulas[first : first + FORMULAS], path)
+            off = min(timed(models, path, Options(formulas="off"))[0] for _ in range(2))
+            on, found = timed(models, path, Options())
+            print(f"| {found} | {off:.2f} | {on:.2f} | {(on - off) / max(1, found):.2f} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The steps of a build, from calibration to the published bundle."""

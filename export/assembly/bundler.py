@@ -1,0 +1,94 @@
+"""From checkpoints to a bundle, step by step."""
+
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+import msgspec
+
+from backends.bundle import Bundle, ModelEntry, Role, Target
+from export.assembly.calibration import generated_sheets, pick_site_pages, site_sheets
+from export.assembly.engines import local_engines
+from export.assembly.publish import check_replaceable, publish
+from export.assembly.samples import write_samples
+from export.bundle_layout import ENTRY_NAME, Contents, Traced
+from export.cache import StepCache, code_of, versions
+from export.checkpoints.sources import Checkpoint
+from export.gate import selection
+from export.gate.evaluator import PAGE_LIBRARIES, Evaluator
+from export.gate.suites import crops, lines, tables, unified
+from export.quantize.recipes import Wanted
+
+TRIALS = [lines.TRIAL, tables.TRIAL, unified.TRIAL, crops.TRIAL]
+
+
+@dataclass(frozen=True)
+class BuildRequest:
+    checkpoints: dict[Role, Checkpoint]
+    targets: list[Target]
+    out: Path
+    precision: Wanted = "auto"
+    calibration: Path | None = None  # a folder of the site's own scans
+
+
+def build_bundle(order: BuildRequest, cache: StepCache) -> Bundle:
+    check_replaceable(order.out, order.checkpoints)
+    site_pages = pick_site_pages(order.calibration) if order.calibration else None
+    models = {role: trace(checkpoint, cache) for role, checkpoint in order.checkpoints.items()}
+    trials = [trial for trial in TRIALS if models.keys() >= set(trial.roles)]
+    workshops = [
+        Evaluator(cache, trial, models, target) for target in order.targets for trial in trials
+    ]
+    for workshop in workshops:
+        selection.check_float(workshop)
+    if site_pages:
+        floats = (Evaluator(cache, trial, models, "ov").floats.items() for trial in trials)
+        calibration = site_sheets(cache, site_pages, models, dict(chain(*floats)))
+    else:
+        calibration = generated_sheets(cache)
+    samples = cache.step(
+        "generate the self-test's pages",
+        [
+            code_of("export.assembly.samples", within=("export.synthetic",)),
+            versions(*PAGE_LIBRARIES),
+        ],
+        write_samples,
+    )
+    contents = Contents(models, {target: {} for target in order.targets}, samples)
+    for workshop in workshops:
+        choice, report = selection.choose(workshop, order.precision, calibration)
+        contents.choices[workshop.target].update(choice)
+        contents.report.extend(report)
+    if "trt" in order.targets:
+        contents = replace(contents, engines=local_engines(contents, cache))
+    bundle = publish(contents, order.out)
+    cache.drop_unused()
+    return bundle
+
+
+def trace(checkpoint: Checkpoint, cache: StepCache) -> Traced:
+    def write(folder: Path) -> None:
+        from export.checkpoints.loading import loaded  # late, since PyTorch is slow to import
+        from export.checkpoints.tracing import export_model
+
+        with loaded(checkpoint) as source:
+            export_model(source, folder)
+
+    # A family takes its shapes and settings from its recogniser.
+    within = ("export.models", "appliance.models", "backends.rows")
+    code = code_of(
+        checkpoint.family.module,
+        "export.checkpoints.loading",
+        "export.checkpoints.tracing",
+        within=within,
+    )
+    libraries = versions("torch", "transformers", "onnxscript")
+    step = cache.step(
+        f"export {checkpoint.source} to ONNX",
+        [checkpoint.digest, checkpoint.family, code, libraries],
+        write,
+    )
+    entry = msgspec.json.decode((step.folder / ENTRY_NAME).read_bytes(), type=ModelEntry)
+    entry.source, entry.revision = checkpoint.source, checkpoint.revision
+    entry.licence = checkpoint.licence
+    return Traced(entry, step)

@@ -1,0 +1,1 @@
+"""Find a checkpoint, load it, and trace it to ONNX."""

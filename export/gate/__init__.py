@@ -1,0 +1,1 @@
+"""The accuracy gate, which runs the box's own recognisers on held-out pages."""

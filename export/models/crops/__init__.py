@@ -1,0 +1,1 @@
+"""UniRec and UniMERNet, the networks that read a crop."""

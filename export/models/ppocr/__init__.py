@@ -1,0 +1,1 @@
+"""PP-OCRv6's text detector and reader."""

@@ -1,0 +1,1 @@
+"""The quantization recipes, and NNCF, which applies them."""

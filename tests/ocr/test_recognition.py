@@ -1,0 +1,98 @@
+"""Lines on canvases, and words read a second time."""
+
+import matplotlib
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import ImageFont
+
+from appliance.document import Line
+from appliance.geometry.line_polygon import LinePolygon
+from appliance.models.canvas import STEP, Canvases
+from appliance.models.ctc import Alphabet, Reading, Steps
+from appliance.ocr import recognition
+from appliance.ocr.lines import DOUBTFUL_DIGIT, without_repeats
+from appliance.ocr.retry_span import excerpts_of, with_excerpts
+from tests.support.drawing import Canvas
+
+
+class Echo:
+    """A graph that gives each step's grey level as its class, and checks the canvas."""
+
+    def run(self, inputs):
+        outputs = []
+        for canvas in inputs:
+            assert canvas["spans"].sum(axis=0).max() == 1
+            for span in canvas["spans"]:
+                beside = np.convolve(span, [1, 1, 1], "same") > 0
+                assert (canvas["spans"].sum(axis=0)[beside] == span[beside]).all()
+            levels = canvas["pixels"][:, 0, ::STEP, :2].astype(np.int64)
+            outputs.append({"classes": levels, "probabilities": np.ones(levels.shape, "f")})
+        return outputs
+
+
+@given(st.lists(st.integers(1, 300), max_size=40))
+def test_every_step_of_every_line_comes_back_in_its_place(lengths):
+    rows = [(np.arange(length) + 7 * number) % 256 for number, length in enumerate(lengths)]
+    images = [np.tile(row.repeat(STEP).astype(np.uint8), (4, 1)) for row in rows]
+    found = Canvases(Echo(), 4, 72, 5).read(lengths, images.__getitem__)
+    assert [steps.classes[:, 0].tolist() for steps in found] == [row.tolist() for row in rows]
+
+
+def evenly(text):
+    return Reading(text, (np.arange(len(text)) + 0.5) / len(text), np.ones(len(text), np.float32))
+
+
+def test_a_word_read_again_takes_its_place_without_its_context():
+    glanced, true = (
+        "the total is 1O.50 with tax and 合计金颤为五",
+        "the total is 10.50 with tax and 合计金额为五",
+    )
+    strip = LinePolygon.level((0, 0, 10 * len(true), 20))
+    wanted = np.array([a != b for a, b in zip(glanced, true, strict=True)])
+    excerpts = excerpts_of(strip, evenly(glanced), wanted)
+    assert [excerpt.reading.text for excerpt in excerpts] == ["1O.50", "颤"]
+    changes = []
+    for excerpt in excerpts:
+        start, end = (round(share * len(true)) for share in excerpt.outer)
+        changes.append((excerpt, excerpt.own_part(evenly(true[start:end]))))
+    assert with_excerpts(evenly(glanced), changes).text == true
+
+
+@pytest.mark.parametrize(
+    ("glance", "second", "settled", "sure"),
+    [
+        ("-15.03", "-15..03", "-15.03", False),
+        ("53..06", "53.06", "53.06", False),
+        ("2023-05-06 14:28", "2023-05-0614:28", "2023-05-06 14:28", False),
+        ("47500", "47506", "47506", False),
+        ("(8.4-12.3)", "(8.4–12.3)", "(8.4–12.3)", True),
+    ],
+)
+def test_two_looks_at_a_number(glance, second, settled, sure):
+    reading = recognition._settled(evenly(glance), evenly(second))
+    assert reading.text == settled
+    assert (reading.probabilities.min() >= DOUBTFUL_DIGIT) == sure
+
+
+def test_a_line_detected_twice_is_kept_once_but_equal_lines_stay():
+    band = Line("Total due 12.50", (100, 100, 400, 160), 1, [])
+    inner = Line("Totai due 12.50", (120, 112, 380, 150), 1, [])
+    below = Line("Total due 12.50", (100, 150, 400, 210), 1, [])
+    assert without_repeats([inner, band, below]) == [band, below]
+
+
+def test_slashed_zeros_and_narrow_ones_that_stand_alone(read):
+    font = ImageFont.truetype(f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSansMono.ttf", 17)
+    canvas, digits = Canvas(700, 520), "0100110100"
+    for row, digit in enumerate(digits):
+        canvas.pen.text((40, 40 + 44 * row), f"CASH PAID {row + 10}.50", 0, font)
+        canvas.pen.text((420, 40 + 44 * row), digit, 0, font)
+    lines = [line for block in read(canvas.pixels).blocks for line in block.lines]
+    assert "".join(line.text for line in lines if line.bbox[0] > 400) == digits
+
+
+def test_a_wide_space_is_no_text():
+    steps = Steps(np.array([[0, 1], [2, 0], [0, 1]]), np.array([[1, 0]] * 3, np.float32))
+    assert Alphabet(["blank", "a", "\u3000", " "]).decode(steps).text == ""
