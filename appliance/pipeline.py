@@ -16,13 +16,13 @@ from appliance.intake.scan import Scan
 from appliance.marks.colour import lift_marks
 from appliance.models.loader import Models
 from appliance.ocr.lines import read_lines
-from appliance.ocr.missed_text import unexplained_page
+from appliance.ocr.missed_text import flag_unread_page
 from appliance.ocr.pdf_text import embedded_text
 from appliance.options import Engine, Options
-from appliance.preprocess.deskew import upright_by_ink, upright_by_lines
+from appliance.preprocess.deskew import deskew_by_ink, deskew_by_lines
 from appliance.preprocess.page_image import PageImage
 from appliance.stages import stage
-from appliance.tables.joining import joined_tables
+from appliance.tables.joining import join_tables
 from appliance.templates.cache import TemplateCache
 
 
@@ -43,18 +43,18 @@ def read_page(
     page = Page(index, "blank", *scan.size, scan.size_points, engine=engine, confidence=1.0)
     page.notes, page.review, page.form_values = scan.notes, scan.review, scan.form_values
     if options.subject == "formula":
-        sheet, blocks = _read_formula(models, scan, options)
+        image, blocks = _read_formula(models, scan, options)
     elif engine == "unified":
-        sheet, blocks = _read_unified(models, scan, options)
+        image, blocks = _read_unified(models, scan, options)
     elif options.rotation in (None, scan.embedded_turn) and (own := embedded_text(models, scan)):
         page.source = "pdf_text"
-        sheet, blocks = own[0], fast.read_blocks(models, own[0], options, own[1])
+        image, blocks = own[0], fast.read_blocks(models, own[0], options, own[1])
     else:
-        sheet, blocks, page.template = _read_fast(models, scan, options, templates)
+        image, blocks, page.template = _read_fast(models, scan, options, templates)
     if blocks:
         page.status, page.blocks = "ok", blocks
-        page.confidence, page.review = judge(sheet, blocks, scan.review)
-        _place(page, sheet)
+        page.confidence, page.review = judge(image, blocks, scan.review)
+        _place(page, image)
     return page
 
 
@@ -65,7 +65,7 @@ def finish_document(pages: list[Page], options: Options) -> Summary:
         flagged_pages=[page.index for page in pages if page.review],
         fields=found,
         line_items=line_items,
-        tables=joined_tables(pages),
+        tables=join_tables(pages),
     )
 
 
@@ -84,64 +84,64 @@ def _read_fast(
     models: Models, scan: Scan, options: Options, templates: TemplateCache | None
 ) -> tuple[PageImage, list[Block], str | None]:
     pixels, marks = lift_marks(scan.pixels)
-    sheet, known = PageImage.of(pixels), None
-    if not sheet.ink.is_blank:
+    image, known = PageImage.of(pixels), None
+    if not image.ink.is_blank:
         if templates and options.subject == "page" and options.rotation is None:
-            known = templates.read(models, sheet)
-        sheet = known.sheet if known else upright_by_lines(models, sheet, options.rotation)
-    blank = sheet.is_blank and not known
+            known = templates.read(models, image)
+        image = known.image if known else deskew_by_lines(models, image, options.rotation)
+    blank = image.is_blank and not known
     if known:
-        blocks = fast.read_blocks(models, sheet, options, known.lines, known.analyse)
+        blocks = fast.read_blocks(models, image, options, known.lines, known.analyse)
     else:
-        blocks = [] if blank else fast.read_blocks(models, sheet, options)
+        blocks = [] if blank else fast.read_blocks(models, image, options)
     if not (blank or blocks or marks):
-        blocks = unexplained_page(sheet)
-    comments = [comment_of(models, sheet, mark) for mark in marks]
+        blocks = flag_unread_page(image)
+    comments = [comment_of(models, image, mark) for mark in marks]
     doubt_covered_text(blocks, [comment.bbox for comment in comments], SURE_UNDER_INK)
-    return sheet, blocks + comments, known.template if known else None
+    return image, blocks + comments, known.template if known else None
 
 
 @stage("unified")
 def _read_unified(models: Models, scan: Scan, options: Options) -> tuple[PageImage, list[Block]]:
     from appliance.engines.unified import engine as unified
 
-    sheet = PageImage.of(scan.pixels)
-    if sheet.ink.is_blank:
-        return sheet, []
-    make_upright = upright_by_lines if models.reads_lines else upright_by_ink
-    sheet = make_upright(models, sheet, options.rotation)
-    if models.reads_lines and sheet.is_blank:
-        return sheet, []
-    sheet = sheet.standing()
+    image = PageImage.of(scan.pixels)
+    if image.ink.is_blank:
+        return image, []
+    make_upright = deskew_by_lines if models.reads_lines else deskew_by_ink
+    image = make_upright(models, image, options.rotation)
+    if models.reads_lines and image.is_blank:
+        return image, []
+    image = image.standing()
     lines = scan.embedded_lines or (
-        read_lines(models.reader, sheet, sheet.strips) if models.reads_lines else []
+        read_lines(models.reader, image, image.polygons) if models.reads_lines else []
     )
-    hint = " ".join(line.text for line in lines)
-    return sheet, unified.read_blocks(models.unified, sheet.pixels, options, hint)
+    draft = " ".join(line.text for line in lines)
+    return image, unified.read_blocks(models.unified, image.pixels, options, draft)
 
 
 @stage("formulas")
 def _read_formula(models: Models, scan: Scan, options: Options) -> tuple[PageImage, list[Block]]:
     """A crop of one formula gives too little to turn it by, so it is taken as it comes."""
-    sheet = PageImage.of(scan.pixels).turned_by(options.rotation or 0)
-    if not sheet.ink.contrast:
-        return sheet, []
-    (reading,) = models.formula.read([sheet.pixels])
-    block = Block("formula", (0, 0, *sheet.frame.size), reading.latex, round(reading.confidence, 3))
+    image = PageImage.of(scan.pixels).turned_by(options.rotation or 0)
+    if not image.ink.contrast:
+        return image, []
+    (reading,) = models.formula.read([image.pixels])
+    block = Block("formula", (0, 0, *image.frame.size), reading.latex, round(reading.confidence, 3))
     reading.fill(block)
-    return sheet, [block]
+    return image, [block]
 
 
-def _place(page: Page, sheet: PageImage) -> None:
-    """Derive the client's boxes, once, from those of the sheet's frame."""
-    upright = sheet.upright
-    scan_height, scan_width = sheet.scan.shape[:2]
+def _place(page: Page, image: PageImage) -> None:
+    """Derive the client's boxes, once, from those of the page's frame."""
+    upright = image.upright
+    scan_height, scan_width = image.scan.shape[:2]
     to_client = np.diag([page.width / scan_width, page.height / scan_height, 1.0]) @ upright.to_scan
-    if sheet.orientation.vertical:
-        move_blocks(page.blocks, upright.from_scan @ sheet.frame.to_scan, upright.size)
+    if image.orientation.vertical:
+        move_blocks(page.blocks, upright.from_scan @ image.frame.to_scan, upright.size)
     for block in page.blocks:
         block.upright_bbox = block.bbox
     move_blocks(page.blocks, to_client, (page.width, page.height))
-    page.rotation, page.skew, page.mirrored = sheet.rotation, sheet.skew, sheet.orientation.mirrored
+    page.rotation, page.skew, page.mirrored = image.rotation, image.skew, image.orientation.mirrored
     page.upright_size = upright.size
     page.transform = (to_client / to_client[2, 2] + 0.0).round(9).tolist()  # + 0.0 drops -0.0

@@ -17,7 +17,7 @@ from appliance.intake.files import load_page
 from appliance.models.loader import Models
 from appliance.options import Options
 from appliance.pixels import Pixels
-from appliance.preprocess.deskew import upright_by_ink, upright_by_lines
+from appliance.preprocess.deskew import deskew_by_ink, deskew_by_lines
 from appliance.preprocess.page_image import PageImage
 from benchmarks.corpus import corpus_parser, open_models, truth_of
 from export.gate.measures import character_error
@@ -107,7 +107,7 @@ def median_ms(work: Callable[[], object]) -> float:
 def costs(models: Models, pages: Pages) -> None:
     pixels = generate("paper", 0, dpi=300).pixels
     ink = PageImage.of(pixels).ink
-    whole = median_ms(lambda: upright_by_lines(models, PageImage.of(pixels), None))
+    whole = median_ms(lambda: deskew_by_lines(models, PageImage.of(pixels), None))
     shared = median_ms(lambda: models.detector.find(pixels, ink))
     print(f"geometry of an upright 300 dpi page: {whole - shared:.0f} ms beside the detector")
     with tempfile.NamedTemporaryFile() as scan:
@@ -131,7 +131,7 @@ def main() -> None:
     models = open_models(arguments)
     folders = (arguments.corpus / name for name in ("pages", "scans"))
     pages = [(folder / t["file"], t) for folder in folders for t in truth_of(folder)]
-    orient = upright_by_ink if arguments.without_reader else upright_by_lines
+    orient = deskew_by_ink if arguments.without_reader else deskew_by_lines
 
     def make_upright(pixels: Pixels) -> PageImage:
         return orient(models, PageImage.of(pixels), None)

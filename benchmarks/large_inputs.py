@@ -9,7 +9,7 @@ import pymupdf
 from appliance.document import BBox, Block, Cell, Document, Line, Page, Word
 from appliance.geometry.boxes import union
 from appliance.pixels import Pixels
-from appliance.tables.joining import joined_tables
+from appliance.tables.joining import join_tables
 from appliance.text.table_markup import table_html, table_text
 from export.synthetic import Sample
 
@@ -92,7 +92,7 @@ def _document(make: Callable[[int, Random], Block], rows: int, count: int) -> Do
         Page(index, "ok", *size, upright_size=size, blocks=[make(rows, random)])
         for index in range(count)
     ]
-    return Document(pages=pages, tables=joined_tables(pages))
+    return Document(pages=pages, tables=join_tables(pages))
 
 
 DOCUMENTS: dict[str, Callable[[int], Document]] = {

@@ -44,8 +44,8 @@ def is_unsure(word: Word) -> bool:
 
 
 def are_alike(lines: list[Line], second: list[Said]) -> bool:
-    first = "".join(_folded(word) for line in lines for word in line.words)
-    return Indel.normalized_similarity(first, "".join(map(_folded, second))) >= LEAST_LIKENESS
+    first = "".join(_fold(word) for line in lines for word in line.words)
+    return Indel.normalized_similarity(first, "".join(map(_fold, second))) >= LEAST_LIKENESS
 
 
 def reconcile(lines: list[Line], second: list[Said]) -> list[Word | None]:
@@ -54,7 +54,7 @@ def reconcile(lines: list[Line], second: list[Said]) -> list[Word | None]:
     first = [word for line in lines for word in line.words]
     partners: list[Word | None] = [None] * len(second)
     disputed: list[Word] = []
-    matcher = SequenceMatcher(None, [*map(_folded, first)], [*map(_folded, second)], False)
+    matcher = SequenceMatcher(None, [*map(_fold, first)], [*map(_fold, second)], False)
     for _, start, end, other_start, other_end in matcher.get_opcodes():
         own, others = first[start:end], second[other_start:other_end]
         if len(own) == len(others):
@@ -74,7 +74,7 @@ def reconcile(lines: list[Line], second: list[Said]) -> list[Word | None]:
 
 def _weigh(word: Word, other: Said) -> None:
     numeric = word.doubtful or is_number(word) or is_number(other)
-    if _folded(word) == _folded(other):
+    if _fold(word) == _fold(other):
         if other.confidence >= (DOUBTFUL_DIGIT if numeric else SURE_WORD):
             word.confidence, word.doubtful = max(word.confidence, other.confidence), False
         return
@@ -92,6 +92,6 @@ def _is_letters(word: Word | Said) -> bool:
     return word.text.isalpha() and not is_number(word)
 
 
-def _folded(word: Word | Said) -> str:
+def _fold(word: Word | Said) -> str:
     """Full-width forms are the plain ones, but 10² is not 102."""
     return word.text.translate(_PLAIN_FORMS)

@@ -22,11 +22,11 @@ _PUNCTUATION = ",.;:"
 _IN_A_WORD = rf"[^\s{WIDE}]"
 
 
-def read_formulas(models: Models, sheet: PageImage, blocks: list[Block], inline: bool) -> None:
+def read_formulas(models: Models, image: PageImage, blocks: list[Block], inline: bool) -> None:
     """A formula that fails keeps its plain text, and its block is flagged."""
     displays = [block for block in blocks if block.type == "formula"]
     for block in displays:
-        block.bbox = _with_touching_ink(sheet, block.bbox, line_height(block.lines))
+        block.bbox = _include_touching_ink(image, block.bbox, line_height(block.lines))
     prose = [
         block
         for block in blocks
@@ -40,7 +40,7 @@ def read_formulas(models: Models, sheet: PageImage, blocks: list[Block], inline:
     ]
     if not boxes:
         return
-    readings = models.formula.read([sheet.pixels[window(box)] for box in boxes])
+    readings = models.formula.read([image.pixels[window(box)] for box in boxes])
     for block, reading in zip(displays, readings, strict=False):
         reading.fill(block)
     for (block, line, run), reading in zip(runs, readings[len(displays) :], strict=True):
@@ -66,11 +66,13 @@ def _set_inline(block: Block, line: Line, run: list[Word], reading: "FormulaRead
     line.words[start : start + len(run)] = words
 
 
-def _with_touching_ink(sheet: PageImage, box: BBox, height: float) -> BBox:
+def _include_touching_ink(image: PageImage, box: BBox, height: float) -> BBox:
     """The detector leaves out big brackets, bars and limits."""
-    blots = sheet.ink.blots
-    near = blots[centred_in(blots, np.array(box) + height * np.array([-0.8, -0.15, 0.8, 0.15]))]
-    own = [blot for blot in map(rounded, near) if area_of(blot) < 2 * area_of(box)]
+    components = image.ink.components
+    near = components[
+        centred_in(components, np.array(box) + height * np.array([-0.8, -0.15, 0.8, 0.15]))
+    ]
+    own = [component for component in map(rounded, near) if area_of(component) < 2 * area_of(box)]
     return grown(union(own), 0.1 * height) if own else box
 
 

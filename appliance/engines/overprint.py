@@ -17,23 +17,23 @@ from appliance.preprocess.page_image import PageImage
 SURE_UNDER_INK = 0.98
 
 
-def comment_of(models: Models, sheet: PageImage, mark: Mark) -> Block:
+def comment_of(models: Models, image: PageImage, mark: Mark) -> Block:
     """The mark's box is on the scan. Its text is read from its own ink."""
     own = PageImage.of(mark.ink)
     lines = read_lines(models.reader, own, models.detector.find(own.pixels, own.ink))
-    box = rounded(map_boxes(np.array(mark.bbox, float), sheet.frame.from_scan)[0])
+    box = rounded(map_boxes(np.array(mark.bbox, float), image.frame.from_scan)[0])
     comment = text_block(Region("comment", lines, box))
     comment.lines = []  # their boxes are on the unrolled ink, not on the page
     return comment
 
 
-def without_seals(
-    sheet: PageImage, lines: list[Line], seals: list[BBox]
+def separate_seals(
+    image: PageImage, lines: list[Line], seals: list[BBox]
 ) -> tuple[list[Line], list[Block]]:
     """A grey seal cannot be lifted off, but its own lettering can be kept out of the sentences."""
     comments = []
     for seal in seals:
-        own = seal_lettering(sheet.pixels, seal, lines)
+        own = seal_lettering(image.pixels, seal, lines)
         lines = [line for line in lines if line not in own]
         comments.append(text_block(Region("comment", own, seal)))
     return lines, comments

@@ -26,9 +26,9 @@ _FIGURES = re.compile(r"\W?\d[\d.,]*")
 _DECIMALS = re.compile(r"[.,]\d\d?$")
 
 
-def judge(sheet: PageImage, blocks: list[Block], known: list[Reason]) -> tuple[float, list[Reason]]:
+def judge(image: PageImage, blocks: list[Block], known: list[Reason]) -> tuple[float, list[Reason]]:
     reasons = [*known, *(reason for block in blocks for reason in block.review)]
-    if not sheet.orientation.sure:
+    if not image.orientation.sure:
         reasons.append("unsure_orientation")
     # Labels inside pictures and the plain text of formulas are often poor, and matter little.
     text = [block for block in blocks if block.type not in ("figure", "formula", "comment")]

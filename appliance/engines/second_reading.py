@@ -31,13 +31,13 @@ MARGIN = 0.3  # in line heights
 TOKENS_FOR_A_CHARACTER, TOKENS_FOR_A_CELL, SPARE_TOKENS = 3, 20, 32
 
 
-def read_again(models: Models, sheet: PageImage, blocks: list[Block], options: Options) -> None:
+def read_again(models: Models, image: PageImage, blocks: list[Block], options: Options) -> None:
     """Amend the blocks in place. A reading that fails changes nothing."""
     chosen = [block for block in blocks if _is_wanted(block, options)]
-    if not chosen or sheet.orientation.vertical:  # its frame shows columns lying on their side
+    if not chosen or image.orientation.vertical:  # its frame shows columns lying on their side
         return
     boxes = (grown(block.bbox, MARGIN * line_height(block.lines)) for block in chosen)
-    crops = [sheet.pixels[window(box)] for box in boxes]
+    crops = [image.pixels[window(box)] for box in boxes]
     readings = models.crops.read(crops, list(map(_budget, chosen)))
     spellings = spellings_in(line.text for block in blocks for line in block.lines)
     for block, reading in zip(chosen, readings, strict=True):
@@ -81,7 +81,7 @@ def _amend_table(block: Block, answer: TaggedText) -> None:
     partners = reconcile(block.lines, second)
     in_turn = iter(partners)
     for content, words in zip(contents, said, strict=True):
-        _settle(content, list(map(_settled, words, islice(in_turn, len(words)))))
+        _settle(content, list(map(_settle_word, words, islice(in_turn, len(words)))))
     header_rows = {cell.row for cell in block.cells if cell.header}
     block.cells = table_cells(grid, block.bbox, boxes_of(_words(block)))
     for cell in block.cells:
@@ -99,7 +99,7 @@ def _amend_table(block: Block, answer: TaggedText) -> None:
     block.review += [why for why, holds in doubts.items() if holds and why not in block.review]
 
 
-def _settled(word: Said, partner: Word | None) -> Said:
+def _settle_word(word: Said, partner: Word | None) -> Said:
     if partner:
         return Said(partner.text, partner.confidence)
     return Said(word.text, min(word.confidence, DISPUTED)) if is_number(word) else word

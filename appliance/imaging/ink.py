@@ -54,26 +54,26 @@ class Ink:
         return np.asarray(cv2.threshold(self.strength, level, 255, cv2.THRESH_BINARY)[1])
 
     @cached_property
-    def _components(self) -> NDArray[np.int32]:
+    def _stats(self) -> NDArray[np.int32]:
         stats = component_stats(self.mask)
         return np.asarray(stats[stats[:, cv2.CC_STAT_AREA] > 2])
 
     @cached_property
-    def blots(self) -> NDArray[np.float64]:
+    def components(self) -> NDArray[np.float64]:
         """The box of each connected piece of ink, specks aside."""
-        corner, size = self._components[:, :2], self._components[:, 2:4]
+        corner, size = self._stats[:, :2], self._stats[:, 2:4]
         return np.hstack([corner, corner + size]) / self.scale
 
     @cached_property
     def glyphs(self) -> NDArray[np.float64]:
-        """The blots shaped like letters or words: no dust, rules, frames or punch holes."""
-        size, area = self._components[:, 2:4], self._components[:, 4]
+        """The components shaped like letters or words: no dust, lines, frames or punch holes."""
+        size, area = self._stats[:, 2:4], self._stats[:, 4]
         short, long = size.min(axis=1), size.max(axis=1)
         fill = area / size.prod(axis=1)
         solid_and_round = (fill > 0.7) & (long < 1.5 * short)
         shaped = (long >= 5) & (short >= 2) & (fill > 0.1)
         shaped &= (long < 12 * short) | ((long < 40 * short) & (short > 8) & (fill < 0.5))
-        return np.asarray(self.blots[shaped & ~solid_and_round])
+        return np.asarray(self.components[shaped & ~solid_and_round])
 
     @cached_property
     def glyph_size(self) -> float:
@@ -81,7 +81,7 @@ class Ink:
         if not len(self.glyphs):
             return 0.0
         size = self.glyphs[:, 2:] - self.glyphs[:, :2]
-        # Where letters run together, the blot's short side is the text's height.
+        # Where letters run together, the component's short side is the text's height.
         return float(np.percentile(np.minimum(size.max(axis=1), 1.5 * size.min(axis=1)), 40))
 
     @property

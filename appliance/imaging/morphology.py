@@ -45,7 +45,7 @@ def straight_runs(mask: Mask, length: int) -> Mask:
 
 
 def outlines(mask: Mask, least_points: int = 1, holes: bool = False) -> list[Points]:
-    """The points round each blot, and round each hole if asked."""
+    """The points round each component, and round each hole if asked."""
     mode = cv2.RETR_LIST if holes else cv2.RETR_EXTERNAL
     contours, _ = cv2.findContours(mask, mode, cv2.CHAIN_APPROX_NONE)
     return [cast(Points, contour[:, 0]) for contour in contours if len(contour) >= least_points]

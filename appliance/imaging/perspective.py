@@ -9,7 +9,7 @@ from appliance.imaging.ink import Ink
 from appliance.pixels import resized
 
 SEARCH_SIDE = 320
-# The sheet's share of the photo. Above this there is no desk to be seen round it.
+# The page's share of the photo. Above this there is no desk to be seen round it.
 LEAST_SHARE, MOST_SHARE = 0.15, 0.93
 # The share of four straight edges' area that the bright patch must fill; paper curls a little.
 LEAST_FILL = 0.88

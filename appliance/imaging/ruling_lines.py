@@ -14,8 +14,8 @@ from appliance.pixels import Pixels
 # In line heights. No letter has a straight stroke as long as these.
 LEAST_ACROSS, LEAST_DOWN = 2.2, 1.3
 MOST_THICKNESS = 0.4
-# Grey levels from the paper. Rules are often lighter than the print.
-FAINTEST_RULE = 28
+# Grey levels from the paper. Ruling lines are often lighter than the print.
+FAINTEST_RULING = 28
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class RulingLines:
     mask: Pixels  # at the ink's scale
 
     def within(self, box: BBox) -> "RulingLines":
-        def clipped(rules: Boxes) -> Boxes:
-            cut = rules.clip(np.tile(box[:2], 2), np.tile(box[2:], 2))
+        def clipped(rulings: Boxes) -> Boxes:
+            cut = rulings.clip(np.tile(box[:2], 2), np.tile(box[2:], 2))
             return np.asarray(cut[(cut[:, 2:] > cut[:, :2]).all(axis=1)])
 
         return RulingLines(clipped(self.across), clipped(self.down), self.mask)
@@ -34,7 +34,7 @@ class RulingLines:
 
 def find_ruling_lines(ink: Ink, line_height: float) -> RulingLines:
     height = line_height * ink.scale
-    threshold = min(ink.threshold, max(FAINTEST_RULE, ink.threshold / 3))
+    threshold = min(ink.threshold, max(FAINTEST_RULING, ink.threshold / 3))
     marked = ink.stronger_than(threshold)
     solid = opened(marked, max(4, round(MOST_THICKNESS * height)))
     thin = marked & ~solid
@@ -52,13 +52,13 @@ def piece_boxes(mask: Pixels) -> Boxes:
     return boxes
 
 
-def ruled_grids(rules: RulingLines, scale: float) -> list[tuple[BBox, int]]:
-    """Each lattice of connected rules with at least two rows and two columns, and its cells."""
-    if len(rules.across) < 3 or len(rules.down) < 3:
+def ruled_grids(rulings: RulingLines, scale: float) -> list[tuple[BBox, int]]:
+    """Each lattice of ruling lines with at least two rows and two columns, and its cells."""
+    if len(rulings.across) < 3 or len(rulings.down) < 3:
         return []
     grids = []
-    for box in piece_boxes(rules.mask) / scale:
-        across, down = (found[centred_in(found, box)] for found in (rules.across, rules.down))
+    for box in piece_boxes(rulings.mask) / scale:
+        across, down = (found[centred_in(found, box)] for found in (rulings.across, rulings.down))
         if len(across) < 3 or len(down) < 3:
             continue
         # The lines of writing paper run on above and below a table that is drawn on it.
@@ -73,11 +73,11 @@ def ruled_grids(rules: RulingLines, scale: float) -> list[tuple[BBox, int]]:
     return grids
 
 
-def ruled_positions(rules: Boxes, least_length: float, height: float) -> list[float]:
-    """The heights at which horizontal rules add up to the length. Broken rules count whole."""
-    rules = rules[np.argsort(rules[:, 1] + rules[:, 3])]
-    middles = rules[:, 1::2].mean(axis=1)
-    levels = np.split(rules, np.flatnonzero(np.diff(middles) > 0.4 * height) + 1)
+def ruled_positions(rulings: Boxes, least_length: float, height: float) -> list[float]:
+    """The heights at which horizontal lines add up to the length. Broken lines count whole."""
+    rulings = rulings[np.argsort(rulings[:, 1] + rulings[:, 3])]
+    middles = rulings[:, 1::2].mean(axis=1)
+    levels = np.split(rulings, np.flatnonzero(np.diff(middles) > 0.4 * height) + 1)
     return [
         float(one[:, 1::2].mean()) for one in levels if (one[:, 2] - one[:, 0]).sum() > least_length
     ]

@@ -26,17 +26,17 @@ LARGER, HEAVIER, MORE_COLOURED = 1.3, 1.25, 40
 BODY_SAMPLES = 9
 
 
-def with_kinds_settled(sheet: PageImage, regions: list[Region]) -> list[Region]:
+def classify_blocks(image: PageImage, regions: list[Region]) -> list[Region]:
     """A form's rows each become a region, so that labels stay with their values."""
     prose = [line for region in regions if region.is_prose for line in region.lines]
     usual = prose or [line for region in regions for line in region.lines]
     body, height = usual[:: 1 + len(usual) // BODY_SAMPLES], line_height(usual)
-    weight = median(stroke_weight(sheet, [line]) for line in body) if body else 0.0
-    colour = colourfulness(sheet, body) if body else 0.0
+    weight = median(stroke_weight(image, [line]) for line in body) if body else 0.0
+    colour = colourfulness(image, body) if body else 0.0
 
     def stands_out(region: Region) -> bool:
-        heavy = stroke_weight(sheet, region.lines) > HEAVIER * weight
-        return heavy or colourfulness(sheet, region.lines) > colour + MORE_COLOURED
+        heavy = stroke_weight(image, region.lines) > HEAVIER * weight
+        return heavy or colourfulness(image, region.lines) > colour + MORE_COLOURED
 
     settled = []
     for region in regions:

@@ -13,8 +13,8 @@ from appliance.geometry.boxes import (
     width_of,
 )
 from appliance.layout.region import Region
-from appliance.ocr.lines import split_line
 from appliance.text.rows import Row, row_box, row_text
+from appliance.text.spacing import split_line
 
 EQUATION_NUMBER = re.compile(r"[(（]\s?[A-Z]?[.-]?\d{1,3}([.-]\d{1,3}){0,2}[a-z]?\s?[)）]")
 RELATION = re.compile(r"[=≡≈≃≅∼≠≤≥⩽⩾<>∝∈⊂⊆→⇒⇔↦]")
@@ -44,14 +44,14 @@ def looks_like_maths(text: str) -> bool:
     return bool(RELATION.search(text)) and variables >= 2 and word_share(text) < MOST_WORDS
 
 
-def with_formulas(regions: list[Region]) -> list[Region]:
+def detect_formulas(regions: list[Region]) -> list[Region]:
     """A formula's region holds its equation number as a line, but its box leaves that out."""
     if not any(r.kind == "formula" or RELATION.search(r.text) for r in regions):
         return regions
     parts = [part for region in regions for part in _set_apart(region)]
     numbers = [part for part in parts if EQUATION_NUMBER.fullmatch(part.text)]
     others = [part for part in parts if part not in numbers]
-    formulas, rest = _gathered(others, numbers)
+    formulas, rest = _gather(others, numbers)
     for number in numbers:
         beside = [formula for formula in formulas if _is_numbered_by(formula, number, rest)]
         if not beside:
@@ -81,7 +81,7 @@ def _set_apart(region: Region) -> list[Region]:
     runs: list[tuple[bool, list[Row]]] = []
     numbers = []
     for whole in region.rows:
-        row, number = _without_number(whole)
+        row, number = _split_off_number(whole)
         text = row_text(row) if row else ""
         inset = not region.is_prose or (
             bool(row) and row_box(row)[0] - region.bbox[0] > 1.5 * region.line_height
@@ -114,7 +114,7 @@ def _is_whole(text: str) -> bool:
     ) and not re.search(r"[\u3400-\u9fff]", text)
 
 
-def _without_number(row: Row) -> tuple[Row, Line | None]:
+def _split_off_number(row: Row) -> tuple[Row, Line | None]:
     last = row[-1]
     if EQUATION_NUMBER.fullmatch(last.text):
         return row[:-1], last
@@ -125,7 +125,7 @@ def _without_number(row: Row) -> tuple[Row, Line | None]:
     return row, None
 
 
-def _gathered(parts: list[Region], numbers: list[Region]) -> tuple[list[Region], list[Region]]:
+def _gather(parts: list[Region], numbers: list[Region]) -> tuple[list[Region], list[Region]]:
     """Join the pieces of one formula: fractions, limits and the halves that a wide gap parts."""
     formulas: list[Region] = []
     rest = [part for part in parts if part.kind != "formula"]
@@ -151,8 +151,10 @@ def _is_piece_of(piece: Region, formula: Region) -> bool:
     side_by_side = shared_height(piece.bbox, formula.bbox) > 0.4 * piece.line_height
     if side_by_side and shared_width(piece.bbox, formula.bbox) > -1.2 * height:
         return piece.kind == "formula" or word_share(piece.text) < MOST_WORDS
-    scrap = len(piece.text) < 10 and not word_share(piece.text) and piece.text not in ("and", "or")
-    return scrap and share_inside(piece.bbox, grown(formula.bbox, 0.6 * height)) > 0.3
+    fragment = (
+        len(piece.text) < 10 and not word_share(piece.text) and piece.text not in ("and", "or")
+    )
+    return fragment and share_inside(piece.bbox, grown(formula.bbox, 0.6 * height)) > 0.3
 
 
 def _is_numbered_by(formula: Region, number: Region, others: list[Region]) -> bool:

@@ -29,9 +29,9 @@ from appliance.text.rows import line_height
 
 # In line heights: anything smaller is an ornament, a bullet or a logo.
 LEAST_SIDE = 3.0
-# The share of a picture's box that ink other than text and rules must cover.
+# The share of a picture's box that ink other than text and ruling lines must cover.
 LEAST_INK = 0.004
-# And its share of all the ink there. A form has some, from boxes and thick rules.
+# And its share of all the ink there. A form has some, from boxes and thick ruling lines.
 LEAST_DRAWN = 0.2
 # With nothing from the layout network to support it, it takes this much.
 PLAIN_INK = 0.06
@@ -47,26 +47,26 @@ LEGEND_LENGTH = 16  # characters in one of a legend's entries
 _TICKS = re.compile(r"[-+\d\s.,:/%$€£¥年月日Q]+")
 
 
-def with_figures(
-    sheet: PageImage, regions: list[Region], pictures: NDArray[np.bool_], drawn: Pixels
+def detect_figures(
+    image: PageImage, regions: list[Region], pictures: NDArray[np.bool_], drawn: Pixels
 ) -> list[Region]:
-    """`drawn` is the ink that is neither text nor rules. What holds no picture becomes text."""
-    size = sheet.frame.size
+    """`drawn` is the ink besides text and ruling lines. What holds no picture becomes text."""
+    size = image.frame.size
     height = line_height([line for region in regions for line in region.lines])
     height = float(np.clip(height, max(size) / 120, max(size) / 50))
 
     def inked(box: BBox, share: float) -> bool:
-        patch = drawn[sheet.ink.within(box)]
+        patch = drawn[image.ink.within(box)]
         large = min(width_of(box), height_of(box)) > LEAST_SIDE * height
         if not (large and patch.size):
             return False
-        all_ink = cv2.countNonZero(sheet.ink.mask[sheet.ink.within(box)])
+        all_ink = cv2.countNonZero(image.ink.mask[image.ink.within(box)])
         return cv2.countNonZero(patch) > max(share * patch.size, LEAST_DRAWN * all_ink)
 
     seen = piece_boxes(opened(pictures.view(np.uint8), 5))
     proposed = [rounded(box) for box in seen * np.tile(size, 2) / len(pictures)]
     proposed += [region.bbox for region in regions if region.kind == "figure"]
-    drawings = [box for box in _drawings(sheet, drawn, height) if not _at_edge(box, size)]
+    drawings = [box for box in _drawings(image, drawn, height) if not _at_edge(box, size)]
     boxes = [box for box in proposed if inked(box, LEAST_INK) and not _is_border(box, size)]
     boxes = [union([box, *(d for d in drawings if share_inside(d, box) > 0.3)]) for box in boxes]
     boxes += [box for box in drawings if inked(box, PLAIN_INK)]
@@ -76,31 +76,31 @@ def with_figures(
 
     boxes = [box for box in boxes if all(share_inside(box, grid.bbox) < 0.5 for grid in grids)]
     figures = grids
-    whole = _merged([box for box in boxes if _covered(box, writing) < MOST_PROSE])
-    for box in (part for one in whole for part in _by_column(sheet, one, writing, drawn, height)):
+    whole = _merge([box for box in boxes if _covered(box, writing) < MOST_PROSE])
+    for box in (part for one in whole for part in _by_column(image, one, writing, drawn, height)):
         if _covered(box, writing) < MOST_PROSE:
-            figure, regions = _with_labels(box, regions, height)
+            figure, regions = _claim_labels(box, regions, height)
             figures.append(figure)
     return figures + [Region.of("text", r.lines) if r.kind == "figure" else r for r in regions]
 
 
-def _drawings(sheet: PageImage, drawn: Pixels, height: float) -> list[BBox]:
+def _drawings(image: PageImage, drawn: Pixels, height: float) -> list[BBox]:
     """Clusters of ink that is larger than letters, like the bars of a chart."""
-    cell = max(1, round(height * sheet.ink.scale / 4))
+    cell = max(1, round(height * image.ink.scale / 4))
     coarse = np.zeros((drawn.shape[0] // cell + 1, drawn.shape[1] // cell + 1), np.uint8)
     pieces = piece_boxes(drawn)
-    sizes = (pieces[:, 2:] - pieces[:, :2]) / (height * sheet.ink.scale)
+    sizes = (pieces[:, 2:] - pieces[:, :2]) / (height * image.ink.scale)
     for x0, y0, x1, y1 in pieces[(sizes.max(axis=1) > 1.2) & (sizes.min(axis=1) > 0.25)].astype(
         int
     ):
         if drawn[y0:y1, x0:x1].mean() > 0.03 * 255:  # not the corners of a frame or a sheet
             coarse[y0 // cell : y1 // cell + 1, x0 // cell : x1 // cell + 1] = 1
     clusters = piece_boxes(closed(coarse, round(4 * REACH)))
-    return [rounded(box) for box in clusters * cell / sheet.ink.scale]
+    return [rounded(box) for box in clusters * cell / image.ink.scale]
 
 
 def _by_column(
-    sheet: PageImage, box: BBox, writing: list[BBox], drawn: Pixels, height: float
+    image: PageImage, box: BBox, writing: list[BBox], drawn: Pixels, height: float
 ) -> list[BBox]:
     """Pictures that stand side by side in two columns of text are two."""
     x0, y0, x1, y1 = box
@@ -109,10 +109,10 @@ def _by_column(
         for line in writing
         if shared_height(line, box) > -COLUMN_REACH * height and shared_width(line, box) > 0
     ]
-    used = sheet.ink.mask[sheet.ink.within(box)].max(axis=0, initial=0) > 0
+    used = image.ink.mask[image.ink.within(box)].max(axis=0, initial=0) > 0
     for line in near:
-        used[sheet.ink.within((line[0] - x0, 0, line[2] - x0, 0))[1]] = True
-    middles = x0 + runs_in(~used).mean(axis=1) / sheet.ink.scale
+        used[image.ink.within((line[0] - x0, 0, line[2] - x0, 0))[1]] = True
+    middles = x0 + runs_in(~used).mean(axis=1) / image.ink.scale
     gutters = [
         round(x) for x in middles if any(b[2] < x for b in near) and any(b[0] > x for b in near)
     ]
@@ -121,8 +121,8 @@ def _by_column(
     parts = []
     for left, right in pairwise([x0, *gutters, x1]):
         x, y, width, tall = (
-            np.array(cv2.boundingRect(drawn[sheet.ink.within((left, y0, right, y1))]))
-            / sheet.ink.scale
+            np.array(cv2.boundingRect(drawn[image.ink.within((left, y0, right, y1))]))
+            / image.ink.scale
         )
         if min(width, tall) > height:
             parts.append(rounded((left + x, y0 + y, left + x + width, y0 + y + tall)))
@@ -149,7 +149,7 @@ def _covered(box: BBox, lines: list[BBox]) -> float:
     return sum(share_inside(line, box) * area_of(line) for line in lines) / area_of(box)
 
 
-def _merged(boxes: list[BBox]) -> list[BBox]:
+def _merge(boxes: list[BBox]) -> list[BBox]:
     merged: list[BBox] = []
     for box in sorted(boxes, key=area_of):
         while touching := [
@@ -161,7 +161,7 @@ def _merged(boxes: list[BBox]) -> list[BBox]:
     return merged
 
 
-def _with_labels(box: BBox, regions: list[Region], height: float) -> tuple[Region, list[Region]]:
+def _claim_labels(box: BBox, regions: list[Region], height: float) -> tuple[Region, list[Region]]:
     """The figure, and the regions that are left once it has taken its labels and lost its title."""
     free = [
         (region, line)

@@ -27,8 +27,8 @@ SHORT_LINE = 2.0
 OTHER_SIZE, OTHER_HEADING_SIZE = 1.45, 1.3
 
 
-def as_paragraphs(regions: list[Region]) -> list[Region]:
-    columns = [part for r in regions if r.kind in FLOWING for part in _without_margin_notes(r)]
+def form_paragraphs(regions: list[Region]) -> list[Region]:
+    columns = [part for r in regions if r.kind in FLOWING for part in _split_off_margin_notes(r)]
     flowing = [part for column in columns for part in _split(column)]
     joined: list[Region] = []
     for region in sorted(flowing, key=lambda region: region.bbox[1]):
@@ -45,7 +45,7 @@ def as_paragraphs(regions: list[Region]) -> list[Region]:
     return [r for r in regions if r.kind not in FLOWING] + joined
 
 
-def _without_margin_notes(region: Region) -> list[Region]:
+def _split_off_margin_notes(region: Region) -> list[Region]:
     """A tab, a note or a caption beside a paragraph is no part of its sentences."""
     if not region.is_prose or sum(len(row) > 1 for row in region.rows) < 2:
         return [region]

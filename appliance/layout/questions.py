@@ -11,19 +11,19 @@ REACH = 2.5  # line heights
 BRIEF, SENTENCE = 8, 40  # characters
 
 
-def with_options_attached(regions: list[Region]) -> list[Region]:
+def attach_options(regions: list[Region]) -> list[Region]:
     """Options that a picture parts from their question still stay with each other."""
     regions = sorted(regions, key=lambda region: region.bbox[1])
     count = len(regions)
     for question in list(filter(_is_question, regions)):
-        regions = _with_options_under(question, regions)
+        regions = _attach_options_under(question, regions)
     if len(regions) < count:  # elsewhere, such letters are as likely to be a receipt's tax classes
         for first in [r for r in regions if _are_options(r) and _has_letter(r)]:
-            regions = _with_options_under(first, regions)
+            regions = _attach_options_under(first, regions)
     return regions
 
 
-def _with_options_under(head: Region, regions: list[Region]) -> list[Region]:
+def _attach_options_under(head: Region, regions: list[Region]) -> list[Region]:
     while head.kind in ("text", "list_item") and head in regions:
         x0, y0, x1, y1 = head.bbox
         reach = (x0, y0, x1, y1 + round(REACH * head.line_height))

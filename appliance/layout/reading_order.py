@@ -1,4 +1,4 @@
-"""Reading order: columns for prose, rows for forms and receipts."""
+"""Reading order by recursive XY-cut: columns for prose, rows for forms and receipts."""
 
 import re
 from collections.abc import Callable
@@ -21,29 +21,29 @@ _VALUE = re.compile(r"\D{0,4}\d[\d\s.,:/%-]*\D{0,4}")
 _PLAIN = ("text", "list_item", "heading", "caption", "footnote")
 
 
-def in_reading_order(regions: list[Region]) -> list[Region]:
+def sort_by_reading_order(regions: list[Region]) -> list[Region]:
     """Regions that turn out to be the columns of a form come back as that form's rows."""
     height = line_height([line for region in regions for line in region.lines])
     headers = [region for region in regions if region.kind == "header"]
     footers = [region for region in regions if region.kind == "footer"]
     body = [region for region in regions if region.kind not in ("header", "footer")]
-    return [region for part in (headers, body, footers) for region in _ordered(part, height)]
+    return [region for part in (headers, body, footers) for region in _xy_cut(part, height)]
 
 
-def _ordered(regions: list[Region], height: float) -> list[Region]:
+def _xy_cut(regions: list[Region], height: float) -> list[Region]:
     if len(regions) < 2:
         return regions
     columns = _cut(regions, 0, height)
     if len(columns) > 1:
-        return [region for column in _with_forms_as_rows(columns, height) for region in column]
+        return [region for column in _order_columns(columns, height) for region in column]
     # A picture or a caption that the columns wrap round must not hide their gutter.
     insets = [region for region in regions if _is_wrapped(region, regions)]
     rest = [region for region in regions if region not in insets]
     if insets and len(_cut(rest, 0, height)) > 1:
-        return _with_insets(_ordered(rest, height), insets)
+        return _place_insets(_xy_cut(rest, height), insets)
     bands = _sections(_cut(regions, 1, height), height)
     if len(bands) > 1:
-        return [region for band in bands for region in _ordered(band, height)]
+        return [region for band in bands for region in _xy_cut(band, height)]
     if all(region.kind in _PLAIN and not region.is_prose for region in regions):
         return _as_rows(regions, height)  # a form's entries, grouped across each other
     # Something straddles every cut. Set aside the least that lets the rest be cut.
@@ -51,7 +51,7 @@ def _ordered(regions: list[Region], height: float) -> list[Region]:
     for count in range(1, min(len(regions) - 1, MOST_INSETS)):
         rest = inset[count:]
         if len(_cut(rest, 0, height)) > 1 or len(_cut(rest, 1, height)) > 1:
-            return _with_insets(_ordered(rest, height), inset[:count])
+            return _place_insets(_xy_cut(rest, height), inset[:count])
     return sorted(regions, key=lambda region: (round(region.bbox[1] / height), region.bbox[0]))
 
 
@@ -65,7 +65,7 @@ def _is_wrapped(region: Region, regions: list[Region]) -> bool:
     )
 
 
-def _with_insets(ordered: list[Region], insets: list[Region]) -> list[Region]:
+def _place_insets(ordered: list[Region], insets: list[Region]) -> list[Region]:
     """Each goes after the last region that starts above it and shares its column."""
     for inset in sorted(insets, key=lambda region: region.bbox[1]):
         x0, y0, x1, _ = inset.bbox
@@ -107,7 +107,7 @@ def _sections(bands: list[list[Region]], height: float) -> list[list[Region]]:
     return sections
 
 
-def _with_forms_as_rows(columns: list[list[Region]], height: float) -> list[list[Region]]:
+def _order_columns(columns: list[list[Region]], height: float) -> list[list[Region]]:
     groups = [[columns[0]]]
     for column in columns[1:]:
         left = [region for part in groups[-1] for region in part]
@@ -116,7 +116,7 @@ def _with_forms_as_rows(columns: list[list[Region]], height: float) -> list[list
         else:
             groups.append([column])
     return [
-        _ordered(group[0], height)
+        _xy_cut(group[0], height)
         if len(group) == 1
         else _as_rows([r for c in group for r in c], height)
         for group in groups

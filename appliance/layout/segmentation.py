@@ -4,13 +4,13 @@ import numpy as np
 
 from appliance.document import Line
 from appliance.imaging.ruling_lines import RulingLines
-from appliance.layout.classification import with_kinds_settled
-from appliance.layout.display_formulas import with_formulas
-from appliance.layout.figures import with_figures
-from appliance.layout.paragraphs import as_paragraphs
-from appliance.layout.questions import with_options_attached
+from appliance.layout.classification import classify_blocks
+from appliance.layout.display_formulas import detect_formulas
+from appliance.layout.figures import detect_figures
+from appliance.layout.paragraphs import form_paragraphs
+from appliance.layout.questions import attach_options
 from appliance.layout.region import Region, linked_groups, without
-from appliance.layout.table_detection import with_tables
+from appliance.layout.table_detection import detect_tables
 from appliance.models.layout import KINDS, Analysis
 from appliance.pixels import Pixels
 from appliance.preprocess.page_image import PageImage
@@ -25,20 +25,18 @@ TITLE_SIZE = 1.28
 
 
 def find_regions(
-    analysis: Analysis, sheet: PageImage, lines: list[Line], rules: RulingLines, drawn: Pixels
+    analysis: Analysis, image: PageImage, lines: list[Line], rulings: RulingLines, drawn: Pixels
 ) -> list[Region]:
-    """`drawn` is the ink that is neither text nor rules."""
+    """`drawn` is the ink that is neither text nor ruling lines."""
     body = line_height(lines)
-    links = analysis.links[analysis.togetherness > TOGETHER].tolist()
+    links = analysis.links[analysis.edge_probabilities > TOGETHER].tolist()
     groups = (_region(analysis, lines, members) for members in linked_groups(len(lines), links))
-    regions = [
-        part for group in groups for part in _furniture_checked(group, sheet.frame.size, body)
-    ]
-    regions = _without_false_footers(regions)
-    regions = with_tables(regions, rules, sheet.ink.scale)
-    regions = with_figures(sheet, regions, analysis.pictures, drawn)
-    regions = as_paragraphs(with_formulas(regions))
-    return with_options_attached(with_kinds_settled(sheet, regions))
+    regions = [part for group in groups for part in _check_furniture(group, image.frame.size, body)]
+    regions = _demote_false_footers(regions)
+    regions = detect_tables(regions, rulings, image.ink.scale)
+    regions = detect_figures(image, regions, analysis.pictures, drawn)
+    regions = form_paragraphs(detect_formulas(regions))
+    return attach_options(classify_blocks(image, regions))
 
 
 def _region(analysis: Analysis, lines: list[Line], members: list[int]) -> Region:
@@ -47,7 +45,7 @@ def _region(analysis: Analysis, lines: list[Line], members: list[int]) -> Region
     return Region.of(KINDS[int(votes.argmax())], own)
 
 
-def _furniture_checked(region: Region, size: tuple[int, int], body: float) -> list[Region]:
+def _check_furniture(region: Region, size: tuple[int, int], body: float) -> list[Region]:
     """A header or footer stays one only where its place and its type allow."""
     if region.kind not in ("header", "footer"):
         return [region]
@@ -66,7 +64,7 @@ def _furniture_checked(region: Region, size: tuple[int, int], body: float) -> li
     return [Region.of("footer" if y0 > 1 - FURNITURE_ZONE or numbering else "text", region.lines)]
 
 
-def _without_false_footers(regions: list[Region]) -> list[Region]:
+def _demote_false_footers(regions: list[Region]) -> list[Region]:
     """What stands level with the body, like the second of two signatures, belongs to it."""
     foot = max(
         (

@@ -1,7 +1,7 @@
 """Where a page's tables begin and end.
 
 The layout network knows the tables of reports. On invoices and forms it misses some and runs
-others into the addresses and totals beside them, so rules and alignment have the last word.
+others into the addresses and totals beside them, so ruling lines and alignment have the last word.
 """
 
 from itertools import pairwise
@@ -37,13 +37,13 @@ LEAST_ROWS = LEAST_COLUMNS = 3
 MOST_PITCH = 3.5  # line heights
 
 
-def with_tables(regions: list[Region], rules: RulingLines, scale: float) -> list[Region]:
+def detect_tables(regions: list[Region], rulings: RulingLines, scale: float) -> list[Region]:
     """An empty lattice comes back as a figure without lines."""
     regions = [part for region in regions for part in _side_by_side(region)]
-    regions = [part for region in regions for part in _trimmed(region)]
-    for box, cells in ruled_grids(rules, scale):
-        regions = _with_lattice(regions, box, cells)
-    return _with_stray_cells(_with_aligned_rows(regions))
+    regions = [part for region in regions for part in _trim(region)]
+    for box, cells in ruled_grids(rulings, scale):
+        regions = _claim_lattice(regions, box, cells)
+    return _absorb_loose_cells(_claim_aligned_rows(regions))
 
 
 def _side_by_side(region: Region) -> list[Region]:
@@ -66,7 +66,7 @@ def _stands_alone(side: Region) -> bool:
     return len(side.rows) > 5 and (len(side.lines) > 1.2 * len(side.rows) or side.is_prose)
 
 
-def _trimmed(region: Region) -> list[Region]:
+def _trim(region: Region) -> list[Region]:
     """The table proper, and as text whatever was grouped with it above and below."""
     if region.kind != "table":
         return [region]
@@ -105,8 +105,8 @@ def _columns_of(rows: list[Row]) -> list[Region]:
     return columns
 
 
-def _with_lattice(regions: list[Region], box: BBox, cells: int) -> list[Region]:
-    """A lattice of rules with text in its cells is a table, whatever the network took it for."""
+def _claim_lattice(regions: list[Region], box: BBox, cells: int) -> list[Region]:
+    """A ruled lattice with text in its cells is a table, whatever the network took it for."""
     everything = [line for region in regions for line in region.lines]
     inside = [
         everything[number] for number in np.flatnonzero(centred_in(boxes_of(everything), box))
@@ -116,14 +116,12 @@ def _with_lattice(regions: list[Region], box: BBox, cells: int) -> list[Region]:
     if len(inside) < max(4, 0.3 * cells):
         return regions
     rest = [
-        part
-        for r in without(regions, inside)
-        for part in (_trimmed(r) if r not in regions else [r])
+        part for r in without(regions, inside) for part in (_trim(r) if r not in regions else [r])
     ]
     return [*rest, Region("table", inside, box)]
 
 
-def _with_aligned_rows(regions: list[Region]) -> list[Region]:
+def _claim_aligned_rows(regions: list[Region]) -> list[Region]:
     loose = [
         x for r in regions if r.kind in (*FLOWING, "figure") and not r.is_prose for x in r.lines
     ]
@@ -151,7 +149,7 @@ def _lines_up(above: Row, row: Row) -> bool:
     return close and under >= max(LEAST_COLUMNS, SAME_COLUMNS * max(len(above), len(row)))
 
 
-def _with_stray_cells(regions: list[Region]) -> list[Region]:
+def _absorb_loose_cells(regions: list[Region]) -> list[Region]:
     """The network leaves some cells out of a table, and splits some tables in two."""
     for table in sorted(regions, key=lambda region: -len(region.lines)):
         if table.kind != "table" or table not in regions:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from appliance.document import BBox, Block
 from appliance.geometry.boxes import share_inside, window
 from appliance.imaging.morphology import box_of, dilated, eroded, opened, outlines, padded, reduced
-from appliance.marks.dot_matrix import redrawn
+from appliance.marks.dot_matrix import redraw_code
 from appliance.pixels import Pixels, resized, to_grey
 
 _SMALL_PAGE = 500_000  # pixels; searched whole, since a code may fill it
@@ -45,11 +45,11 @@ def _patches(pixels: Pixels) -> list[tuple[BBox, float]]:
     if width * height <= _SMALL_PAGE:
         return [((0, 0, width, height), 1.0)]
     zoom = (_COARSE_PAGE / (width * height)) ** 0.5
-    fine, coarse = _mottled(pixels, _FINE_CELLS), _mottled(pixels, _COARSE_CELLS)
+    fine, coarse = _find_mottled(pixels, _FINE_CELLS), _find_mottled(pixels, _COARSE_CELLS)
     return [(patch, 1.0) for patch in fine] + [(patch, zoom) for patch in coarse]
 
 
-def _mottled(pixels: Pixels, cells: int) -> list[BBox]:
+def _find_mottled(pixels: Pixels, cells: int) -> list[BBox]:
     height, width = pixels.shape[:2]
     scale = (cells / (width * height)) ** 0.5
     grid = max(1, round(width * scale)), max(1, round(height * scale))
@@ -83,7 +83,7 @@ def _decode(pixels: Pixels, patch: BBox, zoom: float) -> Iterator[Block]:
     grey = np.ascontiguousarray(to_grey(crop))
     codes = zxingcpp.read_barcodes(grey, try_invert=False)
     if not codes and zoom == 1:
-        yield from _dotted(grey, patch, pixels)
+        yield from _decode_dotted(grey, patch, pixels)
         if grey.size < _FINE_PATCH:
             zoom = 2
             larger = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
@@ -94,8 +94,8 @@ def _decode(pixels: Pixels, patch: BBox, zoom: float) -> Iterator[Block]:
         yield _block(code, np.array(corners) // zoom + patch[:2], pixels)
 
 
-def _dotted(grey: Pixels, patch: BBox, pixels: Pixels) -> Iterator[Block]:
-    for picture, corners in redrawn(grey):
+def _decode_dotted(grey: Pixels, patch: BBox, pixels: Pixels) -> Iterator[Block]:
+    for picture, corners in redraw_code(grey):
         for code in zxingcpp.read_barcodes(picture, zxingcpp.BarcodeFormat.QRCode):
             yield _block(code, corners + patch[:2], pixels)
             return

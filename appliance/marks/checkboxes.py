@@ -60,7 +60,7 @@ def find_checkboxes(pixels: Pixels, lines: list[Line]) -> tuple[list[Checkbox], 
             checkboxes += found
             spaced |= beside
     return checkboxes, [
-        _rebuilt(line, spaced[number]) if number in spaced else line
+        _rebuild(line, spaced[number]) if number in spaced else line
         for number, line in enumerate(lines)
     ]
 
@@ -96,15 +96,15 @@ def _read_row(row: list[Square], lines: dict[int, list[_Spaced]]) -> list[Checkb
     words.sort(key=lambda pair: pair[0].bbox[0])
     squares = [s for s in row if not _in_comb(s, row) and not _is_letter(s, words, len(row) > 1)]
     for square in squares:
-        words = _without_guess(words, square.bbox)
+        words = _drop_guess(words, square.bbox)
     checkboxes = []
     for square, label in zip(squares, _labels(squares, words), strict=True):
         if not label:
             continue
         host = min(lines, key=lambda number: _distance(lines[number], square.bbox, label))
         for number, line in lines.items():
-            lines[number] = _without_guess(line, square.bbox, keep_if_alone=number != host)
-        lines[host] = _with_symbol(lines[host], square)
+            lines[number] = _drop_guess(line, square.bbox, keep_if_alone=number != host)
+        lines[host] = _insert_symbol(lines[host], square)
         checkboxes.append(Checkbox(square.bbox, square.marked, _text(label)))
     return checkboxes
 
@@ -117,7 +117,7 @@ def _in_comb(square: Square, row: list[Square]) -> bool:
     )
 
 
-def _is_letter(square: Square, words: list[_Spaced], has_company: bool) -> bool:
+def _is_letter(square: Square, words: list[_Spaced], has_neighbours: bool) -> bool:
     box, side = square.bbox, width_of(square.bbox)
     touching = [word for word, _ in words if shared_width(word.bbox, box) > 0]
     if any(word.text in _SHAPES for word in touching):
@@ -134,7 +134,7 @@ def _is_letter(square: Square, words: list[_Spaced], has_company: bool) -> bool:
         around = _text(words[max(0, position - 1) : position + 2])
         if guess == "口":
             return bool(_WORDS_WITH_MOUTH.search(around)) or not (
-                has_company or _stands_apart(box, words, position)
+                has_neighbours or _stands_apart(box, words, position)
             )
         if is_wide(guess) and guess not in _SYMBOLS:
             return word.confidence >= _SURE or guess not in _ENCLOSED
@@ -158,7 +158,7 @@ def _is_guess(text: str) -> bool:
     return text[0] in _LOOKALIKES and len(text) > 2 and text[1:].istitle()
 
 
-def _without_guess(line: list[_Spaced], box: BBox, keep_if_alone: bool = False) -> list[_Spaced]:
+def _drop_guess(line: list[_Spaced], box: BBox, keep_if_alone: bool = False) -> list[_Spaced]:
     side, kept = width_of(box), []
     for word, space in line:
         _, y0, x1, y1 = word.bbox
@@ -210,7 +210,7 @@ def _distance(line: list[_Spaced], box: BBox, label: list[_Spaced]) -> tuple[int
     return not holds, -shared_width(extent, union(word.bbox for word, _ in label))
 
 
-def _with_symbol(line: list[_Spaced], square: Square) -> list[_Spaced]:
+def _insert_symbol(line: list[_Spaced], square: Square) -> list[_Spaced]:
     symbol = Word(TICKED if square.marked else EMPTY, square.bbox, 1.0)
     at = sum(word.bbox[0] + word.bbox[2] < square.bbox[0] + square.bbox[2] for word, _ in line)
     before = [*line[: at - 1], (line[at - 1][0], " ")] if at else []
@@ -221,6 +221,6 @@ def _text(words: list[_Spaced]) -> str:
     return "".join(word.text + space for word, space in words).strip()
 
 
-def _rebuilt(line: Line, spaced: list[_Spaced]) -> Line:
+def _rebuild(line: Line, spaced: list[_Spaced]) -> Line:
     words = [word for word, _ in spaced]
     return Line(_text(spaced), union(word.bbox for word in words), line.confidence, words)

@@ -23,8 +23,8 @@ from appliance.imaging.morphology import (
     reduced,
     traced,
 )
-from appliance.marks.ink_separation import LEAST_CHROMA, Inks, balanced
-from appliance.marks.lettering import levelled, unrolled
+from appliance.marks.ink_separation import LEAST_CHROMA, Inks, balance_white
+from appliance.marks.lettering import level_lettering, unroll_lettering
 from appliance.marks.overprints import Overprint, find_overprints
 from appliance.marks.rings import Ring, find_rings
 from appliance.pixels import Pixels
@@ -60,9 +60,9 @@ def lift_marks(pixels: Pixels) -> tuple[Pixels, list[Mark]]:
             page = page.copy() if page is pixels else page
             box, own = _lift(pixels, page, region, channel, scale)
             if isinstance(shape, Ring):
-                picture = unrolled(own, shape.enlarged(1 / scale, box[:2]))
+                picture = unroll_lettering(own, shape.enlarged(1 / scale, box[:2]))
             else:
-                picture = levelled(own, shape.tilt)
+                picture = level_lettering(own, shape.tilt)
             stamped = isinstance(shape, Ring) or shape.framed
             marks.append(Mark("stamp" if stamped else "pen", box, 255 - picture))
     return page, marks
@@ -99,7 +99,7 @@ def _lift(
     crop = pixels[window(box)]
     size = crop.shape[1], crop.shape[0]
     inside = cv2.resize(region[window(box_of(region))], size, interpolation=cv2.INTER_NEAREST) > 0
-    even, paper = balanced(crop)
+    even, paper = balance_white(crop)
     planes = cv2.split(even)
     clear = np.asarray(planes[channel])
     lean = cv2.subtract(clear, cv2.min(planes[channel - 1], planes[channel - 2]))

@@ -29,7 +29,7 @@ _LEVELS = (0.5, 0.4, 0.6)  # of the way from paper to ink: a starved ribbon is p
 Floats = NDArray[np.float32]
 
 
-def redrawn(grey: Pixels) -> Iterator[tuple[Pixels, Points]]:
+def redraw_code(grey: Pixels) -> Iterator[tuple[Pixels, Points]]:
     """Clean pictures of the code in a patch, one for each level of ink, and its corners."""
     corners = _square(grey)
     if corners is None:
@@ -41,7 +41,7 @@ def redrawn(grey: Pixels) -> Iterator[tuple[Pixels, Points]]:
             return
         modules = _modules(_flat(ink, corners, size, _STEPS), size)
         for level in _LEVELS:
-            light = np.pad(_with_finders(modules < level), _QUIET_ZONE, constant_values=True)
+            light = np.pad(_redraw_finders(modules < level), _QUIET_ZONE, constant_values=True)
             yield np.kron(light, np.full((3, 3), 255, np.uint8)).astype(np.uint8), corners
 
 
@@ -52,18 +52,20 @@ def _square(grey: Pixels) -> Points | None:
         return None
     _, dark = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
     ink = np.pad(np.asarray(dark, np.uint8), 1, constant_values=1)
-    cv2.floodFill(ink, None, (0, 0), 0)  # rules and letters that run out of the patch
-    blots = outlines(closed(ink[1:-1, 1:-1], side // 16), least_points=4 * _LEAST_SIDE)
-    if not blots:
+    cv2.floodFill(ink, None, (0, 0), 0)  # ruling lines and letters that run out of the patch
+    components = outlines(closed(ink[1:-1, 1:-1], side // 16), least_points=4 * _LEAST_SIDE)
+    if not components:
         return None
-    blot = filled(max(blots, key=cv2.contourArea), grey)
-    blot &= dilated(opened(blot, side // 4), side // 16)  # without any print that touches it
-    if not blot.any() or len(hull := cv2.convexHull(np.vstack(outlines(blot)))) < 4:
+    component = filled(max(components, key=cv2.contourArea), grey)
+    component &= dilated(
+        opened(component, side // 4), side // 16
+    )  # without any print that touches it
+    if not component.any() or len(hull := cv2.convexHull(np.vstack(outlines(component)))) < 4:
         return None
     corners = np.asarray(cv2.approxPolyN(hull, 4), np.int32).reshape(-1, 2)
     sides = np.linalg.norm(corners - np.roll(corners, 1, axis=0), axis=1)
     square = sides.max() < _MOST_OBLONG * sides.min() and sides.min() >= _LEAST_SIDE
-    return corners if square and blot.sum() > _LEAST_FILL * cv2.contourArea(corners) else None
+    return corners if square and component.sum() > _LEAST_FILL * cv2.contourArea(corners) else None
 
 
 def _flat(ink: Floats, corners: Points, size: int, steps: int) -> Floats:
@@ -84,7 +86,7 @@ def _likeness(flat: Floats, size: int) -> float:
     return float(np.mean(sorted(scores)[1:]))
 
 
-def _with_finders(light: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _redraw_finders(light: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The finder squares hold no data, so they are simply drawn afresh."""
     wrong = [(np.rot90(light, turn)[:7, :7] == _FINDER).sum() for turn in range(4)]
     for turn in np.argsort(wrong)[:3].tolist():

@@ -21,7 +21,7 @@ _MOST_HIDDEN = 24  # letter heights of a line that a mark may cover
 _LETTER_HEIGHTS = (4, 40)  # pixels at about 100 dpi
 
 
-def balanced(pixels: Pixels) -> tuple[Pixels, NDArray[np.float64]]:
+def balance_white(pixels: Pixels) -> tuple[Pixels, NDArray[np.float64]]:
     """The picture as it would be on white paper, and the colour of its own paper."""
     step = max(1, round((pixels.size / 12_000) ** 0.5))
     sample = pixels[::step, ::step].reshape(-1, 3)
@@ -38,7 +38,7 @@ def _extremes(planes: list[Pixels]) -> tuple[Pixels, Pixels]:
 class Inks:
     def __init__(self, pixels: Pixels) -> None:
         self.pixels = pixels
-        self.planes = [np.asarray(plane, np.uint8) for plane in cv2.split(balanced(pixels)[0])]
+        self.planes = [np.asarray(plane, np.uint8) for plane in cv2.split(balance_white(pixels)[0])]
         self.lightest, self._darkest = _extremes(self.planes)
         self.coloured: Mask = (self.lightest - self._darkest > LEAST_CHROMA).view(np.uint8)
         if self.coloured.any():

@@ -16,7 +16,7 @@ _UPRIGHT_BIAS = 0.2  # of the mean ink; most seals are stamped roughly the right
 _RIM_INK = 0.6  # of the way round; lettering never reaches this, and a rim does
 
 
-def levelled(ink: Pixels, tilt: float) -> Pixels:
+def level_lettering(ink: Pixels, tilt: float) -> Pixels:
     """Undo a clockwise tilt in degrees, and trim to the ink with a small margin."""
     height, width = ink.shape
     side = round(float(np.hypot(width, height)))
@@ -26,7 +26,7 @@ def levelled(ink: Pixels, tilt: float) -> Pixels:
     return np.pad(level[window(box_of(level))], side // 20 + 1)
 
 
-def unrolled(ink: Pixels, ring: Ring) -> Pixels:
+def unroll_lettering(ink: Pixels, ring: Ring) -> Pixels:
     """A seal's rim lettering as one straight line, above what is written in its middle."""
     length = round(np.pi * (ring.long + ring.short) * (1 - _LETTERING_DEPTH))
     angles = np.linspace(0, 2 * np.pi, length, endpoint=False) + np.pi / 2 - ring.tilt
@@ -47,7 +47,7 @@ def unrolled(ink: Pixels, ring: Ring) -> Pixels:
     tilt = 360 * start / length
     if is_oval:  # its axis is surer than its gap
         tilt += (np.degrees(ring.tilt) - tilt + 90) % 180 - 90
-    parts = line, levelled(ink * middle, tilt)
+    parts = line, level_lettering(ink * middle, tilt)
     width = max(part.shape[1] for part in parts)
     return np.vstack([np.pad(part, ((0, 0), (0, width - part.shape[1]))) for part in parts])
 

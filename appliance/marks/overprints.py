@@ -27,7 +27,7 @@ from appliance.imaging.morphology import (
 from appliance.marks.ink_separation import BLACK, Inks
 
 # On a page reduced to about 100 dpi.
-_RULE_PIXELS = 301
+_RULING_PIXELS = 301
 _JOIN_PIXELS = 13, 5  # across and down: the gaps within a word or a stamp
 _LEAST_OUTLINE_PIXELS = 120  # round a short word
 _STROKE_PIXELS = 9  # wider than a pen's or a stamp's line
@@ -39,7 +39,7 @@ _PALEST = 200  # grey levels; paler is a highlighter, which hides nothing
 # Shares of a cluster's ink, unless said otherwise.
 _MOST_SOLID = 0.2  # more is a tint, a highlighter, a logo or a photo
 _LEAST_PAPER = 0.5  # of the area round it
-_MOST_STRAIGHT = 0.75  # more is a rule or a printed frame
+_MOST_STRAIGHT = 0.75  # more is a ruling line or a printed frame
 _MOST_FRINGE = 0.35  # next to another colour; more is the rainbow edge of black text
 _IN_THE_PRINT = 0.15
 _LEAST_CROSSINGS = 4  # a signature or an answer may touch its label, but not run through a line
@@ -68,23 +68,21 @@ def find_overprints(ink: Mask, inks: Inks) -> Iterator[Overprint]:
     frame, direction = Frame.of(ink), inks.direction()
     if abs(direction) > _LEVEL_ENOUGH:
         frame = frame.turned(-direction)
-        clusters = _clusters(
-            _warped(ink, frame.from_scan, frame.size), Inks(frame.draw(inks.pixels))
-        )
+        clusters = _clusters(_warp(ink, frame.from_scan, frame.size), Inks(frame.draw(inks.pixels)))
     for cluster in filter(_Cluster.was_added, clusters):
         region = np.zeros(frame.size[::-1], np.uint8)
         region[cluster.area] = dilated(cluster.ink, _STROKE_PIXELS)
-        region = _warped(region, frame.to_scan, (ink.shape[1], ink.shape[0]))
+        region = _warp(region, frame.to_scan, (ink.shape[1], ink.shape[0]))
         yield Overprint(region, cluster.framed, cluster.tilt + direction)
 
 
-def _warped(mask: Mask, transform: Matrix, size: tuple[int, int]) -> Mask:
+def _warp(mask: Mask, transform: Matrix, size: tuple[int, int]) -> Mask:
     return np.asarray(cv2.warpPerspective(mask, transform, size, flags=cv2.INTER_NEAREST), np.uint8)
 
 
 def _clusters(ink: Mask, inks: Inks) -> list["_Cluster"]:
-    # Printed rules would tie all the colour of a form into one cluster.
-    loose = ink & ~dilated(straight_runs(ink, _RULE_PIXELS), 3)
+    # Printed ruling lines would tie all the colour of a form into one cluster.
+    loose = ink & ~dilated(straight_runs(ink, _RULING_PIXELS), 3)
     clusters = []
     for outline in outlines(dilated(loose, *_JOIN_PIXELS), least_points=_LEAST_OUTLINE_PIXELS):
         x0, y0, _, _ = box = padded(box_of(outline), _JOIN_PIXELS[0], ink)
@@ -169,7 +167,7 @@ class _Cluster:
         return bool(rounded and text >= _LEAST_TEXT_INSIDE and self._share(dilated(loop, 7)) > 0.7)
 
     def _is_margin_note(self) -> bool:
-        """Slanted writing beside the print. An answer on a form rests on a rule, or by a label."""
+        """Slanted writing beside the print. A form's answer rests on a line, or by a label."""
         black, columns = self._inks.black, self.area[1]
         left, right = np.percentile(np.flatnonzero(black.sum(axis=0) > 1), (1, 99))
         margin = _WIDEST_MARGIN * black.shape[1]

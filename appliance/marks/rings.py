@@ -11,9 +11,9 @@ from appliance.imaging.morphology import Mask, Points, box_of, dilated, outlines
 
 # Lengths are in pixels of a page reduced to about 100 dpi.
 _LEAST_RADIUS = 24  # a seal 12 mm across
-_RULE_LENGTH = 71  # longer than the straightest part of a rim
+_RULING_LENGTH = 71  # longer than the straightest part of a rim
 _MOST_OVAL = 1.9
-_MOST_BLOTS = 24  # the largest; a page with more is a picture
+_MOST_COMPONENTS = 24  # the largest; a page with more is a picture
 _SMOOTH_STEPS = 4
 _MOST_BRIDGED = 0.02  # of the page; with more ink, bridging only runs print together
 _TRIALS = 48
@@ -60,7 +60,7 @@ class Ring:
 
 def find_rings(mask: Mask, gaps: int = 0) -> list[Ring]:
     """The rims that have lettering inside them. Breaks up to `gaps` long are bridged."""
-    curved = mask & ~straight_runs(mask, _RULE_LENGTH)
+    curved = mask & ~straight_runs(mask, _RULING_LENGTH)
     rings: list[Ring] = []
     _add_rings(rings, mask, curved)
     if gaps and cv2.countNonZero(curved) < _MOST_BRIDGED * curved.size:
@@ -70,14 +70,14 @@ def find_rings(mask: Mask, gaps: int = 0) -> list[Ring]:
 
 def _add_rings(rings: list[Ring], mask: Mask, curved: Mask) -> None:
     bridged = curved | mask
-    blots = [
+    components = [
         points
         for points in outlines(curved, least_points=4 * _LEAST_RADIUS, holes=True)
         if min(cv2.boundingRect(points)[2:]) >= _LEAST_RADIUS
     ]
     # Widest first, so that a rim is tried before the lettering inside it.
-    blots.sort(key=lambda points: -min(cv2.boundingRect(points)[2:]))
-    for points in map(_smooth, blots[:_MOST_BLOTS]):
+    components.sort(key=lambda points: -min(cv2.boundingRect(points)[2:]))
+    for points in map(_smooth, components[:_MOST_COMPONENTS]):
         while len(points := _outside(points, rings)) >= 2 * _LEAST_RADIUS:  # seals may overlap
             ring = _best_ring(mask, bridged, points)
             if ring is None or not _is_seal(mask, ring) or any(_same(ring, r) for r in rings):
@@ -117,7 +117,7 @@ def _best_ring(mask: Mask, bridged: Mask, points: Points) -> Ring | None:
         return None
     best = rings[int(np.argmax(_edge_shares(bridged, rings)))]
     for reach in 6, 5, 3, 3:
-        best = _snapped(mask, best, reach)
+        best = _snap(mask, best, reach)
     return best
 
 
@@ -154,7 +154,7 @@ def _edge_shares(mask: Mask, rings: list[Ring]) -> Floats:
     return np.asarray((inside & ~_ink_at(mask, *together.points(angles, -2.5))).mean(axis=1))
 
 
-def _snapped(mask: Mask, ring: Ring, reach: int) -> Ring:
+def _snap(mask: Mask, ring: Ring, reach: int) -> Ring:
     """Fit again to the outermost ink near the rim, leaving out where print runs on outwards."""
     x, y = ring.points(_ANGLES, np.arange(-reach, reach + 1.0)[:, None])
     ink = _ink_at(mask, x, y)

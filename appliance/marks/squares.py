@@ -44,7 +44,7 @@ def find_squares(pixels: Pixels, line_height: float) -> list[Square]:
     frames = straight_runs(ink, max(5, int(shortest)))
     squares = []
     for outline in outlines(frames, least_points=int(3.5 * shortest), holes=True):
-        # The sign tells a blot from a hole, such as a table's cell or the inside of a square.
+        # The sign tells a component from a hole, such as a table's cell or the inside of a square.
         area = -cv2.contourArea(outline, oriented=True)
         if area * _OVERSHOT <= (shortest - 1) ** 2:
             continue

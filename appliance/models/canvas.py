@@ -37,7 +37,7 @@ class Canvases:
     def read(self, lengths: Sequence[int], draw: Callable[[int], Pixels]) -> list[Steps]:
         """`draw` gives the image of a line by its number, `lengths[number]` steps long."""
         windows = [one for line in enumerate(lengths) for one in self._windows(*line)]
-        plans = self._packed(windows)
+        plans = self._pack(windows)
         drawn = lru_cache(maxsize=2 * self._most_lines)(draw)
         # Lines are cut while earlier canvases are being read.
         outputs = self._graph.run(self._canvas(plan, drawn) for plan in plans)
@@ -57,7 +57,7 @@ class Canvases:
         for start in range(0, max(1, length - OVERLAP), room - OVERLAP):
             yield _Window(line, start, min(room, length - start))
 
-    def _packed(self, windows: list[_Window]) -> list[dict[_Window, int]]:
+    def _pack(self, windows: list[_Window]) -> list[dict[_Window, int]]:
         """The place of each window on each canvas: the longest that still fits comes next."""
         waiting: list[list[_Window]] = [[] for _ in range(self._steps)]
         for window in reversed(windows):

@@ -1,4 +1,4 @@
-"""The detector: every line of text on a page, as a strip."""
+"""The detector: every line of text on a page, as a polygon."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ GROWTH = 1.1
 END_GROWTH = 1.5  # more at the ends, where a sign or a point must not be cut off
 # A long line whose core strays from straight by this share of its thickness is followed.
 BENT = 0.35
-BENT_POSTS = 9
+BENT_POINTS = 9
 
 
 class Detector:
@@ -52,14 +52,14 @@ class Detector:
         """Level lines run left to right and upright ones top to bottom, in no special order."""
         height, width = pixels.shape[:2]
         scale = _scale(width * height, (ink or Ink(pixels)).glyph_size)
-        size = _fitted(width * scale), _fitted(height * scale)
+        size = _fit_side(width * scale), _fit_side(height * scale)
         text = self._text_probability(to_rgb(resized(pixels, *size)))
         outlines, _ = cv2.findContours(
             (text > TEXT_PROBABILITY).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
         )
         to_page = np.array([width / size[0], height / size[1]])
         cores = (_core(text, np.asarray(outline)) for outline in outlines)
-        return [LinePolygon(_posts(core) * to_page) for core in cores if core is not None]
+        return [LinePolygon(_polygon_points(core) * to_page) for core in cores if core is not None]
 
     def _text_probability(self, image: Pixels) -> NDArray[np.float32]:
         height, width = image.shape[:2]
@@ -95,7 +95,7 @@ def _reaches(length: float) -> Iterator[tuple[int, int, int]]:
             yield count * side - (count - 1) * 2 * TILE_MARGIN, side, count
 
 
-def _fitted(length: float) -> int:
+def _fit_side(length: float) -> int:
     fitting = min(reach for reach, _, _ in _reaches(length) if reach >= LEAST_STRETCH * length)
     return fitting if fitting < MOST_STRETCH * length else max(1, round(length))
 
@@ -120,7 +120,7 @@ def _core(text: NDArray[np.float32], outline: NDArray[np.int32]) -> Points | Non
     return np.ascontiguousarray(points.T + np.array([[x + 0.5], [y + 0.5]]))
 
 
-def _posts(core: Points) -> Points:
+def _polygon_points(core: Points) -> Points:
     centre = core.sum(axis=1) / core.shape[1]
     xs, ys = core - centre[:, None]
     xx, yy, xy = xs @ xs, ys @ ys, xs @ ys
@@ -141,7 +141,7 @@ def _posts(core: Points) -> Points:
     thickness = min(np.ptp(across) + 1, 1.2 * mean_thickness + 0.5)
     growth = GROWTH * length * thickness / (2 * (length + thickness))
     stations = np.linspace(
-        start - END_GROWTH * growth, end + END_GROWTH * growth, 2 if curve is None else BENT_POSTS
+        start - END_GROWTH * growth, end + END_GROWTH * growth, 2 if curve is None else BENT_POINTS
     )
     middle = centre + stations[:, None] * ahead
     if curve is not None:

@@ -57,7 +57,7 @@ class PageMaps:
 class Analysis:
     kinds: Floats  # (lines, KINDS): probabilities
     links: NDArray[np.int64]  # (links, 2): pairs of neighbouring lines
-    togetherness: Floats  # for each link, the probability of one block
+    edge_probabilities: Floats  # for each link, the probability of one block
     pictures: NDArray[np.bool_]  # (SIDE, SIDE) over the page
 
 
@@ -69,7 +69,7 @@ class LayoutModel:
         settings = msgspec.yaml.decode((NETWORKS / f"{GRAPH_NETWORK}.yaml").read_bytes())
         self._typography = Typography(settings["data"]["rf_names"])
 
-    def look_at(self, grey: Pixels) -> PageMaps:
+    def encode_image(self, grey: Pixels) -> PageMaps:
         """The image network's part, which needs no lines. `grey` shows the page at any scale."""
         small = cv2.resize(grey, (2 * SIDE, 2 * SIDE), interpolation=cv2.INTER_LINEAR)
         small = cv2.resize(small, (SIDE, SIDE)).astype(np.float32)
@@ -91,17 +91,17 @@ class LayoutModel:
             kinds = np.eye(len(KINDS), dtype=np.float32)[: len(lines)]
             return Analysis(kinds, np.empty((0, 2), np.int64), np.empty(0, np.float32), pictures)
         boxes = boxes_of(lines)
-        features = _pooled(maps, boxes / np.tile(size, 2))
+        features = _pool(maps, boxes / np.tile(size, 2))
         points = (boxes * PAGE_POINTS / max(size)).astype(np.float32)
         page = size[0] * PAGE_POINTS / max(size), size[1] * PAGE_POINTS / max(size)
-        kinds, links, togetherness = np.empty((len(lines), len(KINDS)), np.float32), [], []
+        kinds, links, edge_probabilities = np.empty((len(lines), len(KINDS)), np.float32), [], []
         # The graph costs the square of its lines, so a crowded page is taken in bands.
         for band in np.array_split(np.argsort(boxes[:, 1]), -(-len(lines) // MOST_LINES)):
             texts = [lines[number].text for number in band]
             kinds[band], pairs, chance = self._relate(points[band], texts, features[band], page)
             links.append(band[pairs])
-            togetherness.append(chance)
-        return Analysis(kinds, np.vstack(links), np.hstack(togetherness), pictures)
+            edge_probabilities.append(chance)
+        return Analysis(kinds, np.vstack(links), np.hstack(edge_probabilities), pictures)
 
     def _relate(
         self, points: Floats, texts: list[str], features: Floats, page: tuple[float, float]
@@ -129,7 +129,7 @@ def _softmax(scores: Floats, axis: int) -> Floats:
     return np.asarray(powers / powers.sum(axis, keepdims=True))
 
 
-def _pooled(maps: PageMaps, boxes: Boxes) -> Floats:
+def _pool(maps: PageMaps, boxes: Boxes) -> Floats:
     """For each box, given as fractions of the page: the statistics that the graph network takes."""
     rows = []
     for near, far, kinds in zip(

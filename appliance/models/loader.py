@@ -85,7 +85,7 @@ class Models:
             return
         self.detector.warm_up()
         self.reader.read_images([np.zeros((self.reader.height, 8), np.uint8)])
-        self.layout.look_at(np.zeros((8, 8), np.uint8))
+        self.layout.encode_image(np.zeros((8, 8), np.uint8))
         if self.has("table"):
             self.table.warm_up()
 

@@ -19,37 +19,37 @@ LEAST_STEPS = 3
 
 
 class Reader:
-    """It has two graphs of one model. A glance sees lines lower than the model was trained on,
+    """It has two graphs of one model. A first pass sees lines lower than the model was trained on,
     which is faster and does as well on plain print."""
 
     def __init__(self, backend: Backend) -> None:
         characters = backend.bundle.asset("reader", "alphabet.json").read_bytes()
         self.alphabet = Alphabet(msgspec.json.decode(characters, type=list[str]))
-        self._glance, self._full = _canvases(backend, "glance"), _canvases(backend, "reader")
+        self._first_pass, self._full = _canvases(backend, "glance"), _canvases(backend, "reader")
         self.height = self._full.height
 
     def read(
         self,
         pixels: Pixels,
-        strips: Sequence[LinePolygon],
+        polygons: Sequence[LinePolygon],
         squeeze: float | Sequence[float] = 1.0,
-        glance: bool = False,
-        company: Mapping[int, LinePolygon] | None = None,
+        first_pass: bool = False,
+        context: Mapping[int, LinePolygon] | None = None,
     ) -> list[Reading]:
-        """`squeeze` narrows the lines, all alike or each by its own factor. A line's `company`, by
+        """`squeeze` narrows the lines, all alike or each by its own factor. A line's `context`, by
         its number, is shown in front of it and is no part of its reading."""
-        canvases, company = self._glance if glance else self._full, company or {}
-        squeezes = np.broadcast_to(squeeze, len(strips))
-        lengths = list(map(self._steps, strips, squeezes))
-        leads = [self._steps(company[n], 1) if n in company else 0 for n in range(len(strips))]
+        canvases, context = self._first_pass if first_pass else self._full, context or {}
+        squeezes = np.broadcast_to(squeeze, len(polygons))
+        lengths = list(map(self._steps, polygons, squeezes))
+        leads = [self._steps(context[n], 1) if n in context else 0 for n in range(len(polygons))]
 
-        def cut(strip: LinePolygon, steps: int) -> Pixels:
-            image = strip.cut_from(pixels, steps * STEP, canvases.height)
+        def cut(polygon: LinePolygon, steps: int) -> Pixels:
+            image = polygon.cut_from(pixels, steps * STEP, canvases.height)
             return np.asarray(cv2.normalize(image, image, 0, 255, cv2.NORM_MINMAX))
 
         def draw(line: int) -> Pixels:
-            own = cut(strips[line], lengths[line])
-            return np.hstack([cut(company[line], leads[line]), own]) if leads[line] else own
+            own = cut(polygons[line], lengths[line])
+            return np.hstack([cut(context[line], leads[line]), own]) if leads[line] else own
 
         found = canvases.read(list(map(add, leads, lengths)), draw)
         return [self.alphabet.decode(one[lead:]) for one, lead in zip(found, leads, strict=True)]
@@ -60,8 +60,10 @@ class Reader:
         lengths = [image.shape[1] // STEP for image in lines]
         return list(map(self.alphabet.decode, self._full.read(lengths, lines.__getitem__)))
 
-    def _steps(self, strip: LinePolygon, squeeze: float) -> int:
-        return max(LEAST_STEPS, round(squeeze * self.height * strip.length / strip.height / STEP))
+    def _steps(self, polygon: LinePolygon, squeeze: float) -> int:
+        return max(
+            LEAST_STEPS, round(squeeze * self.height * polygon.length / polygon.height / STEP)
+        )
 
 
 def _canvases(backend: Backend, name: str) -> Canvases:

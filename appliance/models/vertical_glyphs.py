@@ -20,10 +20,12 @@ class Squares:
     """A column cut into its characters' squares, which still lie on their sides."""
 
     images: list[Pixels]
-    centres: NDArray[np.float64]  # as fractions of the strip
+    centres: NDArray[np.float64]  # as fractions of the polygon
 
     @classmethod
-    def of(cls, reader: Reader, pixels: Pixels, strip: LinePolygon, reading: Reading) -> "Squares":
+    def of(
+        cls, reader: Reader, pixels: Pixels, polygon: LinePolygon, reading: Reading
+    ) -> "Squares":
         """A first reading skips punctuation, but the pitch is even, so its places can be told."""
         read = reading.centres[[character != " " for character in reading.text]]
         if len(read) < 3:
@@ -32,9 +34,10 @@ class Squares:
         places = np.append(0, np.cumsum(np.maximum(1, np.round(steps / np.median(steps)))))
         pitch, start = np.polyfit(places, read, 1)
         centres = start + pitch * np.arange(-np.floor(start / pitch), places[-1] + 2)
-        side, half = reader.height, min(pitch, 1.1 * strip.height / strip.length) / 2
+        side, half = reader.height, min(pitch, 1.1 * polygon.height / polygon.length) / 2
         return cls(
-            [strip.part(x - half, x + half).cut_from(pixels, side, side) for x in centres], centres
+            [polygon.part(x - half, x + half).cut_from(pixels, side, side) for x in centres],
+            centres,
         )
 
     def in_a_row(self, quarters: int) -> Pixels:
@@ -46,10 +49,10 @@ class Squares:
 
 
 def read_columns(
-    reader: Reader, pixels: Pixels, strips: list[LinePolygon], first: list[Reading]
+    reader: Reader, pixels: Pixels, polygons: list[LinePolygon], first: list[Reading]
 ) -> list[Reading]:
-    """Better readings for strips that run down columns; the first stands where none is found."""
-    cut = [Squares.of(reader, pixels, *pair) for pair in zip(strips, first, strict=True)]
+    """Better readings for polygons that run down columns; the first stands where none is found."""
+    cut = [Squares.of(reader, pixels, *pair) for pair in zip(polygons, first, strict=True)]
     readings = iter(reader.read_images(one.in_a_row(-1) for one in cut if one.images))
     best = []
     for squares, before in zip(cut, first, strict=True):

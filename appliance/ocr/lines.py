@@ -1,4 +1,4 @@
-"""Read a sheet's strips into lines and words."""
+"""Read a page's polygons into lines and words."""
 
 import re
 from bisect import bisect
@@ -14,11 +14,10 @@ from appliance.geometry.line_polygon import LinePolygon
 from appliance.models.ctc import Reading
 from appliance.models.reader import Reader
 from appliance.models.vertical_glyphs import read_columns
-from appliance.ocr.recognition import best_readings
+from appliance.ocr.recognition import recognise
 from appliance.preprocess.page_image import PageImage
 from appliance.preprocess.show_through import FAINT
 from appliance.text.script import WORD, chinese_share, is_wide
-from appliance.text.spacing import spaced_words
 
 # Below this mean, what the detector found is a smudge or a piece of a picture.
 LEAST_CONFIDENCE, LEAST_FOR_ONE = 0.5, 0.65
@@ -26,9 +25,9 @@ LEAST_CONFIDENCE, LEAST_FOR_ONE = 0.5, 0.65
 DOUBTFUL_DIGIT = 0.95
 # In print this many pixels high a point is one pixel, so digits without one must be surer still.
 TINY_HEIGHT, DOUBTFUL_TINY_DIGITS = 12, 0.995
-# In strip heights: the margin that the detector leaves at each end of a line.
+# In polygon heights: the margin that the detector leaves at each end of a line.
 END_MARGIN = 0.25
-# In strip heights: characters this far apart have a space between them, whatever the model says.
+# In polygon heights: characters this far apart have a space between them, whatever the model says.
 SURE_SPACE = 1.3
 DASH_CONFIDENCE = 0.9
 REPEATED = 0.85  # the share of its box and of its text that a repeat has in common with a line
@@ -36,66 +35,69 @@ _DIGIT = re.compile(r"\d")
 _BARE_DIGITS = re.compile(r"\W?\d{2,}\W?")
 
 
-def read_lines(reader: Reader, sheet: PageImage, strips: list[LinePolygon]) -> list[Line]:
-    """One line for each strip that holds text, in the same order."""
-    return [line for line in read_each(reader, sheet, strips) if line]
+def read_lines(reader: Reader, image: PageImage, polygons: list[LinePolygon]) -> list[Line]:
+    """One line for each polygon that holds text, in the same order."""
+    return [line for line in read_each(reader, image, polygons) if line]
 
 
-def read_each(reader: Reader, sheet: PageImage, strips: list[LinePolygon]) -> list[Line | None]:
-    strips, readings = best_readings(reader, sheet, strips)
-    if sheet.orientation.vertical:
-        readings = read_columns(reader, sheet.scan, sheet.on_scan(strips), readings)
+def read_each(reader: Reader, image: PageImage, polygons: list[LinePolygon]) -> list[Line | None]:
+    polygons, readings = recognise(reader, image, polygons)
+    if image.orientation.vertical:
+        readings = read_columns(reader, image.scan, image.on_scan(polygons), readings)
     chinese = any(chinese_share(one.text) > 0.5 for one in readings if len(one.text) > 1)
     bars = ("_", "一") if chinese else ("_",)
     checked = (
         reading
         if len(reading.text) > 1 or reading.text in bars
-        else _by_shape(sheet, strip, reading)
-        for strip, reading in zip(strips, readings, strict=True)
+        else _by_shape(image, polygon, reading)
+        for polygon, reading in zip(polygons, readings, strict=True)
     )
     return [
-        _line(strip, reading) if _is_text(sheet, strip, reading) else None
-        for strip, reading in zip(strips, checked, strict=True)
+        _line(polygon, reading) if _is_text(image, polygon, reading) else None
+        for polygon, reading in zip(polygons, checked, strict=True)
     ]
 
 
-def _by_shape(sheet: PageImage, strip: LinePolygon, reading: Reading) -> Reading:
+def _by_shape(image: PageImage, polygon: LinePolygon, reading: Reading) -> Reading:
     """Enlarged to a line's height, a lone dash may read as 1, and a punched hole as 0."""
-    blots = sheet.ink.blots[centred_in(sheet.ink.blots, strip.box)]
-    blots = blots[(blots[:, 2:] - blots[:, :2]).max(axis=1) < 1.5 * strip.length]
-    if len(blots) != 1:
+    components = image.ink.components[centred_in(image.ink.components, polygon.box)]
+    components = components[
+        (components[:, 2:] - components[:, :2]).max(axis=1) < 1.5 * polygon.length
+    ]
+    if len(components) != 1:
         return reading
-    width, height = blots[0, 2:] - blots[0, :2]
-    if width > 1.8 * height and _is_alone_in_its_columns(sheet, blots[0], strip):
-        dash = "—" if width > 1.2 * sheet.ink.glyph_size else "-"
+    width, height = components[0, 2:] - components[0, :2]
+    if width > 1.8 * height and _is_alone_in_its_columns(image, components[0], polygon):
+        dash = "—" if width > 1.2 * image.ink.glyph_size else "-"
         return Reading(dash, np.array([0.5]), np.array([DASH_CONFIDENCE], np.float32))
     is_disc = (
-        height < 1.2 * width and sheet.ink.mask[sheet.ink.within(blots[0])].mean() > 0.75 * 255
+        height < 1.2 * width and image.ink.mask[image.ink.within(components[0])].mean() > 0.75 * 255
     )
     return Reading.empty() if is_disc and reading.text in "0Oo8" else reading
 
 
-def _is_alone_in_its_columns(sheet: PageImage, blot: Boxes, strip: LinePolygon) -> bool:
+def _is_alone_in_its_columns(image: PageImage, component: Boxes, polygon: LinePolygon) -> bool:
     """Of a faint digit, only one bar may count as ink. Then fainter strokes lie above or below."""
-    band = np.array([blot[0], strip.box[1], blot[2], strip.box[3]])
-    rows = sheet.ink.strength[sheet.ink.within(band)].max(axis=1, initial=0)
+    band = np.array([component[0], polygon.box[1], component[2], polygon.box[3]])
+    rows = image.ink.strength[image.ink.within(band)].max(axis=1, initial=0)
     return bool(
-        (rows > 0.25 * rows.max(initial=0)).sum() <= (blot[3] - blot[1]) * sheet.ink.scale + 2
+        (rows > 0.25 * rows.max(initial=0)).sum()
+        <= (component[3] - component[1]) * image.ink.scale + 2
     )
 
 
-def _is_text(sheet: PageImage, strip: LinePolygon, reading: Reading) -> bool:
+def _is_text(image: PageImage, polygon: LinePolygon, reading: Reading) -> bool:
     if reading.confidence < (LEAST_CONFIDENCE if len(reading.text) > 1 else LEAST_FOR_ONE):
         return False
     if reading.confidence > 0.95 and len(reading.text) > 2:
         return True
-    strength = sheet.ink.strength[sheet.ink.within(strip.box)]
-    return bool(strength.max(initial=0) > FAINT * sheet.ink.contrast)
+    strength = image.ink.strength[image.ink.within(polygon.box)]
+    return bool(strength.max(initial=0) > FAINT * image.ink.contrast)
 
 
-def _line(strip: LinePolygon, reading: Reading) -> Line:
-    height = strip.height / strip.length  # like the centres, as a fraction of the length
-    text, centres, chances = _with_gaps_as_spaces(reading, height)
+def _line(polygon: LinePolygon, reading: Reading) -> Line:
+    height = polygon.height / polygon.length  # like the centres, as a fraction of the length
+    text, centres, chances = _insert_spaces(reading, height)
     pitch = (centres[-1] - centres[0]) / (len(text) - 1) if len(text) > 3 else 0.5 * height
     spans = [found.span() for found in WORD.finditer(text)]
     edges: list[float] = []
@@ -107,12 +109,12 @@ def _line(strip: LinePolygon, reading: Reading) -> Line:
         edges += left, centres[end - 1] + reach
     edges[0] = min(edges[0], max(edges[0] - 0.3 * height, END_MARGIN * height))
     edges[-1] = max(edges[-1], min(edges[-1] + 0.3 * height, 1 - END_MARGIN * height))
-    corners = strip.posts_at(np.array(edges)).reshape(-1, 4, 2).round().astype(int)
+    corners = polygon.points_at(np.array(edges)).reshape(-1, 4, 2).round().astype(int)
     lows, highs = corners.min(axis=1).tolist(), corners.max(axis=1).tolist()
     words = []
     for (start, end), (x0, y0), (x1, y1) in zip(spans, lows, highs, strict=True):
         word, least = text[start:end], min(chances[start:end])
-        bare = strip.height < TINY_HEIGHT and _BARE_DIGITS.fullmatch(word)
+        bare = polygon.height < TINY_HEIGHT and _BARE_DIGITS.fullmatch(word)
         doubtful = least < (DOUBTFUL_TINY_DIGITS if bare else DOUBTFUL_DIGIT) and bool(
             _DIGIT.search(word)
         )
@@ -120,7 +122,7 @@ def _line(strip: LinePolygon, reading: Reading) -> Line:
     return Line(text, union(word.bbox for word in words), round(reading.confidence, 3), words)
 
 
-def _with_gaps_as_spaces(reading: Reading, height: float) -> tuple[str, list[float], list[float]]:
+def _insert_spaces(reading: Reading, height: float) -> tuple[str, list[float], list[float]]:
     text, centres, chances = reading.text, reading.centres.tolist(), reading.probabilities.tolist()
     steps = [after - before for before, after in pairwise(centres)]
     if max(steps, default=0) > SURE_SPACE * height:
@@ -133,7 +135,7 @@ def _with_gaps_as_spaces(reading: Reading, height: float) -> tuple[str, list[flo
     return text, centres, chances
 
 
-def without_repeats(lines: list[Line]) -> list[Line]:
+def drop_duplicates(lines: list[Line]) -> list[Line]:
     """Light type on a dark band can be detected twice: by itself, and with its band."""
     downwards = sorted(lines, key=lambda line: line.bbox[1])
     tops = [line.bbox[1] for line in downwards]
@@ -145,19 +147,3 @@ def without_repeats(lines: list[Line]) -> list[Line]:
         and fuzz.ratio(inner.text, outer.text) > 100 * REPEATED
     }
     return [line for line in lines if id(line) not in repeats]
-
-
-def split_line(line: Line, before: list[int]) -> list[Line]:
-    """Cut a line in front of the words at the given positions."""
-    if not before:
-        return [line]
-    texts = [word.text + space for word, space in spaced_words(line)]
-    return [
-        Line(
-            "".join(texts[start:end]).strip(),
-            union(word.bbox for word in line.words[start:end]),
-            line.confidence,
-            line.words[start:end],
-        )
-        for start, end in zip([0, *before], [*before, len(line.words)], strict=True)
-    ]

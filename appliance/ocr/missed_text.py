@@ -32,8 +32,8 @@ from appliance.text.rows import line_height
 # What the detector passed over is mostly dirt, so the reader has to be this sure of it.
 SURE = 0.9
 MOST_TRIES = 24
-BANNER_LENGTH, BANNER_HEIGHT = 8, 3.5  # line heights
-SCRAP_LENGTH = 4  # characters on a whole page
+BAND_LENGTH, BAND_HEIGHT = 8, 3.5  # line heights
+FEW_CHARACTERS = 4  # characters on a whole page
 GIANT = 6  # line heights
 DIRT = 0.002  # of the page
 # In line heights: the size of a lone character, and the gap that letters of one word leave.
@@ -42,37 +42,41 @@ LEAST_HEIGHT, MOST_HEIGHT, LETTER_GAP = 0.45, 1.6, 0.7
 UNREAD_LENGTH = 3
 # Where the detector saw a line too, it may be as short as an amount.
 UNREAD_DETECTED_LENGTH = 1.2
-# A speck or a scrap of a rule is easily taken for punctuation, or for one of the exceptions.
+# A speck or a piece of a ruling line is easily taken for punctuation, or for an exception.
 _WRITING = re.compile(r"[^\W_1Ili一丨oO0口]|\d\d")
 
 
-def drawn_ink(sheet: PageImage, lines: list[Line], rules: RulingLines, marks: list[BBox]) -> Pixels:
-    """The ink mask without lines, rules and marks."""
-    ink = sheet.ink.mask & ~rules.mask
+def drawn_ink(
+    image: PageImage, lines: list[Line], rulings: RulingLines, marks: list[BBox]
+) -> Pixels:
+    """The ink mask without lines, ruling lines and marks."""
+    ink = image.ink.mask & ~rulings.mask
     margin = 0.15 * line_height(lines)
     for line in lines:
         for part in line.words if height_of(line.bbox) > 10 * margin else [line]:
-            ink[sheet.ink.within(grown(part.bbox, margin))] = 0
+            ink[image.ink.within(grown(part.bbox, margin))] = 0
     for mark in marks:
-        ink[sheet.ink.within(mark)] = 0
+        ink[image.ink.within(mark)] = 0
     return ink
 
 
-def stray_writing(sheet: PageImage, drawn: Pixels, height: float) -> Boxes:
-    """The runs of leftover ink that have the height of text and stand clear of other ink."""
-    scale = sheet.ink.scale
+def find_missed_text(image: PageImage, drawn: Pixels, height: float) -> Boxes:
+    """The runs of unexplained ink that have the height of text and stand clear of other ink."""
+    scale = image.ink.scale
     runs = piece_boxes(closed(drawn, round(LETTER_GAP * height * scale), 3)) / scale
     heights, widths = runs[:, 3] - runs[:, 1], runs[:, 2] - runs[:, 0]
     sized = (heights > LEAST_HEIGHT * height) & (heights < MOST_HEIGHT * height)
     return np.asarray(runs[sized & (widths > 0.15 * height)])
 
 
-def read_strays(reader: Reader, sheet: PageImage, strays: Boxes, height: float) -> list[Line]:
-    alone = [box for box in map(rounded, strays) if _stands_clear(sheet, box, height)]
+def read_missed_text(reader: Reader, image: PageImage, missed: Boxes, height: float) -> list[Line]:
+    alone = [box for box in map(rounded, missed) if _stands_clear(image, box, height)]
     tried = sorted(alone, key=width_of, reverse=True)[:MOST_TRIES]
-    strips = [strip_round(box, height) for box in tried]
-    first = zip(strips, reader.read(sheet.scan, sheet.on_scan(strips)), strict=True)
-    found = read_each(reader, sheet, [strip for strip, reading in first if _is_writing(reading)])
+    polygons = [polygon_round(box, height) for box in tried]
+    first = zip(polygons, reader.read(image.scan, image.on_scan(polygons)), strict=True)
+    found = read_each(
+        reader, image, [polygon for polygon, reading in first if _is_writing(reading)]
+    )
     return [line for line in found if line and _is_writing(line)]
 
 
@@ -80,65 +84,67 @@ def _is_writing(read: Reading | Line) -> bool:
     return read.confidence > SURE and bool(_WRITING.search(read.text))
 
 
-def read_banners(models: Models, sheet: PageImage, lines: list[Line], height: float) -> list[Line]:
+def read_inverted_text(
+    models: Models, image: PageImage, lines: list[Line], height: float
+) -> list[Line]:
     """Light type on a dark, halftoned band can pass for texture. Look at such bands in negative."""
-    sizes = (sheet.ink.blots[:, 2:] - sheet.ink.blots[:, :2]) / height
-    shaped = (sizes[:, 0] > BANNER_LENGTH) & (sizes[:, 1] > 1) & (sizes[:, 1] < BANNER_HEIGHT)
-    strips = []
-    for band in map(rounded, sheet.ink.blots[shaped]):
-        dark = sheet.ink.grey[sheet.ink.within(band)].mean() < 128
+    sizes = (image.ink.components[:, 2:] - image.ink.components[:, :2]) / height
+    shaped = (sizes[:, 0] > BAND_LENGTH) & (sizes[:, 1] > 1) & (sizes[:, 1] < BAND_HEIGHT)
+    polygons = []
+    for band in map(rounded, image.ink.components[shaped]):
+        dark = image.ink.grey[image.ink.within(band)].mean() < 128
         if dark and not centred_in(boxes_of(lines), band).any():
             negative: Pixels = np.asarray(
-                cv2.GaussianBlur(255 - sheet.pixels[window(band)], (0, 0), height / 25)
+                cv2.GaussianBlur(255 - image.pixels[window(band)], (0, 0), height / 25)
             )
-            strips += [
-                LinePolygon(strip.posts + band[:2]) for strip in models.detector.find(negative)
+            polygons += [
+                LinePolygon(polygon.points + band[:2]) for polygon in models.detector.find(negative)
             ]
-    return read_lines(models.reader, sheet, strips)
+    return read_lines(models.reader, image, polygons)
 
 
-def strip_round(ink: BBox, height: float) -> LinePolygon:
-    """The strip that the detector would have given for this ink, on a page of that line height."""
+def polygon_round(ink: BBox, height: float) -> LinePolygon:
+    """The polygon that the detector would have given for this ink, at that line height."""
     middle, reach = (ink[1] + ink[3]) / 2, max(height, 1.2 * height_of(ink)) / 2
     return LinePolygon.level(
         np.array([ink[0] - 0.5 * reach, middle - reach, ink[2] + 0.5 * reach, middle + reach])
     )
 
 
-def unread_writing(
-    sheet: PageImage, strays: Boxes, blocks: list[Block], height: float
+def flag_unread_text(
+    image: PageImage, missed: Boxes, blocks: list[Block], height: float
 ) -> list[Block]:
     """An empty, flagged block for each run of letters that nothing on the page accounts for."""
     explained = [line.bbox for block in blocks for line in block.lines]
     explained += [block.bbox for block in blocks if block.type in ("figure", "formula")]
-    detected = np.array([strip.box for strip in sheet.strips]).reshape(-1, 4)
+    detected = np.array([polygon.box for polygon in image.polygons]).reshape(-1, 4)
 
     def least_length(box: BBox) -> float:
         return UNREAD_DETECTED_LENGTH if centred_in(detected, box).any() else UNREAD_LENGTH
 
     return [
         Block("text", box, "", 0.0, review=["unread_ink"])
-        for box in map(rounded, strays)
+        for box in map(rounded, missed)
         if width_of(box) > least_length(box) * height
         and all(share_inside(box, other) < 0.5 for other in explained)
-        and _has_letters(sheet, box, height)
+        and _has_letters(image, box, height)
     ]
 
 
-def _stands_clear(sheet: PageImage, box: BBox, height: float) -> bool:
-    own, around = (sheet.ink.mask[sheet.ink.within(b)] for b in (box, grown(box, 0.25 * height)))
+def _stands_clear(image: PageImage, box: BBox, height: float) -> bool:
+    own, around = (image.ink.mask[image.ink.within(b)] for b in (box, grown(box, 0.25 * height)))
     return bool(np.count_nonzero(own) > 0.85 * np.count_nonzero(around))
 
 
-def _has_letters(sheet: PageImage, box: BBox, height: float) -> bool:
-    glyphs = sheet.ink.glyphs[centred_in(sheet.ink.glyphs, box)]
+def _has_letters(image: PageImage, box: BBox, height: float) -> bool:
+    glyphs = image.ink.glyphs[centred_in(image.ink.glyphs, box)]
     letters = np.count_nonzero(glyphs[:, 3] - glyphs[:, 1] > 0.35 * height)
-    return bool(letters > 0.8 * width_of(box) / height) and _stands_clear(sheet, box, height)
+    return bool(letters > 0.8 * width_of(box) / height) and _stands_clear(image, box, height)
 
 
-def without_scraps(lines: list[Line]) -> list[Line]:
+def drop_false_detections(lines: list[Line]) -> list[Line]:
     """A photo or a chart nearly always holds a shape that is a little like a letter or two."""
-    few = sum(len(line.text) for line in lines) <= SCRAP_LENGTH
+    few = sum(len(line.text) for line in lines) <= FEW_CHARACTERS
     giant = GIANT * line_height(lines)
     return [
         line
@@ -148,9 +154,9 @@ def without_scraps(lines: list[Line]) -> list[Line]:
     ]
 
 
-def unexplained_page(sheet: PageImage) -> list[Block]:
+def flag_unread_page(image: PageImage) -> list[Block]:
     """For a page that gave no block: it is blank only if its ink is no more than dirt."""
-    glyphs = sheet.ink.glyphs
-    if (glyphs[:, 2:] - glyphs[:, :2]).prod(axis=1).sum() < DIRT * np.prod(sheet.frame.size):
+    glyphs = image.ink.glyphs
+    if (glyphs[:, 2:] - glyphs[:, :2]).prod(axis=1).sum() < DIRT * np.prod(image.frame.size):
         return []
     return [Block("figure", union(map(rounded, glyphs)), "", 0.0, review=["unread_ink"])]

@@ -21,8 +21,9 @@ from appliance.geometry.transform import move_lines
 from appliance.intake.scan import Scan
 from appliance.models.loader import Models
 from appliance.models.reader import Reader
-from appliance.ocr.lines import read_lines, split_line
+from appliance.ocr.lines import read_lines
 from appliance.preprocess.page_image import PageImage
+from appliance.text.spacing import split_line
 
 SAMPLES = 8
 SAMPLE_WORDS = 5
@@ -32,36 +33,36 @@ SURE = 0.98
 
 
 def embedded_text(models: Models, scan: Scan) -> tuple[PageImage, list[Line]] | None:
-    """The upright sheet and all its lines, those inside pictures read from the pixels."""
+    """The upright image and all its lines, those inside pictures read from the pixels."""
     if not scan.embedded_lines:
         return None
-    sheet = PageImage.of(scan.pixels).turned_by(scan.embedded_turn)
-    lines = move_lines(scan.embedded_lines, sheet.frame.from_scan)
-    if not _agrees(models.reader, sheet, lines):
+    image = PageImage.of(scan.pixels).turned_by(scan.embedded_turn)
+    lines = move_lines(scan.embedded_lines, image.frame.from_scan)
+    if not _agrees(models.reader, image, lines):
         return None
     own = boxes_of(lines)
-    strips = []
+    polygons = []
     for picture in move_lines(
-        [Line("", box, 1, []) for box in scan.picture_boxes], sheet.frame.from_scan
+        [Line("", box, 1, []) for box in scan.picture_boxes], image.frame.from_scan
     ):
         box = grown(picture.bbox, 8)
         if (
             min(width_of(picture.bbox), height_of(picture.bbox)) < 8
-            or not sheet.pixels[window(box)].size
+            or not image.pixels[window(box)].size
         ):
             continue
-        for found in models.detector.find(sheet.pixels[window(box)]):
-            strip = LinePolygon(found.posts + box[:2])
-            covered = centred_in(own, strip.box).any() or any(
-                share_inside(rounded(strip.box), line.bbox) > 0.5 for line in lines
+        for found in models.detector.find(image.pixels[window(box)]):
+            polygon = LinePolygon(found.points + box[:2])
+            covered = centred_in(own, polygon.box).any() or any(
+                share_inside(rounded(polygon.box), line.bbox) > 0.5 for line in lines
             )
             if not covered:
-                strips.append(strip)
-                own = np.vstack([own, strip.box])
-    return sheet, lines + read_lines(models.reader, sheet, strips)
+                polygons.append(polygon)
+                own = np.vstack([own, polygon.box])
+    return image, lines + read_lines(models.reader, image, polygons)
 
 
-def _agrees(reader: Reader, sheet: PageImage, lines: list[Line]) -> bool:
+def _agrees(reader: Reader, image: PageImage, lines: list[Line]) -> bool:
     """Half of the sample has digits where the page has any, and a digit may not differ at all."""
     pieces = [
         piece
@@ -75,12 +76,12 @@ def _agrees(reader: Reader, sheet: PageImage, lines: list[Line]) -> bool:
         for pool in (pieces, with_digits)
         for p in pool[:: max(1, 2 * len(pool) // SAMPLES)][: SAMPLES // 2]
     ]
-    strips = [
+    polygons = [
         LinePolygon.level(np.array(p.bbox) + 0.2 * height_of(p.bbox) * np.array([-1, 0, 1, 0]))
         for p in sample
     ]
     wrong = total = 0
-    for piece, reading in zip(sample, reader.read(sheet.pixels, strips), strict=True):
+    for piece, reading in zip(sample, reader.read(image.pixels, polygons), strict=True):
         claimed, seen = _plain(piece.text), _plain(reading.text)
         edits = Levenshtein.editops(claimed, seen)
         swapped = (claimed[e.src_pos] + seen[e.dest_pos] for e in edits if e.tag == "replace")

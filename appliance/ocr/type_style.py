@@ -15,15 +15,15 @@ SIGN_REACH = 0.5
 INITIAL = 1.22
 
 
-def with_leading_marks(sheet: PageImage, lines: list[Line], drawn: Pixels) -> list[Line]:
+def attach_leading_marks(image: PageImage, lines: list[Line], drawn: Pixels) -> list[Line]:
     """The detector often starts a line after its bullet, and now and then after its minus sign."""
-    blots = sheet.ink.blots
-    centres = ((blots[:, :2] + blots[:, 2:]) / 2 * sheet.ink.scale).astype(int)
-    loose = blots[drawn[centres[:, 1], centres[:, 0]] > 0]
-    return [_with_leading_mark(sheet, line, loose) for line in lines] if len(loose) else lines
+    components = image.ink.components
+    centres = ((components[:, :2] + components[:, 2:]) / 2 * image.ink.scale).astype(int)
+    loose = components[drawn[centres[:, 1], centres[:, 0]] > 0]
+    return [_attach_leading_mark(image, line, loose) for line in lines] if len(loose) else lines
 
 
-def _with_leading_mark(sheet: PageImage, line: Line, loose: Boxes) -> Line:
+def _attach_leading_mark(image: PageImage, line: Line, loose: Boxes) -> Line:
     first, *others = line.words
     x0, y0, _, y1 = first.bbox
     height = y1 - y0
@@ -33,7 +33,7 @@ def _with_leading_mark(sheet: PageImage, line: Line, loose: Boxes) -> Line:
         return line
     mark = rounded(near[0])
     wide, high = width_of(mark) / height, height_of(mark) / height
-    solid = sheet.ink.mask[sheet.ink.within(mark)].mean() > 0.65 * 255
+    solid = image.ink.mask[image.ink.within(mark)].mean() > 0.65 * 255
     whole, place = union([mark, line.bbox]), (mark[0], y0, mark[2], y1)
     if solid and 1.8 * high < wide and LEAST_BULLET < wide < 0.8:
         if first.text[0].isdigit() and x0 - mark[2] < SIGN_REACH * height:
@@ -51,7 +51,7 @@ def _with_leading_mark(sheet: PageImage, line: Line, loose: Boxes) -> Line:
     return line
 
 
-def mend_small_capitals(sheet: PageImage, lines: list[Line]) -> None:
+def mend_small_capitals(image: PageImage, lines: list[Line]) -> None:
     """The reader gives capitals, or a jumble of cases, for a name set in small capitals."""
     for line in lines:
         for word in line.words:
@@ -64,31 +64,31 @@ def mend_small_capitals(sheet: PageImage, lines: list[Line]) -> None:
             ):
                 continue
             reach = np.array(word.bbox) - [0.25 * height_of(word.bbox), 0, 0, 0]
-            blots = sheet.ink.blots[centred_in(sheet.ink.blots, reach)]
-            heights = (blots[:, 3] - blots[:, 1])[np.argsort(blots[:, 0])]
+            components = image.ink.components[centred_in(image.ink.components, reach)]
+            heights = (components[:, 3] - components[:, 1])[np.argsort(components[:, 0])]
             heights = heights[heights > 0.55 * heights.max(initial=0)]
             if len(heights) > 2 and heights[0] > INITIAL * np.percentile(heights[1:], 75):
                 line.text = line.text.replace(word.text, word.text.capitalize(), 1)
                 word.text = word.text.capitalize()
 
 
-def stroke_weight(sheet: PageImage, lines: list[Line]) -> float:
+def stroke_weight(image: PageImage, lines: list[Line]) -> float:
     """The strokes' mean width, in pixels of the page: twice their area over their outline."""
     area = outline = 0.0
     for line in lines:
-        patch = sheet.ink.strength[sheet.ink.within(line.bbox)]
+        patch = image.ink.strength[image.ink.within(line.bbox)]
         if min(patch.shape) > 2:
             area += float(patch.sum())
             outline += sum(
                 cv2.norm(a, b, cv2.NORM_L1)
                 for a, b in ((patch[1:], patch[:-1]), (patch[:, 1:], patch[:, :-1]))
             )
-    return 2 * area / outline / sheet.ink.scale if outline else 0.0
+    return 2 * area / outline / image.ink.scale if outline else 0.0
 
 
-def colourfulness(sheet: PageImage, lines: list[Line]) -> float:
+def colourfulness(image: PageImage, lines: list[Line]) -> float:
     """How far the ink is from grey, in levels."""
-    if sheet.pixels.ndim == 2:
+    if image.pixels.ndim == 2:
         return 0.0
-    dots = np.vstack([sheet.pixels[window(line.bbox)][::2, ::2].reshape(-1, 3) for line in lines])
+    dots = np.vstack([image.pixels[window(line.bbox)][::2, ::2].reshape(-1, 3) for line in lines])
     return float(np.percentile(np.ptp(dots, axis=1), 85)) if len(dots) else 0.0

@@ -18,21 +18,23 @@ SURE = 0.9
 SERIAL_LENGTH = 6
 
 
-def with_columns_split(reader: Reader, sheet: PageImage, lines: list[Line]) -> list[Line]:
+def split_figure_columns(reader: Reader, image: PageImage, lines: list[Line]) -> list[Line]:
     """The detector joins quantities that stand under each other: 1, 4, 4 must not become 144."""
     height = line_height(lines)
     cuts = [
-        _figure_strips(sheet, line, height) if _may_be_column(line, height) else []
+        _figure_polygons(image, line, height) if _may_be_column(line, height) else []
         for line in lines
     ]
-    readings = iter(read_each(reader, sheet, [strip for strips in cuts for strip in strips]))
+    readings = iter(
+        read_each(reader, image, [polygon for polygons in cuts for polygon in polygons])
+    )
     result = []
-    for line, strips in zip(lines, cuts, strict=True):
-        pieces = [piece for piece in islice(readings, len(strips)) if piece]
-        upright = len(pieces) > 1 and sum(x.confidence > SURE for x in pieces) > 0.7 * len(strips)
+    for line, polygons in zip(lines, cuts, strict=True):
+        pieces = [piece for piece in islice(readings, len(polygons)) if piece]
+        upright = len(pieces) > 1 and sum(x.confidence > SURE for x in pieces) > 0.7 * len(polygons)
         result += pieces if upright else [line]
         if (
-            len(strips) > 1
+            len(polygons) > 1
             and not upright
             and line.text.isdigit()
             and len(line.text) < SERIAL_LENGTH
@@ -46,53 +48,55 @@ def _may_be_column(line: Line, height: float) -> bool:
     return tall and width_of(line.bbox) < 2 * height and chinese_share(line.text) < 0.5
 
 
-def _figure_strips(sheet: PageImage, line: Line, height: float) -> list[LinePolygon]:
+def _figure_polygons(image: PageImage, line: Line, height: float) -> list[LinePolygon]:
     x0, y0, x1, _ = line.bbox
-    inked = sheet.ink.mask[sheet.ink.within(line.bbox)].max(axis=1, initial=0) > 0
-    runs = runs_in(inked) / sheet.ink.scale
+    inked = image.ink.mask[image.ink.within(line.bbox)].max(axis=1, initial=0) > 0
+    runs = runs_in(inked) / image.ink.scale
     middles = y0 + runs[np.diff(runs)[:, 0] > 0.35 * height].mean(axis=1)
     reach = np.array([-0.25, -0.5, 0.25, 0.5]) * height
     return [LinePolygon.level(np.array([x0, y, x1, y]) + reach) for y in middles]
 
 
-def with_stacks_joined(reader: Reader, sheet: PageImage, lines: list[Line]) -> list[Line]:
+def join_vertical_text(reader: Reader, image: PageImage, lines: list[Line]) -> list[Line]:
     """Text that runs up or down a level page is often detected in pieces. Read it whole."""
     boxes = boxes_of(lines)
     sizes = boxes[:, 2:] - boxes[:, :2]
-    stacks: list[list[Line]] = []
+    columns: list[list[Line]] = []
     for number in sorted(
         np.flatnonzero(sizes[:, 1] > 0.55 * sizes[:, 0]), key=lambda n: boxes[n, 1]
     ):
         line = lines[number]
-        stack = next((one for one in stacks[::-1][:20] if _is_under(line.bbox, one[-1].bbox)), None)
-        if stack is None:
-            stacks.append([line])
+        column = next(
+            (one for one in columns[::-1][:20] if _is_under(line.bbox, one[-1].bbox)), None
+        )
+        if column is None:
+            columns.append([line])
         else:
-            stack.append(line)
-    stacks = [stack for stack in stacks if len(stack) > 1 and not _stands_upright(stack)]
-    spans = [union(line.bbox for line in stack) for stack in stacks]
-    strips = [
+            column.append(line)
+    columns = [column for column in columns if len(column) > 1 and not _stands_upright(column)]
+    spans = [union(line.bbox for line in column) for column in columns]
+    polygons = [
         LinePolygon(np.array([[[x1, y0], [x0, y0]], [[x1, y1], [x0, y1]]], float))
         for x0, y0, x1, y1 in spans
     ]
-    for stack, whole in zip(stacks, read_each(reader, sheet, strips), strict=True):
+    for column, whole in zip(columns, read_each(reader, image, polygons), strict=True):
         if (
             whole
             and whole.confidence > SURE
-            and len(whole.text) >= sum(len(x.text) for x in stack) - 1
+            and len(whole.text) >= sum(len(x.text) for x in column) - 1
         ):
-            lines = [line for line in lines if all(line is not piece for piece in stack)] + [whole]
+            lines = [line for line in lines if all(line is not piece for piece in column)] + [whole]
     return lines
 
 
-def _stands_upright(stack: list[Line]) -> bool:
-    """A column of figures is a stack too, but most of its pieces read surely as they stand."""
+def _stands_upright(column: list[Line]) -> bool:
+    """Most pieces of a column of figures read surely as they stand."""
     level = (
         line
-        for line in stack
+        for line in column
         if len(line.text) == 1 or height_of(line.bbox) < 1.2 * width_of(line.bbox)
     )
-    return sum(line.confidence > SURE for line in level) > len(stack) / 2
+    return sum(line.confidence > SURE for line in level) > len(column) / 2
 
 
 def _is_under(box: BBox, above: BBox) -> bool:

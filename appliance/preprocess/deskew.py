@@ -17,7 +17,7 @@ from appliance.preprocess.orientation import (
     main_direction,
 )
 from appliance.preprocess.page_image import PageImage
-from appliance.preprocess.show_through import without_show_through
+from appliance.preprocess.show_through import remove_show_through
 
 # Degrees. Resampling a page that is this straight would only blur it.
 STRAIGHT_ENOUGH = 0.15
@@ -25,74 +25,77 @@ STRAIGHT_ENOUGH = 0.15
 DETECT_AGAIN = 1.5
 
 
-def upright_by_lines(models: Models, sheet: PageImage, forced: Turn | None) -> PageImage:
-    """Orient the page with the detector and the reader. The result has the page's strips."""
-    sheet = replace(sheet, strips=models.detector.find(sheet.pixels, sheet.ink))
-    bleached = without_show_through(models.reader, sheet.pixels, sheet.ink, sheet.strips)
+def deskew_by_lines(models: Models, image: PageImage, forced: Turn | None) -> PageImage:
+    """Orient the page with the detector and the reader. The result has the page's polygons."""
+    image = replace(image, polygons=models.detector.find(image.pixels, image.ink))
+    bleached = remove_show_through(models.reader, image.pixels, image.ink, image.polygons)
     if bleached is not None:
-        sheet = PageImage.of(bleached)
-        sheet = replace(sheet, strips=models.detector.find(sheet.pixels, sheet.ink))
-    flat = _flattened(sheet)
-    direction = main_direction(flat.strips)
+        image = PageImage.of(bleached)
+        image = replace(image, polygons=models.detector.find(image.pixels, image.ink))
+    flat = _flatten(image)
+    direction = main_direction(flat.polygons)
     if direction is None:
         direction = float(-(forced or 0) % 180)
-    elif direction_spread(flat.strips) < 1:  # else the paper is bent, and ink has no one direction
+    elif (
+        direction_spread(flat.polygons) < 1
+    ):  # else the paper is bent, and ink has no one direction
         direction = (
-            line_direction(flat.ink, direction, [strip.outline for strip in flat.strips]) or 0.0
+            line_direction(flat.ink, direction, [polygon.outline for polygon in flat.polygons])
+            or 0.0
         )
     if forced is None:
-        orientation = find_orientation(models.reader, flat.pixels, flat.strips, direction)
+        orientation = find_orientation(models.reader, flat.pixels, flat.polygons, direction)
         turn = 180 * orientation.upside_down - direction
     else:
         orientation, turn = Orientation(legibility=1.0), forced + _beside_quarter(-direction)
-    level = _turned(replace(flat, orientation=orientation), turn)
-    if flat is sheet and abs(turn) < DETECT_AGAIN and not orientation.mirrored:
+    level = _rotate(replace(flat, orientation=orientation), turn)
+    if flat is image and abs(turn) < DETECT_AGAIN and not orientation.mirrored:
         return level
-    return replace(level, strips=models.detector.find(level.pixels, level.ink))
+    return replace(level, polygons=models.detector.find(level.pixels, level.ink))
 
 
-def upright_by_ink(models: Models, sheet: PageImage, forced: Turn | None) -> PageImage:
+def deskew_by_ink(models: Models, image: PageImage, forced: Turn | None) -> PageImage:
     """Orient the page where the unified model is the only one that reads."""
     from appliance.preprocess.orientation_by_model import find_turn
 
-    flat = _flattened(sheet)
+    flat = _flatten(image)
     skew = _beside_quarter(-(line_direction(flat.ink) or 0.0))
     turn, sure = (
         (forced, True)
         if forced is not None
-        else find_turn(models.unified, _turned(flat, skew).pixels)
+        else find_turn(models.unified, _rotate(flat, skew).pixels)
     )
-    return _turned(replace(flat, orientation=Orientation(sure=sure)), turn + skew)
+    return _rotate(replace(flat, orientation=Orientation(sure=sure)), turn + skew)
 
 
 def _beside_quarter(degrees: float) -> float:
     return (degrees + 45) % 90 - 45
 
 
-def _flattened(sheet: PageImage) -> PageImage:
+def _flatten(image: PageImage) -> PageImage:
     """Undo a photo's perspective, unless its lines come out less parallel for it."""
-    corners = sheet_corners(sheet.ink)
+    corners = sheet_corners(image.ink)
     if corners is None:
-        return sheet
-    keep = [strip.posts.reshape(-1, 2) for strip in sheet.strips]
-    whole = corners_of(np.array([0, 0, *sheet.frame.size], float))[0]
+        return image
+    keep = [polygon.points.reshape(-1, 2) for polygon in image.polygons]
+    whole = corners_of(np.array([0, 0, *image.frame.size], float))[0]
     frame = flat_frame(corners, np.vstack(keep) if keep else whole)
-    flat_strips = [strip.mapped(frame.from_scan) for strip in sheet.strips]
-    worse = direction_spread(flat_strips) > direction_spread(sheet.strips) + 0.2
-    return sheet if worse else sheet.in_frame(frame)
+    flat_polygons = [polygon.mapped(frame.from_scan) for polygon in image.polygons]
+    worse = direction_spread(flat_polygons) > direction_spread(image.polygons) + 0.2
+    return image if worse else image.in_frame(frame)
 
 
-def _turned(sheet: PageImage, turn: float) -> PageImage:
+def _rotate(image: PageImage, turn: float) -> PageImage:
     skew = _beside_quarter(turn)
     quarters = round(turn - skew)
-    frame = sheet.frame.turned(turn if abs(skew) > STRAIGHT_ENOUGH else quarters)
-    if sheet.orientation.mirrored:
+    frame = image.frame.turned(turn if abs(skew) > STRAIGHT_ENOUGH else quarters)
+    if image.orientation.mirrored:
         frame = frame.mirrored()
     # What flattening turned is skew too, as the client sees it.
-    width, height = sheet.frame.size
-    left, right = map_points(np.array([[0, height / 2], [width, height / 2]]), sheet.frame.to_scan)
+    width, height = image.frame.size
+    left, right = map_points(np.array([[0, height / 2], [width, height / 2]]), image.frame.to_scan)
     total = turn - float(np.angle(complex(*(right - left)), deg=True))
-    if sheet.orientation.vertical:
-        total += -90 if sheet.orientation.mirrored else 90
+    if image.orientation.vertical:
+        total += -90 if image.orientation.mirrored else 90
     rotation = cast(Turn, round(total - _beside_quarter(total)) % 360)
-    return replace(sheet.in_frame(frame), rotation=rotation, skew=round(_beside_quarter(total), 2))
+    return replace(image.in_frame(frame), rotation=rotation, skew=round(_beside_quarter(total), 2))

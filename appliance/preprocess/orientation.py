@@ -1,4 +1,4 @@
-"""Which way a page's text runs, from the detector's strips and the reader's confidence."""
+"""Which way a page's text runs, from the detector's polygons and the reader's confidence."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,14 +12,14 @@ from appliance.models.vertical_glyphs import Squares
 from appliance.pixels import Pixels
 from appliance.text.script import chinese_share
 
-# A strip at least this many heights long has a direction of its own.
+# A polygon at least this many heights long has a direction of its own.
 ELONGATED = 1.7
 # A chart's slanted labels may outweigh its level ones, but a skewed page has no level lines at all.
 SQUARE_FAVOUR = 6
-# A sample is this many heights of a line: some twenty letters. Six then fill one glance.
+# A sample is this many heights of a line: some twenty letters. Six then fill one canvas.
 SAMPLE_LENGTH = 6.1
 FIRST_SAMPLES, MORE_SAMPLES = 3, 12
-# How many lines are read, in how many ways, and whether at a glance, until one round decides.
+# How many lines are read, in how many ways, and whether at a first pass, until one round decides.
 ROUNDS = (FIRST_SAMPLES, 2, True), (FIRST_SAMPLES + 1, 2, False), (MORE_SAMPLES, 4, False)
 # Legibility is the share of a line that sure characters fill. Print the right way up is above this.
 PLAINLY_LEGIBLE = 0.8
@@ -28,12 +28,12 @@ SURE_CHARACTER = 0.9
 CLEAR_LEAD = 0.24
 
 Way = Callable[[LinePolygon], LinePolygon]
-# (upside down, mirrored) to how such a strip is read.
+# (upside down, mirrored) to how such a polygon is read.
 WAYS: dict[tuple[bool, bool], Way] = {
-    (False, False): lambda strip: strip,
+    (False, False): lambda polygon: polygon,
     (True, False): LinePolygon.reversed,
     (False, True): LinePolygon.mirrored,
-    (True, True): lambda strip: strip.reversed().mirrored(),
+    (True, True): lambda polygon: polygon.reversed().mirrored(),
 }
 
 
@@ -41,18 +41,20 @@ WAYS: dict[tuple[bool, bool], Way] = {
 class Orientation:
     upside_down: bool = False
     mirrored: bool = False
-    vertical: bool = False  # Chinese set in columns: the glyphs lie on their side along the strips
+    vertical: bool = (
+        False  # Chinese set in columns: the glyphs lie on their side along the polygons
+    )
     sure: bool = True
     legibility: float = 0.0
 
 
-def main_direction(strips: list[LinePolygon]) -> float | None:
+def main_direction(polygons: list[LinePolygon]) -> float | None:
     """Degrees clockwise, from -45 to 135, in which most of the text runs."""
-    long = [strip for strip in strips if strip.length > ELONGATED * strip.height]
+    long = [polygon for polygon in polygons if polygon.length > ELONGATED * polygon.height]
     if not long:
         return None
-    angles = np.array([strip.direction for strip in long])
-    lengths = np.array([strip.length / strip.height for strip in long])
+    angles = np.array([polygon.direction for polygon in long])
+    lengths = np.array([polygon.length / polygon.height for polygon in long])
     votes = np.bincount(np.round(angles).astype(int) % 180, lengths, 180)
     votes[[179, 0, 1, 89, 90, 91]] *= SQUARE_FAVOUR
     peak = int(np.sum([np.roll(votes, shift) for shift in range(-4, 5)], axis=0).argmax())
@@ -62,32 +64,34 @@ def main_direction(strips: list[LinePolygon]) -> float | None:
     return float((peak + middle + 45) % 180 - 45)
 
 
-def direction_spread(strips: list[LinePolygon]) -> float:
+def direction_spread(polygons: list[LinePolygon]) -> float:
     """How far, in degrees, the typical line strays from the main direction."""
-    main = main_direction(strips) or 0.0
-    long = [strip for strip in strips if strip.length > 2 * ELONGATED * strip.height]
-    offsets = [min(10, abs((strip.direction - main + 90) % 180 - 90)) for strip in long]
-    return float(np.average(offsets, weights=[strip.length for strip in long])) if long else 0.0
+    main = main_direction(polygons) or 0.0
+    long = [polygon for polygon in polygons if polygon.length > 2 * ELONGATED * polygon.height]
+    offsets = [min(10, abs((polygon.direction - main + 90) % 180 - 90)) for polygon in long]
+    return float(np.average(offsets, weights=[polygon.length for polygon in long])) if long else 0.0
 
 
 def find_orientation(
-    reader: Reader, pixels: Pixels, strips: list[LinePolygon], direction: float
+    reader: Reader, pixels: Pixels, polygons: list[LinePolygon], direction: float
 ) -> Orientation:
-    """How the strips that run in `direction` are to be read. Most pages need one short round."""
+    """How the polygons that run in `direction` are to be read. Most pages need one short round."""
     along = [
-        strip if abs(strip.direction - direction) < 90 else strip.reversed()
-        for strip in strips
-        if abs((strip.direction - direction + 90) % 180 - 90) < 20
+        polygon if abs(polygon.direction - direction) < 90 else polygon.reversed()
+        for polygon in polygons
+        if abs((polygon.direction - direction + 90) % 180 - 90) < 20
     ]
-    longest = sorted(along, key=lambda strip: -min(strip.length / strip.height, 3 * SAMPLE_LENGTH))
-    pool = [_middle(strip) for strip in longest[: max(MORE_SAMPLES, len(longest) // 2)]]
+    longest = sorted(
+        along, key=lambda polygon: -min(polygon.length / polygon.height, 3 * SAMPLE_LENGTH)
+    )
+    pool = [_middle(polygon) for polygon in longest[: max(MORE_SAMPLES, len(longest) // 2)]]
     if not pool:
         return Orientation()
-    for count, tried, glance in ROUNDS:
+    for count, tried, first_pass in ROUNDS:
         ways = list(WAYS)[:tried]
         samples = pool[:: max(1, len(pool) // count)][:count]
-        turned = [WAYS[way](strip) for way in ways for strip in samples]
-        flat = reader.read(pixels, turned, SQUEEZE if glance else 1.0, glance)
+        turned = [WAYS[way](polygon) for way in ways for polygon in samples]
+        flat = reader.read(pixels, turned, SQUEEZE if first_pass else 1.0, first_pass)
         readings = {way: flat[n * len(samples) :][: len(samples)] for n, way in enumerate(ways)}
         scores = _legibility(readings)
         best, runner_up = sorted(ways, key=lambda way: -scores[way])[:2]
@@ -99,14 +103,14 @@ def find_orientation(
         plain = [way for way in ways if not way[1]]
         best = max(plain, key=lambda way: scores[way] + (not way[0]) * CLEAR_LEAD / 3)
     chinese = chinese_share("".join(reading.text for reading in readings[best])) > 0.5
-    read_as = [WAYS[best](strip) for strip in samples]
+    read_as = [WAYS[best](polygon) for polygon in samples]
     vertical = chinese and _glyphs_lie_sideways(reader, pixels, read_as, readings[best])
     return Orientation(*best, vertical, sure, _sureness(readings[best]))
 
 
-def _middle(strip: LinePolygon) -> LinePolygon:
-    share = min(1.0, SAMPLE_LENGTH * strip.height / strip.length)
-    return strip.part(0.5 - share / 2, 0.5 + share / 2)
+def _middle(polygon: LinePolygon) -> LinePolygon:
+    share = min(1.0, SAMPLE_LENGTH * polygon.height / polygon.length)
+    return polygon.part(0.5 - share / 2, 0.5 + share / 2)
 
 
 def _sure_characters(readings: list[Reading]) -> int:
@@ -124,13 +128,13 @@ def _legibility(readings: dict[tuple[bool, bool], list[Reading]]) -> dict[tuple[
 
 
 def _glyphs_lie_sideways(
-    reader: Reader, pixels: Pixels, strips: list[LinePolygon], readings: list[Reading]
+    reader: Reader, pixels: Pixels, polygons: list[LinePolygon], readings: list[Reading]
 ) -> bool:
     """The reader knows upright glyphs and those of a column laid to the left, but no others.
 
     So with each glyph turned to the right in its place, only a column stays legible.
     """
-    pairs = list(zip(strips, readings, strict=True))[:FIRST_SAMPLES]
+    pairs = list(zip(polygons, readings, strict=True))[:FIRST_SAMPLES]
     cut = [squares for pair in pairs if (squares := Squares.of(reader, pixels, *pair)).images]
     right, left = (
         _sure_characters(reader.read_images(squares.in_a_row(way) for squares in cut))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from appliance.geometry.boxes import Boxes
 from appliance.options import Turn
 
-# In glyph sizes, as are all lengths here. Smaller blots are punctuation, and larger are drawings.
+# In glyph sizes, as are all lengths here. Smaller components are punctuation, larger drawings.
 SMALLEST_LETTER, LARGEST_LETTER = 0.65, 8
 LETTER_GAP = 0.4  # within a word
 MARGIN_GAP = 3  # before the start of a line
@@ -25,16 +25,20 @@ class Signs:
     flush_starts: int  # lines that start where one just above or below does
 
 
-def count_signs(blots: Boxes, glyph_size: float, turn: Turn) -> Signs:
-    """The signs once the blots are turned clockwise."""
-    blots = blots[(blots[:, 2:] - blots[:, :2]).max(axis=1) < LARGEST_LETTER * glyph_size]
+def count_signs(components: Boxes, glyph_size: float, turn: Turn) -> Signs:
+    """The signs once the components are turned clockwise."""
+    components = components[
+        (components[:, 2:] - components[:, :2]).max(axis=1) < LARGEST_LETTER * glyph_size
+    ]
     for _ in range(turn // 90):
-        blots = blots[:, [3, 0, 1, 2]] * [-1, 1, -1, 1]
-    page = _Blots(blots - np.tile(blots[:, :2].min(axis=0, initial=0), 2), glyph_size)
+        components = components[:, [3, 0, 1, 2]] * [-1, 1, -1, 1]
+    page = _Components(
+        components - np.tile(components[:, :2].min(axis=0, initial=0), 2), glyph_size
+    )
     return Signs(*page.pairs(), page.stops(), page.flush_starts())
 
 
-class _Blots:
+class _Components:
     def __init__(self, boxes: Boxes, glyph_size: float) -> None:
         self.glyph_size = glyph_size
         self.x0, self.y0, self.x1, self.y1 = boxes.T
@@ -73,7 +77,7 @@ class _Blots:
         return int(((np.abs(xs[:, None] - xs) < 0.3) & (apart > 1) & (apart < 8)).any(axis=1).sum())
 
     def _met(self, xs: Boxes, ys: Boxes, right: float, down: float) -> NDArray[np.int32]:
-        """The first blot whose box lies on a short walk from each point, or -1."""
+        """The first component whose box lies on a short walk from each point, or -1."""
         walk = np.linspace(0, self.glyph_size, 12)
         columns = np.rint(xs[:, None] + walk * right).astype(int)
         rows = np.rint(ys[:, None] + walk * down).astype(int)

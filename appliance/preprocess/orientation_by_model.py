@@ -29,8 +29,8 @@ def find_turn(model: UnifiedModel, pixels: Pixels) -> tuple[Turn, bool]:
     ink = Ink(pixels)
     if ink.is_blank:
         return 0, False
-    blots, glyph_size = ink.blots * ink.scale, ink.glyph_size * ink.scale
-    signs = {turn: count_signs(blots, glyph_size, turn) for turn in TURNS}
+    components, glyph_size = ink.components * ink.scale, ink.glyph_size * ink.scale
+    signs = {turn: count_signs(components, glyph_size, turn) for turn in TURNS}
     along, across = sorted(TURNS[:2], key=lambda turn: -signs[turn].neighbours)
     axis = signs[along].neighbours / max(FEWEST_NEIGHBOURS, signs[across].neighbours)
     candidates = [along, OPPOSITE[along]] if axis > CLEAR_AXIS else list(TURNS)

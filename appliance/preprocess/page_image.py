@@ -26,7 +26,7 @@ class PageImage:
     frame: Frame
     pixels: Pixels
     ink: Ink
-    strips: list[LinePolygon] = field(default_factory=list)
+    polygons: list[LinePolygon] = field(default_factory=list)
     rotation: Turn = 0
     skew: float = 0.0
     orientation: Orientation = field(default_factory=Orientation)
@@ -46,14 +46,16 @@ class PageImage:
         faint = self.ink.contrast < SHOW_THROUGH_CONTRAST
         return self.ink.is_blank or (faint and not legible)
 
-    def on_scan(self, strips: list[LinePolygon]) -> list[LinePolygon]:
+    def on_scan(self, polygons: list[LinePolygon]) -> list[LinePolygon]:
         """Lines are cut from the scan itself, so that a straightened page is resampled once."""
         return (
-            strips if self.pixels is self.scan else [x.mapped(self.frame.to_scan) for x in strips]
+            polygons
+            if self.pixels is self.scan
+            else [x.mapped(self.frame.to_scan) for x in polygons]
         )
 
     def standing(self) -> "PageImage":
-        """The sheet in its upright frame, in which vertical Chinese runs down the page."""
+        """The page in its upright frame, in which vertical Chinese runs down the page."""
         orientation = replace(self.orientation, vertical=False)
         return replace(self.in_frame(self.upright), orientation=orientation)
 
@@ -65,7 +67,7 @@ class PageImage:
             return self
         pixels = frame.draw(self.scan)
         step = frame.from_scan @ self.frame.to_scan
-        strips = [strip.mapped(step) for strip in self.strips]
+        polygons = [polygon.mapped(step) for polygon in self.polygons]
         return replace(
-            self, frame=frame, pixels=pixels, ink=Ink(pixels, self.ink.scale), strips=strips
+            self, frame=frame, pixels=pixels, ink=Ink(pixels, self.ink.scale), polygons=polygons
         )

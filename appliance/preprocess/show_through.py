@@ -14,14 +14,14 @@ FAINT = 0.3
 LEAST_LINES = 2
 
 
-def without_show_through(
-    reader: Reader, pixels: Pixels, ink: Ink, strips: list[LinePolygon]
+def remove_show_through(
+    reader: Reader, pixels: Pixels, ink: Ink, polygons: list[LinePolygon]
 ) -> Pixels | None:
     """The bleached page, if its faint lines are mirror writing. Faded print is left alone."""
-    cores = (ink.strength[ink.within(strip.box)] for strip in strips)
+    cores = (ink.strength[ink.within(polygon.box)] for polygon in polygons)
     peaks = np.array([core.max(initial=0) for core in cores])
     faint = np.flatnonzero(peaks < FAINT * ink.contrast)
-    ghosts = [strips[number] for number in faint]
+    ghosts = [polygons[number] for number in faint]
     direction = main_direction(ghosts) if len(ghosts) >= LEAST_LINES else None
     if direction is None or not find_orientation(reader, pixels, ghosts, direction).mirrored:
         return None

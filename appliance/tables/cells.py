@@ -11,26 +11,27 @@ from appliance.imaging.ink import component_stats
 from appliance.imaging.ruling_lines import RulingLines
 from appliance.models.reader import Reader
 from appliance.models.table import Structure
-from appliance.ocr.lines import read_each, split_line
-from appliance.ocr.missed_text import strip_round
+from appliance.ocr.lines import read_each
+from appliance.ocr.missed_text import polygon_round
 from appliance.preprocess.page_image import PageImage
 from appliance.tables.grid import Grid, Span
 from appliance.text.numbers import FIGURE
 from appliance.text.rows import line_height, row_text, text_rows
 from appliance.text.script import is_wide, join_lines
+from appliance.text.spacing import split_line
 
 # In line heights: how far the ink of a neighbouring cell or of a border may reach into a cell.
 INSET = 0.15
 
 
-def filled_cells(
+def fill_cells(
     reader: Reader,
-    sheet: PageImage,
+    image: PageImage,
     grid: Grid,
     spans: list[Span],
     phrases: list[Line],
     structure: Structure,
-    rules: RulingLines,
+    rulings: RulingLines,
 ) -> tuple[list[Cell], list[Line], bool]:
     """The cells, their lines in the same order, and whether an inked cell stayed unread."""
     spans = sorted(spans)
@@ -44,10 +45,10 @@ def filled_cells(
 
     height = line_height(phrases)
     empty = (number for number, lines in enumerate(contents) if not lines)
-    inked = {n: ink for n in empty if (ink := _ink_in(sheet, rules, grid.box(spans[n]), height))}
+    inked = {n: ink for n in empty if (ink := _ink_in(image, rulings, grid.box(spans[n]), height))}
     taken = boxes_of(phrases)  # a phrase may run on through the cells beside its own
     inked = {n: ink for n, ink in inked.items() if not _touches(taken, ink)}
-    second = read_each(reader, sheet, [strip_round(ink, height) for ink in inked.values()])
+    second = read_each(reader, image, [polygon_round(ink, height) for ink in inked.values()])
     unread = set()
     for (number, ink), line in zip(inked.items(), second, strict=True):
         if line:
@@ -107,23 +108,23 @@ def _pieces(phrase: Line, grid: Grid, owner: np.ndarray) -> list[Line]:
     return split_line(phrase, cuts)
 
 
-def _ink_in(sheet: PageImage, rules: RulingLines, cell: BBox, height: float) -> BBox | None:
+def _ink_in(image: PageImage, rulings: RulingLines, cell: BBox, height: float) -> BBox | None:
     """The box round the ink that lies wholly within a cell."""
     inset = INSET * height
     inner = rounded((cell[0] + inset, cell[1] + inset, cell[2] - inset, cell[3] - inset))
-    area = sheet.ink.within(inner)
-    patch = sheet.ink.mask[area] & ~rules.mask[area]
+    area = image.ink.within(inner)
+    patch = image.ink.mask[area] & ~rulings.mask[area]
     if not patch.any():
         return None
     stats = component_stats(patch)
     x0, y0 = stats[:, 0], stats[:, 1]
     x1, y1 = x0 + stats[:, 2], y0 + stats[:, 3]
     clear = (x0 > 0) & (y0 > 0) & (x1 < patch.shape[1]) & (y1 < patch.shape[0])
-    clear &= stats[:, 2:4].max(axis=1) > max(1, 0.15 * height * sheet.ink.scale)
+    clear &= stats[:, 2:4].max(axis=1) > max(1, 0.15 * height * image.ink.scale)
     if not clear.any():
         return None
     found = np.array([x0[clear].min(), y0[clear].min(), x1[clear].max(), y1[clear].max()])
-    return rounded(found / sheet.ink.scale + np.tile(inner[:2], 2))
+    return rounded(found / image.ink.scale + np.tile(inner[:2], 2))
 
 
 def _touches(boxes: Boxes, box: BBox) -> bool:

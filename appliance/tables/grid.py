@@ -1,4 +1,4 @@
-"""Where a table's rows and columns part. The model proposes; rules and alignment correct it."""
+"""Where a table's rows and columns part. The model proposes; lines and alignment correct it."""
 
 import re
 from bisect import bisect
@@ -18,8 +18,8 @@ from appliance.text.rows import Row, row_box, text_rows
 Positions = NDArray[np.float64]
 Span = tuple[int, int, int, int]  # first row and column, and those past the last
 
-# A rule at least this share of the table long parts its rows or columns.
-LONG_RULE = 0.5
+# A ruling line at least this share of the table long parts its rows or columns.
+LONG_RULING = 0.5
 # A gutter may be crossed by this share of the rows: the headings that span it.
 MOST_CROSSING = 0.25
 STAGGER = 0.65  # line heights
@@ -45,11 +45,13 @@ class Grid:
 
 
 def find_grid(
-    box: BBox, phrases: list[Line], structure: Structure, rules: RulingLines, height: float
+    box: BBox, phrases: list[Line], structure: Structure, rulings: RulingLines, height: float
 ) -> Grid:
     rows = text_rows(phrases)
-    ruled_xs = ruled_positions(rules.down[:, [1, 0, 3, 2]], LONG_RULE * (box[3] - box[1]), height)
-    ruled_ys = ruled_positions(rules.across, LONG_RULE * (box[2] - box[0]), height)
+    ruled_xs = ruled_positions(
+        rulings.down[:, [1, 0, 3, 2]], LONG_RULING * (box[3] - box[1]), height
+    )
+    ruled_ys = ruled_positions(rulings.across, LONG_RULING * (box[2] - box[0]), height)
     xs = _column_borders(box, rows, _between(structure.columns[:, ::2]), ruled_xs, height)
     ys = _row_borders(
         rows, xs, _between(structure.rows[:, 1::2]), ruled_ys, len(ruled_xs) >= len(xs), height
@@ -103,7 +105,7 @@ def _column_borders(
     within = np.searchsorted(borders, boxes[:, 0] + 0.3 * height) == np.searchsorted(
         borders, boxes[:, 2] - 0.3 * height
     )
-    borders = _with_text_between(borders, centres[within], ruled)
+    borders = _drop_empty_columns(borders, centres[within], ruled)
     # Columns that the model ran together show as rows with two phrases in one cell.
     pending = list(pairwise([float(box[0]), *borders, float(box[2])]))
     while pending:
@@ -132,7 +134,7 @@ def _parts_signs(rows: list[Row], boxes: Boxes, own: NDArray[np.intp], x: float)
     return any(all(re.fullmatch(r"[$€£¥%•·*]+", text) for text in side) for side in sides)
 
 
-def _with_text_between(borders: list[float], centres: Positions, firm: list[float]) -> list[float]:
+def _drop_empty_columns(borders: list[float], centres: Positions, firm: list[float]) -> list[float]:
     """Of borders with no text between them one stays, a firm one if there is any."""
     slots = np.searchsorted(np.sort(centres), borders).tolist()
     kept: dict[int, float] = {}
@@ -156,25 +158,25 @@ def _row_borders(
     filled = [_by_column(row, xs) for row in rows]
     gaps = list(pairwise(middles))
     ruled_gaps = [next((y for y in ruled if a < y < b), None) for a, b in gaps]
-    # Where most rows have a rule, text between two rules is one row that wraps.
+    # Where most rows have a ruling line, text between two ruling lines is one row that wraps.
     fully_ruled = sum(y is not None for y in ruled_gaps) >= max(
         3, 0.6 * len(proposed), 0.2 * len(gaps)
     )
     borders: list[float] = []
     so_far = dict(filled[0])
-    for number, ((above, below), rule) in enumerate(zip(gaps, ruled_gaps, strict=True)):
+    for number, ((above, below), ruling) in enumerate(zip(gaps, ruled_gaps, strict=True)):
         row = filled[number + 1]
         shared = [column for column in row if column in so_far]
         by_model = any(above < y < below for y in proposed) if proposed else 0 in row
         spaced = below - above > 1.7 * height
         wraps = ruled_columns and len(ruled) > 3 and len(shared) == 1 < len(xs)
         modelled = by_model and (not fully_ruled or (spaced and len(row) > 1))
-        if rule is not None or (
+        if ruling is not None or (
             not wraps and (modelled or _is_new_record(so_far, row, in_body=len(borders) > 1))
         ):
             between = (boxes[number][3] + boxes[number + 1][1]) / 2
             borders.append(
-                rule or float(np.clip(between, above + 0.3 * height, below - 0.3 * height))
+                ruling or float(np.clip(between, above + 0.3 * height, below - 0.3 * height))
             )
             so_far = {}
         so_far |= row

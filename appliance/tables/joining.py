@@ -18,7 +18,7 @@ SAME_WIDTH = 0.12  # the share by which the widths of two pieces may differ
 _AMOUNT = re.compile(r"\d[.,]\d|[$€£¥￥:：]")
 
 
-def joined_tables(pages: list[Page]) -> list[JoinedTable]:
+def join_tables(pages: list[Page]) -> list[JoinedTable]:
     chains: list[list[tuple[Page, int]]] = []
     for page, following in pairwise(pages):
         last, first = _end_table(page, -1), _end_table(following, 0)
@@ -31,7 +31,7 @@ def joined_tables(pages: list[Page]) -> list[JoinedTable]:
         if not chains or chains[-1][-1][0] is not page or chains[-1][-1][1] != last:
             chains.append([(page, last)])
         chains[-1].append((following, first))
-    return [_joined(chain) for chain in chains]
+    return [_join(chain) for chain in chains]
 
 
 def _end_table(page: Page, end: int) -> int | None:
@@ -96,7 +96,7 @@ def _wording(row: list[Cell]) -> str:
     return "|".join("".join(filter(str.isalnum, cell.text.casefold())) for cell in row)
 
 
-def _joined(chain: list[tuple[Page, int]]) -> JoinedTable:
+def _join(chain: list[tuple[Page, int]]) -> JoinedTable:
     first, *later = (page.blocks[position].cells for page, position in chain)
     cells, height = list(first), len(rows_of(first))
     for piece in later:

@@ -9,8 +9,9 @@ from appliance.geometry.boxes import Boxes
 from appliance.geometry.line_polygon import LinePolygon
 from appliance.imaging.ruling_lines import RulingLines
 from appliance.models.reader import Reader
-from appliance.ocr.lines import read_each, split_line
+from appliance.ocr.lines import read_each
 from appliance.preprocess.page_image import PageImage
+from appliance.text.spacing import split_line
 
 # In line heights: a gap between words that no ordinary space reaches.
 CELL_GAP = 0.9
@@ -19,33 +20,35 @@ LEAST_BORDER = 2.5
 
 
 def phrases_of(
-    reader: Reader, sheet: PageImage, lines: list[Line], rules: RulingLines, height: float
+    reader: Reader, image: PageImage, lines: list[Line], rulings: RulingLines, height: float
 ) -> list[Line]:
-    down = rules.down[rules.down[:, 3] - rules.down[:, 1] > LEAST_BORDER * height]
-    cuts = [_between_rules(sheet, line, down, height) for line in lines]
-    readings = iter(read_each(reader, sheet, [strip for strips in cuts for strip in strips]))
+    down = rulings.down[rulings.down[:, 3] - rulings.down[:, 1] > LEAST_BORDER * height]
+    cuts = [_between_rulings(image, line, down, height) for line in lines]
+    readings = iter(
+        read_each(reader, image, [polygon for polygons in cuts for polygon in polygons])
+    )
     found = []
-    for line, strips in zip(lines, cuts, strict=True):
-        pieces = list(filter(None, islice(readings, len(strips))))
-        # A cut may lose the rule that was taken for a letter, and nothing more.
+    for line, polygons in zip(lines, cuts, strict=True):
+        pieces = list(filter(None, islice(readings, len(polygons))))
+        # A cut may lose the ruling line that was taken for a letter, and nothing more.
         kept = sum(len(piece.text.replace(" ", "")) for piece in pieces)
         found += (
-            pieces if pieces and kept > len(line.text.replace(" ", "")) - len(strips) else [line]
+            pieces if pieces and kept > len(line.text.replace(" ", "")) - len(polygons) else [line]
         )
     return [phrase for line in found for phrase in split_line(line, _wide_gaps(line, height))]
 
 
-def _between_rules(sheet: PageImage, line: Line, down: Boxes, height: float) -> list[LinePolygon]:
-    """The reader may take a rule for a letter, or run the numbers on both sides of it together."""
+def _between_rulings(image: PageImage, line: Line, down: Boxes, height: float) -> list[LinePolygon]:
+    """The reader may take a ruling line for a letter, or run the numbers beside it together."""
     x0, y0, x1, y1 = line.bbox
     crossing = down[(down[:, 1] < y0 - 0.1 * height) & (down[:, 3] > y1 + 0.1 * height)]
     inner = crossing[(crossing[:, 0] > x0 + height / 2) & (crossing[:, 2] < x1 - height / 2)]
 
     def is_clear(left: float, right: float) -> bool:
-        beside = sheet.ink.within(np.array([left, y0 + 0.2 * height, right, y1 - 0.2 * height]))
-        return not sheet.ink.mask[beside].any()
+        beside = image.ink.within(np.array([left, y0 + 0.2 * height, right, y1 - 0.2 * height]))
+        return not image.ink.mask[beside].any()
 
-    # Type that runs over a rule is one entry.
+    # Type that runs over a ruling line is one entry.
     borders = sorted(
         (left, right)
         for left, right in inner[:, ::2].tolist()

@@ -18,7 +18,7 @@ SUBLABEL_ROWS = 0.25
 
 
 def find_spans(
-    grid: Grid, phrases: list[Line], structure: Structure, rules: RulingLines, height: float
+    grid: Grid, phrases: list[Line], structure: Structure, rulings: RulingLines, height: float
 ) -> list[Span]:
     """Rectangles that cover the grid, each place once."""
     boxes = boxes_of(phrases)
@@ -28,12 +28,12 @@ def find_spans(
         filled[place] = True
         figures[place] |= bool(FIGURE.fullmatch(phrase.text))
         sentences[place] |= sum(word.text.isalpha() for word in phrase.words) > 2
-    below = _drawn(rules.across, grid.ys, grid.xs, height)
-    beside = _drawn(rules.down[:, [1, 0, 3, 2]], grid.xs, grid.ys, height).T
+    below = _drawn(rulings.across, grid.ys, grid.xs, height)
+    beside = _drawn(rulings.down[:, [1, 0, 3, 2]], grid.xs, grid.ys, height).T
     if below.size and beside.size and min(below.mean(), beside.mean()) > LATTICE:
         proposed = [s for s in _unruled_areas(below, beside) if not _are_records(filled, s)]
     else:
-        proposed = _underlined(grid, filled, rules, height) + _centred(grid, boxes, filled)
+        proposed = _underlined(grid, filled, rulings, height) + _centred(grid, boxes, filled)
         proposed += [
             span for span in _by_model(grid, structure) if _has_one_entry(filled, span, sentences)
         ]
@@ -75,7 +75,7 @@ def _is_one_text(filled: NDArray[np.bool_], entries: NDArray[np.bool_]) -> bool:
 
 
 def _are_records(filled: NDArray[np.bool_], span: Span) -> bool:
-    """Full rows with a faint or missing rule between them stay apart."""
+    """Full rows with a faint or missing ruling line between them stay apart."""
     top, left, bottom, right = span
     own_rows = filled[top:bottom, left:right].any(axis=1)
     return bool(top > 0 and (filled[top:bottom][own_rows].mean(axis=1) > 0.7).sum() > 1)
@@ -103,11 +103,13 @@ def _centred(grid: Grid, boxes: Boxes, filled: NDArray[np.bool_]) -> list[Span]:
     return spans
 
 
-def _drawn(rules: Boxes, levels: Positions, posts: Positions, height: float) -> NDArray[np.bool_]:
-    """For each inner level and each stretch between posts: whether a horizontal rule runs there."""
-    near = np.abs(rules[:, 1::2].mean(axis=1) - levels[1:-1, None]) < 0.6 * height
-    shared = np.minimum(rules[:, 2:3], posts[1:]) - np.maximum(rules[:, 0:1], posts[:-1])
-    return np.asarray(near @ shared.clip(0) > 0.6 * np.diff(posts))
+def _drawn(
+    rulings: Boxes, levels: Positions, borders: Positions, height: float
+) -> NDArray[np.bool_]:
+    """For each inner level and each stretch between borders: whether a line is ruled there."""
+    near = np.abs(rulings[:, 1::2].mean(axis=1) - levels[1:-1, None]) < 0.6 * height
+    shared = np.minimum(rulings[:, 2:3], borders[1:]) - np.maximum(rulings[:, 0:1], borders[:-1])
+    return np.asarray(near @ shared.clip(0) > 0.6 * np.diff(borders))
 
 
 def _unruled_areas(below: NDArray[np.bool_], beside: NDArray[np.bool_]) -> list[Span]:
@@ -131,11 +133,11 @@ def _covered(borders: Positions, start: float, end: float) -> tuple[int, int]:
 
 
 def _underlined(
-    grid: Grid, filled: NDArray[np.bool_], rules: RulingLines, height: float
+    grid: Grid, filled: NDArray[np.bool_], rulings: RulingLines, height: float
 ) -> list[Span]:
-    """A short rule under a heading gathers the columns that it heads."""
+    """A short ruling line under a heading gathers the columns that it heads."""
     spans = []
-    for x0, y0, x1, _ in rules.across[rules.across[:, 1] < grid.ys[min(4, len(grid.ys) - 1)]]:
+    for x0, y0, x1, _ in rulings.across[rulings.across[:, 1] < grid.ys[min(4, len(grid.ys) - 1)]]:
         row = int(np.abs(grid.ys[1:] - y0).argmin())
         left, right = _covered(grid.xs, x0, x1)
         if (

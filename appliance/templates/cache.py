@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class KnownForm:
     template: str
-    sheet: PageImage  # in the template's frame
+    image: PageImage  # in the template's frame
     lines: list[Line]  # all of the page's, printed and entered
     analyse: Callable[[list[Line]], Analysis] | None  # None if the blank's layout will not do
 
@@ -60,16 +60,16 @@ class TemplateCache:
         self._forms: dict[str, _Form] = {}
         self._lock = threading.Lock()
 
-    def read(self, models: Models, sheet: PageImage) -> KnownForm | None:
-        """None unless the sheet is a good match for an enrolled form."""
+    def read(self, models: Models, image: PageImage) -> KnownForm | None:
+        """None unless the page is a good match for an enrolled form."""
         forms = self._current()
         if not forms:
             return None
-        landmarks = Landmarks.of(sheet.ink.grey)
+        landmarks = Landmarks.of(image.ink.grey)
         fits = {name: rough_fit(landmarks, form.landmarks) for name, form in forms.items()}
         name = max(fits, key=lambda name: fits[name][0])
         form, rough = forms[name], fits[name][1]
-        aligned = None if rough is None else _aligned(sheet, form, rough)
+        aligned = None if rough is None else _align(image, form, rough)
         lines = aligned and read_differences(models.reader, aligned, form.ink, form.template)
         if not (aligned and lines):
             return None
@@ -89,18 +89,18 @@ class TemplateCache:
             return self._forms
 
 
-def _aligned(sheet: PageImage, form: _Form, rough: Matrix) -> PageImage | None:
+def _align(image: PageImage, form: _Form, rough: Matrix) -> PageImage | None:
     size = form.ink.grey.shape[1], form.ink.grey.shape[0]
-    fine = fine_fit(Frame(rough, size).draw(sheet.ink.grey), form.ink.grey, form.corners)
+    fine = fine_fit(Frame(rough, size).draw(image.ink.grey), form.ink.grey, form.corners)
     if fine is None:
         return None
-    frame = Frame(fine @ rough @ np.diag([sheet.ink.scale, sheet.ink.scale, 1]), size)
-    if not centred_in(map_boxes(sheet.ink.glyphs, frame.from_scan), (0, 0, *size)).all():
+    frame = Frame(fine @ rough @ np.diag([image.ink.scale, image.ink.scale, 1]), size)
+    if not centred_in(map_boxes(image.ink.glyphs, frame.from_scan), (0, 0, *size)).all():
         return None  # there is writing beyond the form's edge
     left, right = map_points(np.array([[0, size[1] / 2], [size[0], size[1] / 2]]), frame.to_scan)
     turn = -math.degrees(math.atan2(*(right - left)[::-1]))
     quarters = round(turn / 90)
     rotations: list[Turn] = [0, 90, 180, 270]
-    pixels = frame.draw(sheet.scan)
-    placed = replace(sheet, frame=frame, pixels=pixels, ink=Ink(pixels, 1.0))
+    pixels = frame.draw(image.scan)
+    placed = replace(image, frame=frame, pixels=pixels, ink=Ink(pixels, 1.0))
     return replace(placed, rotation=rotations[quarters % 4], skew=round(turn - 90 * quarters, 2))

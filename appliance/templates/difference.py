@@ -40,12 +40,12 @@ def _noise_level(strength: NDArray[np.floating]) -> float:
 def new_writing(page: Ink, form: Ink, height: float) -> list[BBox]:
     """The runs of ink that the blank form does not have."""
     old = dilated(form.mask, 2 * SPREAD + 1)
-    new = _without_specks(np.asarray(cv2.subtract(page.mask, old)))
+    new = _remove_specks(np.asarray(cv2.subtract(page.mask, old)))
     runs = closed(new, round(WORD_GAP * height), round(STROKE_GAP * height))
     boxes = map(box_of, outlines(runs))
     return [box for box in boxes if max(width_of(box), height_of(box)) > LEAST_SIDE * height]
 
 
-def _without_specks(mask: Pixels) -> Pixels:
+def _remove_specks(mask: Pixels) -> Pixels:
     neighbours = cv2.boxFilter(mask // 255, -1, (5, 5), normalize=False)
     return np.asarray(mask * (neighbours >= SPECK), np.uint8)

@@ -12,41 +12,41 @@ from appliance.geometry.frame import Frame
 from appliance.marks.checkboxes import EMPTY, find_checkboxes
 from appliance.marks.colour import lift_marks
 from appliance.models.loader import Models
-from appliance.ocr.lines import split_line
 from appliance.options import Options
 from appliance.pixels import Pixels, to_grey
-from appliance.preprocess.deskew import upright_by_lines
+from appliance.preprocess.deskew import deskew_by_lines
 from appliance.preprocess.page_image import PageImage
 from appliance.templates.layout import layout_of
 from appliance.templates.store import Template
 from appliance.templates.voting import read_by_vote
+from appliance.text.spacing import split_line
 
 LEAST_LINES = 5  # of print; with fewer there is too little to know a form by
-# Of this many looks at a line, so many must agree, and each word be this sure, for it to be reused.
-LOOKS, LEAST_AGREEING, SURE_PRINT = 5, 4, 0.9
+# Of this many passes over a line, so many must agree, and each word be this sure, to reuse it.
+PASSES, LEAST_AGREEING, SURE_PRINT = 5, 4, 0.9
 
 
 def template_of(models: Models, blank: Pixels) -> Template:
     """For `TemplateStore.add`."""
     if not models.reads_lines:
         raise BadOptionsError("templates need a bundle with a detector and a reader")
-    sheet = upright_by_lines(models, PageImage.of(lift_marks(blank)[0]), None)
-    scale = np.diag([sheet.ink.scale, sheet.ink.scale, 1])
-    height, width = sheet.ink.grey.shape
-    sheet = sheet.in_frame(Frame(scale @ sheet.frame.from_scan, (width, height)))
-    votes = [vote for vote in read_by_vote(models.reader, sheet, sheet.strips, LOOKS) if vote]
-    if len(votes) < LEAST_LINES or not sheet.orientation.sure or sheet.orientation.vertical:
+    image = deskew_by_lines(models, PageImage.of(lift_marks(blank)[0]), None)
+    scale = np.diag([image.ink.scale, image.ink.scale, 1])
+    height, width = image.ink.grey.shape
+    image = image.in_frame(Frame(scale @ image.frame.from_scan, (width, height)))
+    votes = [vote for vote in read_by_vote(models.reader, image, image.polygons, PASSES) if vote]
+    if len(votes) < LEAST_LINES or not image.orientation.sure or image.orientation.vertical:
         raise BadOptionsError(f"a template needs at least {LEAST_LINES} level lines of clear print")
-    _, boxed = find_checkboxes(sheet.pixels, [line for line, _ in votes])
+    _, boxed = find_checkboxes(image.pixels, [line for line, _ in votes])
     parts = [
-        (part, _is_reusable(part, looks))
-        for line, (_, looks) in zip(boxed, votes, strict=True)
+        (part, _is_reusable(part, passes))
+        for line, (_, passes) in zip(boxed, votes, strict=True)
         for part in _round_boxes(line)
     ]
     lines = [part for part, _ in parts]
-    blocks = fast.read_blocks(models, sheet, Options(formulas="off"), copy.deepcopy(lines))
-    image = cv2.imencode(".png", to_grey(sheet.pixels))[1].tobytes()
-    return Template(1, image, lines, [sure for _, sure in parts], layout_of(blocks, lines))
+    blocks = fast.read_blocks(models, image, Options(formulas="off"), copy.deepcopy(lines))
+    png = cv2.imencode(".png", to_grey(image.pixels))[1].tobytes()
+    return Template(1, png, lines, [sure for _, sure in parts], layout_of(blocks, lines))
 
 
 def _round_boxes(line: Line) -> list[Line]:
@@ -56,8 +56,8 @@ def _round_boxes(line: Line) -> list[Line]:
     return split_line(line, sorted(cuts)) if line.text else []
 
 
-def _is_reusable(line: Line, looks: list[str]) -> bool:
+def _is_reusable(line: Line, passes: list[str]) -> bool:
     """Digits are always read afresh: a 3 differs from an 8 by no more than noise can hide."""
-    agreed = line.text == EMPTY or sum(line.text in text for text in looks) >= LEAST_AGREEING
+    agreed = line.text == EMPTY or sum(line.text in text for text in passes) >= LEAST_AGREEING
     sure = all(word.confidence >= SURE_PRINT for word in line.words if word.text not in ":：")
     return agreed and sure and not any(map(str.isnumeric, line.text))

@@ -17,7 +17,7 @@ from appliance.imaging.ink import Ink
 from appliance.marks.checkboxes import EMPTY, TICKED
 from appliance.models.reader import Reader
 from appliance.ocr.lines import read_each
-from appliance.ocr.missed_text import strip_round
+from appliance.ocr.missed_text import polygon_round
 from appliance.preprocess.page_image import PageImage
 from appliance.templates.difference import is_unchanged, new_writing
 from appliance.templates.store import Template
@@ -30,19 +30,19 @@ LEAST_UNCHANGED = 0.6
 TALLEST_ENTRY = 1.8
 # In line heights: how far from a line new ink still touches it, and how far a tick overshoots.
 MARGIN, OVERSHOOT = 0.15, 0.6
-SURE_ENTRY, LOOKS = 0.9, 3  # an entry with a word less sure than this is read again, by vote
-STRIP_HEIGHT = 1.6  # times that of its ink, about as the detector gives it
+SURE_ENTRY, PASSES = 0.9, 3  # an entry with a word less sure than this is read again, by vote
+POLYGON_HEIGHT = 1.6  # times that of its ink, about as the detector gives it
 LABEL_GAP = 1.5  # line heights from a checkbox to its label, at most
 
 
 def read_differences(
-    reader: Reader, sheet: PageImage, form: Ink, template: Template
+    reader: Reader, image: PageImage, form: Ink, template: Template
 ) -> list[Line] | None:
     """None if the page is too unlike the form for that to be safe."""
     printed = template.lines
-    intact = [is_unchanged(sheet.ink, form, line.bbox) for line in printed]
+    intact = [is_unchanged(image.ink, form, line.bbox) for line in printed]
     height = line_height(printed)
-    fresh = new_writing(sheet.ink, form, height)
+    fresh = new_writing(image.ink, form, height)
     too_tall = any(height_of(box) > TALLEST_ENTRY * height for box in fresh)
     if too_tall or sum(intact) < LEAST_UNCHANGED * len(printed):
         return None
@@ -64,31 +64,33 @@ def read_differences(
         else:
             fresh.append(whole)
     detected = {line.bbox for line in printed}
-    strips = [LinePolygon.level(box) if box in detected else _strip(box, height) for box in fresh]
-    lines = kept + _read(reader, sheet, strips)
-    return [line for row in text_rows(lines) for line in _with_boxes_labelled(row, height)]
+    polygons = [
+        LinePolygon.level(box) if box in detected else _entry_polygon(box, height) for box in fresh
+    ]
+    lines = kept + _read(reader, image, polygons)
+    return [line for row in text_rows(lines) for line in _join_checkbox_labels(row, height)]
 
 
-def _read(reader: Reader, sheet: PageImage, strips: list[LinePolygon]) -> list[Line]:
-    """These strips are not quite the detector's, so a close call must not hang on their edges."""
-    lines = read_each(reader, sheet, strips)
+def _read(reader: Reader, image: PageImage, polygons: list[LinePolygon]) -> list[Line]:
+    """These polygons are not quite the detector's, so a close call must not hang on their edges."""
+    lines = read_each(reader, image, polygons)
     unsure = [
         number
         for number, line in enumerate(lines)
         if line and any(word.doubtful or word.confidence < SURE_ENTRY for word in line.words)
     ]
-    votes = read_by_vote(reader, sheet, [strips[number] for number in unsure], LOOKS)
+    votes = read_by_vote(reader, image, [polygons[number] for number in unsure], PASSES)
     for number, vote in zip(unsure, votes, strict=True):
         lines[number] = vote.line if vote else lines[number]
     return [line for line in lines if line]
 
 
-def _strip(ink: BBox, height: float) -> LinePolygon:
-    """Sized by the entry, not by the form's print: in too high a strip, repeated digits merge."""
-    return strip_round(ink, min(height, max(height / 2, STRIP_HEIGHT * height_of(ink))))
+def _entry_polygon(ink: BBox, height: float) -> LinePolygon:
+    """Sized by the entry, not by the form's print: in too high a polygon, repeated digits merge."""
+    return polygon_round(ink, min(height, max(height / 2, POLYGON_HEIGHT * height_of(ink))))
 
 
-def _with_boxes_labelled(row: list[Line], height: float) -> list[Line]:
+def _join_checkbox_labels(row: list[Line], height: float) -> list[Line]:
     """Join each checkbox to the words after it again, as the detector would have found them."""
     joined = row[:1]
     for line in row[1:]:

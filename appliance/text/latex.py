@@ -38,7 +38,7 @@ def split_number(latex: str) -> tuple[str, str | None]:
 
 def tidy(latex: str) -> str:
     """Models put a space round every token, and lay out rows without saying so."""
-    tokens = _without_lone_row(_trimmed(tokens_of(latex)))
+    tokens = _unwrap_lone_row(_trim(tokens_of(latex)))
     depths = depths_of(tokens)
     outermost = {token for token, depth in zip(tokens, depths, strict=True) if depth == 0}
     pieces = []
@@ -142,12 +142,12 @@ def depths_of(tokens: list[str]) -> list[int]:
     return depths
 
 
-def _trimmed(tokens: list[str]) -> list[str]:
+def _trim(tokens: list[str]) -> list[str]:
     printing = [i for i, token in enumerate(tokens) if token not in SPACING and token != NEW_ROW]
     return tokens[printing[0] : printing[-1] + 1] if printing else []
 
 
-def _without_lone_row(tokens: list[str]) -> list[str]:
+def _unwrap_lone_row(tokens: list[str]) -> list[str]:
     """A layout of one row is only its cells, side by side. A model may also say that row twice."""
     body, between_cells = tokens, []
     if tokens[:2] == ["\\begin{array}", "{"] and "}" in tokens and _is_one_group(tokens):
@@ -156,11 +156,11 @@ def _without_lone_row(tokens: list[str]) -> list[str]:
         body = tokens[1:-1]
     elif "&" not in tokens and NEW_ROW not in tokens:
         return tokens
-    row, *others = map(_trimmed, _split(_trimmed(body), NEW_ROW))
+    row, *others = map(_trim, _split(_trim(body), NEW_ROW))
     if any(other != row or RELATIONS.isdisjoint(row) for other in others):  # a matrix may repeat
         return tokens
-    cells = [[*between_cells, *_unbraced(cell)] for cell in _split(row, "&") if cell]
-    return _trimmed([token for cell in cells for token in cell])
+    cells = [[*between_cells, *_unbrace(cell)] for cell in _split(row, "&") if cell]
+    return _trim([token for cell in cells for token in cell])
 
 
 def _split(tokens: list[str], divider: str) -> list[list[str]]:
@@ -173,7 +173,7 @@ def _split(tokens: list[str], divider: str) -> list[list[str]]:
     return parts
 
 
-def _unbraced(tokens: list[str]) -> list[str]:
+def _unbrace(tokens: list[str]) -> list[str]:
     while tokens[:1] == ["{"] and _is_one_group(tokens):
         tokens = tokens[1:-1]
     return tokens

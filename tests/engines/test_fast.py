@@ -8,7 +8,7 @@ import pytest
 from appliance.engines.fast import read_blocks
 from appliance.ocr.lines import read_lines
 from appliance.options import Options
-from appliance.preprocess.deskew import upright_by_lines
+from appliance.preprocess.deskew import deskew_by_lines
 from appliance.preprocess.page_image import PageImage
 from export.synthetic import generate
 from export.synthetic.pages.contract import contract
@@ -64,8 +64,8 @@ def test_margins_are_labelled_and_kept(read):
     "kind", ["invoice", "vat_invoice", "receipt", "form", "formula_page", "table_page"]
 )
 def test_every_line_appears_exactly_once(models, kind):
-    sheet = upright_by_lines(models, PageImage.of(generate(kind, 2).pixels), None)
-    lines = read_lines(models.reader, sheet, sheet.strips)
+    sheet = deskew_by_lines(models, PageImage.of(generate(kind, 2).pixels), None)
+    lines = read_lines(models.reader, sheet, sheet.polygons)
     blocks = read_blocks(models, sheet, Options(formulas="off"), lines)
     uses = Counter(map(id, words_of(blocks)))
     assert set(uses.values()) == {1}

@@ -11,14 +11,14 @@ from appliance.document import Block, Line, Word
 from appliance.engines import fast
 from appliance.engines.agreement import Said, is_number, reconcile
 from appliance.engines.second_reading import read_again
-from appliance.models.formula.crop_model import without_marks
+from appliance.models.formula.crop_model import strip_marks
 from appliance.models.formula.crop_reader import CropFormulaReader, bare_latex
 from appliance.models.formula.html_table import parse_html_table
 from appliance.models.generation.vocabulary import DecodedText
 from appliance.models.loader import Models
 from appliance.models.unified.doctags import TaggedText
 from appliance.options import Options
-from appliance.preprocess.deskew import upright_by_lines
+from appliance.preprocess.deskew import deskew_by_lines
 from appliance.preprocess.page_image import PageImage
 from appliance.text.latex import tidy
 from appliance.text.script import WORD
@@ -29,7 +29,7 @@ PAPER = PageImage.of(np.full((200, 900), 255, np.uint8))
 
 
 def reading(text, sureness=0.99, stop="end"):
-    return without_marks(DecodedText([], [], stop, text, np.full(len(text), sureness, np.float32)))
+    return strip_marks(DecodedText([], [], stop, text, np.full(len(text), sureness, np.float32)))
 
 
 def saying(*arguments, **keys):
@@ -95,7 +95,7 @@ def test_a_number_ends_up_trusted_only_if_both_readings_have_it(first, unsure, s
 @pytest.fixture(scope="module")
 def read_table(models):
     sample = generate("table", 3)
-    sheet = upright_by_lines(models, PageImage.of(sample.pixels), 0)
+    sheet = deskew_by_lines(models, PageImage.of(sample.pixels), 0)
 
     def read(answer, option="tables"):
         scripted = Models(models.backend)

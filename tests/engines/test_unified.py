@@ -114,7 +114,7 @@ def test_a_paragraph_with_lines_left_out_is_read_again_or_flagged():
     ]
 
 
-def test_a_second_look_that_says_everything_twice_is_not_taken():
+def test_a_retry_that_says_everything_twice_is_not_taken():
     blocks, _ = read(THREE_LINES, tagged("text", WHOLE), tagged("text", WHOLE, LINE * 6))
 
     assert [(b.text, b.review) for b in blocks] == [(LINE, ["unread_ink"])]

@@ -197,8 +197,8 @@ def test_a_seals_rim_is_unrolled_into_a_line_that_reads(models):
     sample = contract(0, "zh", dpi=200, seal="red")
     texts = ""
     for mark in lift_marks(sample.pixels)[1]:
-        strips = models.detector.find(mark.ink)
-        texts += "".join(reading.text for reading in models.reader.read(mark.ink, strips))
+        polygons = models.detector.find(mark.ink)
+        texts += "".join(reading.text for reading in models.reader.read(mark.ink, polygons))
     assert sample.fields["party_a"] in texts.replace(" ", "")
 
 

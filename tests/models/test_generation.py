@@ -65,11 +65,11 @@ class FiveSixSeven(Patient):
 TOKENS = st.lists(st.integers(2, 5), max_size=40)
 
 
-@given(scripts=st.lists(TOKENS, min_size=1, max_size=4), hint=TOKENS, budget=st.integers(1, 99))
-def test_batches_drafts_and_forced_tokens_never_change_an_answer(scripts, hint, budget):
+@given(scripts=st.lists(TOKENS, min_size=1, max_size=4), draft=TOKENS, budget=st.integers(1, 99))
+def test_batches_drafts_and_forced_tokens_never_change_an_answer(scripts, draft, budget):
     scripts = [[t for token in s for t in ([5, 6, 7] if token == 5 else [token])] for s in scripts]
 
-    answers, _ = generate(*scripts, budget=budget, hint=hint, syntax=FiveSixSeven())
+    answers, _ = generate(*scripts, budget=budget, draft=draft, syntax=FiveSixSeven())
 
     for script, answer in zip(scripts, answers, strict=True):
         assert answer.tokens == script[:budget]
@@ -91,12 +91,12 @@ def test_forced_tokens_take_no_steps():
     assert generate([2, 5, 6, 7, 3], syntax=FiveSixSeven())[1] == generate([2, 5, 3])[1]
 
 
-def test_a_hint_with_mistakes_saves_most_steps():
+def test_a_draft_with_mistakes_saves_most_steps():
     script = list(range(2, 202))
-    hint = [token if token % 50 else 999 for token in script]
+    draft = [token if token % 50 else 999 for token in script]
     reciter_knows = [*script, 999]
 
-    (answer,), steps = generate(reciter_knows, hint=hint)
+    (answer,), steps = generate(reciter_knows, draft=draft)
 
     assert answer.tokens == reciter_knows
     assert steps < len(script) / 3

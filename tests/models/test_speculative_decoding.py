@@ -43,37 +43,37 @@ def test_paper_without_writing_has_no_passages(speck):
     assert passages_of(pixels) == []
 
 
-def hint_from(vocabulary, *passages):
-    """Each passage is its length, and what its scout would like to write."""
-    scouts = PassageSpeculation(
+def draft_from(vocabulary, *passages):
+    """Each passage is its length, and what its branch would like to write."""
+    speculation = PassageSpeculation(
         vocabulary, [DraftPassage((0, 0, 9, 9), n) for n, _ in passages], (9, 9)
     )
     scripts = [iter(vocabulary.tokenize(text)) for _, text in passages]
     going = range(len(passages))
     while going:
         logits = {s: np.zeros(vocabulary.tokenizer.get_vocab_size(), np.float32) for s in going}
-        for scout, own in logits.items():
-            own[vocabulary.tokenize(" on")], own[next(scripts[scout])] = 1, 2
-        going = scouts.extend(logits)
-    return vocabulary.detokenize(scouts.hint())
+        for branch, own in logits.items():
+            own[vocabulary.tokenize(" on")], own[next(scripts[branch])] = 1, 2
+        going = speculation.extend(logits)
+    return vocabulary.detokenize(speculation.draft())
 
 
-def test_scouts_are_joined_where_one_runs_into_the_next(models):
+def test_branches_are_joined_where_one_runs_into_the_next(models):
     first = ">One two three four five six seven eight nine ten"
     second = ">four five six seven eight nine ten</text>"
 
-    hint = hint_from(models.unified.vocabulary, (25, first), (30, second), (4, ">end</text>"))
+    draft = draft_from(models.unified.vocabulary, (25, first), (30, second), (4, ">end</text>"))
 
-    assert hint.split() == f"{first[1:]} end</text>".split()
-
-
-def test_a_scout_neither_closes_early_nor_goes_on_for_ever(models):
-    hint = hint_from(models.unified.vocabulary, (12, ">Read" + "</text>" * 9), (9, " again" * 99))
-
-    assert hint.split() == ["Read", *["on"] * 2, *["again"] * 4]
+    assert draft.split() == f"{first[1:]} end</text>".split()
 
 
-def test_scouts_save_steps_and_leave_the_real_answer_alone(models, monkeypatch):
+def test_a_branch_neither_closes_early_nor_goes_on_for_ever(models):
+    draft = draft_from(models.unified.vocabulary, (12, ">Read" + "</text>" * 9), (9, " again" * 99))
+
+    assert draft.split() == ["Read", *["on"] * 2, *["again"] * 4]
+
+
+def test_speculation_saves_steps_and_leaves_the_real_answer_alone(models, monkeypatch):
     pixels = generate("contract", 0, "en").pixels
     pixels = np.ascontiguousarray(pixels[len(pixels) // 4 : len(pixels) // 2])
     request = UnifiedRequest(pixels, "page", (1, 3), budget=250)
@@ -82,7 +82,7 @@ def test_scouts_save_steps_and_leave_the_real_answer_alone(models, monkeypatch):
 
     (plain,) = models.unified.read([request])
     plain_steps = len(steps)
-    (scouted,) = models.unified.read([replace(request, passages=passages_of(pixels))])
+    (speculated,) = models.unified.read([replace(request, passages=passages_of(pixels))])
 
-    assert Levenshtein.normalized_similarity(scouted.text, plain.text) > 0.98
+    assert Levenshtein.normalized_similarity(speculated.text, plain.text) > 0.98
     assert len(steps) - plain_steps < 0.85 * plain_steps

@@ -12,8 +12,8 @@ from appliance.geometry.line_polygon import LinePolygon
 from appliance.models.canvas import STEP, Canvases
 from appliance.models.ctc import Alphabet, Reading, Steps
 from appliance.ocr import recognition
-from appliance.ocr.lines import DOUBTFUL_DIGIT, without_repeats
-from appliance.ocr.retry_span import excerpts_of, with_excerpts
+from appliance.ocr.lines import DOUBTFUL_DIGIT, drop_duplicates
+from appliance.ocr.retry_span import find_retry_spans, splice_retries
 from tests.support.drawing import Canvas
 
 
@@ -49,15 +49,15 @@ def test_a_word_read_again_takes_its_place_without_its_context():
         "the total is 1O.50 with tax and 合计金颤为五",
         "the total is 10.50 with tax and 合计金额为五",
     )
-    strip = LinePolygon.level((0, 0, 10 * len(true), 20))
+    polygon = LinePolygon.level((0, 0, 10 * len(true), 20))
     wanted = np.array([a != b for a, b in zip(glanced, true, strict=True)])
-    excerpts = excerpts_of(strip, evenly(glanced), wanted)
+    excerpts = find_retry_spans(polygon, evenly(glanced), wanted)
     assert [excerpt.reading.text for excerpt in excerpts] == ["1O.50", "颤"]
     changes = []
     for excerpt in excerpts:
         start, end = (round(share * len(true)) for share in excerpt.outer)
         changes.append((excerpt, excerpt.own_part(evenly(true[start:end]))))
-    assert with_excerpts(evenly(glanced), changes).text == true
+    assert splice_retries(evenly(glanced), changes).text == true
 
 
 @pytest.mark.parametrize(
@@ -70,8 +70,8 @@ def test_a_word_read_again_takes_its_place_without_its_context():
         ("(8.4-12.3)", "(8.4–12.3)", "(8.4–12.3)", True),
     ],
 )
-def test_two_looks_at_a_number(glance, second, settled, sure):
-    reading = recognition._settled(evenly(glance), evenly(second))
+def test_two_passes_over_a_number(glance, second, settled, sure):
+    reading = recognition._settle(evenly(glance), evenly(second))
     assert reading.text == settled
     assert (reading.probabilities.min() >= DOUBTFUL_DIGIT) == sure
 
@@ -80,7 +80,7 @@ def test_a_line_detected_twice_is_kept_once_but_equal_lines_stay():
     band = Line("Total due 12.50", (100, 100, 400, 160), 1, [])
     inner = Line("Totai due 12.50", (120, 112, 380, 150), 1, [])
     below = Line("Total due 12.50", (100, 150, 400, 210), 1, [])
-    assert without_repeats([inner, band, below]) == [band, below]
+    assert drop_duplicates([inner, band, below]) == [band, below]
 
 
 def test_slashed_zeros_and_narrow_ones_that_stand_alone(read):

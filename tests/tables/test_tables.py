@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from appliance.document import Block, Cell, Page
-from appliance.tables.joining import joined_tables
+from appliance.tables.joining import join_tables
 from export.gate.measures import teds
 from export.synthetic.tables import table_crop
 from tests.support.drawing import SENTENCES, Canvas, grid_of
@@ -44,7 +44,7 @@ def test_a_long_wide_table(read):
     assert grid_of(read(canvas.image, subject="table").blocks[0].cells) == rows
 
 
-def test_numbers_close_to_a_rule_stay_apart(read):
+def test_numbers_close_to_a_ruling_line_stay_apart(read):
     canvas = Canvas(700, 300).table([[]] * 5, [30, 350, 670], 40, ruled=True)
     rows = [["Debit", "Credit"], *([f"{n}4.25", f"{n}70.00"] for n in range(2, 6))]
     for number, (left, right) in enumerate(rows):
@@ -89,7 +89,7 @@ def test_a_continued_table_is_joined_without_its_repeated_header():
         page_with(1, [PRICES[0], *PRICES[2:4]], before="Table 1 (continued)"),
         page_with(2, PRICES[4:], header=False),
     ]
-    (table,) = joined_tables(pages)
+    (table,) = join_tables(pages)
     assert (grid_of(table.cells), table.parts) == (PRICES, [(0, 0), (1, 1), (2, 0)])
 
 
@@ -103,11 +103,11 @@ def test_a_continued_table_is_joined_without_its_repeated_header():
     ],
 )
 def test_other_tables_stay_apart(following):
-    assert joined_tables([page_with(0, PRICES), following]) == []
+    assert join_tables([page_with(0, PRICES), following]) == []
 
 
 @pytest.mark.parametrize(("under", "joined"), [("Page 1 of 2", 1), ("Total 1,200.00", 0)])
 def test_a_total_ends_its_table_and_a_page_number_does_not(under, joined):
     first = page_with(0, PRICES)
     first.blocks.append(Block("text", (500, 955, 650, 975), under, 1.0))
-    assert len(joined_tables([first, page_with(1, PRICES)])) == joined
+    assert len(join_tables([first, page_with(1, PRICES)])) == joined

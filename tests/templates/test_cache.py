@@ -53,13 +53,13 @@ def test_a_filled_in_copy_gives_its_own_values_in_their_places(read, quarter_tur
     sample = degrade(form(1, "en", filling=dpi), 0.4, dpi, SCANNER)
     pixels = cv2.resize(sample.pixels, None, None, dpi / 150, dpi / 150, cv2.INTER_CUBIC)
     known = read(np.rot90(pixels, quarter_turns))
-    assert (known.template, known.sheet.rotation) == ("claim", 90 * quarter_turns)
+    assert (known.template, known.image.rotation) == ("claim", 90 * quarter_turns)
     found = plain("".join(texts(known)))
     assert [line.text for line in sample.lines if plain(line.text) not in found] == []
     if not quarter_turns:
         truth = sample.lines[-1]
         line = next(line for line in known.lines if line.text.startswith(truth.text[:5]))
-        box = map_boxes(np.array(line.bbox, float), known.sheet.frame.to_scan)[0]
+        box = map_boxes(np.array(line.bbox, float), known.image.frame.to_scan)[0]
         assert share_inside(truth.bbox, grown(box, 4)) > 0.9
 
 
@@ -102,14 +102,14 @@ def test_erased_and_struck_out_print_is_not_repeated_from_the_blank(read, models
     pixels[window(grown(next(word for word in note.words if word.text == "dark").bbox, 1))] = 255
     image, (x0, y0, x1, y1) = Image.fromarray(pixels), title.words[0].bbox
     ImageDraw.Draw(image).line((x0, (y0 + y1) // 2, x1, (y0 + y1) // 2), "black", 2)
-    strips, original = [], models.reader.read
+    polygons, original = [], models.reader.read
     monkeypatch.setattr(
         models.reader,
         "read",
-        lambda *given, **more: strips.extend(given[1]) or original(*given, **more),
+        lambda *given, **more: polygons.extend(given[1]) or original(*given, **more),
     )
     assert "dark" not in " ".join(texts(read(np.asarray(image))))
-    assert any(share_inside(title.bbox, strip.box) > 0.8 for strip in strips)
+    assert any(share_inside(title.bbox, polygon.box) > 0.8 for polygon in polygons)
 
 
 def test_other_pages_take_the_ordinary_path(read):

@@ -8,10 +8,10 @@ import numpy as np
 from appliance.document import BBox, Block, BlockType, Checkbox, Reason
 from appliance.engines.unified.ink import falls_short, lacks_ink, letters_of
 from appliance.engines.unified.table import (
+    drop_phantom_columns,
     fills_blank_cell,
     is_regular,
     table_cells,
-    without_phantom_columns,
 )
 from appliance.geometry.boxes import (
     Boxes,
@@ -57,7 +57,7 @@ def blocks_of(reading: DecodedText, view: BBox, pixels: Pixels, ink: Ink) -> lis
     blocks: list[Block] = []
     said: set[str] = set()
     for element in elements:
-        box = _placed(element, view)
+        box = _place_element(element, view)
         inside = letters[centred_in(letters, box)]
         finished = element.closed or reading.stop == "end"
         block = _block(element, box, inside, pixels, finished)
@@ -83,7 +83,7 @@ def _restates(block: Block, earlier: Block) -> bool:
     return share_inside(block.bbox, earlier.bbox) > SAME_PLACE and block.text in earlier.text
 
 
-def _placed(element: Element, view: BBox) -> BBox:
+def _place_element(element: Element, view: BBox) -> BBox:
     """An element without a box gets an empty one, so that it covers no ink."""
     scale = np.array([width_of(view), height_of(view)] * 2) / GRID
     return rounded(np.array(element.box or (0, 0, 0, 0)) * scale + view[:2] * 2)
@@ -106,7 +106,7 @@ def _block(element: Element, box: BBox, letters: Boxes, pixels: Pixels, finished
     if block.type == "formula":
         _fill_formula(block, pixels, finished)
     elif block.type == "table":
-        rows = without_phantom_columns(element.rows)
+        rows = drop_phantom_columns(element.rows)
         block.cells = table_cells(rows, box, letters)
         block.text, block.html = table_text(block.cells), table_html(block.cells)
         fits = is_regular(rows, letters) and not fills_blank_cell(block.cells, letters)

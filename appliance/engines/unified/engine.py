@@ -34,13 +34,13 @@ from appliance.models.unified.prompt import TileGrid, UnifiedTask
 from appliance.options import Options
 from appliance.pixels import Pixels
 
-# What a second look can mend.
+# What a retry can mend.
 INCOMPLETE: set[Reason] = {"unread_ink", "irregular_table", "generation_cut_short"}
 FURNITURE = {"header", "footer"}
 MOST_ROUNDS = 3  # of reading ink that is still uncovered; each must cover some
-# An answer may have this many tokens for each blot of ink: small print runs together into words,
+# An answer may have this many tokens for each component: small print runs together into words,
 # and each lone word has a box.
-TOKENS_FOR_A_BLOT, SPARE_TOKENS = 4, 400
+TOKENS_FOR_A_COMPONENT, SPARE_TOKENS = 4, 400
 GLYPHS_ALONG_A_TILE = 32  # letter heights; about as on a page of ordinary print
 CLUSTER_REACH = np.array([-3, -1, 3, 1])  # letter heights; unread words this near are one patch
 LOW_PATCH = 7  # letter heights; two or three lines
@@ -48,16 +48,16 @@ EDGE_SHARE = 0.15  # of the page's height; a crop's top and bottom are no place 
 
 
 def read_blocks(
-    model: UnifiedModel, pixels: Pixels, options: Options, hint: str = ""
+    model: UnifiedModel, pixels: Pixels, options: Options, draft: str = ""
 ) -> list[Block]:
-    """The blocks of an upright page, in reading order. Its likely text as `hint` saves time."""
+    """The blocks of an upright page, in reading order. Its likely text as `draft` saves time."""
     page = _Page(model, pixels)
     if options.subject == "table":
-        return page.mended(page.read([page.whole], "table", hint)[0])
+        return page.retry_incomplete(page.read([page.whole], "table", draft)[0])
     longest_side = model.settings.tile_side * model.settings.tiles_along
-    parts = page.read(legible_parts(page.ink, page.whole, longest_side), "page", hint)
-    blocks = page.completed([block for part in parts for block in part])
-    blocks = page.mended(blocks)
+    parts = page.read(legible_parts(page.ink, page.whole, longest_side), "page", draft)
+    blocks = page.fill_gaps([block for part in parts for block in part])
+    blocks = page.retry_incomplete(blocks)
     if options.formulas != "off":
         page.mend_formulas(blocks)
     _tie_captions(blocks)
@@ -71,21 +71,21 @@ class _Page:
         self.ink = Ink(pixels)
         self.whole: BBox = (0, 0, pixels.shape[1], pixels.shape[0])
 
-    def read(self, views: list[BBox], task: UnifiedTask, hint: str) -> list[list[Block]]:
+    def read(self, views: list[BBox], task: UnifiedTask, draft: str) -> list[list[Block]]:
         views = [view for view in views if self.ink.mask[self.ink.within(view)].any()]
         requests = [
             UnifiedRequest(
                 self.pixels[window(view)],
                 task,
                 budget=self._budget(view),
-                hint=hint,
+                draft=draft,
                 passages=find_passages(self.ink, view) if task == "page" else (),
             )
             for view in views
         ]
         return self._blocks(requests, views) or [[]]
 
-    def completed(self, blocks: list[Block]) -> list[Block]:
+    def fill_gaps(self, blocks: list[Block]) -> list[Block]:
         """Show the model what no block covers, alone; what it still skips is flagged."""
         unread = unread_runs(self.ink, blocks)
         for _ in range(MOST_ROUNDS):
@@ -107,7 +107,7 @@ class _Page:
                 figure.review.append("unread_ink")
         return blocks
 
-    def mended(self, blocks: list[Block]) -> list[Block]:
+    def retry_incomplete(self, blocks: list[Block]) -> list[Block]:
         """Read each incomplete table or paragraph again from its own crop."""
         doubted = [
             (place, block)
@@ -116,14 +116,17 @@ class _Page:
         ]
         views = [self._view(block.bbox) for _, block in doubted]
         requests = [
-            self._closer_look(block, view) for (_, block), view in zip(doubted, views, strict=True)
+            self._retry_request(block, view)
+            for (_, block), view in zip(doubted, views, strict=True)
         ]
         replacements = {}
         for (place, first), second in zip(doubted, self._blocks(requests, views), strict=True):
             # Shown a lone paragraph, the model may say it twice.
             prose = "".join(block.text for block in second if block.type != "table")
-            blots = self.ink.blots[centred_in(self.ink.blots, self._view(first.bbox))]
-            if _is_better(second, first) and not overstates(prose, blots):
+            components = self.ink.components[
+                centred_in(self.ink.components, self._view(first.bbox))
+            ]
+            if _is_better(second, first) and not overstates(prose, components):
                 for block in second:
                     if first.type != "table" and block.type not in {"table", "formula", "figure"}:
                         block.type, block.level = first.type, first.level
@@ -175,11 +178,11 @@ class _Page:
             if block.text and any(share_inside(run.bbox, block.bbox) > 0.3 for run in unread)
         ]
 
-    def _closer_look(self, block: Block, view: BBox) -> UnifiedRequest:
+    def _retry_request(self, block: Block, view: BBox) -> UnifiedRequest:
         crop, budget = self.pixels[window(view)], self._budget(view)
         if block.type != "table":
-            return UnifiedRequest(crop, "page", self._grid(view), budget, hint=block.text)
-        # Where the table is the whole image, only another grid makes it another look.
+            return UnifiedRequest(crop, "page", self._grid(view), budget, draft=block.text)
+        # Where the table is the whole image, only another grid makes it another view.
         grid = self._grid(view) if view == self.whole else None
         return UnifiedRequest(crop, "table", grid, budget)
 
@@ -196,7 +199,9 @@ class _Page:
         return rows, max(columns, min(2, most))
 
     def _budget(self, view: BBox) -> int:
-        return SPARE_TOKENS + TOKENS_FOR_A_BLOT * int(centred_in(self.ink.blots, view).sum())
+        return SPARE_TOKENS + TOKENS_FOR_A_COMPONENT * int(
+            centred_in(self.ink.components, view).sum()
+        )
 
 
 def _is_better(second: list[Block], first: Block) -> bool:

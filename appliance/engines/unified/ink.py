@@ -99,15 +99,15 @@ def falls_short(text: str, letters: Boxes) -> bool:
     return len(letters) > SURPLUS_FACTOR * marks + SURPLUS_SLACK
 
 
-def overstates(text: str, blots: Boxes) -> bool:
+def overstates(text: str, components: Boxes) -> bool:
     """Whether there is plainly more text than ink. Letters that touch can make it seem so."""
-    return len("".join(text.split())) > SURPLUS_FACTOR * len(blots) + SURPLUS_SLACK
+    return len("".join(text.split())) > SURPLUS_FACTOR * len(components) + SURPLUS_SLACK
 
 
 def lacks_ink(text: str, box: BBox, ink: Ink) -> bool:
     """Whether the box holds far too little to be that text. Letters may touch, so widths count."""
-    blots = ink.blots[centred_in(ink.blots, grown(box, ink.glyph_size))]
-    widths, heights = (blots[:, 2:] - blots[:, :2]).T
+    components = ink.components[centred_in(ink.components, grown(box, ink.glyph_size))]
+    widths, heights = (components[:, 2:] - components[:, :2]).T
     written = widths[heights >= SMALLEST_LETTER * ink.glyph_size].sum()
     return bool(written < NARROWEST_LETTER * ink.glyph_size * sum(map(str.isalnum, text)))
 

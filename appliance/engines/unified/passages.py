@@ -25,15 +25,15 @@ CHARACTERS_IN_A_LENGTH = 1.5  # spaces included
 def find_passages(ink: Ink, view: BBox) -> list[DraftPassage]:
     """Boxes are those of the view. A poor division costs time and changes no result."""
     size = ink.glyph_size
-    blots = ink.blots[centred_in(ink.blots, view)]
-    heights = blots[:, 3] - blots[:, 1]
-    letters = blots[(heights >= SMALLEST_LETTER * size) & (heights <= LARGEST_LETTER * size)]
+    components = ink.components[centred_in(ink.components, view)]
+    heights = components[:, 3] - components[:, 1]
+    letters = components[(heights >= SMALLEST_LETTER * size) & (heights <= LARGEST_LETTER * size)]
     columns = [_lines(group, size) for group in touching(letters, letters + size * REACH, ink)]
     paragraphs = [paragraph for lines in columns for paragraph in _paragraphs(lines, size)]
     prose = [lines for lines in paragraphs if max(map(_length, lines)) >= SHORTEST_LINE * size]
     total = sum(_length(line) for lines in prose for line in lines)
     share = max(SHORTEST_PASSAGE * size, total / USUAL_PASSAGES)
-    parts = [part for lines in prose for part in _divided(lines, share)]
+    parts = [part for lines in prose for part in _divide(lines, share)]
     longest = sorted(range(len(parts)), key=lambda i: -_length(parts[i]))[:MOST_PASSAGES]
     return [
         DraftPassage(
@@ -59,7 +59,7 @@ def _paragraphs(lines: list[Boxes], size: float) -> list[list[Boxes]]:
     return [lines[start:end] for start, end in pairwise(starts)]
 
 
-def _divided(lines: list[Boxes], share: float) -> Iterator[Boxes]:
+def _divide(lines: list[Boxes], share: float) -> Iterator[Boxes]:
     lengths = np.array([_length(line) for line in lines])
     count = max(1, round(lengths.sum() / share))
     owners = (count * (lengths.cumsum() - lengths / 2) / lengths.sum()).astype(int)

@@ -55,7 +55,7 @@ def table_cells(rows: TagRows, box: BBox, letters: Boxes) -> list[Cell]:
     return cells
 
 
-def without_phantom_columns(rows: TagRows) -> TagRows:
+def drop_phantom_columns(rows: TagRows) -> TagRows:
     """One span too wide makes the model add an empty cell to every row. Ragged rows are left."""
     if len(set(map(len, rows))) != 1:
         return rows

@@ -28,11 +28,11 @@ class CropSettings(msgspec.Struct, frozen=True):
 def prepare(crop: Pixels, settings: CropSettings) -> Pixels:
     """Bytes of (height, width, channels): RGB for UniRec, and one grey for UniMERNet."""
     if settings.family == "unirec":
-        return to_rgb(_stretched(crop, *settings.size))
-    return to_grey(_on_canvas(_without_margins(crop), *settings.size))[..., None]
+        return to_rgb(_stretch(crop, *settings.size))
+    return to_grey(_on_canvas(_crop_margins(crop), *settings.size))[..., None]
 
 
-def _stretched(crop: Pixels, most_height: int, most_width: int) -> Pixels:
+def _stretch(crop: Pixels, most_height: int, most_width: int) -> Pixels:
     """Never padded: every block of the encoder averages over the whole picture."""
     height, width = crop.shape[:2]
     aspect = width / height
@@ -45,7 +45,7 @@ def _stretched(crop: Pixels, most_height: int, most_width: int) -> Pixels:
     return np.asarray(Image.fromarray(crop).resize((width, height), Image.Resampling.BICUBIC))
 
 
-def _without_margins(crop: Pixels) -> Pixels:
+def _crop_margins(crop: Pixels) -> Pixels:
     grey = np.asarray(Image.fromarray(crop).convert("L"))
     darkest, lightest = int(grey.min()), int(grey.max())
     ink = grey < darkest + INK_LEVEL * (lightest - darkest)

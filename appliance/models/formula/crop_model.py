@@ -50,7 +50,7 @@ class CropModel:
         for batch in batches(areas, MOST_PIXELS):
             jobs = self._jobs([pictures[i] for i in batch], [budgets[i] for i in batch])
             spelt = map(self.vocabulary.spelt, self._generator.generate(jobs))
-            readings.update(zip(batch, map(without_marks, spelt), strict=True))
+            readings.update(zip(batch, map(strip_marks, spelt), strict=True))
         return [readings[number] for number in range(len(crops))]
 
     def teacher_force(self, crop: Pixels, tokens: Sequence[int]) -> list[int]:
@@ -73,7 +73,7 @@ class CropModel:
         ]
 
 
-def without_marks(reading: DecodedText) -> DecodedText:
+def strip_marks(reading: DecodedText) -> DecodedText:
     text, sureness = reading.text, reading.sureness.tolist()
     for pattern, replacement in MARKS:
         for found in reversed(list(pattern.finditer(text))):

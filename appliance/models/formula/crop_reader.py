@@ -29,9 +29,7 @@ class CropFormulaReader:
         inked = [formula for formula in found if formula]
         readings = iter(self.model.read([f.pixels for f in inked], [f.most_tokens for f in inked]))
         return [
-            _checked(formula, next(readings))
-            if formula
-            else FormulaReading("", 0.0, "invalid_latex")
+            _check(formula, next(readings)) if formula else FormulaReading("", 0.0, "invalid_latex")
             for formula in found
         ]
 
@@ -42,7 +40,7 @@ def bare_latex(answer: str) -> str:
     return re.sub(_DELIMITER, " ", rows).strip()
 
 
-def _checked(formula: InkedFormula, reading: DecodedText) -> FormulaReading:
+def _check(formula: InkedFormula, reading: DecodedText) -> FormulaReading:
     confidence = float(reading.sureness.mean()) if reading.text else 0.0
     checked = formula.check(bare_latex(reading.text), confidence, reading.stop == "end")
     unsure = {reading.text[place] for place in np.flatnonzero(reading.sureness < SURE_SYMBOL)}

@@ -24,8 +24,8 @@ MOST_TILES_ALONG = 4  # the model has no names for tiles beyond
 COUNT_FACTOR, COUNT_SLACK = 3, 6
 TOKENS_FOR_A_SYMBOL = 4  # with its braces and scripts, at the most
 SPARE_TOKENS = 32  # for the tag and its box
-# Mean probabilities. Print is nearly always above both, so handwriting pays for the second look.
-WORTH_A_SECOND_LOOK, SURE_ENOUGH = 0.95, 0.85
+# Mean probabilities. Print is nearly always above both, so handwriting pays for the retry.
+WORTH_A_RETRY, SURE_ENOUGH = 0.95, 0.85
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,12 @@ class InkedFormula:
             return None
         grey = to_grey(crop)
         ink = Ink(grey if np.median(grey) > 127 else 255 - grey)
-        if not len(ink.blots):
+        if not len(ink.components):
             return None
-        box = np.concatenate([ink.blots[:, :2].min(axis=0), ink.blots[:, 2:].max(axis=0)])
+        box = np.concatenate([ink.components[:, :2].min(axis=0), ink.components[:, 2:].max(axis=0)])
         black = 255 - cv2.convertScaleAbs(ink.strength[ink.within(box)], alpha=255 / ink.contrast)
         margin = max(4, round(MARGIN * len(black)))
-        return cls(np.pad(black, margin, constant_values=255), len(ink.blots))
+        return cls(np.pad(black, margin, constant_values=255), len(ink.components))
 
     @property
     def most_symbols(self) -> int:
@@ -101,9 +101,7 @@ class UnifiedFormulaReader:
         inked = {i: found for i, crop in enumerate(crops) if (found := InkedFormula.find(crop))}
         readings = self._read(inked, quick_request)
         doubted = {
-            i: inked[i]
-            for i, r in readings.items()
-            if r.problem or r.confidence < WORTH_A_SECOND_LOOK
+            i: inked[i] for i, r in readings.items() if r.problem or r.confidence < WORTH_A_RETRY
         }
         for i, second in self._read(doubted, careful_request).items():
             readings[i] = _better(readings[i], second)
@@ -118,17 +116,17 @@ class UnifiedFormulaReader:
             return {}
         readings = self._unified().read([request(formula) for formula in formulas.values()])
         pairs = zip(formulas.items(), readings, strict=True)
-        return {i: _checked(formula, reading) for (i, formula), reading in pairs}
+        return {i: _check(formula, reading) for (i, formula), reading in pairs}
 
 
 def _better(first: FormulaReading, second: FormulaReading) -> FormulaReading:
     best = max(first, second, key=lambda reading: (not reading.problem, reading.confidence))
-    if not best.problem and first.latex != second.latex and best.confidence < WORTH_A_SECOND_LOOK:
+    if not best.problem and first.latex != second.latex and best.confidence < WORTH_A_RETRY:
         return replace(best, problem="low_confidence")
     return best
 
 
-def _checked(formula: InkedFormula, reading: DecodedText) -> FormulaReading:
+def _check(formula: InkedFormula, reading: DecodedText) -> FormulaReading:
     elements = parse_doctags(reading.text, reading.sureness)
     text = " ".join(element.content.text for element in elements)
     confidence = min((element.content.confidence for element in elements), default=0.0)
@@ -138,14 +136,14 @@ def _checked(formula: InkedFormula, reading: DecodedText) -> FormulaReading:
 def quick_request(formula: InkedFormula) -> UnifiedRequest:
     if formula.marks <= MARKS_IN_A_LONE_TILE:
         # The model needs a second tile and an overview, but white ones will do and cost nothing.
-        pixels = _widened(formula.pixels, 3)
+        pixels = _widen(formula.pixels, 3)
         doubled = np.hstack([pixels, np.full_like(pixels, 255)])
         return UnifiedRequest(doubled, "formula", (1, 2), formula.most_tokens, overview=False)
     return replace(careful_request(formula), overview=False)
 
 
 def careful_request(formula: InkedFormula) -> UnifiedRequest:
-    pixels = _widened(formula.pixels, 2)
+    pixels = _widen(formula.pixels, 2)
     tiles = max(2, math.ceil(formula.marks / MARKS_IN_EACH_TILE))
     square = math.sqrt(tiles * pixels.shape[1] / pixels.shape[0])  # columns that stretch nothing
     columns = min(max(2, round(square)), tiles, MOST_TILES_ALONG)
@@ -153,7 +151,7 @@ def careful_request(formula: InkedFormula) -> UnifiedRequest:
     return UnifiedRequest(pixels, "formula", (rows, columns), formula.most_tokens)
 
 
-def _widened(pixels: Pixels, aspect: int) -> Pixels:
+def _widen(pixels: Pixels, aspect: int) -> Pixels:
     """A symbol or two stretched over whole tiles would be too large to recognise."""
     height, width = pixels.shape
     side = max(0, aspect * height - width) // 2

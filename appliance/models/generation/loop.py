@@ -1,4 +1,4 @@
-"""The one generation loop: greedy, in batches, for every model that writes tokens."""
+"""The one generation loop: greedy, in batches, with speculative decoding from a draft."""
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +9,7 @@ from typing import Any, Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from appliance.models.generation.repetition import SHORT_DRAFT, CycleWatch, Drafter
+from appliance.models.generation.repetition import SHORT_PROPOSAL, CycleWatch, Drafter
 from backends.contract import Decoder, Tensors
 from backends.rows import MAX_ROWS, MAX_SLOTS, TRUNK, Rows, Step
 
@@ -18,7 +18,7 @@ Stop = Literal["end", "budget", "loop"]
 # A row of dot leaders or of a wide matrix repeats itself, but not for this many tokens.
 LONGEST_REAL_RUN = 200
 FEWEST_LOOP_REPEATS = 4
-STEPS_BETWEEN_HINTS = 12  # while scouts write; a new hint takes half a step
+STEPS_BETWEEN_DRAFTS = 12  # while speculating; a new draft takes half a step
 
 
 class Syntax:
@@ -34,15 +34,15 @@ class Syntax:
 
 
 class Speculation(Protocol):
-    """Parts of the answer, each begun for the model and written beside the others, as its hint."""
+    """Parts of the answer, each begun for the model and written beside the others, as its draft."""
 
     @property
     def openings(self) -> list[list[int]]: ...
 
     def extend(self, logits: dict[int, NDArray[np.float32]]) -> dict[int, int]:
-        """Choose the next token of these scouts, and give that of each one that goes on."""
+        """Choose the next token of these parts, and give that of each one that goes on."""
 
-    def hint(self) -> list[int]: ...
+    def draft(self) -> list[int]: ...
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,9 @@ class GenerationJob:
     prompt: NDArray[Any]  # the decoder's input for each place: an embedding, or a token
     budget: int
     syntax: Syntax = field(default_factory=Syntax)
-    hint: Sequence[int] = ()  # a likely answer; it changes the speed and not the result
+    draft: Sequence[int] = ()  # a likely answer; it changes the speed and not the result
     constants: Tensors = field(default_factory=dict)  # without a row axis, and alike in shape
-    scouts: Speculation | None = None  # they write the hint, if the job is decoded alone
+    speculation: Speculation | None = None  # it writes the draft, if the job is decoded alone
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,8 @@ class Generator:
     def _decode(self, live: list["_Sequence"]) -> None:
         with closing(self._open([sequence.job for sequence in live])) as rows:
             self._feed_prompts(rows, live)
-            if len(live) == 1 and not live[0].stop and (scouts := live[0].job.scouts):
-                self._advance_with_scouts(rows, live[0], scouts)
+            if len(live) == 1 and not live[0].stop and (speculation := live[0].job.speculation):
+                self._advance_speculatively(rows, live[0], speculation)
             while going := [row for row, sequence in enumerate(live) if not sequence.stop]:
                 if len(going) < len(live):
                     rows.keep(going)
@@ -125,24 +125,26 @@ class Generator:
         for row, sequence in enumerate(live):
             sequence.accept(step.choices(row), [])
 
-    def _advance_with_scouts(self, rows: Rows, sequence: "_Sequence", scouts: Speculation) -> None:
-        """Each scout is a branch of the one row, and rides in the steps that the answer takes."""
-        openings = dict(enumerate(scouts.openings, TRUNK + 1))
+    def _advance_speculatively(
+        self, rows: Rows, sequence: "_Sequence", speculation: Speculation
+    ) -> None:
+        """Each part is a branch of the one row, and rides in the steps that the answer takes."""
+        openings = dict(enumerate(speculation.openings, TRUNK + 1))
         fed = [(branch, token) for branch, opening in openings.items() for token in opening[:-1]]
         self._step_branches(rows, fed, 1)
         going = {branch: opening[-1] for branch, opening in openings.items()}
         for count in itertools.count(1):
             if not going or sequence.stop:
                 return
-            draft = sequence.draft(MAX_SLOTS - rows.slots - sequence.unfed)[:SHORT_DRAFT]
-            fed = [(TRUNK, token) for token in sequence.take(sequence.unfed) + draft]
-            own = 1 + len(draft)
+            proposal = sequence.propose(MAX_SLOTS - rows.slots - sequence.unfed)[:SHORT_PROPOSAL]
+            fed = [(TRUNK, token) for token in sequence.take(sequence.unfed) + proposal]
+            own = 1 + len(proposal)
             step = self._step_branches(rows, [*fed, *going.items()], own + len(going))
-            rows.rewind([sequence.accept(step.choices(0), draft)])
+            rows.rewind([sequence.accept(step.choices(0), proposal)])
             logits = {b - 1: each for b, each in zip(going, step.logits[0, own:], strict=True)}
-            going = {scout + 1: token for scout, token in scouts.extend(logits).items()}
-            if not going or count % STEPS_BETWEEN_HINTS == 0:
-                sequence.expect(scouts.hint())
+            going = {part + 1: token for part, token in speculation.extend(logits).items()}
+            if not going or count % STEPS_BETWEEN_DRAFTS == 0:
+                sequence.expect(speculation.draft())
 
     def _step_branches(self, rows: Rows, fed: list[tuple[int, int]], scored: int) -> Step:
         branches, tokens = zip(*fed, strict=True)
@@ -152,14 +154,14 @@ class Generator:
     def _advance(self, rows: Rows, live: list["_Sequence"]) -> bool:
         """One step, unless the cache is full. No row is padded, so a batch wastes nothing."""
         width = min(sequence.unfed for sequence in live)
-        # A batch already shares each read of the weights, which is all that a draft would gain.
-        draft = live[0].draft(MAX_SLOTS - rows.slots - width) if len(live) == 1 else []
+        # A batch already shares each read of the weights, which is all that a proposal would gain.
+        proposal = live[0].propose(MAX_SLOTS - rows.slots - width) if len(live) == 1 else []
         if rows.slots + width > MAX_SLOTS:
             return False
-        fed = np.array([sequence.take(width) + draft for sequence in live], np.int64)
+        fed = np.array([sequence.take(width) + proposal for sequence in live], np.int64)
         valid = np.ones(fed.shape, bool)
-        step = rows.step({self.input_name: self.embed(fed)}, valid, 1 + len(draft))
-        rows.rewind([each.accept(step.choices(row), draft) for row, each in enumerate(live)])
+        step = rows.step({self.input_name: self.embed(fed)}, valid, 1 + len(proposal))
+        rows.rewind([each.accept(step.choices(row), proposal) for row, each in enumerate(live)])
         return True
 
 
@@ -174,7 +176,7 @@ class _Sequence:
         self._end_token = end_token
         self._fed = 0
         self._cycles = CycleWatch()
-        self._drafter = Drafter(job.hint)
+        self._drafter = Drafter(job.draft)
         self._append_forced()
 
     @property
@@ -185,31 +187,31 @@ class _Sequence:
         self._fed += count
         return self.tokens[self._fed - count : self._fed]
 
-    def expect(self, hint: Sequence[int]) -> None:
-        self._drafter = Drafter(hint)
+    def expect(self, draft: Sequence[int]) -> None:
+        self._drafter = Drafter(draft)
         for token in self.tokens:
             self._drafter.add(token)
 
-    def draft(self, free_slots: int) -> list[int]:
-        """A wrong draft keeps its slots, so it gets none that the rest of the answer may need."""
+    def propose(self, free_slots: int) -> list[int]:
+        """A wrong proposal keeps its slots, so it gets none that the answer may need."""
         if self.unfed > 1:
             return []  # forced tokens match every earlier use, and tell nothing of what follows
         left = self.job.budget - len(self.tokens) - 1
         return self._drafter.propose()[: max(0, min(left, free_slots - left))]
 
-    def accept(self, predicted: Iterator[tuple[int, float]], draft: list[int]) -> int:
-        """Take predictions for as long as they follow the draft; give how much of it was wrong."""
+    def accept(self, predicted: Iterator[tuple[int, float]], proposal: list[int]) -> int:
+        """Take predictions while they follow the proposal; give how much of it was wrong."""
         if self.unfed:
             return 0
         right = 0
         for token, probability in predicted:
             self._append(token, probability)
-            if self.stop or right == len(draft) or token != draft[right]:
+            if self.stop or right == len(proposal) or token != proposal[right]:
                 break
             right += 1
         self._fed += right
         self._append_forced()
-        return len(draft) - right
+        return len(proposal) - right
 
     def _append_forced(self) -> None:
         for token in self.job.syntax.forced(self.tokens):

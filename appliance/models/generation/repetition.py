@@ -6,9 +6,9 @@ import numpy as np
 
 LONGEST_CYCLE = 1024  # tokens; a few paragraphs
 
-# A drafted token costs a twelfth of a step. Long drafts pay once the answer has followed the hint
-# for so many tokens, or an earlier part of itself for twice as many.
-SHORT_DRAFT, LONG_DRAFT, SURE_FIT = 3, 11, 5
+# A proposed token costs a twelfth of a step. Long proposals pay once the answer has followed the
+# draft for so many tokens, or an earlier part of itself for twice as many.
+SHORT_PROPOSAL, LONG_PROPOSAL, SURE_FIT = 3, 11, 5
 # What is left of a fit where the answer has another token than its source, one more, or one fewer.
 CHANGED, ADDED, SKIPPED = 0.3, 0.2, 0.3
 MOST_CARRIED = 3  # else a long match that has ended would outweigh the next for several steps
@@ -29,12 +29,12 @@ class CycleWatch:
 
 
 class Drafter:
-    """Guesses that the answer goes on as the hint, or the answer itself, does after like tokens."""
+    """Guesses that the answer goes on as the draft, or the answer, does after like tokens."""
 
-    def __init__(self, hint: Sequence[int]) -> None:
-        self._text = np.array(hint, np.int64)
-        self._hinted = len(hint)
-        self._fits = np.zeros(len(hint) + 1)  # how well what precedes each place fits the answer
+    def __init__(self, draft: Sequence[int]) -> None:
+        self._text = np.array(draft, np.int64)
+        self._drafted = len(draft)
+        self._fits = np.zeros(len(draft) + 1)  # how well what precedes each place fits the answer
 
     def add(self, token: int) -> None:
         carried = np.minimum(self._fits, MOST_CARRIED)
@@ -46,6 +46,6 @@ class Drafter:
 
     def propose(self) -> list[int]:
         source = int(self._fits.argmax())
-        is_sure = self._fits[source] >= SURE_FIT * (1 if source < self._hinted else 2)
-        draft = self._text[source : source + (LONG_DRAFT if is_sure else SHORT_DRAFT)]
-        return list(draft.tolist()) if source else []
+        is_sure = self._fits[source] >= SURE_FIT * (1 if source < self._drafted else 2)
+        proposal = self._text[source : source + (LONG_PROPOSAL if is_sure else SHORT_PROPOSAL)]
+        return list(proposal.tolist()) if source else []

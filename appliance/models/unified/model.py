@@ -43,10 +43,8 @@ class UnifiedRequest:
     grid: TileGrid | None = None  # None: what suits the task and the image's shape
     budget: int | None = None  # tokens; None: all that the model's context has room for
     overview: bool = True  # False: a white tile stands in for the view of the whole
-    hint: str = ""  # a likely answer, which makes reading faster
-    passages: Sequence[
-        DraftPassage
-    ] = ()  # where there is no hint, these are read first to make one
+    draft: str = ""  # a likely answer, which makes reading faster
+    passages: Sequence[DraftPassage] = ()  # without a draft, these are read first to make one
 
 
 class UnifiedModel:
@@ -119,11 +117,13 @@ class UnifiedModel:
         prompt = self._prompt(request.task, self._grid(request), features)
         room = self.settings.context - len(prompt)
         budget = min(room, request.budget or room)
-        hint, scouts = self.vocabulary.tokenize(request.hint), None
-        if len(request.passages) > 1 and not hint:
+        draft, speculation = self.vocabulary.tokenize(request.draft), None
+        if len(request.passages) > 1 and not draft:
             height, width = request.pixels.shape[:2]
-            scouts = PassageSpeculation(self.vocabulary, request.passages, (width, height))
-        return GenerationJob(prompt, budget, self._syntax[request.task], hint, scouts=scouts)
+            speculation = PassageSpeculation(self.vocabulary, request.passages, (width, height))
+        return GenerationJob(
+            prompt, budget, self._syntax[request.task], draft, speculation=speculation
+        )
 
     def _prompt(self, task: UnifiedTask, grid: TileGrid, features: list[Features]) -> Features:
         first, *texts = (

@@ -1,4 +1,4 @@
-"""Passages of a page, read side by side for a draft of the unified model's answer.
+"""Speculative decoding: passages of a page, read side by side, give a draft of the answer.
 
 Given a box, the model writes what is in it. Sixteen such tokens cost about two steps, and so does
 checking sixteen, which is why reading a page twice is faster than reading it once.
@@ -15,11 +15,11 @@ from appliance.document import BBox
 from appliance.models.generation.vocabulary import Vocabulary
 from appliance.models.unified.doctags import GRID
 
-# A scout often reads on past its box. It has met the next once they have so many tokens in common.
+# A branch often reads on past its box. It has met the next once they have so many tokens in common.
 MEETING = 4
-# Of the characters that the ink suggests. Left alone, a scout may close after one line of several.
+# Of the characters that the ink suggests. Left alone, a branch may close after one line of several.
 LEAST_SHARE, MOST_SHARE = 0.85, 2.2
-MOST_TOKENS = 140  # so that all scouts together leave a full answer its room in the cache
+MOST_TOKENS = 140  # so that all branches together leave a full answer its room in the cache
 CLOSING = "</text>"
 _SENTENCE_END = re.compile(r"[.:!?]\W?$")
 
@@ -38,19 +38,19 @@ class PassageSpeculation:
         self._passages = passages
         self._tokens: list[list[int]] = [[] for _ in passages]
         self._lengths = [0] * len(passages)  # in characters
-        self._joins = [0] * len(passages)  # how many tokens the scout before has written too
+        self._joins = [0] * len(passages)  # how many tokens the branch before has written too
         self._closing = vocabulary.tokenize(CLOSING)[0]
         self.openings = [vocabulary.tokenize(_opening(p.bbox, size)) for p in passages]
 
     def extend(self, logits: dict[int, NDArray[np.float32]]) -> dict[int, int]:
-        for scout, own in logits.items():
-            if self._share(scout) < LEAST_SHARE:
+        for branch, own in logits.items():
+            if self._share(branch) < LEAST_SHARE:
                 own[self._closing] = -np.inf
-            self._tokens[scout].append(int(own.argmax()))
-            self._lengths[scout] += len(self._vocabulary.detokenize(self._tokens[scout][-1:]))
-        return {scout: self._tokens[scout][-1] for scout in logits if not self._is_done(scout)}
+            self._tokens[branch].append(int(own.argmax()))
+            self._lengths[branch] += len(self._vocabulary.detokenize(self._tokens[branch][-1:]))
+        return {branch: self._tokens[branch][-1] for branch in logits if not self._is_done(branch)}
 
-    def hint(self) -> list[int]:
+    def draft(self) -> list[int]:
         text = ""
         for tokens, join in zip(self._tokens, self._joins, strict=True):
             own, before = self._vocabulary.detokenize(tokens[join:]), text.removesuffix(CLOSING)
@@ -58,23 +58,23 @@ class PassageSpeculation:
             text = text + own if join or ends_block else f"{before} {own.removeprefix('>')}"
         return self._vocabulary.tokenize(text)
 
-    def _share(self, scout: int) -> float:
-        return self._lengths[scout] / self._passages[scout].characters
+    def _share(self, branch: int) -> float:
+        return self._lengths[branch] / self._passages[branch].characters
 
-    def _is_done(self, scout: int) -> bool:
-        tokens = self._tokens[scout]
-        spent = self._share(scout) > MOST_SHARE or len(tokens) >= MOST_TOKENS
-        return spent or tokens[-1] == self._closing or self._joins_next(scout)
+    def _is_done(self, branch: int) -> bool:
+        tokens = self._tokens[branch]
+        spent = self._share(branch) > MOST_SHARE or len(tokens) >= MOST_TOKENS
+        return spent or tokens[-1] == self._closing or self._joins_next(branch)
 
-    def _joins_next(self, scout: int) -> bool:
-        if scout + 1 == len(self._tokens) or self._share(scout) < LEAST_SHARE / 2:
+    def _joins_next(self, branch: int) -> bool:
+        if branch + 1 == len(self._tokens) or self._share(branch) < LEAST_SHARE / 2:
             return False
-        ending, other = self._tokens[scout][-MEETING:], self._tokens[scout + 1]
+        ending, other = self._tokens[branch][-MEETING:], self._tokens[branch + 1]
         ends = (
             end for end in range(MEETING, len(other) + 1) if other[end - MEETING : end] == ending
         )
-        self._joins[scout + 1] = next(ends, 0)
-        return bool(self._joins[scout + 1])
+        self._joins[branch + 1] = next(ends, 0)
+        return bool(self._joins[branch + 1])
 
 
 def _opening(box: BBox, size: tuple[int, int]) -> str:

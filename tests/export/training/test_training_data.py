@@ -97,11 +97,11 @@ def test_no_picture_of_a_held_out_formula_is_learnt():
 
 
 def test_a_crop_is_cut_from_a_generated_page_that_has_one():
-    with_formulas, without = generated_examples(
+    detect_formulas, without = generated_examples(
         Generated(["formula_page", "receipt"], 2, dpi=72), ["formula"]
     )
 
-    assert [block.type for block in with_formulas.load().blocks] == ["formula"]
+    assert [block.type for block in detect_formulas.load().blocks] == ["formula"]
     with pytest.raises(RecipeError, match="receipt holds nothing"):
         without.load()
 
