@@ -17,10 +17,10 @@ import msgspec
 
 from export.synthetic import Kind, Language, Sample
 from export.synthetic.business import Custom, Sale, in_capitals
+from export.synthetic.canvas import A4, Align, Canvas
 from export.synthetic.flow import Flow
 from export.synthetic.fonts import SANS, SERIF, Font
 from export.synthetic.sample import DPI
-from export.synthetic.sheet import A4, Align, Paper
 from export.synthetic.tables import Ruling, Table, draw_table
 from export.synthetic.writer import Writer
 
@@ -43,7 +43,7 @@ class Layout:
         writer = Writer("sketch", seed, self.language)
         sale, custom = Sale.invent(writer, "goods", 7, 3000), Custom.choose(writer)
         truth, printed = _values(sale, custom, writer)
-        sheet = Paper(A4, DPI)
+        sheet = Canvas(A4, DPI)
         font = Font(writer.choice(SANS + SERIF), writer.uniform(9.5, 11))
         flow = Flow(sheet, _MARGIN, _MARGIN, leading=1.5)
         for row in writer.complete(self.sketch, **printed).splitlines():

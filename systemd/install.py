@@ -84,7 +84,7 @@ def make_environment(release: Path) -> None:
 
 
 class Site:
-    """The box. Under a prefix it is a trial, which makes no user and leaves systemd alone."""
+    """The box. Under a prefix it is a rehearsal, which makes no user and leaves systemd alone."""
 
     def __init__(self, prefix: Path | None) -> None:
         self.live = prefix is None
@@ -203,7 +203,7 @@ class Site:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rollback", action="store_true", help="go back to the release before")
-    parser.add_argument("--prefix", type=Path, help="a trial in this folder, without systemd")
+    parser.add_argument("--prefix", type=Path, help="rehearse in this folder, without systemd")
     arguments = parser.parse_args()
     site = Site(arguments.prefix)
     os.umask(0o022)  # the daemon's user must be able to read what root installs

@@ -15,7 +15,7 @@ from appliance.document import Document
 from appliance.render.csv_tables import inert
 from backends.errors import PageboxError
 
-LEDGER_NAME = ".pagebox-ledger.jsonl"
+JOURNAL_NAME = ".pagebox-ledger.jsonl"
 COLUMNS = ("file", "status", "pages", "failed_pages", "flagged_pages", "review", "error")
 
 
@@ -59,14 +59,14 @@ class Journal:
         self._entries: dict[bytes, Entry] = {}
         self._stamps: dict[BatchFile, str] = {}
         decoder, written = msgspec.json.Decoder(Entry), 0
-        with contextlib.suppress(FileNotFoundError), (out / LEDGER_NAME).open("rb") as lines:
+        with contextlib.suppress(FileNotFoundError), (out / JOURNAL_NAME).open("rb") as lines:
             for line in lines:
                 with contextlib.suppress(msgspec.DecodeError):
                     entry = decoder.decode(line)
                     self._entries[entry.name] = entry
                     written += 1
         if written > 2 * len(self._entries):  # most lines have been overruled by later ones
-            with replacing(out / LEDGER_NAME) as stream:
+            with replacing(out / JOURNAL_NAME) as stream:
                 stream.write(msgspec.json.Encoder().encode_lines(self._entries.values()))
 
     def is_done(self, item: BatchFile) -> bool:
@@ -95,7 +95,7 @@ class Journal:
             entry.review = sorted({reason for page in document.pages for reason in page.review})
             entry.fields = {name: (f.value or "", f.status) for name, f in document.fields.items()}
         self._entries[entry.name] = entry
-        with writing(self._out / LEDGER_NAME), (self._out / LEDGER_NAME).open("ab") as stream:
+        with writing(self._out / JOURNAL_NAME), (self._out / JOURNAL_NAME).open("ab") as stream:
             stream.write(b"\n" + msgspec.json.encode(entry))
 
     def write_table(self, items: list[BatchFile]) -> None:

@@ -87,32 +87,32 @@ async def run(
     """Give the exit status: that of the first file that failed, or 0."""
     render.check_available(to.format)
     items = todo = plan(inputs, to.out, render.suffix(to.format))
-    ledger = None
+    journal = None
     if to.out:
         with writing(to.out):
             to.out.mkdir(parents=True, exist_ok=True)
         if any(path.is_dir() for path in inputs):
-            ledger = Journal(
+            journal = Journal(
                 to.out, render.suffix(to.format), describe_settings(to.format, options)
             )
-            todo = [item for item in items if not ledger.is_done(item)]
+            todo = [item for item in items if not journal.is_done(item)]
     elif len(items) > 1 and to.format in ("pdf", "html", "hocr"):
         raise BadOptionsError(
             f"several {to.format} results cannot share standard output: use --out"
         )
     try:
-        statuses = await _read_all(todo, reader, to, ledger) if todo else []
+        statuses = await _read_all(todo, reader, to, journal) if todo else []
     finally:
-        if ledger:
-            ledger.write_table(items)
-    if ledger:
+        if journal:
+            journal.write_table(items)
+    if journal:
         read, skipped = len(todo) - len(statuses), len(items) - len(todo)
         print(f"{read} read, {len(statuses)} failed, {skipped} already done", file=sys.stderr)
     return statuses[0] if statuses else 0
 
 
 async def _read_all(
-    todo: list[BatchFile], reader: FileReader, to: Destination, ledger: Journal | None
+    todo: list[BatchFile], reader: FileReader, to: Destination, journal: Journal | None
 ) -> list[int]:
     statuses = []
     with _progress(len(todo)) as (file_done, page_done):
@@ -124,8 +124,8 @@ async def _read_all(
                 if failure := await asyncio.to_thread(_deliver, item, outcome, to):
                     print(f"pagebox: {item.source}: {failure}", file=sys.stderr)
                     statuses.append(failure.exit_status)
-                if ledger:
-                    ledger.record(item, document, failure)
+                if journal:
+                    journal.record(item, document, failure)
                 file_done()
     return statuses
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from appliance.cli import box, keys, reading, templates, workshop
+from appliance.cli import box, deployment, keys, reading, templates
 from backends.errors import PageboxError
 
 app = typer.Typer(
@@ -22,8 +22,8 @@ for command in (
     box.status,
     box.selftest,
     box.review,
-    workshop.pack,
-    workshop.engines,
+    deployment.pack,
+    deployment.engines,
 ):
     app.command()(command)
 app.add_typer(keys.app, name="keys")

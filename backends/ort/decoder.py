@@ -15,10 +15,10 @@ class OnnxRuntimeDecoder:
         self._session = open_session(path, threads)
 
     def open(self, rows: int, constants: Tensors) -> Cache:
-        return _Cache(self._session, rows, constants)
+        return _OnnxRuntimeCache(self._session, rows, constants)
 
 
-class _Cache:
+class _OnnxRuntimeCache:
     def __init__(self, session: ort.InferenceSession, rows: int, constants: Tensors) -> None:
         self._session = session
         past = {

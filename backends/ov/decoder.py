@@ -51,7 +51,7 @@ class OpenVinoDecoder:
 
     def open(self, rows: int, constants: Tensors) -> Cache:
         request = self._compiled.create_infer_request()
-        return _Cache(request, self._stacks, rows, constants, self._mapped.release)
+        return _OpenVinoCache(request, self._stacks, rows, constants, self._mapped.release)
 
 
 def _with_cache_type(model: ov.Model, floats: str) -> ov.Model:
@@ -64,7 +64,7 @@ def _with_cache_type(model: ov.Model, floats: str) -> ov.Model:
     return steps.build()
 
 
-class _Cache:
+class _OpenVinoCache:
     """Keys carry their position, so their order is free: new ones take the room of unseen ones."""
 
     def __init__(

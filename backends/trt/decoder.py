@@ -14,10 +14,10 @@ class TensorRtDecoder:
         self._engine = engine
 
     def open(self, rows: int, constants: Tensors) -> Cache:
-        return _Cache(self._engine, rows, constants)
+        return _TensorRtCache(self._engine, rows, constants)
 
 
-class _Cache:
+class _TensorRtCache:
     def __init__(self, engine: TensorRtEngine, rows: int, constants: Tensors) -> None:
         self._engine, self._stream = engine, engine.stream
         self._tensors = engine.new_tensors()

@@ -59,10 +59,10 @@ def restart(files: int, work: Path) -> None:
         for folder, suffix in ((scans, ""), (out, ".json")):
             (folder / str(number % 100)).mkdir(parents=True, exist_ok=True)
             (folder / str(number % 100) / f"{number}.png{suffix}").touch()
-    ledger = Journal(out, ".json", describe_settings("json", {}))
+    journal = Journal(out, ".json", describe_settings("json", {}))
     for item in plan([scans], out, ".json"):
-        ledger.is_done(item)
-        ledger.record(item, Document(pages=[Page(0, "ok")]), None)
+        journal.is_done(item)
+        journal.record(item, Document(pages=[Page(0, "ok")]), None)
     os.sync()
     print(f"restart over {files} finished files: {timed('parse', scans, '--out', out):.1f} s")
 

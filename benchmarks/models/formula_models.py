@@ -25,12 +25,12 @@ from backends.contract import Backend
 from backends.rows import Rows
 from backends.selection import open_backend
 from export.assembly.bundler import trace
-from export.assembly.calibration import generated_sheets
+from export.assembly.calibration import generate_calibration_pages
 from export.bundle_layout import Contents, lay_out
 from export.cache import StepCache
 from export.checkpoints.sources import find_checkpoint
 from export.gate.evaluator import Evaluator
-from export.gate.suites.crops import TRIAL
+from export.gate.suites.crops import SUITE
 from export.models.crops.network import CropNetwork, read_network
 from export.quantize.recipes import Wanted, recipes_for
 from export.synthetic import generate
@@ -42,10 +42,12 @@ Reader = Callable[[Pixels], Iterator[None]]
 
 def export(checkpoint: Path, precision: Wanted, cache: StepCache, folder: Path) -> None:
     model = trace(find_checkpoint("formula", str(checkpoint)), cache)
-    workshop = Evaluator(cache, TRIAL, {"formula": model}, "ov")
+    evaluator = Evaluator(cache, SUITE, {"formula": model}, "ov")
     choice = {
-        key: workshop.prepare(key, recipes_for(key[1], precision)[0], generated_sheets(cache))
-        for key in workshop.floats
+        key: evaluator.prepare(
+            key, recipes_for(key[1], precision)[0], generate_calibration_pages(cache)
+        )
+        for key in evaluator.floats
     }
     lay_out(Contents({"formula": model}, {"ov": choice}), folder, os.link)
 

@@ -15,11 +15,11 @@ from appliance.pipeline import read_page
 from appliance.pixels import to_grey
 from backends.bundle import Bundle
 from backends.selection import open_backend
+from export.synthetic.canvas import A4, Canvas
 from export.synthetic.flow import Flow
 from export.synthetic.fonts import SERIF, Font
 from export.synthetic.formulas import place_formula, random_latex, typeset
 from export.synthetic.sample import DPI
-from export.synthetic.sheet import A4, Paper
 
 FORMULAS = 12
 FONT = Font(SERIF[0], 11)
@@ -37,14 +37,14 @@ def coverage(path: Path) -> Image.Image:
 
 
 def write_page(formulas: list[Image.Image], path: Path) -> None:
-    sheet = Paper(A4, DPI)
-    flow = Flow(sheet, MARGIN, MARGIN, 1, 1.2, justified=False)
+    canvas = Canvas(A4, DPI)
+    flow = Flow(canvas, MARGIN, MARGIN, 1, 1.2, justified=False)
     for mask in formulas:
-        mask.thumbnail((flow.width * sheet.scale, TALLEST * sheet.scale))
+        mask.thumbnail((flow.width * canvas.scale, TALLEST * canvas.scale))
         flow.paragraph(LEAD_IN, FONT)
-        place_formula(sheet, "", mask, sheet.width / 2, flow.y)
-        flow.y += mask.height / sheet.scale + 7
-    Image.fromarray(sheet.pixels()).save(path)
+        place_formula(canvas, "", mask, canvas.width / 2, flow.y)
+        flow.y += mask.height / canvas.scale + 7
+    Image.fromarray(canvas.pixels()).save(path)
 
 
 def timed(models: Models, path: Path, options: Options) -> tuple[float, int]:

@@ -14,7 +14,7 @@ from appliance.client import Client
 from appliance.options import Options
 from appliance.text.latex import tidy, tokens_of
 from backends.bundle import Bundle
-from export.gate.labelled_pages import WEAR, WEAR_STRENGTH
+from export.gate.labelled_pages import AUGMENTATION_STRENGTH, AUGMENTATIONS
 from export.synthetic import Sample, degrade, generate
 from export.synthetic.formulas import crop_latex
 from export.training.examples import is_held_out
@@ -42,9 +42,12 @@ def unseen(recipe: TrainingRecipe, wanted: int, most_tokens: float) -> list[Samp
     return [generate("formula", seed) for seed in seeds.values()]
 
 
-def worn(samples: list[Sample]) -> list[Sample]:
-    kinds = [effects for effects in WEAR if effects]
-    return [degrade(one, WEAR_STRENGTH, n, kinds[n % len(kinds)]) for n, one in enumerate(samples)]
+def augment(samples: list[Sample]) -> list[Sample]:
+    kinds = [effects for effects in AUGMENTATIONS if effects]
+    return [
+        degrade(one, AUGMENTATION_STRENGTH, n, kinds[n % len(kinds)])
+        for n, one in enumerate(samples)
+    ]
 
 
 def report(name: str, samples: list[Sample], client: Client) -> None:
@@ -77,7 +80,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, DaemonProcess(Path(folder), settings) as daemon:
         daemon.wait_until_ready()
         report("up to 15 tokens", short, daemon.client)
-        report("up to 15 tokens, worn", worn(short), daemon.client)
+        report("up to 15 tokens, augmented", augment(short), daemon.client)
         report("any length", unseen(record.recipe, arguments.count, math.inf), daemon.client)
 
 

@@ -7,7 +7,11 @@ from pathlib import Path
 import msgspec
 
 from backends.bundle import Bundle, ModelEntry, Role, Target
-from export.assembly.calibration import generated_sheets, pick_site_pages, site_sheets
+from export.assembly.calibration import (
+    generate_calibration_pages,
+    pick_site_pages,
+    read_calibration_pages,
+)
 from export.assembly.engines import local_engines
 from export.assembly.publish import check_replaceable, publish
 from export.assembly.samples import write_samples
@@ -19,7 +23,7 @@ from export.gate.evaluator import PAGE_LIBRARIES, Evaluator
 from export.gate.suites import crops, lines, tables, unified
 from export.quantize.recipes import Wanted
 
-TRIALS = [lines.TRIAL, tables.TRIAL, unified.TRIAL, crops.TRIAL]
+SUITES = [lines.SUITE, tables.SUITE, unified.SUITE, crops.SUITE]
 
 
 @dataclass(frozen=True)
@@ -35,17 +39,17 @@ def build_bundle(order: BuildRequest, cache: StepCache) -> Bundle:
     check_replaceable(order.out, order.checkpoints)
     site_pages = pick_site_pages(order.calibration) if order.calibration else None
     models = {role: trace(checkpoint, cache) for role, checkpoint in order.checkpoints.items()}
-    trials = [trial for trial in TRIALS if models.keys() >= set(trial.roles)]
-    workshops = [
-        Evaluator(cache, trial, models, target) for target in order.targets for trial in trials
+    suites = [suite for suite in SUITES if models.keys() >= set(suite.roles)]
+    evaluators = [
+        Evaluator(cache, suite, models, target) for target in order.targets for suite in suites
     ]
-    for workshop in workshops:
-        selection.check_float(workshop)
+    for evaluator in evaluators:
+        selection.check_float(evaluator)
     if site_pages:
-        floats = (Evaluator(cache, trial, models, "ov").floats.items() for trial in trials)
-        calibration = site_sheets(cache, site_pages, models, dict(chain(*floats)))
+        floats = (Evaluator(cache, suite, models, "ov").floats.items() for suite in suites)
+        calibration = read_calibration_pages(cache, site_pages, models, dict(chain(*floats)))
     else:
-        calibration = generated_sheets(cache)
+        calibration = generate_calibration_pages(cache)
     samples = cache.step(
         "generate the self-test's pages",
         [
@@ -55,9 +59,9 @@ def build_bundle(order: BuildRequest, cache: StepCache) -> Bundle:
         write_samples,
     )
     contents = Contents(models, {target: {} for target in order.targets}, samples)
-    for workshop in workshops:
-        choice, report = selection.choose(workshop, order.precision, calibration)
-        contents.choices[workshop.target].update(choice)
+    for evaluator in evaluators:
+        choice, report = selection.choose(evaluator, order.precision, calibration)
+        contents.choices[evaluator.target].update(choice)
         contents.report.extend(report)
     if "trt" in order.targets:
         contents = replace(contents, engines=local_engines(contents, cache))

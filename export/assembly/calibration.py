@@ -17,7 +17,7 @@ from export.bundle_layout import Choice, Traced
 from export.cache import CachedStep, StepCache, code_of, versions
 from export.errors import BadArgumentsError
 from export.gate.evaluator import PAGE_LIBRARIES, draft_backend
-from export.gate.labelled_pages import LabelledPage, load_pages, save_pages, upright_sheet
+from export.gate.labelled_pages import LabelledPage, load_pages, load_upright, save_pages
 from export.site_files import visible_files
 from export.synthetic import Category, calibration_mix
 
@@ -26,7 +26,7 @@ SITE_PAGES = 40  # each is read once by the float models, to learn its kind
 MIX_NAME = "mix.json"
 
 
-def generated_sheets(cache: StepCache) -> CachedStep:
+def generate_calibration_pages(cache: StepCache) -> CachedStep:
     def write(folder: Path) -> None:
         save_pages(
             [LabelledPage(page.pixels, page.blocks) for page in calibration_mix(PAGES)], folder
@@ -60,21 +60,21 @@ def pick_site_pages(folder: Path) -> list[tuple[Path, int]]:
     return chooser.sample(pages, min(SITE_PAGES, len(pages)))
 
 
-def site_sheets(
+def read_calibration_pages(
     cache: StepCache, pages: list[tuple[Path, int]], models: dict[Role, Traced], floats: Choice
 ) -> CachedStep:
     """`floats` are OpenVINO's."""
-    generated = generated_sheets(cache)
+    generated = generate_calibration_pages(cache)
 
     def write(folder: Path) -> None:
         with draft_backend(models, floats, "ov") as backend:
             recognisers = Models(backend)
-            read = [read_sheet(recognisers, *page) for page in pages]
-        own = [sheet for sheet in read if sheet]
+            read = [label_with_models(recognisers, *page) for page in pages]
+        own = [labelled for labelled in read if labelled]
         if not own:
             raise BadArgumentsError("every calibration page is blank or cannot be read")
-        sheets, mix = fill_in(own, load_pages(generated.folder))
-        save_pages(sheets, folder)
+        mixed, mix = fill_in(own, load_pages(generated.folder))
+        save_pages(mixed, folder)
         mix += f"; {len(read) - len(own)} blank or unreadable"
         (folder / MIX_NAME).write_bytes(msgspec.json.encode(mix))
 
@@ -95,21 +95,21 @@ def fill_in(
     """Each generated page gives way to a site's page of its kind, while there are any."""
     found = Counter(map(category_of, own))
     wanted = Counter(map(category_of, generated))
-    sheets = []
+    mixed = []
     for kind, count in wanted.items():
-        sheets += [sheet for sheet in own + generated if category_of(sheet) == kind][:count]
+        mixed += [labelled for labelled in own + generated if category_of(labelled) == kind][:count]
     mix = "; ".join(
         f"{found[kind]} {kind} pages found, {max(0, count - found[kind])} generated"
         for kind, count in sorted(wanted.items())
     )
-    return sheets, mix
+    return mixed, mix
 
 
-def category_of(sheet: LabelledPage) -> Category:
-    kinds = {block.type for block in sheet.blocks}
+def category_of(labelled: LabelledPage) -> Category:
+    kinds = {block.type for block in labelled.blocks}
     return "formula" if "formula" in kinds else "table" if "table" in kinds else "text"
 
 
-def read_sheet(models: Models, path: Path, index: int) -> LabelledPage | None:
+def label_with_models(models: Models, path: Path, index: int) -> LabelledPage | None:
     page = read_page(models, path, index, Options())
-    return upright_sheet(page, path) if page.status == "ok" and page.blocks else None
+    return load_upright(page, path) if page.status == "ok" and page.blocks else None

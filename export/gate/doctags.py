@@ -1,4 +1,4 @@
-"""The DocTags that a faultless unified model would write for a sheet."""
+"""The DocTags that a faultless unified model would write for a page."""
 
 import re
 
@@ -20,14 +20,14 @@ TAGS = {
 TAG = re.compile(r"</?[a-z_0-9]+>")
 
 
-def task_of(sheet: LabelledPage) -> UnifiedTask:
+def task_of(page: LabelledPage) -> UnifiedTask:
     lone_tasks: dict[tuple[str, ...], UnifiedTask] = {("table",): "table", ("formula",): "formula"}
-    return lone_tasks.get(tuple(block.type for block in sheet.blocks), "page")
+    return lone_tasks.get(tuple(block.type for block in page.blocks), "page")
 
 
-def answer_for(sheet: LabelledPage) -> str:
-    body = "\n".join(_doctags(block, sheet.pixels) for block in sheet.blocks)
-    return f"<doctag>{body}\n</doctag>" if task_of(sheet) == "page" else body
+def answer_for(page: LabelledPage) -> str:
+    body = "\n".join(_doctags(block, page.pixels) for block in page.blocks)
+    return f"<doctag>{body}\n</doctag>" if task_of(page) == "page" else body
 
 
 def _doctags(block: Block, pixels: Pixels) -> str:

@@ -1,4 +1,4 @@
-"""The cached steps that prepare and measure the graphs of one trial for one target."""
+"""The cached steps that prepare and measure the graphs of one suite for one target."""
 
 import contextlib
 import importlib
@@ -42,11 +42,11 @@ class Outcome(msgspec.Struct):
 
 class Evaluator:
     def __init__(
-        self, cache: StepCache, trial: EvaluationSuite, models: dict[Role, Traced], target: Target
+        self, cache: StepCache, suite: EvaluationSuite, models: dict[Role, Traced], target: Target
     ) -> None:
-        self.trial, self.target = trial, target
+        self.suite, self.target = suite, target
         self._cache = cache
-        self._models = {role: models[role] for role in trial.roles}
+        self._models = {role: models[role] for role in suite.roles}
         self._runtime = TARGETS[target].gated_on
         self._memory: Memory = {}
         self.floats = {
@@ -60,31 +60,31 @@ class Evaluator:
         return self._prepare(key, recipe, samples, self.target)
 
     def measure(self, choice: Choice) -> Outcome:
-        sheets = self._held_out()
+        stored = self._held_out()
 
         def compute() -> Outcome:
             with self._backend(choice) as backend:
-                watched = RecordingBackend(backend, self._memory)
-                scores = self.trial.score(watched, load_pages(sheets.folder))
-            return Outcome(scores, watched.seconds)
+                recording = RecordingBackend(backend, self._memory)
+                scores = self.suite.score(recording, load_pages(stored.folder))
+            return Outcome(scores, recording.seconds)
 
         recipes = ", ".join(f"{key[1]} {prepared.recipe.name}" for key, prepared in choice.items())
-        key = ["measure", sheets.digest, self._identity(choice)]
+        key = ["measure", stored.digest, self._identity(choice)]
         return self._cache.value(f"{self.target}: measure {recipes}", key, Outcome, compute)
 
     def known_answer(self, key: GraphKey, choice: Choice) -> CachedStep:
         """Always from a generated page: nothing of a site's may enter a bundle."""
-        sheets = self._held_out()
+        stored = self._held_out()
 
         def write(folder: Path) -> None:
             with self._backend(choice) as backend:
-                inputs = self._record(backend, key, sheets, KNOWN_ANSWER_CHOICES)
+                inputs = self._record(backend, key, stored, KNOWN_ANSWER_CHOICES)
                 inputs.sort(key=lambda tensors: sum(tensor.size for tensor in tensors.values()))
                 path = folder / f"{key[1]}.known.npz"
                 write_known_answer(backend, *key, inputs[len(inputs) // 2], path)
 
         code = code_of("backends.known_answer", within=("backends.rows",))
-        step_key = ["known answer", key, code, sheets.digest, self._identity(choice)]
+        step_key = ["known answer", key, code, stored.digest, self._identity(choice)]
         return self._cache.step(f"{self.target}: known answer of {key[1]}", step_key, write)
 
     def _prepare(
@@ -123,7 +123,7 @@ class Evaluator:
 
         def write(folder: Path) -> None:
             with self._backend(self.floats) as backend:
-                samples = self._record(backend, key, calibration, self.trial.sample_counts[graph])
+                samples = self._record(backend, key, calibration, self.suite.sample_counts[graph])
             if not samples:
                 raise RefusedError(f"the calibration pages hold nothing for the {role} model")
             for number, tensors in enumerate(samples):
@@ -133,19 +133,20 @@ class Evaluator:
         return self._cache.step(f"{self.target}: record inputs of {graph}", step_key, write)
 
     def _record(
-        self, backend: Backend, key: GraphKey, sheets: CachedStep, count: int
+        self, backend: Backend, key: GraphKey, stored: CachedStep, count: int
     ) -> list[Tensors]:
-        pages = load_pages(sheets.folder)
-        return record(backend, key, lambda watched: self.trial.calls(watched, pages), count)
+        pages = load_pages(stored.folder)
+        return record(backend, key, lambda recording: self.suite.calls(recording, pages), count)
 
     def _held_out(self) -> CachedStep:
         code = code_of(
-            self.trial.sheets.__module__, within=("export.synthetic", "export.gate.labelled_pages")
+            self.suite.held_out.__module__,
+            within=("export.synthetic", "export.gate.labelled_pages"),
         )
         return self._cache.step(
-            f"generate the gate's pages for {self.trial.name}",
-            ["held out", self.trial.name, code, versions(*PAGE_LIBRARIES)],
-            lambda folder: save_pages(self.trial.sheets(), folder),
+            f"generate the gate's pages for {self.suite.name}",
+            ["held out", self.suite.name, code, versions(*PAGE_LIBRARIES)],
+            lambda folder: save_pages(self.suite.held_out(), folder),
         )
 
     def _identity(self, choice: Choice) -> object:
@@ -157,7 +158,7 @@ class Evaluator:
                 (model.entry.settings, [model.step.files[name] for name in model.entry.assets])
                 for model in self._models.values()
             ],
-            code_of(self.trial.score.__module__, within=SCORING_CODE),
+            code_of(self.suite.score.__module__, within=SCORING_CODE),
             code_of(module, "export.gate.recording", within=(module,)),
             versions(library),
         ]

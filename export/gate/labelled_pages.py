@@ -14,14 +14,14 @@ from appliance.pixels import Pixels
 from export.synthetic import Sample, degrade
 
 # The pipeline undoes skew and perspective before any model reads the page.
-WEAR = [
+AUGMENTATIONS = [
     [],
     ["blur", "noise"],
     ["low_resolution", "jpeg"],
     ["shadow", "stains", "noise"],
     ["moire", "blur", "jpeg"],
 ]
-WEAR_STRENGTH = 0.5
+AUGMENTATION_STRENGTH = 0.5
 CROP_MARGIN = 8
 # Calibration's seeds start from 0, so that the gate never sees its pages.
 HELD_OUT_SEED = 1_000_000
@@ -42,17 +42,17 @@ class LabelledPage:
         return found
 
 
-def worn(samples: Iterable[Sample]) -> list[LabelledPage]:
-    """The samples, each with the next kind of wear."""
+def augment(samples: Iterable[Sample]) -> list[LabelledPage]:
+    """The samples, each with the next augmentation."""
     degraded = (
-        degrade(sample, WEAR_STRENGTH, number, effects) if effects else sample
+        degrade(sample, AUGMENTATION_STRENGTH, number, effects) if effects else sample
         for number, sample in enumerate(samples)
-        for effects in [WEAR[number % len(WEAR)]]
+        for effects in [AUGMENTATIONS[number % len(AUGMENTATIONS)]]
     )
     return [LabelledPage(sample.pixels, sample.blocks) for sample in degraded]
 
 
-def upright_sheet(page: Page, path: Path) -> LabelledPage:
+def load_upright(page: Page, path: Path) -> LabelledPage:
     """A page that Pagebox has read, with the pixels of its file set upright."""
     assert page.transform and page.upright_size
     pixels = load_page(path, page.index, None).pixels
@@ -71,10 +71,10 @@ def upright_sheet(page: Page, path: Path) -> LabelledPage:
     return LabelledPage(np.asarray(upright, np.uint8), blocks)
 
 
-def save_pages(sheets: list[LabelledPage], folder: Path) -> None:
-    (folder / "blocks.json").write_bytes(msgspec.json.encode([sheet.blocks for sheet in sheets]))
-    for number, sheet in enumerate(sheets):
-        np.save(folder / f"{number}.npy", sheet.pixels)
+def save_pages(pages: list[LabelledPage], folder: Path) -> None:
+    (folder / "blocks.json").write_bytes(msgspec.json.encode([page.blocks for page in pages]))
+    for number, page in enumerate(pages):
+        np.save(folder / f"{number}.npy", page.pixels)
 
 
 def load_pages(folder: Path) -> list[LabelledPage]:

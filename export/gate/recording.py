@@ -16,7 +16,7 @@ from backends.contract import Backend, Cache, Decoder, Graph, Parallelism, Tenso
 from export.gate.suites.suite import Call
 
 GraphKey = tuple[Role, str]  # a role, and one of its graphs
-# Outputs, by the hashes of a graph and of its inputs. A trial changes one graph at a time.
+# Outputs, by the hashes of a graph and of its inputs. The gate changes one graph at a time.
 Memory = dict[tuple[str, bytes], list[Tensors]]
 
 

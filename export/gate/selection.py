@@ -20,35 +20,35 @@ BUDGETS: dict[Precision, Scores] = {
 ERROR_RATES = {"cer"}  # where less is better
 
 
-def check_float(workshop: Evaluator) -> None:
+def check_float(evaluator: Evaluator) -> None:
     """Wrong pre-processing passes any comparison with itself, so float is held to known text."""
-    scores = workshop.measure(workshop.floats).scores
-    for measure, worst in workshop.trial.worst_float.items():
+    scores = evaluator.measure(evaluator.floats).scores
+    for measure, worst in evaluator.suite.worst_float.items():
         if not _loss(measure, worst, scores[measure]) <= 0:
             raise RefusedError(
-                f"the float {' and '.join(workshop.trial.roles)} scored {measure} "
+                f"the float {' and '.join(evaluator.suite.roles)} scored {measure} "
                 f"{scores[measure]:.1f}% on pages of known text, where {worst:g}% is the worst "
                 "allowed: check the weights, the alphabet and the pre-processing"
             )
 
 
 def choose(
-    workshop: Evaluator, wanted: Wanted, calibration: CachedStep
+    evaluator: Evaluator, wanted: Wanted, calibration: CachedStep
 ) -> tuple[Choice, list[ReportRow]]:
     """Take each graph's first recipe that passes, together with those already taken."""
-    reference = workshop.measure(workshop.floats)
-    choice = workshop.floats
+    reference = evaluator.measure(evaluator.floats)
+    choice = evaluator.floats
     report: list[ReportRow] = []
-    for role, graph in workshop.floats:
-        for recipe in recipes_for(graph, wanted, workshop.target):
-            prepared = workshop.prepare((role, graph), recipe, calibration)
+    for role, graph in evaluator.floats:
+        for recipe in recipes_for(graph, wanted, evaluator.target):
+            prepared = evaluator.prepare((role, graph), recipe, calibration)
             candidate = choice | {(role, graph): prepared}
-            outcome = workshop.measure(candidate)
+            outcome = evaluator.measure(candidate)
             has_int4 = any(each.recipe.precision == "int4" for each in candidate.values())
             refusal = over_budget(reference.scores, outcome.scores, "int4" if has_int4 else "int8")
             report.append(
                 ReportRow(
-                    target=workshop.target,
+                    target=evaluator.target,
                     role=role,
                     graph=graph,
                     recipe=recipe.name,
@@ -64,14 +64,14 @@ def choose(
             if not refusal:
                 choice = candidate
                 break
-            progress.say(f"         {workshop.target}: {graph} {recipe.name} {refusal}")
+            progress.say(f"         {evaluator.target}: {graph} {recipe.name} {refusal}")
         else:
             raise RefusedError(
-                f"the {role} model is refused for {workshop.target}: {graph} {recipe.name} "
+                f"the {role} model is refused for {evaluator.target}: {graph} {recipe.name} "
                 f"{refusal}. --precision auto takes the fastest precision that passes"
             )
     answered = {
-        key: replace(prepared, known_answer=workshop.known_answer(key, choice))
+        key: replace(prepared, known_answer=evaluator.known_answer(key, choice))
         for key, prepared in choice.items()
     }
     return answered, report

@@ -38,7 +38,7 @@ class TextDecoder(nn.Module):
         text, config = model.model.text_model, model.config.text_config
         if config.model_type != "llama":
             raise ValueError(f"the text model is {config.model_type}, and only llama is known")
-        self.layers = nn.ModuleList(_Layer(layer, config) for layer in text.layers)
+        self.layers = nn.ModuleList(_LlamaLayer(layer, config) for layer in text.layers)
         self.norm = text.norm
         self.head = model.lm_head
         # Looked up, since angles worked out in 16 bits would be wrong by whole turns.
@@ -60,7 +60,7 @@ class TextDecoder(nn.Module):
         return self.head(self.norm(hidden.index_select(1, scored))), *present
 
 
-class _Layer(nn.Module):
+class _LlamaLayer(nn.Module):
     """Projections of one input are joined: a step is short enough for each call to count."""
 
     def __init__(self, layer: Any, config: Any) -> None:

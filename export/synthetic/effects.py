@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from appliance.pixels import Pixels
+from export.synthetic.canvas import Canvas
 from export.synthetic.fonts import Font
-from export.synthetic.sheet import Paper
 from export.synthetic.writer import Writer
 
 Matrix = NDArray[np.float64]
@@ -24,11 +24,11 @@ def watermark(pixels: Pixels, strength: float, random: Generator) -> Pixels:
     writer = Writer(
         "watermark", int(random.integers(1000)), "zh" if random.random() < 0.5 else "en"
     )
-    sheet = Paper((600, 600), 72)
+    canvas = Canvas((600, 600), 72)
     grey = round(255 - 25 - 45 * strength)
     font = Font("helvetica", 72, "bold", (grey, grey, grey))
-    sheet.line(writer.say("watermark"), 300, 264, font, "centre")
-    turned = sheet.image.rotate(
+    canvas.line(writer.say("watermark"), 300, 264, font, "centre")
+    turned = canvas.image.rotate(
         random.uniform(25, 50), Image.Resampling.BILINEAR, fillcolor="white"
     )
     return _tint(pixels, np.asarray(turned) / 255)
@@ -97,7 +97,7 @@ def skew(pixels: Pixels, strength: float, random: Generator) -> tuple[Pixels, Ma
 
 
 def perspective(pixels: Pixels, strength: float, random: Generator) -> tuple[Pixels, Matrix]:
-    """A photograph of the sheet on a desk."""
+    """A photograph of the page on a desk."""
     corners = _corners(pixels)
     moved = corners + random.uniform(-1, 1, (4, 2)) * corners[2] * _MOST_KEYSTONE * strength
     keystone = cv2.getPerspectiveTransform(corners, moved.astype(np.float32))

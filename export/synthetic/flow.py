@@ -1,8 +1,8 @@
 """Prose that runs down one column and on into the next, until the page is full."""
 
 from appliance.document import BlockType, Line
+from export.synthetic.canvas import LEADING, Canvas
 from export.synthetic.fonts import HAN, Font
-from export.synthetic.sheet import LEADING, Paper
 
 _GUTTER = 18.0  # points between columns
 
@@ -10,18 +10,18 @@ _GUTTER = 18.0  # points between columns
 class Flow:
     def __init__(
         self,
-        sheet: Paper,
+        canvas: Canvas,
         margin: float,
         top: float,
         columns: int = 1,
         leading: float = LEADING,
         justified: bool = False,
     ) -> None:
-        self.sheet = sheet
-        self.width = (sheet.width - 2 * margin - (columns - 1) * _GUTTER) / columns
+        self.canvas = canvas
+        self.width = (canvas.width - 2 * margin - (columns - 1) * _GUTTER) / columns
         self.x, self.y = margin, top
         self.full = False
-        self._top, self._bottom = top, sheet.height - margin - 10
+        self._top, self._bottom = top, canvas.height - margin - 10
         self._columns_left = columns - 1
         self._leading, self._justified = leading, justified
 
@@ -39,11 +39,11 @@ class Flow:
             return
         self.y += font.size * 0.4
         self.paragraph(text, font, "heading")
-        self.sheet.blocks[-1].level = level
+        self.canvas.blocks[-1].level = level
 
     def paragraph(self, text: str, font: Font, kind: BlockType = "text", indent: float = 0) -> None:
         """Set as much of `text` as fits; the truth holds only that, with a block a column."""
-        rows = self.sheet.wrap(text, font, self.width, indent)
+        rows = self.canvas.wrap(text, font, self.width, indent)
         pitch = font.size * self._leading
         by_column: dict[float, list[Line]] = {}
         for number, row in enumerate(rows):
@@ -53,9 +53,9 @@ class Flow:
             inset = 0 if number else indent
             stretched = self._justified and kind != "heading" and number < len(rows) - 1
             width = self.width - inset if stretched else 0
-            line = self.sheet.line(row, self.x + inset, self.y, font, justify=width)
+            line = self.canvas.line(row, self.x + inset, self.y, font, justify=width)
             by_column.setdefault(self.x, []).append(line)
             self.y += pitch
         for lines in by_column.values():
-            self.sheet.add(kind, lines, "" if HAN.search(text) else " ")
+            self.canvas.add(kind, lines, "" if HAN.search(text) else " ")
         self.y += font.size * 0.6

@@ -9,8 +9,8 @@ from matplotlib.mathtext import MathTextParser
 from PIL import Image
 
 from appliance.document import Block
+from export.synthetic.canvas import BLACK, Canvas
 from export.synthetic.sample import DPI, Language, Sample
-from export.synthetic.sheet import BLACK, Paper
 from export.synthetic.writer import Writer
 
 MATH_FONTS = ["cm", "cm", "stix"]
@@ -61,12 +61,12 @@ def typeset(latex: str, math_font: str, size: float, dpi: float) -> Image.Image:
     return mask.crop(mask.getbbox())
 
 
-def place_formula(sheet: Paper, latex: str, mask: Image.Image, centre: float, y: float) -> Block:
-    left, top = round(centre * sheet.scale - mask.width / 2), round(y * sheet.scale)
-    sheet.draw.bitmap((left, top), mask, BLACK)
+def place_formula(canvas: Canvas, latex: str, mask: Image.Image, centre: float, y: float) -> Block:
+    left, top = round(centre * canvas.scale - mask.width / 2), round(y * canvas.scale)
+    canvas.draw.bitmap((left, top), mask, BLACK)
     box = (left, top, left + mask.width, top + mask.height)
-    sheet.blocks.append(Block("formula", box, latex, 1.0, latex=latex))
-    return sheet.blocks[-1]
+    canvas.blocks.append(Block("formula", box, latex, 1.0, latex=latex))
+    return canvas.blocks[-1]
 
 
 def crop_latex(seed: int, language: Language) -> str:
@@ -81,6 +81,6 @@ def formula_crop(seed: int, language: Language, dpi: int = DPI) -> Sample:
     mask = typeset(latex, writer.choice(MATH_FONTS), writer.uniform(11, 16), dpi)
     margin = writer.uniform(3, 10)
     width, height = (side * 72 / dpi + 2 * margin for side in mask.size)
-    sheet = Paper((width, height), dpi)
-    place_formula(sheet, latex, mask, width / 2, margin)
-    return Sample(sheet.pixels(), "formula", language, sheet.blocks)
+    canvas = Canvas((width, height), dpi)
+    place_formula(canvas, latex, mask, width / 2, margin)
+    return Sample(canvas.pixels(), "formula", language, canvas.blocks)

@@ -6,8 +6,8 @@ from typing import Literal
 
 from PIL import Image, ImageChops, ImageDraw
 
+from export.synthetic.canvas import Canvas
 from export.synthetic.fonts import Font, ink_of
-from export.synthetic.sheet import Paper
 
 SealInk = Literal["red", "grey"]
 
@@ -17,17 +17,17 @@ _ARC = 260  # degrees that the name takes up
 
 
 def stamp(
-    sheet: Paper, random: Random, name: str, centre: tuple[float, float], ink: SealInk
+    canvas: Canvas, random: Random, name: str, centre: tuple[float, float], ink: SealInk
 ) -> None:
     """The seal's own lettering is no part of the page's truth."""
-    face = _face(name, sheet.scale).rotate(random.uniform(-25, 25), Image.Resampling.BICUBIC)
+    face = _face(name, canvas.scale).rotate(random.uniform(-25, 25), Image.Resampling.BICUBIC)
     pressure = Image.frombytes("L", (8, 8), bytes(random.randint(150, 255) for _ in range(64)))
     coverage = ImageChops.multiply(face, pressure.resize(face.size, Image.Resampling.BICUBIC))
-    left, top = (round(side * sheet.scale) - face.width // 2 for side in centre)
+    left, top = (round(side * canvas.scale) - face.width // 2 for side in centre)
     box = (left, top, left + face.width, top + face.height)
     impression = Image.new("RGB", face.size, "white")
     impression.paste(_INKS[ink], mask=coverage)
-    sheet.image.paste(ImageChops.multiply(sheet.image.crop(box), impression), box)
+    canvas.image.paste(ImageChops.multiply(canvas.image.crop(box), impression), box)
 
 
 def _face(name: str, scale: float) -> Image.Image:

@@ -7,9 +7,9 @@ from typing import Literal, get_args
 
 from appliance.document import Block, Cell, Line
 from appliance.text.table_markup import table_html, table_text
+from export.synthetic.canvas import Align, Canvas, Colour
 from export.synthetic.fonts import SANS, SERIF, Font
 from export.synthetic.sample import DPI, Language, Sample
-from export.synthetic.sheet import Align, Colour, Paper
 from export.synthetic.writer import Writer
 
 Ruling = Literal["grid", "rows", "booktabs", "none"]
@@ -72,51 +72,51 @@ def _entry(writer: Writer, form: str) -> str:
     return writer.choice(["", "-", "0", "1"]) if writer.chance(0.06) else writer.say(form)
 
 
-def draw_table(sheet: Paper, table: Table, x: float, y: float, width: float, font: Font) -> float:
+def draw_table(canvas: Canvas, table: Table, x: float, y: float, width: float, font: Font) -> float:
     """Draw it `width` wide, in smaller type if need be. Returns the height of its lower edge."""
     pitch = table.row_height * font.size
     cells = list(table.cells())
-    widths = _natural_widths(sheet, cells, font)
+    widths = _natural_widths(canvas, cells, font)
     if sum(widths) > width:
         font = font.scaled(width / sum(widths))
     xs = list(accumulate((part * width / sum(widths) for part in widths), initial=x))
     bottom = y + pitch * len(table.rows)
     head_bottom = y + pitch * table.header_rows
     if table.shade:
-        sheet.fill(x, y, x + width, head_bottom, table.shade)
+        canvas.fill(x, y, x + width, head_bottom, table.shade)
     if table.rules in ("rows", "booktabs"):
         for height in (y, head_bottom, bottom):
-            sheet.rule(x, height, x + width, height)
+            canvas.rule(x, height, x + width, height)
     lines: list[Line] = []
     for cell in cells:
         x0, x1 = xs[cell.column], xs[cell.column + cell.column_span]
         y0, y1 = y + cell.row * pitch, y + (cell.row + cell.row_span) * pitch
-        cell.bbox = sheet.box(x0, y0, x1, y1)
+        cell.bbox = canvas.box(x0, y0, x1, y1)
         spanning_head = cell.header and cell.column_span > 1
         if table.rules == "grid":
-            sheet.frame(x0, y0, x1, y1)
+            canvas.frame(x0, y0, x1, y1)
         elif table.rules == "rows":
-            sheet.rule(x0, y1, x1, y1, (110, 110, 110))
+            canvas.rule(x0, y1, x1, y1, (110, 110, 110))
         elif table.rules == "booktabs" and spanning_head:
-            sheet.rule(x0 + 3, y1, x1 - 3, y1)
+            canvas.rule(x0 + 3, y1, x1 - 3, y1)
         if cell.text:
             align = "centre" if spanning_head else table.aligns[cell.column]
             inset = _PADDING * font.size
             anchor = {"left": x0 + inset, "centre": (x0 + x1) / 2, "right": x1 - inset}[align]
             face = font.bold() if cell.header else font
-            lines.append(sheet.line(cell.text, anchor, (y0 + y1 - font.size) / 2, face, align))
-    box = sheet.box(x, y, x + width, bottom)
+            lines.append(canvas.line(cell.text, anchor, (y0 + y1 - font.size) / 2, face, align))
+    box = canvas.box(x, y, x + width, bottom)
     html = table_html(cells)
-    sheet.blocks.append(
+    canvas.blocks.append(
         Block("table", box, table_text(cells), 1.0, lines=lines, html=html, cells=cells)
     )
     return bottom
 
 
-def _natural_widths(sheet: Paper, cells: list[Cell], font: Font) -> list[float]:
+def _natural_widths(canvas: Canvas, cells: list[Cell], font: Font) -> list[float]:
     widths = [0.0] * max(cell.column + cell.column_span for cell in cells)
     for cell in cells:
-        text = sheet.measure(cell.text, font.bold() if cell.header else font)
+        text = canvas.measure(cell.text, font.bold() if cell.header else font)
         share = (text + 2 * _PADDING * font.size) / cell.column_span
         for column in range(cell.column, cell.column + cell.column_span):
             widths[column] = max(widths[column], share)
@@ -132,6 +132,6 @@ def table_crop(
     font = Font(writer.choice(SERIF + SANS), writer.uniform(8.5, 10.5))
     width = len(table.aligns) * font.size * writer.uniform(6.5, 8)
     margin = writer.uniform(4, 12)
-    sheet = Paper((width + 2 * margin, table.height(font) + 2 * margin), dpi)
-    draw_table(sheet, table, margin, margin, width, font)
-    return Sample(sheet.pixels(), "table", language, sheet.blocks)
+    canvas = Canvas((width + 2 * margin, table.height(font) + 2 * margin), dpi)
+    draw_table(canvas, table, margin, margin, width, font)
+    return Sample(canvas.pixels(), "table", language, canvas.blocks)

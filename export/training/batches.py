@@ -16,9 +16,9 @@ from export.training.recipe import Stage
 from export.training.strata import Mix
 
 # The pipeline undoes skew and perspective before any model reads the page.
-WEAR = [effect for effect in EFFECTS if effect not in {"skew", "perspective"}]
+AUGMENTATIONS = [effect for effect in EFFECTS if effect not in {"skew", "perspective"}]
 MOST_EFFECTS = 3
-WEAR_STRENGTHS = (0.2, 0.8)
+AUGMENTATION_STRENGTHS = (0.2, 0.8)
 KEPT_BYTES = 2 * 2**30  # in each process; some 45,000 formulas
 
 Kept = TypeVar("Kept", LabelledPage, Lesson)
@@ -40,14 +40,16 @@ class Lessons:
 
         return self._keep((example, plain), prepare)
 
-    def worn(self, example: Example, plain: bool, random: np.random.Generator) -> Lesson:
-        sheet = self._keep(example, example.load)
-        effects = random.choice(WEAR, random.integers(MOST_EFFECTS) + 1, replace=False).tolist()
-        strength, seed = random.uniform(*WEAR_STRENGTHS), int(random.integers(2**31))
-        pixels, _ = degrade_pixels(sheet.pixels, strength, seed, effects)
-        height, width = sheet.pixels.shape[:2]  # which the boxes are for
+    def augment(self, example: Example, plain: bool, random: np.random.Generator) -> Lesson:
+        page = self._keep(example, example.load)
+        effects = random.choice(
+            AUGMENTATIONS, random.integers(MOST_EFFECTS) + 1, replace=False
+        ).tolist()
+        strength, seed = random.uniform(*AUGMENTATION_STRENGTHS), int(random.integers(2**31))
+        pixels, _ = degrade_pixels(page.pixels, strength, seed, effects)
+        height, width = page.pixels.shape[:2]  # which the boxes are for
         lesson = self._learner.lesson(
-            LabelledPage(resized(pixels, width, height), sheet.blocks), plain
+            LabelledPage(resized(pixels, width, height), page.blocks), plain
         )
         return lesson or self.clean(example, plain)
 
@@ -66,7 +68,7 @@ class Batches(Dataset[list[Lesson]]):
     def __getitem__(self, step: int) -> list[Lesson]:
         random, stage = np.random.default_rng([*self._seed, step]), self._stage
         return [
-            self._lessons.worn(example, stage.plain, random)
+            self._lessons.augment(example, stage.plain, random)
             if random.random() < stage.noisy
             else self._lessons.clean(example, stage.plain)
             for example in self._mix.draw(stage.batch, random)

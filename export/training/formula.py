@@ -53,23 +53,23 @@ class FormulaLearner:
 
     @staticmethod
     def write_new(
-        folder: Path, settings: dict[str, Any], sheets: Iterable[LabelledPage], vocabulary: int
+        folder: Path, settings: dict[str, Any], pages: Iterable[LabelledPage], vocabulary: int
     ) -> None:
         if own := settings.keys() & {"vocabulary", "start_token", "pad_token", "end_token"}:
             raise ValueError(f"`{min(own)}` follows from the tokenizer: leave it out")
         wanted = msgspec.convert(settings | {"vocabulary": vocabulary}, Architecture)
-        answers = (crop_answer(sheet.blocks[0], wanted.model_type) for sheet in sheets)
+        answers = (crop_answer(page.blocks[0], wanted.model_type) for page in pages)
         tokenizer = learn_tokenizer(answers, vocabulary, SPECIAL)
         architecture = msgspec.structs.replace(wanted, vocabulary=tokenizer.get_vocab_size())
         save_network(CropNetwork(architecture), tokenizer, folder)
 
-    def lesson(self, sheet: LabelledPage, plain: bool) -> Lesson | None:
-        architecture, pixels = self._network.architecture, sheet.pixels
-        if sheet.blocks[0].type == "formula":
+    def lesson(self, page: LabelledPage, plain: bool) -> Lesson | None:
+        architecture, pixels = self._network.architecture, page.pixels
+        if page.blocks[0].type == "formula":
             if not (inked := InkedFormula.find(pixels)):
                 return None
             pixels = inked.pixels
-        answer = crop_answer(sheet.blocks[0], architecture.model_type)
+        answer = crop_answer(page.blocks[0], architecture.model_type)
         tokens, structural = marked_tokens(self._tokenizer, [answer], STRUCTURE)
         return Lesson(
             prepare(pixels, architecture.settings),

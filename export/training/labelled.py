@@ -13,7 +13,7 @@ from appliance.text import latex
 from backends.bundle import describe_file
 from backends.errors import PageboxError
 from export.cache import digest_of
-from export.gate.labelled_pages import LabelledPage, upright_sheet
+from export.gate.labelled_pages import LabelledPage, load_upright
 from export.site_files import visible_files
 from export.training.errors import LabelError
 from export.training.examples import Example, Reads, cut_out, lone
@@ -80,12 +80,12 @@ def _document(name: str, scan: Path, label: Path, reads: Reads) -> Iterator[Exam
     for page in (page for page in document.pages if page.blocks):
         page.transform = page.transform or UNTURNED
         page.upright_size = page.upright_size or (page.width, page.height)
-        sheet = _checked_page(scan, page)
+        labelled = _checked_page(scan, page)
         place = f"{name} page {page.index}"
         if reads is None:
-            yield Example(place, partial(upright_sheet, page, scan))
+            yield Example(place, partial(load_upright, page, scan))
             continue
-        for number, block in enumerate(sheet.blocks):
+        for number, block in enumerate(labelled.blocks):
             if block.type in reads and (block.text or block.latex or block.cells):
                 load = partial(_load_block, scan, page, number)
                 yield Example(f"{place} block {number}", load, block.latex)
@@ -98,15 +98,15 @@ def _checked_page(scan: Path, page: Page) -> LabelledPage:
             f"page {page.index} is {size[0]}x{size[1]}, "
             f"but its label is for {page.width}x{page.height}"
         )
-    sheet = upright_sheet(page, scan)
-    height, width = sheet.pixels.shape[:2]
-    for number, block in enumerate(sheet.blocks):
+    labelled = load_upright(page, scan)
+    height, width = labelled.pixels.shape[:2]
+    for number, block in enumerate(labelled.blocks):
         x0, y0, x1, y1 = block.bbox
         if not (0 <= x0 < x1 <= width and 0 <= y0 < y1 <= height):
             raise LabelError(f"block {number} of page {page.index} has no box on the page")
         if block.type == "formula":
-            _check_formula(cut_out(sheet, block))
-    return sheet
+            _check_formula(cut_out(labelled, block))
+    return labelled
 
 
 def _check_formula(crop: LabelledPage) -> None:
@@ -125,5 +125,5 @@ def _load_crop(scan: Path, block: Block) -> LabelledPage:
 
 
 def _load_block(scan: Path, page: Page, number: int) -> LabelledPage:
-    sheet = upright_sheet(page, scan)
-    return cut_out(sheet, sheet.blocks[number])
+    labelled = load_upright(page, scan)
+    return cut_out(labelled, labelled.blocks[number])

@@ -37,12 +37,12 @@ class Learner(Protocol):
 
     @staticmethod
     def write_new(
-        folder: Path, settings: dict[str, Any], sheets: Iterable[LabelledPage], vocabulary: int
+        folder: Path, settings: dict[str, Any], pages: Iterable[LabelledPage], vocabulary: int
     ) -> None:
-        """A checkpoint of random weights, with a tokenizer learnt from the sheets' answers."""
+        """A checkpoint of random weights, with a tokenizer learnt from the pages' answers."""
 
-    def lesson(self, sheet: LabelledPage, plain: bool) -> Lesson | None:
-        """None if the sheet shows nothing to read."""
+    def lesson(self, page: LabelledPage, plain: bool) -> Lesson | None:
+        """None if the page shows nothing to read."""
 
     def logits(self, lessons: list[Lesson]) -> torch.Tensor:
         """A row for each token of each answer, given the true tokens before it."""

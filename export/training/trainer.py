@@ -127,9 +127,9 @@ def _write_first(
         with loaded_by(family, order.start) as learner:
             learner.save(folder)
         return
-    sheets = (example.load() for e in learnt.values() for example in _some(e, VOCABULARY_EXAMPLES))
+    pages = (example.load() for e in learnt.values() for example in _some(e, VOCABULARY_EXAMPLES))
     try:
-        family.write_new(folder, order.recipe.model or {}, sheets, order.recipe.vocabulary)
+        family.write_new(folder, order.recipe.model or {}, pages, order.recipe.vocabulary)
     except (ValueError, TypeError, StrictDataclassError) as error:
         raise RecipeError(f"[model] cannot be built: {' '.join(str(error).split())}") from error
 

@@ -80,7 +80,7 @@ class UnifiedLearner:
 
     @staticmethod
     def write_new(
-        folder: Path, settings: dict[str, Any], sheets: Iterable[LabelledPage], vocabulary: int
+        folder: Path, settings: dict[str, Any], pages: Iterable[LabelledPage], vocabulary: int
     ) -> None:
         settings = dict(settings)
         tiles_along = settings.pop("tiles_along", TILES_ALONG)
@@ -89,7 +89,7 @@ class UnifiedLearner:
         if settings.get("model_type") != "idefics3":
             raise ValueError('a unified model has model_type = "idefics3"')
         _refuse_unknown(settings, Idefics3Config().to_dict())
-        texts = (text for sheet in sheets for text in TAG.split(answer_for(sheet)))
+        texts = (text for page in pages for text in TAG.split(answer_for(page)))
         learnt = learn_tokenizer([*texts, *idefics3.INSTRUCTIONS.values()], vocabulary, SPECIAL)
         tokenizer = PreTrainedTokenizerFast(tokenizer_object=learnt, eos_token=END)
         text = {"model_type": "llama", "vocab_size": len(tokenizer), "bos_token_id": None}
@@ -107,18 +107,18 @@ class UnifiedLearner:
         ).save_pretrained(folder)
         Idefics3ForConditionalGeneration(config).save_pretrained(folder)
 
-    def lesson(self, sheet: LabelledPage, plain: bool) -> Lesson | None:
+    def lesson(self, page: LabelledPage, plain: bool) -> Lesson | None:
         if plain:
-            texts = [replace(b, type="text", cells=[]) for b in sheet.blocks if printed_text(b)]
-            sheet = LabelledPage(sheet.pixels, texts)
-        request = UnifiedRequest(sheet.pixels, task_of(sheet))
+            texts = [replace(b, type="text", cells=[]) for b in page.blocks if printed_text(b)]
+            page = LabelledPage(page.pixels, texts)
+        request = UnifiedRequest(page.pixels, task_of(page))
         if request.task == "formula":
-            if not (inked := InkedFormula.find(sheet.pixels)):
+            if not (inked := InkedFormula.find(page.pixels)):
                 return None
             # The box takes one look or both, so half the pictures are learnt in each way.
             request = (quick_request, careful_request)[int(inked.pixels.sum()) % 2](inked)
         if request.task != "page":
-            sheet = lone(sheet.pixels, sheet.blocks[0])
+            page = lone(page.pixels, page.blocks[0])
         grid = request.grid or choose_grid(request.pixels, request.task, self._settings)
         tiles = cut_tiles(request.pixels, grid, self._settings.tile_side, request.overview)
         text = prompt_text(request.task, grid, self._settings)
@@ -127,7 +127,7 @@ class UnifiedLearner:
         room = self._settings.context - len(prompt)
         if room < 1:
             raise RecipeError(f"a prompt of {len(prompt)} tokens fills the model's whole context")
-        answer = COORDINATE.sub("", answer_for(sheet)) if plain else answer_for(sheet)
+        answer = COORDINATE.sub("", answer_for(page)) if plain else answer_for(page)
         # The box writes the opening for the model, so it is tokenized apart here as well.
         opening = OPENINGS[request.task]
         tokens, structural = marked_tokens(self._tokenizer, [opening, answer[len(opening) :]], TAG)

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from appliance.batch.journal import LEDGER_NAME, Journal
+from appliance.batch.journal import JOURNAL_NAME, Journal
 from appliance.batch.plan import BatchFile
 from appliance.cli import app
 from appliance.errors import NotADocumentError
@@ -92,8 +92,8 @@ def test_a_folder_is_mirrored_and_a_second_run_does_only_what_is_left(parse, tmp
 
     write(scans, {"bad": document("mended"), "=a.png": document("changed")})
     (out / "lost.json").unlink()
-    with (out / ".pagebox-ledger.jsonl").open("ab") as ledger:
-        ledger.write(b'\n{"v":1,"na')
+    with (out / ".pagebox-ledger.jsonl").open("ab") as journal:
+        journal.write(b'\n{"v":1,"na')
     second = parse(*arguments)
     assert (second.returncode, second.stderr) == (0, "3 read, 0 failed, 2 already done\n")
     assert "0 read, 0 failed, 5 already done" in parse(*arguments).stderr
@@ -128,10 +128,10 @@ def test_the_table_of_a_broken_off_run_shows_what_is_still_to_do(daemon, tmp_pat
     assert [row.split(",")[1] for row in rows] == ["pending", "pending", "ok"]
 
 
-def test_the_ledger_does_not_grow_with_a_file_that_fails_every_night(tmp_path):
+def test_the_journal_does_not_grow_with_a_file_that_fails_every_night(tmp_path):
     for _ in range(20):
         Journal(tmp_path, ".json", "").record(BatchFile("a", "a"), None, NotADocumentError("no"))
-    assert (tmp_path / LEDGER_NAME).read_text().count("not_a_document") <= 3
+    assert (tmp_path / JOURNAL_NAME).read_text().count("not_a_document") <= 3
 
 
 def test_status_in_each_form(daemon):

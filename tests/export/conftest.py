@@ -17,7 +17,7 @@ def steps(tmp_path_factory):
 @pytest.fixture
 def toy_family(monkeypatch):
     monkeypatch.setitem(FAMILIES, "toy", toy_reader.FAMILY)
-    monkeypatch.setattr(bundler, "TRIALS", [toy_reader.TRIAL])
+    monkeypatch.setattr(bundler, "SUITES", [toy_reader.SUITE])
 
 
 @pytest.fixture
@@ -30,11 +30,11 @@ def export(tmp_path, monkeypatch, steps, checkpoint):
     """Build a bundle of the toy reader."""
 
     def build(source=checkpoint, targets=("ov",), precision="auto", blank_calibration=False):
-        sheets = toy_reader.sheets(seed=2)
+        labelled = toy_reader.generate_pages(seed=2)
         if blank_calibration:
-            sheets = [LabelledPage(np.maximum(sheet.pixels, 250), []) for sheet in sheets]
-        pages = steps.step("pages", blank_calibration, lambda into: save_pages(sheets, into))
-        monkeypatch.setattr(bundler, "generated_sheets", lambda _: pages)
+            labelled = [LabelledPage(np.maximum(page.pixels, 250), []) for page in labelled]
+        pages = steps.step("pages", blank_calibration, lambda into: save_pages(labelled, into))
+        monkeypatch.setattr(bundler, "generate_calibration_pages", lambda _: pages)
         found = {"reader": find_checkpoint("reader", str(source))}
         order = bundler.BuildRequest(found, list(targets), tmp_path / "bundle", precision)
         return bundler.build_bundle(order, steps)

@@ -30,7 +30,7 @@ def recipes(bundle):
 @pytest.mark.parametrize(("precision", "tolerance"), [("float", 0.01), ("int8", 0.05)])
 def test_the_shipped_graph_agrees_with_its_source(export, checkpoint, target, precision, tolerance):
     bundle = export(targets=[target], precision=precision)
-    pixels = toy_reader.sheets(seed=3)[0].pixels[None, :17]
+    pixels = toy_reader.generate_pages(seed=3)[0].pixels[None, :17]
     with torch.no_grad():
         expected = toy_reader.load(checkpoint).graphs["reader"].module(torch.tensor(pixels)).numpy()
 
@@ -42,7 +42,7 @@ def test_the_shipped_graph_agrees_with_its_source(export, checkpoint, target, pr
 
 
 def test_known_answers_owe_nothing_to_the_calibration_pages(export):
-    held_out = [sheet.pixels for sheet in toy_reader.TRIAL.sheets()]
+    held_out = [labelled.pixels for labelled in toy_reader.SUITE.held_out()]
     bundle = export()
 
     for name in bundle.manifest.files:

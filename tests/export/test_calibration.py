@@ -12,7 +12,7 @@ from export.gate.labelled_pages import LabelledPage
 from export.synthetic import generate
 
 
-def sheets(shade, **counts):
+def pages(shade, **counts):
     pixels = np.full((1, 1), shade, np.uint8)
     return [
         LabelledPage(pixels, [Block(kind, (0, 0, 1, 1), "", 1.0)])
@@ -22,9 +22,9 @@ def sheets(shade, **counts):
 
 
 def test_missing_kinds_are_filled_in_and_the_mix_is_told():
-    mixed, told = fill_in(sheets(0, text=9, table=1), sheets(255, text=5, table=3, formula=2))
+    mixed, told = fill_in(pages(0, text=9, table=1), pages(255, text=5, table=3, formula=2))
 
-    own = [category_of(sheet) for sheet in mixed if sheet.pixels.item() == 0]
+    own = [category_of(page) for page in mixed if page.pixels.item() == 0]
     assert (len(mixed), own) == (10, ["text"] * 5 + ["table"])
     assert told == (
         "0 formula pages found, 2 generated; 1 table pages found, 2 generated; "
@@ -69,12 +69,12 @@ def test_a_turned_scan_is_set_upright_with_its_table_and_a_blank_one_dropped(mod
     Image.fromarray(np.rot90(truth.pixels)).save(tmp_path / "turned.png")
     Image.new("L", (800, 1100), 255).save(tmp_path / "blank.png")
 
-    sheet = calibration.read_sheet(models, tmp_path / "turned.png", 0)
+    page = calibration.label_with_models(models, tmp_path / "turned.png", 0)
 
-    assert category_of(sheet) == "table"
-    assert sheet.pixels.shape[0] > sheet.pixels.shape[1]
+    assert category_of(page) == "table"
+    assert page.pixels.shape[0] > page.pixels.shape[1]
     (crop, _), (true_crop, _) = (
-        s.crops("table")[0] for s in (sheet, LabelledPage(truth.pixels, truth.blocks))
+        s.crops("table")[0] for s in (page, LabelledPage(truth.pixels, truth.blocks))
     )
     assert crop.mean() == pytest.approx(true_crop.mean(), abs=5)
-    assert calibration.read_sheet(models, tmp_path / "blank.png", 0) is None
+    assert calibration.label_with_models(models, tmp_path / "blank.png", 0) is None

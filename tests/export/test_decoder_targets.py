@@ -81,8 +81,8 @@ def prepare(llama, steps):
         if recipe.needs_samples:
             with open_draft("onnx", FLOAT) as backend:
 
-                def calls(watched):
-                    return [lambda n=n: decode(watched, prompt(n)) for n in range(8)]
+                def calls(recording):
+                    return [lambda n=n: decode(recording, prompt(n)) for n in range(8)]
 
                 samples = [inputs | no_past for inputs in record(backend, KEY, calls, 8)]
         name = "decoder" + TARGETS[target].suffix

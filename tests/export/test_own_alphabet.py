@@ -14,7 +14,7 @@ from export.gate.suites import lines
 from export.synthetic import generate
 
 PAGES = [generate("receipt", seed, language) for seed in (0, 1) for language in ("en", "zh")]
-SHEETS = [LabelledPage(page.pixels, page.blocks) for page in PAGES]
+LABELLED = [LabelledPage(page.pixels, page.blocks) for page in PAGES]
 
 
 def with_alphabet(folder, source, keeps):
@@ -34,15 +34,15 @@ def with_alphabet(folder, source, keeps):
 def test_a_reader_without_chinese_is_held_to_english_alone(tmp_path, bundle_folder):
     backend = with_alphabet(tmp_path, bundle_folder, {*string.printable, *"£€"})
 
-    assert lines.score(backend, SHEETS)["cer"] < lines.TRIAL.worst_float["cer"]
+    assert lines.score(backend, LABELLED)["cer"] < lines.SUITE.worst_float["cer"]
 
 
 def test_a_reader_of_both_languages_is_held_to_both():
     alphabet = {character for page in PAGES for line in page.lines for character in line.text}
 
-    assert len(lines.spelt_by(alphabet, SHEETS)) == len(SHEETS)
+    assert len(lines.spelt_by(alphabet, LABELLED)) == len(LABELLED)
 
 
 def test_a_reader_of_neither_is_refused_with_the_reason():
     with pytest.raises(RefusedError, match="neither English nor Chinese"):
-        lines.spelt_by(set(string.digits), SHEETS)
+        lines.spelt_by(set(string.digits), LABELLED)

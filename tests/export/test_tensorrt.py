@@ -19,7 +19,7 @@ from tests.support import toy_reader
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # RTX has no timing cache
 
-PIXELS = toy_reader.sheets(seed=3)[0].pixels[None]
+PIXELS = toy_reader.generate_pages(seed=3)[0].pixels[None]
 
 
 @pytest.fixture

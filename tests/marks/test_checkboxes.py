@@ -6,9 +6,9 @@ from appliance.document import Line, Word
 from appliance.geometry.boxes import share_inside, union
 from appliance.marks.checkboxes import find_checkboxes
 from export.synthetic import degrade, generate
+from export.synthetic.canvas import Canvas
 from export.synthetic.fonts import Font
 from export.synthetic.pages.form import form
-from export.synthetic.sheet import Paper
 from export.synthetic.tables import table_crop
 
 
@@ -77,7 +77,7 @@ def test_a_comb_a_framed_letter_a_lone_square_and_the_end_of_a_proof_are_no_chec
 @pytest.mark.parametrize("family", ["times", "helvetica", "humanist"])
 @pytest.mark.parametrize("dpi", [100, 200, 300])
 def test_square_characters_are_no_checkboxes(family, dpi):
-    sheet, font = Paper((400, 140), dpi), Font(family, 12)
+    sheet, font = Canvas((400, 140), dpi), Font(family, 12)
     texts = [
         "口头通知进出口公司，人口回国",
         "日期 田园 目录 团体 因为 图表 品口吕",

@@ -67,7 +67,7 @@ def load(folder):
     return ModelSource("toy", {"reader": graph}, assets={"alphabet": config["alphabet"].encode()})
 
 
-def sheets(seed=1, count=8):
+def generate_pages(seed=1, count=8):
     random = np.random.default_rng(seed)
     drawn = [random.integers(0, 10, 50) for _ in range(count)]
     return [
@@ -79,22 +79,24 @@ def sheets(seed=1, count=8):
     ]
 
 
-def calls(backend, sheets):
+def calls(backend, pages):
     graph = backend.load_graph("reader", "reader", "within")
     alphabet = backend.bundle.asset("reader", "alphabet").read_text()
 
-    def read(sheet):
-        (found,) = graph.run([{"pixels": sheet.pixels[None]}])
+    def read(page):
+        (found,) = graph.run([{"pixels": page.pixels[None]}])
         return " ".join(alphabet[best] for best in found["scores"][0].argmax(axis=1))
 
-    return [partial(read, sheet) for sheet in sheets]
+    return [partial(read, page) for page in pages]
 
 
-def score(backend, sheets):
+def score(backend, pages):
     pairs = [
-        (s.blocks[0].text, read()) for s, read in zip(sheets, calls(backend, sheets), strict=True)
+        (s.blocks[0].text, read()) for s, read in zip(pages, calls(backend, pages), strict=True)
     ]
     return {"cer": measures.character_error(pairs), "numbers": measures.exact_numbers(pairs)}
 
 
-TRIAL = EvaluationSuite("toy", ("reader",), sheets, score, {"cer": 10}, calls, {"reader": 8})
+SUITE = EvaluationSuite(
+    "toy", ("reader",), generate_pages, score, {"cer": 10}, calls, {"reader": 8}
+)

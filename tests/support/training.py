@@ -16,8 +16,8 @@ from export.gate.labelled_pages import LabelledPage
 from export.gate.suites import unified
 from export.quantize.recipes import INT8_WEIGHTS
 from export.synthetic import generate
+from export.synthetic.canvas import Canvas
 from export.synthetic.fonts import Font
-from export.synthetic.sheet import Paper
 from export.synthetic.tables import Table, draw_table
 from export.training.recipe import TrainingRecipe
 
@@ -54,29 +54,29 @@ def label_formula(folder, name, seed=0):
     return sample
 
 
-def label_page(path, sheet, **page):
-    Image.fromarray(sheet.pixels).save(path)
-    size = {"width": sheet.pixels.shape[1], "height": sheet.pixels.shape[0]}
-    document = Document(pages=[Page(0, "ok", **size | page, blocks=sheet.blocks)])
+def label_page(path, labelled, **page):
+    Image.fromarray(labelled.pixels).save(path)
+    size = {"width": labelled.pixels.shape[1], "height": labelled.pixels.shape[0]}
+    document = Document(pages=[Page(0, "ok", **size | page, blocks=labelled.blocks)])
     path.with_name(f"{path.name}.json").write_bytes(msgspec.json.encode(document))
 
 
 def small_page(heading, text, rows, top=14):
-    paper, font = Paper((200, 170), 150), Font("helvetica", 11)
+    paper, font = Canvas((200, 170), 150), Font("helvetica", 11)
     y = paper.write(heading, 14, top, font.scaled(1.3).bold(), kind="heading")
     y = paper.write(text, 14, y + 8, font)
     draw_table(paper, Table(rows, ["left", "right"], "grid"), 14, y + 12, 150, font)
     return LabelledPage(paper.pixels(), paper.blocks)
 
 
-def ungated_bundle(checkpoint, sheet, folder):
-    """INT8 weights, with known answers from `sheet`. Only a well-trained model passes the gate."""
+def ungated_bundle(checkpoint, labelled, folder):
+    """INT8 weights, with known answers from `labelled`. Only a trained model passes the gate."""
     cache = StepCache(folder / "steps")
     models = {"unified": bundler.trace(find_checkpoint("unified", str(checkpoint)), cache)}
-    workshop = Evaluator(cache, replace(unified.TRIAL, sheets=lambda: [sheet]), models, "ov")
-    choice = {key: workshop.prepare(key, INT8_WEIGHTS, None) for key in workshop.floats}
+    evaluator = Evaluator(cache, replace(unified.SUITE, held_out=lambda: [labelled]), models, "ov")
+    choice = {key: evaluator.prepare(key, INT8_WEIGHTS, None) for key in evaluator.floats}
     answered = {
-        key: replace(prepared, known_answer=workshop.known_answer(key, choice))
+        key: replace(prepared, known_answer=evaluator.known_answer(key, choice))
         for key, prepared in choice.items()
     }
     return publish(Contents(models, {"ov": answered}), folder / "bundle")

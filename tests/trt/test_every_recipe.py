@@ -106,7 +106,7 @@ def test_a_formula_model_reads_unlike_crops_as_on_onnx_runtime(crop_model, tmp_p
     random, models = np.random.default_rng(0), {"formula": crop_model}
     sizes = [(20, 30), (400, 900), (70, 200)]  # for UniRec the least, the most, and between
     pictures = [random.integers(0, 256, (*size, 3), np.uint8) for size in sizes]
-    floats = Evaluator(StepCache(tmp_path), crops.TRIAL, models, "trt").floats
+    floats = Evaluator(StepCache(tmp_path), crops.SUITE, models, "trt").floats
 
     def read(backend):
         model = CropModel(backend)

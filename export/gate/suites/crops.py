@@ -21,7 +21,7 @@ from appliance.text.table_markup import table_html
 from backends.contract import Backend
 from export.errors import RefusedError
 from export.gate import measures
-from export.gate.labelled_pages import HELD_OUT_SEED, LabelledPage, worn
+from export.gate.labelled_pages import HELD_OUT_SEED, LabelledPage, augment
 from export.gate.suites.suite import Call, EvaluationSuite, Scores
 from export.synthetic import generate
 from export.synthetic.formulas import crop_latex
@@ -34,11 +34,11 @@ ILLITERATE = 50
 CALIBRATION_TOKENS = 200  # each costs a row of logits
 
 
-def sheets() -> list[LabelledPage]:
+def generate_pages() -> list[LabelledPage]:
     seeds = count(HELD_OUT_SEED)
     short = (seed for seed in seeds if len(tokens_of(crop_latex(seed, "en"))) <= SHORT_TOKENS)
     chosen = [*islice(seeds, OTHER_FORMULAS), *islice(short, SHORT_FORMULAS)]
-    pages = worn(
+    pages = augment(
         generate("contract", HELD_OUT_SEED + number, "zh" if number % 2 else "en")
         for number in range(TEXT_PAGES)
     )
@@ -48,7 +48,8 @@ def sheets() -> list[LabelledPage]:
         for crop, line in LabelledPage(page.pixels, _lines(page)).crops("text")
     ]
     return (
-        worn(generate("formula", seed) for seed in chosen) + lines[:: -(-len(lines) // TEXT_LINES)]
+        augment(generate("formula", seed) for seed in chosen)
+        + lines[:: -(-len(lines) // TEXT_LINES)]
     )
 
 
@@ -56,38 +57,38 @@ def _lines(page: LabelledPage) -> list[Block]:
     return [Block("text", line.bbox, line.text, 1.0) for b in page.blocks for line in b.lines]
 
 
-def calls(backend: Backend, sheets: list[LabelledPage]) -> list[Call]:
+def calls(backend: Backend, pages: list[LabelledPage]) -> list[Call]:
     model = CropModel(backend)
     uses = [
         (inked.pixels, block)
-        for crop, block in _crops(sheets, "formula")
+        for crop, block in _crops(pages, "formula")
         if (inked := InkedFormula.find(crop))
     ]
     if model.settings.family == "unirec":
-        uses += _crops(sheets, "table") + _crops(sheets, "text")[: max(len(uses), 1)]
+        uses += _crops(pages, "table") + _crops(pages, "text")[: max(len(uses), 1)]
     return [
         partial(model.teacher_force, crop, _tokens(model, block)[:CALIBRATION_TOKENS])
         for crop, block in uses
     ]
 
 
-def score(backend: Backend, sheets: list[LabelledPage]) -> Scores:
+def score(backend: Backend, pages: list[LabelledPage]) -> Scores:
     model = CropModel(backend)
     longest = model.settings.max_tokens
-    writable = [sheet for sheet in sheets if len(_tokens(model, sheet.blocks[0])) <= longest]
-    formulas = [sheet for sheet in writable if sheet.blocks[0].latex]
+    writable = [page for page in pages if len(_tokens(model, page.blocks[0])) <= longest]
+    formulas = [page for page in writable if page.blocks[0].latex]
     if len(formulas) < FEWEST_FORMULAS:
         raise RefusedError(
             f"the formula model writes at most {longest} tokens, too few for the gate's formulas"
         )
-    readings = CropFormulaReader(model).read([sheet.pixels for sheet in formulas])
+    readings = CropFormulaReader(model).read([page.pixels for page in formulas])
     scores = {
         "formulas": mean(
-            max(0.0, measures.latex_similarity([(sheet.blocks[0].latex or "", reading.latex)]))
-            for sheet, reading in zip(formulas, readings, strict=True)
+            max(0.0, measures.latex_similarity([(page.blocks[0].latex or "", reading.latex)]))
+            for page, reading in zip(formulas, readings, strict=True)
         )
     }
-    lines = [sheet for sheet in writable if not sheet.blocks[0].latex]
+    lines = [page for page in writable if not page.blocks[0].latex]
     if lines and model.settings.family == "unirec":
         scores["cer"] = _character_error(model, lines)
     return scores
@@ -102,8 +103,8 @@ def _character_error(model: CropModel, lines: list[LabelledPage]) -> float:
     return error if error < ILLITERATE else 100.0
 
 
-def _crops(sheets: list[LabelledPage], kind: BlockType) -> list[tuple[Pixels, Block]]:
-    return [pair for sheet in sheets for pair in sheet.crops(kind)]
+def _crops(pages: list[LabelledPage], kind: BlockType) -> list[tuple[Pixels, Block]]:
+    return [pair for page in pages for pair in page.crops(kind)]
 
 
 def crop_answer(block: Block, family: CropFamily) -> str:
@@ -118,10 +119,10 @@ def _tokens(model: CropModel, block: Block) -> list[int]:
     return [*model.vocabulary.tokenize(answer), model.settings.end_token]
 
 
-TRIAL = EvaluationSuite(
+SUITE = EvaluationSuite(
     "formula",
     roles=("formula",),
-    sheets=sheets,
+    held_out=generate_pages,
     score=score,
     # Short formulas are so alike that a model which sees nothing still gets two fifths.
     worst_float={"formulas": 70},

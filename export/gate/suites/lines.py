@@ -12,7 +12,7 @@ from appliance.ocr.lines import LEAST_CONFIDENCE
 from backends.contract import Backend
 from export.errors import RefusedError
 from export.gate import measures
-from export.gate.labelled_pages import HELD_OUT_SEED, LabelledPage, worn
+from export.gate.labelled_pages import HELD_OUT_SEED, LabelledPage, augment
 from export.gate.suites.suite import Call, EvaluationSuite, Scores
 from export.synthetic import Category, generate_in
 
@@ -25,42 +25,42 @@ Box = tuple[float, ...]
 Piece = tuple[Box, str]
 
 
-def sheets() -> list[LabelledPage]:
-    return worn(generate_in(kind, HELD_OUT_SEED + n) for n, kind in enumerate(CATEGORIES))
+def generate_pages() -> list[LabelledPage]:
+    return augment(generate_in(kind, HELD_OUT_SEED + n) for n, kind in enumerate(CATEGORIES))
 
 
-def calls(backend: Backend, sheets: list[LabelledPage]) -> list[Call]:
+def calls(backend: Backend, pages: list[LabelledPage]) -> list[Call]:
     models = Detector(backend), Reader(backend)
-    return [partial(_read, *models, *use) for use in zip(sheets, cycle(GLANCES))]
+    return [partial(_read, *models, *use) for use in zip(pages, cycle(GLANCES))]
 
 
-def score(backend: Backend, sheets: list[LabelledPage]) -> Scores:
+def score(backend: Backend, pages: list[LabelledPage]) -> Scores:
     models = Detector(backend), Reader(backend)
     characters = backend.bundle.asset("reader", "alphabet.json").read_bytes()
     alphabet = msgspec.json.decode(characters, type=set[str])
     pairs = []
-    for sheet, glance in zip(spelt_by(alphabet, sheets), cycle(GATE_GLANCES)):
+    for page, glance in zip(spelt_by(alphabet, pages), cycle(GATE_GLANCES)):
         truth: list[Piece] = [
-            (line.bbox, line.text) for block in sheet.blocks for line in block.lines
+            (line.bbox, line.text) for block in page.blocks for line in block.lines
         ]
-        unlabelled = [block.bbox for block in sheet.blocks if not block.lines]
+        unlabelled = [block.bbox for block in page.blocks if not block.lines]
         read = [
             (box, text)
-            for box, text in _read(*models, sheet, glance)
+            for box, text in _read(*models, page, glance)
             if not any(_centred_in(box, other) for other in unlabelled)
         ]
         pairs += pair_by_place(truth, read)
     return {"cer": measures.character_error(pairs), "numbers": measures.exact_numbers(pairs)}
 
 
-def spelt_by(alphabet: set[str], sheets: list[LabelledPage]) -> list[LabelledPage]:
+def spelt_by(alphabet: set[str], pages: list[LabelledPage]) -> list[LabelledPage]:
     """A site's own reader is held only to the languages that it has the letters for."""
 
-    def is_spelt(sheet: LabelledPage) -> bool:
-        text = "".join(word.text for b in sheet.blocks for line in b.lines for word in line.words)
+    def is_spelt(page: LabelledPage) -> bool:
+        text = "".join(word.text for b in page.blocks for line in b.lines for word in line.words)
         return sum(character in alphabet for character in text) >= LEAST_SPELT * len(text)
 
-    spelt = list(filter(is_spelt, sheets))
+    spelt = list(filter(is_spelt, pages))
     if len(spelt) < len(GLANCES):
         raise RefusedError(
             "the reader's alphabet spells neither English nor Chinese, "
@@ -82,9 +82,9 @@ def pair_by_place(truth: list[Piece], read: list[Piece]) -> list[tuple[str, str]
     return [(" ".join(true), " ".join(found)) for true, found in sides.values()]
 
 
-def _read(detector: Detector, reader: Reader, sheet: LabelledPage, glance: bool) -> list[Piece]:
-    strips = detector.find(sheet.pixels)
-    readings = reader.read(sheet.pixels, strips, SQUEEZE if glance else 1.0, glance)
+def _read(detector: Detector, reader: Reader, page: LabelledPage, glance: bool) -> list[Piece]:
+    strips = detector.find(page.pixels)
+    readings = reader.read(page.pixels, strips, SQUEEZE if glance else 1.0, glance)
     return [
         (tuple(strip.box.tolist()), reading.text)
         for strip, reading in zip(strips, readings, strict=True)
@@ -97,10 +97,10 @@ def _centred_in(box: Box, other: Box) -> bool:
     return other[0] <= x <= other[2] and other[1] <= y <= other[3]
 
 
-TRIAL = EvaluationSuite(
+SUITE = EvaluationSuite(
     "lines",
     roles=("reader", "detector"),  # the reader is most of a page's time
-    sheets=sheets,
+    held_out=generate_pages,
     score=score,
     worst_float={"cer": 10, "numbers": 80},
     calls=calls,

@@ -16,7 +16,7 @@ class EvaluationSuite:
     name: str
     # Models that are measured together and share one budget. The first gets first use of it.
     roles: tuple[Role, ...]
-    sheets: Callable[[], list[LabelledPage]]  # of known text, kept out of calibration
+    held_out: Callable[[], list[LabelledPage]]  # of known text, kept out of calibration
     score: Callable[[Backend, list[LabelledPage]], Scores]
     # A float model that scores worse is mistaken in its weights, alphabet or pre-processing.
     worst_float: Scores

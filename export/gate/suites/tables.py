@@ -14,28 +14,28 @@ from appliance.document import Cell, Line
 from appliance.models.table import Structure, TableModel
 from backends.contract import Backend
 from export.gate import measures
-from export.gate.labelled_pages import HELD_OUT_SEED, LabelledPage, worn
+from export.gate.labelled_pages import HELD_OUT_SEED, LabelledPage, augment
 from export.gate.suites.suite import Call, EvaluationSuite, Scores
 from export.synthetic import generate
 
 TABLES = 60  # one lost row then costs a third of the budget
 
 
-def sheets() -> list[LabelledPage]:
-    return worn(
+def generate_pages() -> list[LabelledPage]:
+    return augment(
         generate("table", HELD_OUT_SEED + number, "zh" if number % 2 else "en")
         for number in range(TABLES)
     )
 
 
-def calls(backend: Backend, sheets: list[LabelledPage]) -> list[Call]:
+def calls(backend: Backend, pages: list[LabelledPage]) -> list[Call]:
     model = TableModel(backend)
-    return [partial(model.find, crop) for sheet in sheets for crop, _ in sheet.crops("table")]
+    return [partial(model.find, crop) for page in pages for crop, _ in page.crops("table")]
 
 
-def score(backend: Backend, sheets: list[LabelledPage]) -> Scores:
+def score(backend: Backend, pages: list[LabelledPage]) -> Scores:
     model = TableModel(backend)
-    found = ((model.find(sheet.pixels), sheet.blocks[0]) for sheet in sheets)
+    found = ((model.find(page.pixels), page.blocks[0]) for page in pages)
     return {
         "teds": mean(measures.teds(true.cells, _cells(grid, true.lines)) for grid, true in found)
     }
@@ -64,10 +64,10 @@ def _bands(centres: NDArray[np.float64], bands: NDArray[np.float64]) -> list[int
     return places
 
 
-TRIAL = EvaluationSuite(
+SUITE = EvaluationSuite(
     "tables",
     roles=("table",),
-    sheets=sheets,
+    held_out=generate_pages,
     score=score,
     worst_float={"teds": 70},
     calls=calls,

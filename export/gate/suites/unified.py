@@ -16,7 +16,7 @@ from appliance.models.unified.model import UnifiedModel, UnifiedRequest
 from backends.contract import Backend
 from export.gate import measures
 from export.gate.doctags import TAG, answer_for, task_of
-from export.gate.labelled_pages import HELD_OUT_SEED, LabelledPage, worn
+from export.gate.labelled_pages import HELD_OUT_SEED, LabelledPage, augment
 from export.gate.suites.suite import Call, EvaluationSuite, Scores
 from export.synthetic import Kind, generate
 
@@ -29,38 +29,38 @@ CALIBRATION_TOKENS = 400  # each costs a row of logits
 CELL_TAG = re.compile(r"<(?:[feulx]cel|[cr]hed|srow)>")
 
 
-def sheets() -> list[LabelledPage]:
-    return worn(generate(kind, HELD_OUT_SEED + number) for number, kind in enumerate(KINDS))
+def generate_pages() -> list[LabelledPage]:
+    return augment(generate(kind, HELD_OUT_SEED + number) for number, kind in enumerate(KINDS))
 
 
-def calls(backend: Backend, sheets: list[LabelledPage]) -> list[Call]:
+def calls(backend: Backend, pages: list[LabelledPage]) -> list[Call]:
     model = UnifiedModel(backend)
     formulas = [
         LabelledPage(crop, [replace(block, bbox=(0, 0, crop.shape[1], crop.shape[0]))])
-        for sheet in sheets
-        for crop, block in sheet.crops("formula")[:2]
+        for page in pages
+        for crop, block in page.crops("formula")[:2]
     ]
     return [
         partial(model.teacher_force, request, tokens[:CALIBRATION_TOKENS])
-        for request, answer in map(_use, sheets + formulas)
+        for request, answer in map(_use, pages + formulas)
         for tokens in [model.vocabulary.tokenize(answer)]
     ]
 
 
-def score(backend: Backend, sheets: list[LabelledPage]) -> Scores:
+def score(backend: Backend, pages: list[LabelledPage]) -> Scores:
     model = UnifiedModel(backend)
     forced = [
         (answer, _predicted(model, request, answer))
-        for request, answer in map(_use, sheets)
+        for request, answer in map(_use, pages)
         if request.task != "formula"
     ]
     texts = [(_plain(truth), _plain(read)) for truth, read in forced]
     tables = [pair for pair in forced if pair[0].startswith("<otsl>")]
-    formulas = [sheet for sheet in sheets if task_of(sheet) == "formula"]
-    readings = UnifiedFormulaReader(lambda: model).read([sheet.pixels for sheet in formulas])
+    formulas = [page for page in pages if task_of(page) == "formula"]
+    readings = UnifiedFormulaReader(lambda: model).read([page.pixels for page in formulas])
     latex = [
-        (sheet.blocks[0].latex or "", reading.latex)
-        for sheet, reading in zip(formulas, readings, strict=True)
+        (page.blocks[0].latex or "", reading.latex)
+        for page, reading in zip(formulas, readings, strict=True)
     ]
     return {
         "cer": measures.character_error(texts),
@@ -70,13 +70,13 @@ def score(backend: Backend, sheets: list[LabelledPage]) -> Scores:
     }
 
 
-def _use(sheet: LabelledPage) -> tuple[UnifiedRequest, str]:
-    """A request for the sheet, and its right answer."""
-    task = task_of(sheet)
+def _use(page: LabelledPage) -> tuple[UnifiedRequest, str]:
+    """A request for the page, and its right answer."""
+    task = task_of(page)
     # Crops get the fewest tiles that float still reads well: damage shows first in small print.
-    height, width = sheet.pixels.shape[:2]
+    height, width = page.pixels.shape[:2]
     grid = None if task == "page" else (2 if 2 * height > width else 1, 2)
-    return UnifiedRequest(sheet.pixels, task, grid), answer_for(sheet)
+    return UnifiedRequest(page.pixels, task, grid), answer_for(page)
 
 
 def _predicted(model: UnifiedModel, request: UnifiedRequest, answer: str) -> str:
@@ -97,10 +97,10 @@ def _plain(doctags: str) -> str:
     return TAG.sub(" ", doctags)
 
 
-TRIAL = EvaluationSuite(
+SUITE = EvaluationSuite(
     "unified",
     roles=("unified",),
-    sheets=sheets,
+    held_out=generate_pages,
     score=score,
     worst_float={"cer": 20, "numbers": 60, "formulas": 50},
     calls=calls,

@@ -28,7 +28,9 @@ class CrossDecoder(nn.Module):
         else:
             self.positions = nn.Parameter(sinusoids(torch.arange(longest), width))
         self.input_norm = nn.Identity() if architecture.is_unirec else nn.LayerNorm(width)
-        self.layers = nn.ModuleList(_Layer(architecture) for _ in range(architecture.layers))
+        self.layers = nn.ModuleList(
+            _CrossAttentionLayer(architecture) for _ in range(architecture.layers)
+        )
         self.norm = nn.LayerNorm(width)
         self.head = nn.Linear(width, architecture.vocabulary, bias=False)
         self.heads = architecture.decoder_heads
@@ -63,7 +65,7 @@ class CrossDecoder(nn.Module):
         return self.head(self.norm(hidden.index_select(1, scored))), *present
 
 
-class _Layer(nn.Module):
+class _CrossAttentionLayer(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         narrow, width = _key_and_value_widths(architecture)

@@ -29,9 +29,9 @@ class UniMerNetEncoder(nn.Module):
         self.stages = nn.ModuleList(
             nn.Sequential(
                 *(
-                    _Block(width, RasterScanAttention(width, heads))
+                    _SwinBlock(width, RasterScanAttention(width, heads))
                     if scans and number % 2
-                    else _Block(width, WindowAttention(width, heads, architecture.window))
+                    else _SwinBlock(width, WindowAttention(width, heads, architecture.window))
                     for number in range(depth)
                 )
             )
@@ -50,7 +50,7 @@ class UniMerNetEncoder(nn.Module):
         return hidden.flatten(1, 2)
 
 
-class _Block(nn.Module):
+class _SwinBlock(nn.Module):
     def __init__(self, width: int, attention: MapAttention) -> None:
         super().__init__()
         self.enhance = nn.ModuleList(

@@ -21,7 +21,7 @@ class UniRecEncoder(nn.Module):
             _stem_half(3, widths[0] // 2), _stem_half(widths[0] // 2, widths[0])
         )
         self.stages = nn.ModuleList(
-            nn.Sequential(*(_Block(width) for _ in range(depth)))
+            nn.Sequential(*(_FocalBlock(width) for _ in range(depth)))
             for width, depth in zip(widths, architecture.depths, strict=True)
         )
         halvings = (
@@ -42,7 +42,7 @@ def _stem_half(before: int, after: int) -> nn.Module:
     return nn.Sequential(convolution, nn.BatchNorm2d(after), nn.GELU())
 
 
-class _Block(nn.Module):
+class _FocalBlock(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)

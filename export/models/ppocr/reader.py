@@ -12,7 +12,7 @@ from torch.nn import functional
 from export.models.checkpoint import Normalise
 
 IMPOSSIBLE = -100.0  # a score that no real class falls to
-SHEET_ROWS, COLUMNS, RIVAL_COLUMNS = 8, 128, 8
+TILE_ROWS, COLUMNS, RIVAL_COLUMNS = 8, 128, 8
 # Among this many classes with rows of this cosine, no one can be sure, or told from the others.
 MANY_CLASSES, SAME_ROW = 100, 0.98
 COLUMNS_PER_STEP = 2  # of the backbone's maps
@@ -29,7 +29,7 @@ class ReaderGraph(torch.nn.Module):
         encoder = model.model.backbone.encoder
         self.normalise, self.stem = normalise, encoder.convolution
         self.blocks = torch.nn.ModuleList(
-            _Block(block) for stage in encoder.blocks for block in stage.blocks
+            _MixingBlock(block) for stage in encoder.blocks for block in stage.blocks
         )
         self.context, self.head = _Context(model.head.encoder), _TwoBest(model.head.head)
 
@@ -48,7 +48,7 @@ def _steps(features: Tensor) -> Tensor:
     return functional.avg_pool2d(features, (features.shape[2], COLUMNS_PER_STEP))
 
 
-class _Block(torch.nn.Module):
+class _MixingBlock(torch.nn.Module):
     def __init__(self, block: Any) -> None:
         super().__init__()
         self.mix, self.has_residual = block.token_conv, block.has_residual
@@ -110,7 +110,7 @@ def _attended(attention: Any, hidden: Tensor, bias: Tensor) -> Tensor:
 
 class _TwoBest(torch.nn.Module):
     """A plain arg-max over 18,000 classes takes a third of the model's time. So they are scored in
-    sheets that fit a core's cache, and only the best of each column of a sheet is kept, which is
+    tiles that fit a core's cache, and only the best of each column of a tile is kept, which is
     one vector operation. Two classes of a column hide each other, but that is one pair in 2,000.
     """
 
@@ -118,25 +118,25 @@ class _TwoBest(torch.nn.Module):
         super().__init__()
         weight, bias = head.weight.data, head.bias.data
         known = _trained_classes(weight)
-        spare = -len(known) % (SHEET_ROWS * COLUMNS)
+        spare = -len(known) % (TILE_ROWS * COLUMNS)
         self.classes = torch.nn.Buffer(functional.pad(known, (0, spare)))
-        weights = functional.pad(weight[known], (0, 0, 0, spare)).split(SHEET_ROWS * COLUMNS)
+        weights = functional.pad(weight[known], (0, 0, 0, spare)).split(TILE_ROWS * COLUMNS)
         biases = functional.pad(bias[known], (0, spare), value=IMPOSSIBLE).chunk(len(weights))
-        self.sheets = torch.nn.ModuleList(torch.nn.Linear(*one.shape[::-1]) for one in weights)
-        for sheet, *values in zip(self.sheets, weights, biases, strict=True):
-            sheet.weight, sheet.bias = (torch.nn.Parameter(value.clone()) for value in values)
+        self.tiles = torch.nn.ModuleList(torch.nn.Linear(*one.shape[::-1]) for one in weights)
+        for tile, *values in zip(self.tiles, weights, biases, strict=True):
+            tile.weight, tile.bias = (torch.nn.Parameter(value.clone()) for value in values)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        best = [one(features).unflatten(2, (-1, COLUMNS)).topk(1, 2) for one in self.sheets]
+        best = [one(features).unflatten(2, (-1, COLUMNS)).topk(1, 2) for one in self.tiles]
         scores, rows = (torch.cat(parts, 2) for parts in zip(*best, strict=True))
         # The two best columns, and the maxima of a few more, hold nearly all of the probability.
         maxima, columns = scores.amax(2).topk(RIVAL_COLUMNS)
         members = scores.gather(3, columns[:, :, None, :2].expand(-1, -1, len(best), -1))
         candidates = torch.cat([members.flatten(2), maxima[..., 2:]], 2)
         probabilities, places = candidates.softmax(2)[..., : 2 * len(best)].topk(2)
-        sheet, column = places // 2, columns.gather(2, places % 2)
-        row = rows.flatten(2).gather(2, sheet * COLUMNS + column)
-        return self.classes[(sheet * SHEET_ROWS + row) * COLUMNS + column], probabilities
+        tile, column = places // 2, columns.gather(2, places % 2)
+        row = rows.flatten(2).gather(2, tile * COLUMNS + column)
+        return self.classes[(tile * TILE_ROWS + row) * COLUMNS + column], probabilities
 
 
 def _trained_classes(weight: Tensor) -> Tensor:

@@ -3,11 +3,11 @@
 from decimal import Decimal
 
 from export.synthetic.business import Custom, Sale, in_capitals
+from export.synthetic.canvas import A4, Canvas
 from export.synthetic.flow import Flow
 from export.synthetic.fonts import SANS, SERIF, Font
 from export.synthetic.sample import DPI, Language, Sample
 from export.synthetic.seal import SealInk, stamp
-from export.synthetic.sheet import A4, Paper
 from export.synthetic.writer import Writer
 
 _MARGIN = 66
@@ -22,14 +22,14 @@ def contract(seed: int, language: Language, dpi: int = DPI, seal: SealInk | None
     sale, custom = Sale.invent(writer, "goods", 6, 40_000), Custom.choose(writer)
     amount = sale.total if writer.chance(0.5) else Decimal(f"{sale.total // 100}00.00")
     roles = writer.say("roles").split("|")
-    sheet = Paper(A4, dpi)
+    canvas = Canvas(A4, dpi)
     font = Font(writer.choice(SERIF + SERIF + SANS), writer.uniform(10, 11.5))
     number = writer.say("contract_number") + writer.colon + sale.number
-    sheet.write(number, sheet.width - _MARGIN, 46, font, "right")
+    canvas.write(number, canvas.width - _MARGIN, 46, font, "right")
     title = font.scaled(1.7).bold()
-    y = sheet.write(writer.say("contract_title"), sheet.width / 2, 80, title, "centre", "heading")
-    sheet.blocks[-1].level = 1
-    flow = Flow(sheet, _MARGIN, y + 18, leading=1.55, justified=writer.chance(0.6))
+    y = canvas.write(writer.say("contract_title"), canvas.width / 2, 80, title, "centre", "heading")
+    canvas.blocks[-1].level = 1
+    flow = Flow(canvas, _MARGIN, y + 18, leading=1.55, justified=writer.chance(0.6))
     _parties(flow, writer, sale, custom, roles, font)
     price = writer.say(
         "price_clause",
@@ -38,13 +38,13 @@ def contract(seed: int, language: Language, dpi: int = DPI, seal: SealInk | None
         deposit=custom.money(amount // 5),
     )
     _clauses(flow, writer, price, font)
-    for role, x in zip(roles, (_MARGIN, sheet.width / 2 + 10), strict=True):
-        sheet.write(writer.say("signature", role=role), x, _SIGNATURES, font.scaled(0.95))
-        sheet.rule(x, _SIGNATURES + 44, x + 170, _SIGNATURES + 44)
+    for role, x in zip(roles, (_MARGIN, canvas.width / 2 + 10), strict=True):
+        canvas.write(writer.say("signature", role=role), x, _SIGNATURES, font.scaled(0.95))
+        canvas.rule(x, _SIGNATURES + 44, x + 170, _SIGNATURES + 44)
     if seal:
         figures = custom.number(amount) if custom.number(amount) in price else in_capitals(amount)
         for party, covered in ((sale.buyer, sale.buyer), (sale.seller, figures)):
-            stamp(sheet, writer, party, _middle_of(sheet, covered), seal)
+            stamp(canvas, writer, party, _middle_of(canvas, covered), seal)
     fields = {
         "number": sale.number,
         "date": str(sale.date),
@@ -52,7 +52,7 @@ def contract(seed: int, language: Language, dpi: int = DPI, seal: SealInk | None
         "party_b": sale.seller,
         "amount": str(amount),
     }
-    return Sample(sheet.pixels(), "contract", language, sheet.blocks, fields, [], custom.locale)
+    return Sample(canvas.pixels(), "contract", language, canvas.blocks, fields, [], custom.locale)
 
 
 def _parties(
@@ -84,11 +84,11 @@ def _clauses(flow: Flow, writer: Writer, price: str, font: Font) -> None:
         flow.paragraph(text, font, indent=2 * font.size * writer.chinese)
 
 
-def _middle_of(sheet: Paper, text: str) -> tuple[float, float]:
-    """Where the middle of `text` first stands on the sheet, in points."""
-    words = [word for block in sheet.blocks for line in block.lines for word in line.words]
+def _middle_of(canvas: Canvas, text: str) -> tuple[float, float]:
+    """Where the middle of `text` first stands on the canvas, in points."""
+    words = [word for block in canvas.blocks for line in block.lines for word in line.words]
     owners = [word for word in words for _ in word.text]
     letters = "".join(text.split())
     start = "".join(word.text for word in words).index(letters)
     x0, y0, x1, y1 = owners[start + len(letters) // 2].bbox
-    return (x0 + x1) / 2 / sheet.scale, (y0 + y1) / 2 / sheet.scale
+    return (x0 + x1) / 2 / canvas.scale, (y0 + y1) / 2 / canvas.scale

@@ -3,12 +3,12 @@
 from itertools import count
 from typing import Literal
 
+from export.synthetic.canvas import A4, LETTER, Canvas
 from export.synthetic.figures import draw_figure
 from export.synthetic.flow import Flow
 from export.synthetic.fonts import SANS, SERIF, Font
 from export.synthetic.formulas import MATH_FONTS, place_formula, random_latex, typeset
 from export.synthetic.sample import DPI, Kind, Language, Sample
-from export.synthetic.sheet import A4, LETTER, Paper
 from export.synthetic.tables import data_table, draw_table
 from export.synthetic.writer import Writer
 
@@ -30,34 +30,34 @@ def paper(
     """A page of prose among which figures, tables or formulas are set."""
     writer = Writer(f"paper {feature}", seed, language)
     columns = columns or writer.choice(_COLUMNS[feature])
-    sheet = Paper(writer.choice([A4, LETTER]), dpi)
+    canvas = Canvas(writer.choice([A4, LETTER]), dpi)
     font = Font(writer.choice(SERIF + SERIF + SANS), writer.uniform(10.5, 12) - 0.7 * columns)
     margin = writer.uniform(48, 68)
-    top = _head(sheet, writer, font, margin)
+    top = _head(canvas, writer, font, margin)
     leading = writer.uniform(1.45, 1.7) if writer.chinese else writer.uniform(1.2, 1.45)
-    flow = Flow(sheet, margin, top, columns, leading, justified=columns < 3 and writer.chance(0.7))
+    flow = Flow(canvas, margin, top, columns, leading, justified=columns < 3 and writer.chance(0.7))
     _body(flow, writer, font, feature)
     small = font.scaled(0.85)
     if writer.chance(0.3):
-        y = sheet.height - margin - 2
-        sheet.rule(margin, y - 3, margin + 90, y - 3)
-        sheet.write(writer.say("footnote"), margin, y, small, kind="footnote")
+        y = canvas.height - margin - 2
+        canvas.rule(margin, y - 3, margin + 90, y - 3)
+        canvas.write(writer.say("footnote"), margin, y, small, kind="footnote")
     folio = writer.say("page_number", number=writer.say("small"))
-    sheet.write(folio, sheet.width / 2, sheet.height - 32, small, "centre", "footer")
-    return Sample(sheet.pixels(), _KINDS[feature], language, sheet.blocks)
+    canvas.write(folio, canvas.width / 2, canvas.height - 32, small, "centre", "footer")
+    return Sample(canvas.pixels(), _KINDS[feature], language, canvas.blocks)
 
 
-def _head(sheet: Paper, writer: Writer, font: Font, margin: float) -> float:
+def _head(canvas: Canvas, writer: Writer, font: Font, margin: float) -> float:
     """The running head and, on an opening page, the title. Returns where the columns start."""
-    sheet.write(writer.say("journal"), margin, 28, font.scaled(0.85).italic(), kind="header")
+    canvas.write(writer.say("journal"), margin, 28, font.scaled(0.85).italic(), kind="header")
     if writer.chance(0.5):
-        sheet.rule(margin, 42, sheet.width - margin, 42)
+        canvas.rule(margin, 42, canvas.width - margin, 42)
     if writer.chance(0.4):
         return 62
-    centre, title = sheet.width / 2, Font(font.family, 16, "bold")
-    y = sheet.write(writer.say("paper_title"), centre, 68, title, "centre", "heading")
-    sheet.blocks[-1].level = 1
-    return sheet.write(writer.say("institute"), centre, y + 6, font, "centre") + 18
+    centre, title = canvas.width / 2, Font(font.family, 16, "bold")
+    y = canvas.write(writer.say("paper_title"), centre, 68, title, "centre", "heading")
+    canvas.blocks[-1].level = 1
+    return canvas.write(writer.say("institute"), centre, y + 6, font, "centre") + 18
 
 
 def _body(flow: Flow, writer: Writer, font: Font, feature: Feature) -> None:
@@ -87,13 +87,13 @@ def _figure(flow: Flow, writer: Writer, font: Font, number: int) -> None:
     width = min(flow.width, 300)
     height = width * writer.uniform(0.45, 0.65)
     if flow.make_room(height + 6 * font.size):
-        sheet, x = flow.sheet, flow.x + (flow.width - width) / 2
-        draw_figure(sheet, writer, sheet.box(x, flow.y + 4, x + width, flow.y + 4 + height))
+        canvas, x = flow.canvas, flow.x + (flow.width - width) / 2
+        draw_figure(canvas, writer, canvas.box(x, flow.y + 4, x + width, flow.y + 4 + height))
         flow.y += height + 12
         flow.paragraph(
             writer.say("figure_caption", number=str(number)), font.scaled(0.9), "caption"
         )
-        sheet.blocks[-1].caption_of = len(sheet.blocks) - 2
+        canvas.blocks[-1].caption_of = len(canvas.blocks) - 2
         flow.y += 6
 
 
@@ -104,18 +104,18 @@ def _table(flow: Flow, writer: Writer, font: Font, number: int) -> None:
     if flow.make_room(table.height(small) + 5 * font.size):
         flow.y += 4
         flow.paragraph(writer.say("table_caption", number=str(number)), small, "caption")
-        flow.sheet.blocks[-1].caption_of = len(flow.sheet.blocks)
-        flow.y = draw_table(flow.sheet, table, flow.x, flow.y, flow.width, small) + 14
+        flow.canvas.blocks[-1].caption_of = len(flow.canvas.blocks)
+        flow.y = draw_table(flow.canvas, table, flow.x, flow.y, flow.width, small) + 14
 
 
 def _formula(flow: Flow, writer: Writer, font: Font, number: int, math_font: str) -> None:
-    sheet, latex = flow.sheet, random_latex(writer)
-    mask = typeset(latex, math_font, font.size * 1.05, sheet.scale * 72)
-    height = mask.height / sheet.scale
+    canvas, latex = flow.canvas, random_latex(writer)
+    mask = typeset(latex, math_font, font.size * 1.05, canvas.scale * 72)
+    height = mask.height / canvas.scale
     if flow.make_room(height + 5 * font.size):
         flow.paragraph(writer.say("lead_in"), font)
-        block = place_formula(sheet, latex, mask, flow.x + flow.width / 2, flow.y)
+        block = place_formula(canvas, latex, mask, flow.x + flow.width / 2, flow.y)
         block.equation_number = str(number)
         y = flow.y + (height - font.size) / 2
-        sheet.line(f"({number})", flow.x + flow.width, y, font, "right")
+        canvas.line(f"({number})", flow.x + flow.width, y, font, "right")
         flow.y += height + font.size

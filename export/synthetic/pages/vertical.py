@@ -2,9 +2,9 @@
 
 from appliance.document import Line
 from appliance.geometry.boxes import union
+from export.synthetic.canvas import Canvas
 from export.synthetic.fonts import Font
 from export.synthetic.sample import DPI, Sample
-from export.synthetic.sheet import Paper
 from export.synthetic.writer import Writer
 
 _A5 = (419.5, 595.3)
@@ -15,28 +15,28 @@ _RAISED = "，。、"  # in a column these sit in the top right corner of their 
 
 def vertical(seed: int, dpi: int = DPI) -> Sample:
     writer = Writer("vertical", seed, "zh")
-    sheet = Paper(_A5, dpi)
+    canvas = Canvas(_A5, dpi)
     font = Font(writer.choice(["times", "times", "helvetica"]), writer.uniform(11, 14))
     spacing = font.size * writer.uniform(1.6, 2)
-    length = int((sheet.height - 2 * _MARGIN) / (font.size * _PITCH))
-    x = sheet.width - _MARGIN - font.size
-    title = _column(sheet, writer.say("essay_title"), x, font.scaled(1.4).bold())
-    sheet.add("heading", [title]).level = 1
+    length = int((canvas.height - 2 * _MARGIN) / (font.size * _PITCH))
+    x = canvas.width - _MARGIN - font.size
+    title = _column(canvas, writer.say("essay_title"), x, font.scaled(1.4).bold())
+    canvas.add("heading", [title]).level = 1
     x -= 1.5 * spacing
     while x > _MARGIN:
         text, lines = writer.prose("essay", writer.randint(3, 6)), []
         while text and x > _MARGIN:
             end = length + (text[length : length + 1] in _RAISED)
-            lines.append(_column(sheet, text[:end], x, font))
+            lines.append(_column(canvas, text[:end], x, font))
             text, x = text[end:], x - spacing
-        sheet.add("text", lines, "")
-    return Sample(sheet.pixels(), "vertical", "zh", sheet.blocks)
+        canvas.add("text", lines, "")
+    return Sample(canvas.pixels(), "vertical", "zh", canvas.blocks)
 
 
-def _column(sheet: Paper, text: str, x: float, font: Font) -> Line:
+def _column(canvas: Canvas, text: str, x: float, font: Font) -> Line:
     words = []
     for position, character in enumerate(text):
         shift = 0.6 * font.size if character in _RAISED else 0
         y = _MARGIN + position * font.size * _PITCH
-        words += sheet.line(character, x + shift, y - shift, font).words
+        words += canvas.line(character, x + shift, y - shift, font).words
     return Line(text, union(word.bbox for word in words), 1.0, words)

@@ -13,25 +13,25 @@ from export.errors import RefusedError
 from export.gate.suites import crops
 from tests.support.seeded_crops import PUBLISHED
 
-FLOOR = crops.TRIAL.worst_float["formulas"]
+FLOOR = crops.SUITE.worst_float["formulas"]
 
 
 @pytest.fixture(scope="module")
-def sheets():
-    return crops.sheets()
+def pages():
+    return crops.generate_pages()
 
 
 @pytest.fixture(scope="module")
-def truths(sheets):
+def truths(pages):
     """By the pixels that the model is shown."""
     return {
         (InkedFormula.find(s.pixels) if s.blocks[0].latex else s).pixels.tobytes(): s.blocks[0].text
-        for s in sheets
+        for s in pages
     }
 
 
 @pytest.fixture
-def score(sheets, truths, monkeypatch):
+def score(pages, truths, monkeypatch):
     def scored(answer, family="unimernet", **settings):
         def read(pictures, _):
             texts = (answer(truths[picture.tobytes()]) for picture in pictures)
@@ -43,7 +43,7 @@ def score(sheets, truths, monkeypatch):
             read=read,
         )
         monkeypatch.setattr(crops, "CropModel", lambda _: model)
-        return crops.score(None, sheets)
+        return crops.score(None, pages)
 
     return scored
 

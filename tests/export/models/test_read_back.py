@@ -66,9 +66,9 @@ def checkpoints(tmp_path_factory, labelled):
 def export(tmp_path, monkeypatch, steps, learnt):
     """The real exporter, but that it calibrates and gates on the formulas that were learnt."""
     pages = steps.step("pages", "learnt", lambda into: save_pages(learnt, into))
-    monkeypatch.setattr(bundler, "generated_sheets", lambda _: pages)
+    monkeypatch.setattr(bundler, "generate_calibration_pages", lambda _: pages)
     monkeypatch.setattr(bundler, "write_samples", lambda f: (f / "samples.json").write_text("{}"))
-    monkeypatch.setattr(bundler, "TRIALS", [replace(crops.TRIAL, sheets=lambda: learnt * 4)])
+    monkeypatch.setattr(bundler, "SUITES", [replace(crops.SUITE, held_out=lambda: learnt * 4)])
 
     def build(checkpoint, targets=("ov",), precision="int8"):
         found = {"formula": find_checkpoint("formula", str(checkpoint))}
@@ -78,8 +78,8 @@ def export(tmp_path, monkeypatch, steps, learnt):
     return build
 
 
-def truths(sheets):
-    return [latex.tidy(sheet.blocks[0].latex) for sheet in sheets]
+def truths(pages):
+    return [latex.tidy(labelled.blocks[0].latex) for labelled in pages]
 
 
 @pytest.mark.parametrize("family", TINY_MODELS)
@@ -90,7 +90,7 @@ def test_int8_reads_back_what_was_learnt(family, checkpoints, export, learnt, tm
     models = Models(open_backend(bundle, "ov", 1))
     check_known_answers(models.backend)
     blank = np.full((30, 90), 255, np.uint8)
-    nothing, *readings = models.formula.read([blank, *(sheet.pixels for sheet in learnt)])
+    nothing, *readings = models.formula.read([blank, *(one.pixels for one in learnt)])
     assert [reading.latex for reading in readings] == truths(learnt)
     assert not any(reading.problem for reading in readings)
     assert (nothing.latex, nothing.problem) == ("", "invalid_latex")
@@ -108,7 +108,7 @@ def test_every_target_reads_back(family, precision, checkpoints, export, learnt)
         assert precision in bundle.precisions(target)["formula"]
         with running(bundle, target) as backend:
             check_known_answers(backend)
-            readings = Models(backend).formula.read([sheet.pixels for sheet in learnt])
+            readings = Models(backend).formula.read([labelled.pixels for labelled in learnt])
         assert [reading.latex for reading in readings] == truths(learnt)
 
 
@@ -128,8 +128,8 @@ def test_the_gate_refuses_wrong_pre_processing(checkpoints, export, learnt, monk
     monkeypatch.setattr(
         "appliance.models.formula.crop_model.prepare", lambda *given: ~prepare(*given)
     )
-    # Other sheets, since the cache knows nothing of the patch.
-    trial = replace(crops.TRIAL, name="inverted", sheets=lambda: learnt * 5)
-    monkeypatch.setattr(bundler, "TRIALS", [trial])
+    # Other pages, since the cache knows nothing of the patch.
+    suite = replace(crops.SUITE, name="inverted", held_out=lambda: learnt * 5)
+    monkeypatch.setattr(bundler, "SUITES", [suite])
     with pytest.raises(RefusedError, match="pre-processing"):
         export(checkpoint)

@@ -40,11 +40,11 @@ def after_steps(steps):
 
 
 def new_learner(recipe, folder):
-    sheets = [example.load() for example in generated_examples(recipe.generated["short"], None)]
+    pages = [example.load() for example in generated_examples(recipe.generated["short"], None)]
     torch.manual_seed(0)
-    FormulaLearner.write_new(folder, recipe.model, sheets, recipe.vocabulary)
+    FormulaLearner.write_new(folder, recipe.model, pages, recipe.vocabulary)
     learner = FormulaLearner(folder)
-    return learner, [learner.lesson(sheet, False) for sheet in sheets]
+    return learner, [learner.lesson(page, False) for page in pages]
 
 
 @pytest.mark.parametrize("family", TINY_MODELS)

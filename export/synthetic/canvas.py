@@ -23,7 +23,7 @@ _NEVER_STARTS_A_LINE = set("，。、；：）》”！？")
 _ANCHOR = {"left": 0.0, "centre": 0.5, "right": 1.0}
 
 
-class Paper:
+class Canvas:
     def __init__(self, size: tuple[float, float], dpi: int) -> None:
         self.width, self.height = size
         self.scale = dpi / 72
