@@ -150,23 +150,23 @@ class AsyncClient:
         of `sheets` that it has.
         """
         job_id = job_id or new_job_id()
-        with contextlib.closing(self._dialogue(deadline)) as dialogue:
+        with contextlib.closing(self._open_session(deadline)) as session:
             if sheets:
-                await self._ask_holder(dialogue, messages.Resume(1, job_id))
+                await self._ask_holder(session, messages.Resume(1, job_id))
             else:
                 request = messages.Open(1, job_id, options=_on_the_wire(options))
-                await dialogue.ask(self.boxes, request)
-        assert dialogue.box
-        return AsyncStack(type(self)(dialogue.box, patience=self.patience), job_id, sheets)
+                await session.ask(self.boxes, request)
+        assert session.box
+        return AsyncStack(type(self)(session.box, patience=self.patience), job_id, sheets)
 
     async def cancel(self, job_id: str) -> None:
-        with contextlib.closing(self._dialogue(None)) as dialogue:
-            await self._ask_holder(dialogue, messages.Cancel(1, job_id))
+        with contextlib.closing(self._open_session(None)) as session:
+            await self._ask_holder(session, messages.Cancel(1, job_id))
 
     async def corrections(self, job_id: str) -> Corrections:
         """What a person has changed in a job's flagged pages, and which still wait."""
-        with contextlib.closing(self._dialogue(None)) as dialogue:
-            reply = await self._ask_holder(dialogue, messages.GetCorrections(1, job_id))
+        with contextlib.closing(self._open_session(None)) as session:
+            reply = await self._ask_holder(session, messages.GetCorrections(1, job_id))
         assert isinstance(reply, messages.CorrectionsReply)
         return reply.corrections
 
@@ -179,8 +179,8 @@ class AsyncClient:
         self, request: messages.Request, content: bytes | None = None, deadline: float | None = None
     ) -> messages.Reply:
         """Send any request of the protocol, and give its first reply."""
-        with contextlib.closing(self._dialogue(deadline)) as dialogue:
-            return await dialogue.ask(self.boxes, request, content)
+        with contextlib.closing(self._open_session(deadline)) as session:
+            return await session.ask(self.boxes, request, content)
 
     async def _wait(self, sockets: list[zmq.Socket[bytes]], seconds: float) -> None:
         import asyncio  # here, to spare the blocking client its import
@@ -214,17 +214,17 @@ class AsyncClient:
         finally:
             turns.release()
 
-    def _dialogue(self, deadline: float | None) -> RetryingSession:
+    def _open_session(self, deadline: float | None) -> RetryingSession:
         return RetryingSession(self._wait, self.patience, deadline)
 
     async def _ask_holder(
-        self, dialogue: RetryingSession, request: messages.Request
+        self, session: RetryingSession, request: messages.Request
     ) -> messages.Reply:
         """Ask each box in turn, until one knows the job."""
         failures: list[UnknownJobError | UnreachableError] = []
         for box in self.boxes:
             try:
-                return await dialogue.ask([box], request)
+                return await session.ask([box], request)
             except (UnknownJobError, UnreachableError) as failure:
                 failures.append(failure)
         raise max(failures, key=lambda failure: failure.retry)
@@ -237,7 +237,7 @@ class AsyncClient:
         deadline: float | None,
         disposable: bool,
     ) -> Events:
-        dialogue = self._dialogue(deadline)
+        session = self._open_session(deadline)
         troubled = Summary()  # of the pages given, which may come from more than one box
         farewell: list[messages.Request] = []
         if disposable:
@@ -245,9 +245,9 @@ class AsyncClient:
         try:
             try:
                 if content is None:
-                    reply = await self._ask_holder(dialogue, request)
+                    reply = await self._ask_holder(session, request)
                 else:
-                    reply = await dialogue.ask(self.boxes, request, content)
+                    reply = await session.ask(self.boxes, request, content)
             except PageboxError as error:
                 if not isinstance(error, DeadlineError):
                     farewell = []  # it was refused, so there is no job to end
@@ -261,35 +261,35 @@ class AsyncClient:
                 if isinstance(reply, messages.Done):
                     break
                 try:
-                    reply = await dialogue.receive()
+                    reply = await session.receive()
                 except ConnectionLostError:
-                    reply = await self._recover(dialogue, request, content, after)
+                    reply = await self._recover(session, request, content, after)
             # The caller has the result: a box that cannot erase it now will when it expires.
             with contextlib.suppress(PageboxError):
-                await dialogue.tell(messages.Ack(1, request.id))
+                await session.tell(messages.Ack(1, request.id))
             farewell = []
             if isinstance(reply, messages.Error):
                 raise reply.exception()
         finally:
-            dialogue.close(*farewell)
+            session.close(*farewell)
 
     async def _recover(
         self,
-        dialogue: RetryingSession,
+        session: RetryingSession,
         request: messages.Parse | messages.Resume,
         content: bytes | None,
         after: int,
     ) -> messages.Reply:
         """Resume where the job is. If that box stays away or has lost it, send the file again."""
-        assert dialogue.box
-        home = dialogue.box
+        assert session.box
+        home = session.box
         others = [box for box in self.boxes if box != home]
         try:
-            return await dialogue.ask([home], messages.Resume(1, request.id, after))
+            return await session.ask([home], messages.Resume(1, request.id, after))
         except (UnknownJobError, UnreachableError) as failure:
             if content is None or (failure.retry and not others):
                 raise
-        return await dialogue.ask([*others, home], request, content)
+        return await session.ask([*others, home], request, content)
 
 
 class AsyncStack:

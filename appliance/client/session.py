@@ -47,7 +47,7 @@ class RetryingSession:
         self._wait = wait
         self._patience = patience
         self._deadline = time.monotonic() + (math.inf if seconds is None else seconds)
-        self._link: Connection | None = None
+        self._connection: Connection | None = None
 
     @property
     def seconds_left(self) -> float | None:
@@ -65,7 +65,7 @@ class RetryingSession:
             refusals: list[PageboxError] = []
             for box in boxes:
                 try:
-                    link = await self._connect(box)
+                    connection = await self._connect(box)
                 except ConnectionLostError as loss:
                     is_cut = isinstance(loss, HandshakeCutError)
                     cuts[box.endpoint] = cuts[box.endpoint] + 1 if is_cut else 0
@@ -78,7 +78,7 @@ class RetryingSession:
                 try:
                     if isinstance(request, messages.Parse | messages.Open):
                         request.deadline = self.seconds_left
-                    link.send(request, content)
+                    connection.send(request, content)
                     return await self.receive()
                 except ConnectionLostError:
                     last_contact, breaks = time.monotonic(), breaks + 1
@@ -96,32 +96,32 @@ class RetryingSession:
 
     async def tell(self, request: messages.Request) -> None:
         """Make a request of the box that replied last, on the same connection if it holds."""
-        assert self.box and self._link
+        assert self.box and self._connection
         try:
-            self._link.send(request)
+            self._connection.send(request)
             await self.receive()
         except ConnectionLostError:
             await self.ask([self.box], request)
 
     async def receive(self) -> messages.Reply:
         """A refusal is raised. An error that ends a job is an event, and is returned."""
-        assert self._link
-        reply = await self._link.receive()
+        assert self._connection
+        reply = await self._connection.receive()
         if isinstance(reply, messages.Error) and reply.seq is None:
             raise reply.exception()
         return reply
 
     def close(self, *farewell: messages.Request) -> None:
-        if self._link:
-            self._link.close(*farewell)
-            self._link = None
+        if self._connection:
+            self._connection.close(*farewell)
+            self._connection = None
 
     async def _connect(self, box: Box) -> Connection:
         self.close()
         key = read_key(Path(box.key_file), ClientKey) if box.key_file else None
-        self.box, self._link = box, Connection(box.endpoint, key, self._wait, self._deadline)
-        await self._link.connect()
-        return self._link
+        self.box, self._connection = box, Connection(box.endpoint, key, self._wait, self._deadline)
+        await self._connection.connect()
+        return self._connection
 
     async def _pause(self, seconds: float) -> None:
         self.close()

@@ -49,8 +49,8 @@ class Daemon:
             self._runner = Runner(
                 configuration, self._spool, supervisor, self._review, metrics, group
             )
-            desk = JobManager(configuration, self._spool, supervisor, self._runner, metrics)
-            server = Server(desk, self._runner, self._review, metrics, self._status, group)
+            jobs = JobManager(configuration, self._spool, supervisor, self._runner, metrics)
+            server = Server(jobs, self._runner, self._review, metrics, self._status, group)
             self._expire()
             for listener in listeners:
                 group.create_task(server.listen(listener))

@@ -157,11 +157,11 @@ class Runner:
         path = self._spool.files / sheet.name
         urgent = sheet.pages <= URGENT_PAGES and self._unread_files(live.job.client) <= URGENT_FILES
         page = await self._supervisor.read_page(path, index, position, live.options, urgent)
-        verdict = msgspec.json.decode(page, type=PageOutcome)
-        self._metrics.page_read(verdict, time.monotonic() - began)
-        if verdict.error:
-            log.warning("job %.8s, page %d: %s", live.job.key, position + 1, verdict.error.code)
-        if verdict.review and self._review.enabled:
+        outcome = msgspec.json.decode(page, type=PageOutcome)
+        self._metrics.page_read(outcome, time.monotonic() - began)
+        if outcome.error:
+            log.warning("job %.8s, page %d: %s", live.job.key, position + 1, outcome.error.code)
+        if outcome.review and self._review.enabled:
             await self._keep_for_review(live, path, index, page)
         body = messages.encode_body("page", page=msgspec.Raw(page))
         await self._store(live, lambda: self._spool.add_event(live.job, position + 1, body))

@@ -1,4 +1,4 @@
-"""Turns requests into calls on the desk, and events into replies."""
+"""Turns requests into calls on the job manager, and events into replies."""
 
 import asyncio
 import contextlib
@@ -31,14 +31,14 @@ MAX_ARRIVING_BYTES = 512 << 20
 class Server:
     def __init__(
         self,
-        desk: JobManager,
+        jobs: JobManager,
         runner: Runner,
         review: ReviewQueue,
         metrics: Metrics,
         status: Callable[[], Status],
         group: asyncio.TaskGroup,
     ) -> None:
-        self._desk = desk
+        self._jobs = jobs
         self._runner = runner
         self._review = review
         self._metrics = metrics
@@ -145,27 +145,27 @@ class Server:
         self, peer: Peer, key: str, request: messages.JobRequest, content: memoryview | None
     ) -> bool:
         """Do what is asked. True means that `ok` is the reply; otherwise the job's events are."""
-        desk = self._desk
+        jobs = self._jobs
         match request:
             case messages.Parse() | messages.Open():
-                job = await desk.submit(peer.caller, request, content)
+                job = await jobs.submit(peer.caller, request, content)
                 self._subscribe(peer, request.id, job, -1, just_accept=job.stack)
                 return False
             case messages.Resume():
-                self._subscribe(peer, request.id, desk.find(key), request.after)
+                self._subscribe(peer, request.id, jobs.find(key), request.after)
                 return False
             case messages.Append():
                 assert content is not None
-                await desk.append(desk.find(key), request, content)
+                await jobs.append(jobs.find(key), request, content)
             case messages.Close():
-                desk.close(desk.find(key), request.sheets)
+                jobs.close(jobs.find(key), request.sheets)
                 if not peer.streams:
-                    self._subscribe(peer, request.id, desk.find(key), 0)
+                    self._subscribe(peer, request.id, jobs.find(key), 0)
                     return False
             case messages.Cancel():
-                desk.cancel(desk.find(key))
+                jobs.cancel(jobs.find(key))
             case messages.Ack():
-                desk.acknowledge(desk.find(key))
+                jobs.acknowledge(jobs.find(key))
         return True
 
     def _subscribe(

@@ -40,15 +40,15 @@ class Metrics:
         self.last_error: LastError | None = None
         self._page_times: deque[float] = deque()
 
-    def page_read(self, verdict: PageOutcome, seconds: float) -> None:
+    def page_read(self, outcome: PageOutcome, seconds: float) -> None:
         self.totals.pages += 1
-        self.totals.flagged_pages += bool(verdict.review)
+        self.totals.flagged_pages += bool(outcome.review)
         self.page_seconds.append(seconds)
         self._page_times.append(time.monotonic())
         self.pages_per_minute()
-        if verdict.error:
+        if outcome.error:
             self.totals.failed_pages += 1
-            self.note_error(verdict.error.code)
+            self.note_error(outcome.error.code)
 
     def spent(self, stage_seconds: dict[str, float]) -> None:
         for name, seconds in stage_seconds.items():

@@ -29,7 +29,7 @@ START_ATTEMPTS = 8
 # A worker that has not outgrown its size at start by this much gains nothing from a restart.
 MIN_GROWTH = 1.1
 # Counting pages and finishing documents run beside the pages, so that they never queue for one.
-CLERICAL_TASKS = 2
+SIDE_TASKS = 2
 
 
 class Supervisor:
@@ -46,7 +46,7 @@ class Supervisor:
         self._active = 0
         self._waiting = 0
         self._last_progress = time.monotonic()
-        self._clerks = asyncio.Semaphore(CLERICAL_TASKS)
+        self._side_tasks = asyncio.Semaphore(SIDE_TASKS)
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[asyncio.TaskGroup]:
@@ -66,11 +66,11 @@ class Supervisor:
         return self._waiting > 0 and quiet > self._settings.page_seconds + START_SECONDS
 
     async def check_options(self, options: Options) -> None:
-        async with self._clerks:
+        async with self._side_tasks:
             await self._perform(Check(options))
 
     async def count_pages(self, path: Path, options: Options) -> int:
-        async with self._clerks:
+        async with self._side_tasks:
             return int(await self._perform(Count(os.fsencode(path), options)))
 
     async def read_page(
@@ -90,7 +90,7 @@ class Supervisor:
     async def finish_document(
         self, pages: list[msgspec.Raw] | SpooledPages, options: Options
     ) -> bytes:
-        async with self._clerks:
+        async with self._side_tasks:
             return await self._perform(Finish(pages, options))
 
     async def _perform(self, task: Task) -> bytes:
