@@ -11,7 +11,7 @@ import msgspec
 import zmq
 
 from appliance.service.errors import ConfigurationError
-from backends.atomic_files import sync_names, whole_file
+from backends.atomic_files import sync, whole_file
 
 Z85Key = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}\Z")]
 Stored = TypeVar("Stored")
@@ -56,7 +56,6 @@ def _write_key(path: Path, key: msgspec.Struct, mode: int) -> None:
         with whole_file(path, mode) as stream:
             os.fchmod(stream.fileno(), mode)  # whatever the umask: the daemon is another user
             stream.write(msgspec.json.format(msgspec.json.encode(key)) + b"\n")
-        sync_names(path.parent)
     except OSError as error:
         raise ConfigurationError(f"cannot write the key {path}: {error.strerror}") from error
 
@@ -110,7 +109,7 @@ class Keyring:
             raise ConfigurationError(f"no client named {name!r}: see `pagebox keys list`")
         for client in named:
             self._path(client.public).unlink()
-        sync_names(self.folder / "clients")  # a power cut must not bring the key back
+        sync(self.folder / "clients")  # a power cut must not bring the key back
 
     def admits(self, public: str) -> bool:
         """Asked at every handshake, request and event, so that changes need no restart."""

@@ -20,7 +20,7 @@ import msgspec
 from appliance.options import Options
 from appliance.service.errors import ConfigurationError, DiskFullError, ExpiredError
 from appliance.service.tasks import SpooledPages
-from backends.atomic_files import sync_names
+from backends.atomic_files import sync
 
 FORMAT_VERSION = 1
 # How long `resume` can still tell an expired job from one that never was.
@@ -140,7 +140,7 @@ class Spool:
                 (self.files / job.name).touch()
                 if password is not None:
                     self.write(f"{job.name}.password", password.encode())
-                sync_names(self.files)
+                sync(self.files)
                 self._db.execute("DELETE FROM jobs WHERE key = ?", (job.key,))  # an expired one
                 self._insert("jobs", astuple(job))
                 if sheet:
@@ -151,7 +151,7 @@ class Spool:
 
     def add_sheet(self, sheet: StackSheet) -> None:
         with self._transaction():
-            sync_names(self.files)
+            sync(self.files)
             self._insert("sheets", astuple(sheet))
 
     def close_stack(self, job: Job) -> None:

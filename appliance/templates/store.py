@@ -9,6 +9,7 @@ import msgspec
 
 from appliance.document import BBox, BlockType, Line
 from appliance.errors import BadOptionsError, DamagedFileError
+from backends.atomic_files import write_whole
 
 _SUFFIX = ".template"
 _NAME = re.compile(r"\w[\w.-]{0,63}")
@@ -41,11 +42,7 @@ class TemplateStore:
         return stamps
 
     def add(self, name: str, template: Template) -> None:
-        path = self.path_of(name)
-        self._folder.mkdir(parents=True, exist_ok=True)
-        unfinished = path.with_suffix(".partial")
-        unfinished.write_bytes(msgspec.msgpack.encode(template))
-        unfinished.replace(path)
+        write_whole(self.path_of(name), msgspec.msgpack.encode(template))
 
     def load(self, name: str) -> Template:
         try:

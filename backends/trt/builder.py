@@ -1,12 +1,12 @@
 """Build a bundle's engines for the GPU of this machine. It needs TensorRT and no PyTorch."""
 
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import tensorrt as trt
 
+from backends.atomic_files import write_whole
 from backends.bundle import ENGINES_FOLDER, Bundle
 from backends.errors import GpuError, NoBackendError
 from backends.trt.engine import LOG, ShapeProfile, engine_name, load_engine, profile_of
@@ -66,13 +66,5 @@ def build_engine(graph: Path, profile: ShapeProfile, destination: Path) -> None:
     for message in [*LOG.errors, *sorted(LOG.warnings)]:
         if any(word in message.lower() for word in QUANTIZATION_WORDS):
             raise GpuError(f"TensorRT would misread the quantization of {graph}: {message}")
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    _write_whole(destination, memoryview(plan))
-    _write_whole(timings_file, memoryview(config.get_timing_cache().serialize()))
-
-
-def _write_whole(path: Path, content: memoryview) -> None:
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        draft = Path(scratch, path.name)
-        draft.write_bytes(content)
-        draft.replace(path)
+    write_whole(destination, memoryview(plan))
+    write_whole(timings_file, memoryview(config.get_timing_cache().serialize()))

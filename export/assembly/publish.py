@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from backends.atomic_files import sync
 from backends.bundle import MANIFEST_NAME, Bundle, Manifest, Role
 from export.bundle_layout import Contents, lay_out
 from export.errors import WouldReplaceError
@@ -43,20 +44,14 @@ def publish(contents: Contents, out: Path) -> Bundle:
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=f".{out.name}-") as scratch:
         new = Path(scratch, "bundle")
         lay_out(contents, new, shutil.copyfile).verify()
-        for path in new.rglob("*"):
-            _flush(path)
+        sync(new, *new.rglob("*"))
         check_replaceable(out, contents.models)  # again, minutes later
         if out.exists():
             _exchange(new, out)
         else:
             new.rename(out)
+    sync(out.parent)
     return Bundle.open(out)
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    os.fsync(descriptor)
-    os.close(descriptor)
 
 
 def _exchange(new: Path, old: Path) -> None:

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import msgspec
 import torch
 
+from backends.atomic_files import DRAFT_SUFFIX, whole_file, write_whole
 from export.errors import WouldReplaceError
 from export.training.learner import Learner
 from export.training.loop import Score
@@ -54,13 +55,9 @@ class RunFolder:
     def save(self, learner: Learner, optimizers: list[dict[str, Any]]) -> None:
         record = msgspec.json.encode(self.record).decode()
         state = {"record": record, "model": learner.model.state_dict(), "optimizers": optimizers}
-        draft = self._state.with_suffix(".draft")
-        with draft.open("wb") as file:
+        with whole_file(self._state) as file:
             torch.save(state, file)
-            file.flush()
-            os.fsync(file.fileno())
-        self._write_record()
-        draft.replace(self._state)
+            self._write_record()
 
     def finish(self, learner: Learner) -> None:
         learner.save(self.path)
@@ -72,7 +69,7 @@ class RunFolder:
     def claim(self) -> None:
         """Refuse a folder that holds anything but this same training."""
         advice = "remove it, or name another folder with --out"
-        if all(path == self._unfinished for path in self.path.iterdir()):
+        if all(p == self._unfinished or p.suffix == DRAFT_SUFFIX for p in self.path.iterdir()):
             return
         try:
             found = msgspec.json.decode((self.path / RECORD_NAME).read_bytes(), type=Record)
@@ -87,9 +84,7 @@ class RunFolder:
             self.record = found
 
     def _write_record(self) -> None:
-        draft = self._unfinished / RECORD_NAME
-        draft.write_bytes(msgspec.json.format(msgspec.json.encode(self.record)))
-        draft.replace(self.path / RECORD_NAME)
+        write_whole(self.path / RECORD_NAME, msgspec.json.format(msgspec.json.encode(self.record)))
 
 
 @contextlib.contextmanager

@@ -16,7 +16,7 @@ from appliance.protocol.status import ReviewCounts
 from appliance.service.errors import BadRequestError, DiskFullError, UnknownJobError
 from appliance.service.review.editing import apply_edits
 from appliance.service.spool import Job, noticing_full_disk
-from backends.atomic_files import sync_names, whole_file
+from backends.atomic_files import write_whole
 
 log = logging.getLogger(__name__)
 
@@ -49,9 +49,7 @@ class Tally(msgspec.Struct):
 
 def _write(path: Path, content: bytes) -> None:
     with noticing_full_disk():
-        with whole_file(path) as stream:
-            stream.write(content)
-        sync_names(path.parent)
+        write_whole(path, content)
 
 
 def _read(path: Path, kind: type[Stored]) -> Stored:
@@ -118,7 +116,6 @@ class ReviewQueue:
             )
             self._save(job.name, case)
             del self._unfinished[job.name]
-            sync_names(self._folder)
 
     def drop_unless_held(self, job: Job) -> None:
         if job.name not in self._labels:
