@@ -24,8 +24,6 @@ from backends.errors import PageboxError
 log = logging.getLogger(__name__)
 
 FULL_DISK_RETRY_SECONDS = 1.0
-# Somebody is probably waiting for a file this short, if its client has few others unread.
-URGENT_PAGES, URGENT_FILES = 4, 2
 
 
 @dataclass
@@ -133,9 +131,10 @@ class Runner:
                 if not await self._sheet_arrives(live, number):
                     break
                 for index in sorted(live.unread.get(number, ())):
-                    turn = await self._scheduler.acquire(live.job.client, live.job.key)
-                    task = reading.create_task(self._read_page(live, live.sheets[number], index))
-                    self._release_after(task, turn)
+                    pages = sum(live.sheets[unread].pages for unread in live.unread)
+                    turn = await self._scheduler.acquire(live.job.client, live.job.key, pages)
+                    page = self._read_page(live, live.sheets[number], index, turn.urgent)
+                    self._release_after(reading.create_task(page), turn)
         if not live.job.closed:
             raise DeadlineError(f"the stack got no sheet and no `close` for {self._idle_hours:g} h")
 
@@ -152,10 +151,9 @@ class Runner:
             return False
         return number < len(live.sheets)
 
-    async def _read_page(self, live: LiveJob, sheet: StackSheet, index: int) -> None:
+    async def _read_page(self, live: LiveJob, sheet: StackSheet, index: int, urgent: bool) -> None:
         began, position = time.monotonic(), sheet.first + index
         path = self._spool.files / sheet.name
-        urgent = sheet.pages <= URGENT_PAGES and self._unread_files(live.job.client) <= URGENT_FILES
         page = await self._supervisor.read_page(path, index, position, live.options, urgent)
         outcome = msgspec.json.decode(page, type=PageOutcome)
         self._metrics.page_read(outcome, time.monotonic() - began)
@@ -171,9 +169,6 @@ class Runner:
             live.queued_bytes -= sheet.size
             self._spool.remove(sheet.name)
         live.announce()
-
-    def _unread_files(self, client: str) -> int:
-        return sum(len(live.unread) for live in self.live.values() if live.job.client == client)
 
     async def _keep_for_review(self, live: LiveJob, path: Path, index: int, page: bytes) -> None:
         """Whatever happens here, the client still gets the page, with its flags."""

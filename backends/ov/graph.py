@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from threading import get_ident
 
 import openvino as ov
 
@@ -49,29 +48,17 @@ class OpenVinoGraph:
             self._compiled = core.compile_model(model, "CPU", settings)
         self._names = [output.any_name for output in self._compiled.outputs]
         self._window = streams * QUEUED_PER_STREAM
-        self._served: dict[int, int] = {}  # bytes of input, by the thread that is calling
         self._idle: SimpleQueue[ov.InferRequest] = SimpleQueue()
 
     def run(self, inputs: Iterable[Tensors]) -> list[Tensors]:
-        """The caller that has had the least keeps the queue full, and the others add one input at
-        a time, so that a short job is not held up by long ones."""
         results: list[Tensors] = []
         running: deque[ov.InferRequest] = deque()
-        caller = get_ident()
-        self._served[caller] = 0
-        try:
-            for tensors in inputs:
-                while len(running) >= (self._window if self._has_had_least(caller) else 1):
-                    results.append(self._collect(running.popleft()))
-                running.append(self._request())
-                running[-1].start_async(tensors)
-                self._served[caller] += sum(tensor.nbytes for tensor in tensors.values())
-            return results + [self._collect(request) for request in running]
-        finally:
-            del self._served[caller]
-
-    def _has_had_least(self, caller: int) -> bool:
-        return self._served[caller] <= min(self._served.copy().values())
+        for tensors in inputs:
+            if len(running) == self._window:
+                results.append(self._collect(running.popleft()))
+            running.append(self._request())
+            running[-1].start_async(tensors)
+        return results + [self._collect(request) for request in running]
 
     def _request(self) -> ov.InferRequest:
         try:

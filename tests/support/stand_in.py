@@ -2,7 +2,7 @@
 
 A file is the line `PAGES`, then one line for each page. A line is the page's text, and its first
 word may also be an order: `sleep SECONDS`, `wait FILE`, `grow MEGABYTES`, `crash`,
-`crash-once FILE`, `lose-gpu-once FILE`, `raise`, `nan`, `words COUNT`, `urgency` or `flag`
+`crash-once FILE`, `lose-gpu-once FILE`, `raise`, `nan`, `words COUNT` or `flag`
 (`flag unseen` has no picture).
 """
 
@@ -19,7 +19,6 @@ from appliance.errors import BadOptionsError, NotADocumentError, PasswordError, 
 from appliance.options import Options
 from appliance.protocol.status import Runtime
 from appliance.service.tasks import Setup
-from appliance.worker.priority import PRIORITY
 from backends.errors import GpuLostError
 
 NAME = "tests.support.stand_in:StandIn"
@@ -69,8 +68,6 @@ class StandIn:
             case ["words", count, *_]:
                 line = Line("word " * 10, BOX, 1.0, [Word("word", BOX, 1.0)] * 10)
                 page.blocks[0].lines = [line] * (int(count) // 10)
-            case ["urgency"]:
-                page.blocks[0].text = "urgent" if PRIORITY.is_urgent else "ordinary"
             case ["flag", *_]:
                 page.review = ["low_confidence"]
         return page

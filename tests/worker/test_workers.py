@@ -110,7 +110,7 @@ def test_clients_share_turns_equally_however_many_jobs_each_has():
 
     async def job(scheduler, client, name):
         for _ in range(20):
-            turn = await scheduler.acquire(client, name)
+            turn = await scheduler.acquire(client, name, 20)
             served.append(name)
             asyncio.get_running_loop().call_later(0.001, scheduler.release, turn)
 
