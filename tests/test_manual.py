@@ -22,11 +22,11 @@ from appliance.client import new_job_id
 from appliance.configuration import Configuration, load_configuration
 from appliance.protocol.endpoints import DEFAULT_ENDPOINT
 from backends.bundle import Bundle
-from benchmarks.daemon.kills import slip
 from export.synthetic import generate
 from export.synthetic.pages.form import form
 from tests.support.daemon_process import ROOT, DaemonProcess
 from tests.support.daemons import write_torn_slip
+from tests.support.random_kills import slip
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*found in sys.modules")
 

@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from benchmarks.daemon.kills import slip
 from export.synthetic import generate
 from export.synthetic.pages.form import form
 from tests.support.daemon_process import ROOT, write_configuration
 from tests.support.daemons import keep_ray_at_home, namespaces, write_torn_slip
+from tests.support.random_kills import slip
 
 ISOLATE = """
 ip link set lo up

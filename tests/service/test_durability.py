@@ -14,7 +14,7 @@ from appliance.client import new_job_id
 from appliance.errors import TooLargeError
 from appliance.protocol.messages import Close
 from appliance.service.errors import DiskFullError, ExpiredError
-from benchmarks.daemon import kills
+from tests.support import random_kills
 from tests.support.daemons import namespaces, texts, until
 from tests.support.stand_in import document
 
@@ -41,7 +41,7 @@ def test_a_job_carries_on_after_a_restart(start_daemon, connect, tmp_path, how):
 
 
 def test_random_kills_deliver_each_page_once_and_in_order(tmp_path):
-    tally = kills.measure(tmp_path, kills=6, clients=8, seed=1)
+    tally = random_kills.measure(tmp_path, kills=6, clients=8, seed=1)
     assert tally["pages"] > 0
     assert (tally["wrong_streams"], tally["files_left"]) == (0, 0)
 

@@ -10,9 +10,9 @@ import time
 import pytest
 import zmq
 
-from benchmarks.daemon.kills import slip
 from tests.support import stand_in
 from tests.support.daemon_process import PAGEBOX, ROOT, DaemonProcess
+from tests.support.random_kills import slip
 
 PATIENCE_SECONDS = 60
 
