@@ -1,0 +1,55 @@
+"""A document as the extractor sees it: rows of text, the labels in them, and their conventions."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Self
+
+from babel import Locale
+
+from appliance.document import Page
+from appliance.fields.matching.headings import hits_in
+from appliance.fields.matching.labels import Hit, labels_for
+from appliance.fields.passage import Passage
+from appliance.fields.phrases import barcodes_of
+from appliance.fields.profile import Profile
+from appliance.fields.rows import passages_of
+from appliance.fields.values.reader import Values
+
+# A longer file is no single invoice or contract. Its ends are read, and nothing in it is `ok`.
+FIRST_PAGES, LAST_PAGES = 400, 100
+
+
+@dataclass(frozen=True)
+class DocumentText:
+    rows: list[Passage]
+    hits: list[list[Hit]]  # the labels of the profile's fields in each row
+    values: Values
+    whole: str
+    barcodes: list[Passage]
+    pages: int  # in the file
+    damaged: bool  # a page failed, or was cut short
+
+    @classmethod
+    def read(cls, pages: Iterable[Page], profile: Profile, locale: Locale | None) -> Self:
+        stream = enumerate(pages, start=1)
+        numbered = [*islice(stream, FIRST_PAGES), *deque(stream, LAST_PAGES)]
+        kept = [page for _, page in numbered]
+        rows = passages_of(kept)
+        whole = "\n".join(row.text for row in rows)
+        labels = frozenset().union(
+            *(
+                (*r.labels, *r.weak_labels, *r.shared_labels, *r.other_labels, *r.doubted_by)
+                for r in profile.fields.values()
+            )
+        )
+        return cls(
+            rows,
+            hits_in(rows, labels_for(labels)),
+            Values(whole, locale),
+            whole,
+            barcodes=[text for page in kept for text in barcodes_of(page)],
+            pages=numbered[-1][0] if numbered else 0,
+            damaged=any(p.status == "error" or "incomplete_file" in p.review for p in kept),
+        )
