@@ -50,6 +50,18 @@ class Word(msgspec.Struct, omit_defaults=True):
     bbox: BBox
     confidence: float
     doubtful: bool = False
+    bold: bool = False
+    italic: bool = False
+    struck: bool = False  # such a word is in its block's `struck`, and in no line
+
+
+class TextRun(msgspec.Struct, omit_defaults=True):
+    """A stretch of text in one style."""
+
+    text: str
+    bold: bool = False
+    italic: bool = False
+    struck: bool = False
 
 
 class Line(msgspec.Struct):
@@ -72,6 +84,7 @@ class Cell(msgspec.Struct, omit_defaults=True):
     row_span: int = 1
     column_span: int = 1
     header: bool = False
+    runs: list[TextRun] = []  # as for a block
 
 
 class Checkbox(msgspec.Struct):
@@ -100,6 +113,8 @@ class Block(msgspec.Struct, omit_defaults=True):
     checkboxes: list[Checkbox] = []
     symbology: str | None = None  # of a barcode
     review: list[Reason] = []
+    runs: list[TextRun] = []  # where any word has a style: the text as printed, struck words too
+    struck: list[Word] = []  # no `text` holds these
 
 
 class Failure(msgspec.Struct):

@@ -33,6 +33,7 @@ def _parts(block: Block) -> Iterator[Part]:
     yield block
     yield from block.cells
     yield from block.checkboxes
+    yield from block.struck
     yield from block.lines
     for line in block.lines:
         yield from line.words

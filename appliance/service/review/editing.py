@@ -47,7 +47,7 @@ def apply_edits(held: HeldPage, edits: Edits) -> None:
         for number, text in texts.items():
             cell = _at(dict(enumerate(table.cells)), number, "cell")
             changes.append(_Change(cell.bbox, cell.text, text))
-            cell.text, cell.confidence = text, 1.0
+            cell.text, cell.confidence, cell.runs = text, 1.0, []
         if texts:
             table.html, table.text = table_html(table.cells), table_text(table.cells)
             table.lines = []
@@ -73,7 +73,7 @@ def _rewrite(block: Block, text: str) -> None:
     """Lines and words go, since their boxes no longer match the text."""
     if block.cells:
         raise BadRequestError("a table is corrected cell by cell")
-    block.text, block.confidence, block.lines = text, 1.0, []
+    block.text, block.confidence, block.lines, block.runs = text, 1.0, [], []
     if block.type == "formula":
         block.latex = text
 
