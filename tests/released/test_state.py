@@ -1,0 +1,93 @@
+"""A released box is killed at work, and today's daemon takes over its state folder."""
+
+from types import SimpleNamespace
+
+import msgspec
+import pytest
+
+from appliance.client import Box, Client, Document
+from appliance.protocol.messages import Approve, ListHeld, View
+from appliance.service.errors import AccessDeniedError, JobCancelledError, UnknownJobError
+from tests.support.daemon_process import DaemonProcess
+from tests.support.daemons import texts
+from tests.support.subsets import losses
+
+
+@pytest.fixture(scope="module")
+def box(released, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("box")
+    left = released.run("interrupted_box", folder)
+    (folder / "restarted").touch()
+    with DaemonProcess(folder, left["settings"]) as daemon:
+        clients = {
+            name: Client(Box(daemon.endpoint, folder / f"{name}.key"), patience=60)
+            for name in ("kiosk", "clerk", "stolen")
+        }
+        yield SimpleNamespace(state=daemon.state, **left, **clients)
+
+
+def as_json(value):
+    return msgspec.json.decode(msgspec.json.encode(value))
+
+
+def held_pages(client):
+    """Each waiting page's view and ticket, by its text."""
+    tickets = [waiting.ticket for waiting in client.request(ListHeld(1)).held]
+    views = {ticket: client.request(View(1, ticket)).view for ticket in tickets}
+    return {view.page.blocks[0].text: (view, ticket) for ticket, view in views.items()}
+
+
+def test_an_unacknowledged_result_is_replayed_whole_and_to_its_owner_alone(box):
+    job = box.jobs["unacknowledged"]
+    with pytest.raises(UnknownJobError):
+        list(box.clerk.resume(job["id"]))
+    assert job["events"][-1]["event"] == "done"
+    assert losses(job["events"], as_json(list(box.kiosk.resume(job["id"])))) == []
+
+
+def test_an_unfinished_job_is_finished_and_its_flagged_page_held(box):
+    job = box.jobs["unfinished"]
+    *events, done = box.kiosk.resume(job["id"])
+    assert losses(job["events"], as_json(events[:2])) == []
+    assert [event.page.blocks[0].text[:5] for event in events[1:]] == ["flag ", "wait ", "third"]
+    assert (done.flagged_pages, done.fields["title"].value) == ([0], "flag first")
+    assert held_pages(box.kiosk)["flag first"][0].picture == b"picture of flag first"
+
+
+def test_an_unfinished_job_still_has_its_password(box):
+    _, *pages, done = box.kiosk.resume(box.jobs["locked"]["id"])
+    assert (len(pages), done.failed_pages) == (2, [])
+
+
+def test_a_cancelled_job_keeps_its_pages_and_its_end(box):
+    events = box.kiosk.resume(box.jobs["cancelled"]["id"], after=0)
+    assert next(events).page.blocks[0].text == "kept"
+    with pytest.raises(JobCancelledError):
+        next(events)
+
+
+def test_an_open_stack_takes_more_sheets(box):
+    stack = box.kiosk.open_stack(job_id=box.jobs["stack"]["id"], sheets=box.jobs["stack"]["sheets"])
+    stack.append(b"sheet 2")
+    assert texts(stack.result()) == ["sheet 1", "sheet 2"]
+
+
+def test_the_review_queue_keeps_its_corrections_and_its_waiting_page(box):
+    job = box.jobs["reviewed"]
+    sent = msgspec.convert(job["document"], Document)
+    halfway = box.kiosk.corrections(job["id"]).apply(sent)
+    assert (texts(halfway), halfway.flagged_pages) == (["100", "flag 2O0", "clean"], [1])
+    view, ticket = held_pages(box.clerk)["flag 2O0"]
+    assert ([ticket], view.picture) == ([old["ticket"] for old in box.held], b"picture of flag 2O0")
+    assert losses(job["document"]["pages"][1], as_json(view.page)) == []
+    box.clerk.request(Approve(1, ticket))
+    final = box.kiosk.corrections(job["id"]).apply(sent)
+    assert (final.flagged_pages, final.fields["title"].value) == ([], "100")
+
+
+def test_keys_keep_their_roles_and_a_revoked_one_stays_out(box, current):
+    listed = current.pagebox("keys", "list", "--state", box.state)
+    assert len(box.keys.splitlines()) == 2
+    assert all(line in listed for line in box.keys.splitlines())
+    with pytest.raises(AccessDeniedError):
+        box.stolen.status()
