@@ -38,6 +38,19 @@ def load_page(path: Path, index: int, password: str | None) -> Scan:
                 return decoding.load_page(source)
 
 
+def attached_files(
+    path: Path, password: str | None, suffix: str, most_bytes: int
+) -> dict[str, bytes]:
+    """A PDF's attachments whose names end in `suffix`, in any case, but for larger ones."""
+    source = Source.inspect(path)
+    if source.kind != "PDF":
+        return {}
+    from appliance.intake.pdf import attachments, handles
+
+    with _decoding(source), handles.opened(source, password) as document:
+        return attachments.contents(document, suffix, most_bytes)
+
+
 def _count(source: Source, password: str | None) -> int:
     match source.kind:
         case "PDF":
