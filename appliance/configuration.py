@@ -1,12 +1,9 @@
 """The configuration file. firmware_config/default.toml explains every key."""
 
-import difflib
 import os
-import re
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -16,21 +13,12 @@ from appliance.options import Options
 from appliance.protocol.endpoints import DEFAULT_ENDPOINT, check_endpoint
 from appliance.protocol.limits import MAX_FILE_BYTES
 from appliance.service.errors import ConfigurationError
+from appliance.toml_files import Table, convert_table, read_toml
 
 SITE_FILE = Path("/etc/pagebox/pagebox.toml")
 MEGABYTE = 1 << 20
 
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
-
-# What to write, where a value of another type stands.
-HOW_TO_WRITE: dict[type, str] = {
-    msgspec.inspect.BoolType: "true or false, without quotes",
-    msgspec.inspect.IntType: "a whole number, without quotes or a unit",
-    msgspec.inspect.FloatType: "a number, without quotes or a unit",
-    msgspec.inspect.StrType: "text in quotes",
-    msgspec.inspect.ListType: f'a list such as ["{DEFAULT_ENDPOINT}"]',
-    msgspec.inspect.StructType: "a [section]",
-}
 
 
 def _user_folder(variable: str, default: str) -> Path:
@@ -106,89 +94,23 @@ class Configuration(Struct, forbid_unknown_fields=True):
 
     def job_options(self, given: Mapping[str, object]) -> Options:
         """A job's own options, over the site's."""
-        try:
-            return msgspec.convert({**msgspec.to_builtins(self.options), **given}, Options)
-        except msgspec.ValidationError as error:
-            raise BadOptionsError(f"bad options: {_explain(error, Options)}") from error
+        table = {**msgspec.to_builtins(self.options), **given}
+        return convert_table(table, Options, BadOptionsError, "bad options")
 
 
 def load_configuration(path: Path | None = None) -> Configuration:
     """Read `path`, or else the site's file if there is one."""
     if path is None:
         return load_configuration(SITE_FILE) if SITE_FILE.exists() else Configuration()
+    table = read_toml(path, Table, ConfigurationError)
+    configuration = convert_table(table, Configuration, ConfigurationError, f"{path} is not valid")
     try:
-        table = tomllib.loads(text := _decode(path.read_bytes()))
-        configuration = msgspec.convert(table, Configuration)
         for endpoint in configuration.server.bind:
             check_endpoint(endpoint)
     except ConfigurationError as error:
         raise ConfigurationError(f"{path}: `server.bind`: {error}") from error
-    except OSError as error:
-        raise ConfigurationError(f"cannot read {path}: {error.strerror}") from error
-    except msgspec.ValidationError as error:
-        raise ConfigurationError(f"{path}: {_explain(error, Configuration)}") from error
-    except UnicodeDecodeError as error:
-        raise ConfigurationError(f"{path} is not UTF-8: save it with that encoding") from error
-    except tomllib.TOMLDecodeError as error:
-        raise ConfigurationError(
-            f"{path} is not valid TOML: {_explain_toml(error, text)}"
-        ) from error
     for key, value in table.get("paths", {}).items():
         if value:
             place = os.path.expanduser(value)  # noqa: PTH111  (Path's raises for an unknown user)
             setattr(configuration.paths, key, str(path.resolve().parent / place))
     return configuration
-
-
-def _decode(content: bytes) -> str:
-    """Notepad writes a byte-order mark, and its "Unicode" is UTF-16."""
-    return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-
-
-def _explain_toml(error: tomllib.TOMLDecodeError, text: str) -> str:
-    """Name the line's key, but not its value, which may be a password."""
-    place = re.search(r"at line (\d+)", str(error))
-    line = text.split("\n")[int(place[1]) - 1 if place else -1]
-    if not (key := re.match(r"\s*([\w.]+)\s*=", line)):
-        return str(error)
-    if "overwrite" in str(error):
-        return f"{error}. `{key[1]}` is set twice"
-    return (
-        f"{error}. For `{key[1]}`, write text in straight quotes, paths with /, "
-        "and true or false in lower case"
-    )
-
-
-def _describe_keys(kind: Any, prefix: str = "") -> dict[str, Any]:
-    """The type of every key, by its dotted name."""
-    keys = {}
-    for entry in kind.fields:
-        keys[prefix + entry.encode_name] = entry.type
-        if isinstance(entry.type, msgspec.inspect.StructType):
-            keys |= _describe_keys(entry.type, f"{prefix}{entry.encode_name}.")
-    return keys
-
-
-def _explain(error: msgspec.ValidationError, kind: type[Struct]) -> str:
-    """Name the key that msgspec refused, and what was probably meant."""
-    keys = _describe_keys(msgspec.inspect.type_info(kind))
-    problem, _, place = str(error).partition(" - at `$.")
-    key = place.rstrip("`").partition("[")[0]
-    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
-        name = unknown[1][:60]
-        by_last_part = {known.rpartition(".")[2]: known for known in keys}
-        if near := difflib.get_close_matches(name.lower(), by_last_part, 1):
-            advice = f"did you mean `{by_last_part[near[0]]}`?"
-        else:
-            siblings = [
-                last for last, known in by_last_part.items() if known.rpartition(".")[0] == key
-            ]
-            advice = f"the keys there are {', '.join(siblings)}"
-        return f"unknown key `{f'{key}.{name}'.lstrip('.')}`: {advice}"
-    expected = keys.get(key)
-    for member in getattr(expected, "types", [expected]):
-        if isinstance(member, msgspec.inspect.LiteralType):
-            return f"`{key}` must be one of {', '.join(map(repr, member.values))}"
-        if ", got `" in problem and type(member) in HOW_TO_WRITE:
-            return f"`{key}` must be {HOW_TO_WRITE[type(member)]}"
-    return f"bad value for `{key}`: {problem[:1].lower()}{problem[1:200]}"

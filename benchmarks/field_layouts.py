@@ -6,15 +6,13 @@ A sketch has one row of the page on each line. `50:text` starts 50 points from t
 """
 
 import re
-import tomllib
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 from pathlib import Path
 from typing import cast
 
-import msgspec
-
+from appliance.toml_files import read_toml
 from export.synthetic import Kind, Language, Sample
 from export.synthetic.business import Custom, Sale, in_capitals
 from export.synthetic.canvas import A4, Align, Canvas
@@ -69,7 +67,7 @@ class Layout:
 
 
 def layouts_in(path: Path) -> list[Layout]:
-    return msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8"))["layout"], list[Layout])
+    return read_toml(path, dict[str, list[Layout]])["layout"]
 
 
 def _values(sale: Sale, custom: Custom, writer: Writer) -> tuple[dict[str, str], dict[str, str]]:

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from appliance.document import FieldType
-from appliance.errors import BadOptionsError
+from appliance.toml_files import read_toml
 
 Position = Literal["right", "below", "left", "above"]
 Label = Annotated[str, msgspec.Meta(pattern=r"[^\W_]")]
@@ -108,12 +108,7 @@ class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def read_profile(path: Path) -> Profile:
-    try:
-        return msgspec.toml.decode(path.read_bytes(), type=Profile)
-    except OSError as error:
-        raise BadOptionsError(f"cannot read the field profile {path}: {error.strerror}") from error
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise BadOptionsError(f"the field profile {path.name} is not valid: {error}") from error
+    return read_toml(path, Profile)
 
 
 def _compiled(pattern: str) -> re.Pattern[str]:

@@ -1,12 +1,12 @@
 """Seeded wording. A phrase in wording/*.toml may call another, or a number, as {name}."""
 
 import re
-import tomllib
 from collections.abc import Callable
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from random import Random
 
+from appliance.toml_files import read_toml
 from export.synthetic.sample import Language
 
 _SLOT = re.compile(r"\{(\w+)\}")
@@ -30,8 +30,7 @@ _NUMBERS: dict[str, Callable[[Random], str]] = {
 
 @cache
 def _phrases(language: Language) -> dict[str, list[str]]:
-    source = files(__package__) / "wording" / f"{language}.toml"
-    return tomllib.loads(source.read_text(encoding="utf-8"))
+    return read_toml(Path(__file__).parent / "wording" / f"{language}.toml", dict[str, list[str]])
 
 
 class Writer(Random):

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from appliance.toml_files import read_toml
 from export.synthetic.sample import DPI, Kind, Language
 from export.training.errors import RecipeError
 
@@ -93,7 +94,4 @@ def read_recipe(name: str) -> TrainingRecipe:
     path = SHIPPED / f"{name}.toml" if name in shipped_names() else Path(name)
     if not path.is_file():
         raise RecipeError(f"{name} is no file, and none of {', '.join(shipped_names())}")
-    try:
-        return msgspec.toml.decode(path.read_bytes(), type=TrainingRecipe)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise RecipeError(f"{path}: {error}") from error
+    return read_toml(path, TrainingRecipe, RecipeError)

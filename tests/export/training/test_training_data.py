@@ -48,7 +48,7 @@ def test_a_shipped_recipe_is_sound(name):
     [
         ("version = 1", "version = 2", "version"),
         ("steps = 10", "steps = 0", r"stage\[0\].steps"),
-        ("steps = 10", "stpes = 10", "unknown field `stpes`"),
+        ("steps = 10", "stpes = 10", "unknown key `stage.0..stpes`"),
         ("1e-3", "nan", "learning_rate"),
         ("1e-3", "", "line 9"),
         ("short = 1 }", "long = 1 }", r"no \[generated.long\]"),
