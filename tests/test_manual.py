@@ -30,10 +30,14 @@ from tests.support.random_kills import slip
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*found in sys.modules")
 
-PAGES = {path.stem: path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
+PATHS = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = {path.stem: path.read_text() for path in PATHS}
 SCRIPTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
 NOT_OURS = {"cd", "echo", "export", "journalctl", "mkdir", "node", "pip", "pytest", "ray", "source"}
 BLOCK = re.compile(r"^(<!-- not run.*?-->\n+)?```(\w*)\n(.*?)^```", re.M | re.S)
+SOURCE_PATH = re.compile(
+    r"`((?:appliance|backends|benchmarks|export|firmware_config|systemd|tests)/[a-z_/.-]*)`"
+)
 RUNNABLE = re.compile(
     r"pagebox (parse|send|status|selftest|keys|templates)|python -m export\.synth"
 )
@@ -111,11 +115,25 @@ def complaint(monkeypatch, capsys, tmp_path):
 def test_commands_are_accepted_by_their_parsers(page, complaint):
     for words in commands(page):
         assert not complaint(words), shlex.join(words)
-    prose = BLOCK.sub("", PAGES[page])
+    prose = re.sub(r"`(?=benchmarks\.\w)", "`python -m ", BLOCK.sub("", PAGES[page]))
     for line in re.findall(r"`((?:sudo [^`]*?)?(?:pagebox(?:-\w+)?|python -m) [^`]*[^`.])`", prose):
         words = words_of(" ".join(line.split()))
         # A sentence may leave arguments out, or put a name in place of one.
         assert not re.search("No such|unrecognized|invalid choice", complaint(words)), line
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", path.read_text()), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
+def test_links_and_paths_lead_somewhere(path):
+    prose = BLOCK.sub("", path.read_text())
+    for name, anchor in re.findall(r"\]\((?!http)([^#)]*)#?([^)]*)\)", prose):
+        target = path.parent / (name or path.name)
+        assert target.exists() and (not anchor or anchor in anchors(target)), f"{name}#{anchor}"
+    assert [name for name in SOURCE_PATH.findall(prose) if not (ROOT / name).exists()] == []
 
 
 def test_a_wrong_flag_is_noticed(complaint):
