@@ -169,6 +169,7 @@ class Field(msgspec.Struct, omit_defaults=True):
     candidates: list[str] = []
     reason: str | None = None  # why the status is not `ok`
     type: FieldType = "text"
+    subtype: str | None = None  # of a text: `iban`, `tax_id` or `currency`
 
 
 class Summary(msgspec.Struct, kw_only=True):

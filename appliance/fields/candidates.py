@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from enum import IntEnum
 
-from appliance.document import Field, FieldType
+import msgspec
+
+from appliance.document import Field
 from appliance.fields.passage import Passage, Token
-from appliance.fields.profile import NUMERIC
+from appliance.fields.profile import NUMERIC, ValueType, blank_field
 from appliance.fields.values.mention import Mention
 from appliance.geometry.boxes import union
 
@@ -58,7 +60,7 @@ class Candidate:
 class FieldFinding:
     """All that is known about one field."""
 
-    type: FieldType
+    type: ValueType
     candidates: list[Candidate]
     spares: list[Candidate] = field(default_factory=list)  # unlabelled; only a sum can pick one
     confirmed: str | None = None  # the reading that made a sum come out
@@ -131,7 +133,7 @@ class FieldFinding:
 
     def verdict(self) -> Field:
         if not self.candidates:
-            return Field(None, "", "missing", reason="it was not found", type=self.type)
+            return blank_field(self.type)
         readings, source = self.remaining, self.source
         result = _located(source, readings[0], self.type)
         if len(readings) > 1:
@@ -154,9 +156,10 @@ class FieldFinding:
         return next(iter(self.objections), guess)
 
 
-def _located(source: Candidate, value: str, kind: FieldType) -> Field:
+def _located(source: Candidate, value: str, kind: ValueType) -> Field:
     tokens = source.passage.tokens
-    return Field(
+    return msgspec.structs.replace(
+        blank_field(kind),
         value=value,
         raw=" ".join(source.passage.raw.split()),
         status="ok",
@@ -164,5 +167,5 @@ def _located(source: Candidate, value: str, kind: FieldType) -> Field:
         page=source.page,
         bbox=union(token.bbox for token in tokens),
         currency=source.mention.currency,
-        type=kind,
+        reason=None,
     )

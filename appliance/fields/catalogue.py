@@ -1,19 +1,19 @@
 """From the names in a job's options to a profile and a locale."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 from babel import Locale, UnknownLocaleError
 
 from appliance.errors import BadOptionsError
-from appliance.fields.profile import Profile, read_profile
+from appliance.fields.profile import SHIPPED_FOLDER, Profile, read_profile
 from appliance.options import Options
 
 # Variables of the environment, so that worker processes see what their parent saw.
 SITE_FOLDER_VARIABLE = "PAGEBOX_FIELD_PROFILES"
 _FILE_VARIABLE = "PAGEBOX_FIELD_PROFILE_FILE"
 
-_SHIPPED_FOLDER = Path(__file__).parent.parent / "data" / "firmware_config" / "fields"
 _DEFAULT_SITE_FOLDER = "/etc/pagebox/fields"
 _SHOWN_LENGTH = 60  # of a client's word, when it is quoted back in an error
 
@@ -35,7 +35,7 @@ def use_profile_file(path: Path) -> str:
 def find_profile(name: str) -> Profile:
     # The name may come from a client. It is only compared with those of files, never made a path.
     site_folder = Path(os.environ.get(SITE_FOLDER_VARIABLE) or _DEFAULT_SITE_FOLDER)
-    paths = [*_SHIPPED_FOLDER.glob("*.toml"), *site_folder.glob("*.toml")]
+    paths = [*SHIPPED_FOLDER.glob("*.toml"), *site_folder.glob("*.toml")]
     if given := os.environ.get(_FILE_VARIABLE):
         paths.append(Path(given))
     known = {path.stem: path for path in paths}
@@ -44,7 +44,16 @@ def find_profile(name: str) -> Profile:
             f"there is no field profile {name[:_SHOWN_LENGTH]!r}; "
             f"choose from {', '.join(sorted(known))}"
         )
-    return read_profile(known[name])
+    try:
+        return _read_once(known[name], known[name].read_bytes())
+    except OSError as error:
+        raise BadOptionsError(f"cannot read {known[name]}: {error.strerror}") from error
+
+
+@lru_cache(maxsize=32)
+def _read_once(path: Path, content: bytes) -> Profile:
+    """A profile takes longer to parse than a page to search. New `content` is parsed again."""
+    return read_profile(path)
 
 
 def find_locale(name: str | None) -> Locale | None:

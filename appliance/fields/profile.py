@@ -6,20 +6,26 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from appliance.document import FieldType
-from appliance.toml_files import read_toml
+from appliance.document import Field, FieldType
+from appliance.errors import BadOptionsError
+from appliance.toml_files import Table, convert_table, read_toml
 
+ValueType = Literal[FieldType, "iban", "tax_id", "currency"]
 Position = Literal["right", "below", "left", "above"]
 Label = Annotated[str, msgspec.Meta(pattern=r"[^\W_]")]
 
 NUMERIC = ("amount", "number")
 ITEMS = "items."  # in a check, this before a column's name means the sum of that column
+LINE_ITEMS = "line_items"  # in `required`, this stands for the key of every item
+SHIPPED_FOLDER = Path(__file__).parent.parent / "data" / "firmware_config" / "fields"
+
+_REPLACED = ("position", "product", "required")  # lists that an extension does not add to
 
 
 class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """How to find one field."""
 
-    type: FieldType
+    type: ValueType
     labels: list[Label] = []
     weak_labels: list[Label] = []  # count only where nothing is found by `labels`
     other_labels: list[Label] = []  # of values that look like this field's but are not
@@ -38,7 +44,8 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         labelled = self.labels or self.weak_labels or self.shared_labels
-        if not (labelled or self.patterns or self.barcodes or self.unlabelled):
+        marked = labelled or self.patterns or self.barcodes
+        if not (marked or self.unlabelled or self.type == "currency"):
             raise ValueError("a field needs `labels`, `patterns`, `barcodes` or `unlabelled`")
         if self.doubted_by and self.type not in NUMERIC:
             raise ValueError("`doubted_by` is for an amount or a number")
@@ -51,7 +58,7 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Column(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    type: FieldType
+    type: ValueType
     labels: Annotated[list[Label], msgspec.Meta(min_length=1)]
 
 
@@ -97,8 +104,19 @@ class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     items: Items | None = None
     checks: list[SumCheck] = []
     asides: list[Aside] = []
+    extends: str | None = None  # a shipped profile, to which this one adds
+    kind: str | None = None  # the shipped profile whose trained fields this one has
+    required: list[str] | None = None  # to be `accepted`; None: all that are not optional
+
+    @property
+    def required_fields(self) -> list[str]:
+        always = [name for name, rule in self.fields.items() if not rule.optional]
+        return always if self.required is None else self.required
 
     def __post_init__(self) -> None:
+        for name in self.required_fields:
+            if name not in self.fields and not (name == LINE_ITEMS and self.items):
+                raise ValueError(f"`required` names `{name}`, which is no field here")
         columns = self.items.columns if self.items else {}
         types = {name: rule.type for name, rule in self.fields.items()}
         types |= {ITEMS + name: column.type for name, column in columns.items()}
@@ -107,8 +125,35 @@ class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 raise ValueError(f"a check names `{name}`, which is no amount or number here")
 
 
+def blank_field(kind: ValueType) -> Field:
+    """Clients decode `type` as a closed set, so the newer types are subtypes of text."""
+    field = Field(None, "", "missing", reason="it was not found")
+    match kind:
+        case "iban" | "tax_id" | "currency":
+            field.subtype = kind
+        case _:
+            field.type = kind
+    return field
+
+
 def read_profile(path: Path) -> Profile:
-    return read_toml(path, Profile)
+    table = read_toml(path, Table)
+    if "extends" in table:
+        shipped = {file.stem: file for file in SHIPPED_FOLDER.glob("*.toml")}
+        if (base := shipped.get(str(table["extends"]))) is None:
+            raise BadOptionsError(f"{path}: `extends` takes one of {', '.join(sorted(shipped))}")
+        table = _extend(read_toml(base, Table), table)
+    return convert_table(table, Profile, BadOptionsError, f"{path} is not valid")
+
+
+def _extend(base: Table, additions: Table) -> Table:
+    merged = base | additions
+    for key in base.keys() & additions.keys():
+        if isinstance(base[key], dict) and isinstance(additions[key], dict):
+            merged[key] = _extend(base[key], additions[key])
+        elif type(base[key]) is type(additions[key]) is list and key not in _REPLACED:
+            merged[key] = base[key] + additions[key]
+    return merged
 
 
 def _compiled(pattern: str) -> re.Pattern[str]:

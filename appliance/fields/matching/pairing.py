@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
-from appliance.document import FieldType
 from appliance.fields.candidates import Candidate
 from appliance.fields.matching.labels import Hit
 from appliance.fields.matching.qualifiers import changes_the_meaning, is_suspect
 from appliance.fields.passage import Passage, Token
-from appliance.fields.profile import NUMERIC, Position
+from appliance.fields.profile import NUMERIC, Position, ValueType
 from appliance.fields.rows import stacked
 from appliance.fields.values.amounts import starts_with_scale
 from appliance.fields.values.currencies import MARK
@@ -50,7 +49,7 @@ class Pairing:
     def row_of(self) -> dict[Token, int]:
         return {token: number for number, row in enumerate(self.rows) for token in row.tokens}
 
-    def beside(self, row: int, hit: Hit, kind: FieldType, sides: list[Position]) -> list[Candidate]:
+    def beside(self, row: int, hit: Hit, kind: ValueType, sides: list[Position]) -> list[Candidate]:
         if kind in WORDY and not self.is_caption(row, hit):
             return []
         if self.rows[row][hit.start : hit.end].is_vertical:
@@ -105,7 +104,7 @@ class Pairing:
     def _runs_on(self, row: int, hit: Hit) -> bool:
         return not _ENDS_A_PHRASE.match(self.rows[row].text, hit.end)
 
-    def _at(self, side: Position, row: int, hit: Hit, kind: FieldType) -> Iterator[Candidate]:
+    def _at(self, side: Position, row: int, hit: Hit, kind: ValueType) -> Iterator[Candidate]:
         if side == "right":
             yield from self._after(row, hit, kind)
         elif side == "left":
@@ -122,7 +121,7 @@ class Pairing:
                 for found in self._atop([phrase for _, phrase in column], kind):
                     yield replace(found, loose=True) if crowded and found.mention.bare else found
 
-    def _after(self, row: int, hit: Hit, kind: FieldType) -> Iterator[Candidate]:
+    def _after(self, row: int, hit: Hit, kind: ValueType) -> Iterator[Candidate]:
         """The first value, and any that follow at once, as figures do after words."""
         stretch = self.rows[row][hit.end : hit.end + _SIGHT]
         others = self._hits_within(row, hit.end, hit.end + _SIGHT)
@@ -170,7 +169,7 @@ class Pairing:
         below = next(stacked(self.rows, row, area, "below"), None)
         return bool(below and has_legal_form(" " + below[1].text) and ":" not in below[1].text)
 
-    def _atop(self, column: list[Passage], kind: FieldType) -> Iterator[Candidate]:
+    def _atop(self, column: list[Passage], kind: ValueType) -> Iterator[Candidate]:
         first, *further = column
         for mention in self.values.find(kind, first.text[:_SIGHT])[:1]:
             if not _is_filler(first.text[: mention.start]):

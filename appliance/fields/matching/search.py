@@ -6,14 +6,13 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
-from appliance.document import FieldType
 from appliance.fields.candidates import Basis, Candidate, FieldFinding
 from appliance.fields.matching.cues import Cues, any_of
 from appliance.fields.matching.labels import Hit, keys_of
 from appliance.fields.matching.pairing import WORDY, Pairing, candidate_in
 from appliance.fields.matching.unlabelled import likeliest, unlabelled
 from appliance.fields.passage import Passage
-from appliance.fields.profile import NUMERIC, Aside, Profile, Rule
+from appliance.fields.profile import NUMERIC, Aside, Profile, Rule, ValueType
 
 
 def labels_of(rule: Rule) -> list[str]:
@@ -32,7 +31,7 @@ class Search:
     ) -> None:
         self._barcodes, self._cues = barcodes, Cues(pairing, profile.fields)
         self._rules = profile.fields
-        self._spares: dict[FieldType, list[Candidate]] = {}
+        self._spares: dict[ValueType, list[Candidate]] = {}
         self._pairing = pairing
         # "Total" at the head of a column, or "Tax advice" as an item, labels no field.
         self._rows = [row for row in range(len(pairing.rows)) if row not in item_rows]
@@ -133,7 +132,7 @@ class Search:
                 for mention in self._pairing.values.find(rule.type, stretch.text)[:1]:
                     yield candidate_in(stretch, mention, mention.bare and rule.type == "name")
 
-    def _taken(self, kind: FieldType, findings: dict[str, FieldFinding]) -> list[Candidate]:
+    def _taken(self, kind: ValueType, findings: dict[str, FieldFinding]) -> list[Candidate]:
         """The values of that type that some field, or some look-alike label, has."""
         taken: list[Candidate] = []
         for name, rule in self._rules.items():

@@ -5,14 +5,16 @@ import re
 from babel import Locale
 from babel.numbers import get_territory_currencies
 
+from appliance.fields.values.mention import Mention
+
 _CODES = """USD EUR GBP CNY JPY HKD TWD SGD MYR AUD CAD NZD CHF INR KRW SEK NOK DKK PLN CZK ZAR
-    AED SAR THB IDR PHP MXN BRL"""
+    AED SAR THB IDR PHP MXN BRL HRK HUF RON BGN ISK ILS VND"""
 _DOLLARS = ("USD", "HKD", "TWD", "SGD", "AUD", "CAD", "NZD", "MXN")
 _MEANINGS: dict[str, tuple[str, ...]] = {
     **{code: (code,) for code in _CODES.split()},
     **dict.fromkeys(["RMB", "人民币", "元", "圆", "圓", "yuan"], ("CNY",)),
     **dict.fromkeys(["US$", "美元"], ("USD",)),
-    **dict.fromkeys(["€", "欧元", "euro", "euros"], ("EUR",)),
+    **dict.fromkeys(["€", "欧元", "eur", "euro", "euros"], ("EUR",)),
     **dict.fromkeys(["£", "英镑", "pounds"], ("GBP",)),
     **dict.fromkeys(["HK$", "港元", "港币"], ("HKD",)),
     **dict.fromkeys(["RM", "ringgit"], ("MYR",)),
@@ -23,6 +25,12 @@ _MEANINGS: dict[str, tuple[str, ...]] = {
     "C$": ("CAD",),
     "R$": ("BRL",),
     "₹": ("INR",),
+    "Rs": ("INR", "PKR", "LKR", "NPR"),
+    "Rs.": ("INR", "PKR", "LKR", "NPR"),
+    "Rp": ("IDR",),
+    "kr": ("SEK", "NOK", "DKK", "ISK"),
+    "zł": ("PLN",),
+    "Kč": ("CZK",),
     "¥": ("CNY", "JPY"),
 }
 # Where these are spent, a comma before three digits only ever groups thousands.
@@ -58,12 +66,16 @@ class Currencies:
         self._hints = [named, set(local)]
 
     def named_by(self, mark: str) -> str:
-        """The ISO 4217 code, or just `$` or `¥` where nothing says whose."""
+        """The ISO 4217 code, or a symbol such as `$` where nothing says whose."""
         codes = set(meanings(mark))
         for hint in (codes, *self._hints):
             if len(codes & hint) == 1:
                 return (codes & hint).pop()
-        return "$" if "USD" in codes else "¥"
+        return "$" if "USD" in codes else mark
+
+    def find(self, text: str) -> list[Mention]:
+        marks = re.finditer(MARK, text)
+        return [Mention(*mark.span(), (self.named_by(mark[0]),)) for mark in marks]
 
     @property
     def only(self) -> str | None:

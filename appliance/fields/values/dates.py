@@ -1,13 +1,16 @@
 """Dates in their usual spellings. The order of day, month and year is never assumed."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from functools import lru_cache
 
 from babel import Locale
 
+from appliance.fields.values.locales import LANGUAGES
 from appliance.fields.values.mention import Mention
 from appliance.fields.values.numerals import CHINESE_DIGITS, CHINESE_NUMERALS, chinese_integer
 
@@ -39,7 +42,7 @@ _ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth 
 _DAY_WORDS = {word: day for day, word in enumerate(_ORDINALS.split(), start=1)}
 _DAY_WORDS |= {f"twenty-{word}": 20 + day for word, day in _DAY_WORDS.items() if day < 10}
 _DAY_WORDS |= {"thirtieth": 30, "thirty-first": 31}
-_DAY = rf"(?:(?<!\d)(?P<day>\d\d?)(?:st|nd|rd|th)?|\b(?P<day_word>{'|'.join(_DAY_WORDS)}))"
+_DAY = rf"(?:(?<!\d)(?P<day>\d\d?)(?:st|nd|rd|th|er|[°o])?|\b(?P<day_word>{'|'.join(_DAY_WORDS)}))"
 _GAP = r"[-,./\s]{0,3}"
 _LOOK_BACK = 16  # characters
 _WEEKDAYS = ("mon一", "tue二", "wed三", "thu四", "fri五", "sat六", "sun日天")
@@ -51,15 +54,15 @@ _Shape = tuple[str, int]
 
 
 class Dates:
-    def __init__(self, text: str, locale: Locale | None) -> None:
-        self._months = _month_names(Locale("en")) | {"sept": 9} | _month_names(locale)
+    def __init__(self, text: str, locale: Locale | None, language: str) -> None:
+        self._months = _month_names(language, str(locale or language))
         month = rf"(?<![a-z])(?P<month>{'|'.join(map(re.escape, self._months))})(?![a-z])"
         year = rf"'?(?P<year>\d{{4}}|\d\d(?! ?(?:[ap]\.?m|h|days)\b)){_END}"
         self._any_month = re.compile("|".join(map(re.escape, self._months)))
         self._named = [
             re.compile(pattern, re.IGNORECASE)
             for pattern in (
-                rf"{_DAY}(?:\s+day)?(?:\s+of)?{_GAP}{month}{_GAP}{year}",
+                rf"{_DAY}(?:\s+day)?(?:\s+(?:of|de))?{_GAP}{month}(?:\s+del?)?{_GAP}{year}",
                 rf"{month}{_GAP}{_DAY}(?!\d){_GAP}{year}",
                 rf"(?<!\d)(?P<year>\d{{4}}){_GAP}{month}{_GAP}{_DAY}(?!\d)",
             )
@@ -171,10 +174,17 @@ def _iso(year_digits: str, month: int, day: int) -> str | None:
     return None
 
 
-def _month_names(locale: Locale | None) -> dict[str, int]:
-    widths = [locale.months["format"][width] for width in ("wide", "abbreviated")] if locale else []
-    names = {name.lower().rstrip("."): month for width in widths for month, name in width.items()}
-    return {name: month for name, month in names.items() if name.isalpha()}
+@lru_cache
+def _month_names(*locales: str) -> dict[str, int]:
+    """Short forms are words elsewhere ("set", "out"), so they count only in their own language."""
+    forms = [(language, "wide") for language in LANGUAGES]
+    forms += [(locale, width) for locale in ("en", *locales) for width in ("wide", "abbreviated")]
+    months = {"sept": 9, "jänner": 1}
+    for locale, width in forms:
+        for month, name in Locale.parse(locale).months["format"][width].items():
+            unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))
+            months |= {spelling.lower().rstrip("."): month for spelling in (name, unaccented)}
+    return {name: month for name, month in months.items() if name.isalpha()}
 
 
 def _order_of(locale: Locale | None) -> str | None:

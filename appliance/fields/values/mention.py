@@ -11,3 +11,4 @@ class Mention:
     currency: str | None = None
     bare: bool = False  # nothing in its form says that it is of the type sought
     doubt: str | None = None
+    checked: bool = False  # it has check digits, and they hold

@@ -8,8 +8,10 @@ from appliance.fields.values.mention import Mention
 
 _LEGAL_WORD = r"""(?:ltd|inc|llc|llp|l\.l\.c|plc|corp|co|gmbh
     |(?-i:(?=[A-Z]))(?:limited|incorporated|corporation|company(?!\ (?:no|number|reg)\b))
-    |(?-i:AG|S\.A|B\.V|N\.V|S\.p\.A|S\.r\.l|L\.?P)|sarl|pty|pte|pvt|sdn|bhd|berhad)(?![a-z-])"""
-_LEGAL_FORM = re.compile(
+    |(?-i:AG|KG|SE|UG|OHG|GbR|e\.\ ?[KV]|S\.?A\.?S\.?U?|S\.?[AL](?:\.?U)?|[BN]\.?V|L\.?P)(?!\ \d{4})
+    |s\.p\.a|(?-i:SpA)|s\.?r\.?l|s\.?n\.?c|s\.?a\.?r\.?l|eurl|v\.o\.f|bvba|lt?da|d\.o\.o|d\.d
+    |&\ ?co|pty|pte|pvt|sdn|bhd|berhad)(?![a-z-])"""
+LEGAL_FORM = re.compile(
     rf"""(?<=\S)(?:[,.\s]{{1,3}}{_LEGAL_WORD})+(?:(?<=ltd|inc|orp|.co|bhd|\..\.|.\..)\.)?
     | 公\s?司(?:[{HAN}]{{1,8}}?分公司)? | 事务所 | 研究[所院] | 合作社""",
     re.VERBOSE | re.IGNORECASE,
@@ -47,7 +49,7 @@ _MORE_DIGITS = re.compile(r"[ ,][A-Z]*\d[A-Z\d]*(?:\s|$)|[-/](?:\n|$)")
 
 
 def has_legal_form(text: str) -> bool:
-    return _LEGAL_FORM.search(text) is not None
+    return LEGAL_FORM.search(text) is not None
 
 
 def find_text(text: str) -> list[Mention]:
@@ -60,7 +62,7 @@ def find_name(text: str) -> list[Mention]:
     """The name with which `text` starts. It is bare unless it ends as a business's does."""
     start, end = _first_phrase(text)
     end = min(end, start + _LONGEST_NAME)
-    legal_form = _LEGAL_FORM.search(text, start, end)
+    legal_form = LEGAL_FORM.search(text, start, end)
     if legal_form:
         end = legal_form.end()
     elif stop := _END_OF_NAME.search(text, start, end):
@@ -80,7 +82,7 @@ def find_name(text: str) -> list[Mention]:
 def find_companies(text: str) -> list[Mention]:
     """The names in a sentence, each known by its legal form."""
     companies, position = [], 0
-    for legal_form in _LEGAL_FORM.finditer(text):
+    for legal_form in LEGAL_FORM.finditer(text):
         name = _BEFORE_LEGAL_FORM.search(
             text, max(position, legal_form.start() - _LONGEST_NAME), legal_form.start()
         )

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from stdnum.cn import uscc
+
 from export.synthetic.business import Sale, in_capitals
 from export.synthetic.canvas import Align, Canvas
 from export.synthetic.fonts import Font
@@ -48,7 +50,7 @@ class _VatInvoiceForm:
 def vat_invoice(seed: int, dpi: int = DPI) -> Sample:
     writer = Writer("vat invoice", seed, "zh")
     sale = replace(Sale.invent(writer, "goods", 5, 2000), number=writer.complete("{d4}{d4}"))
-    codes = {name: writer.say("tax_id") for name in ("buyer_tax_id", "seller_tax_id")}
+    codes = {name: _tax_id(writer) for name in ("buyer_tax_id", "seller_tax_id")}
     form = _VatInvoiceForm(writer, dpi)
     canvas = form.canvas
     canvas.frame(_LEFT, _BUYER, _RIGHT, _BOTTOM, _BROWN)
@@ -75,6 +77,12 @@ def vat_invoice(seed: int, dpi: int = DPI) -> Sample:
     items = [item.truth() for item in sale.items]
     fields = sale.truth() | codes
     return Sample(canvas.pixels(), "vat_invoice", "zh", canvas.blocks, fields, items, "zh_CN")
+
+
+def _tax_id(writer: Writer) -> str:
+    """A unified social credit code ends in a check digit, and leaves out five letters."""
+    code = writer.say("tax_id").translate(str.maketrans("IOSVZ", "JPTWY"))
+    return code[:-1] + uscc.calc_check_digit(code) if code.startswith("9") else code
 
 
 def _party(
