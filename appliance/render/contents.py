@@ -1,6 +1,7 @@
 """The two views of a Document that formats share: flowing blocks, and placed lines."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -34,12 +35,12 @@ def table_numbers(document: Document) -> dict[tuple[int, int], int]:
     return {part: number for number, table in enumerate(document.tables) for part in table.parts}
 
 
-def grid(cells: list[Cell]) -> list[list[str]]:
+def grid(cells: list[Cell], write: Callable[[Cell], str] = attrgetter("text")) -> list[list[str]]:
     """A merged cell's text stands once, at its top left."""
     width = max((cell.column + cell.column_span for cell in cells), default=0)
     rows = [[""] * width for _ in rows_of(cells)]
     for cell in cells:
-        rows[cell.row][cell.column] = cell.text
+        rows[cell.row][cell.column] = write(cell)
     return rows
 
 

@@ -6,6 +6,7 @@ from math import inf
 
 from appliance.document import BBox, Block, Cell, Word
 from appliance.render.notices import explain
+from appliance.render.runs import cut_runs, runs_as_html, runs_of
 from appliance.text.table_markup import rows_of
 
 _PAGE_HEADING_LEVEL = 2  # the document's own headings rank below the view's
@@ -47,7 +48,7 @@ def _middle(box: BBox) -> tuple[float, float]:
 
 def _cell(cell: Cell, key: str, doubts: list[tuple[float, float]]) -> str:
     x0, y0, x1, y1 = cell.bbox
-    text = escape(cell.text)
+    text = runs_as_html(runs_of(cell))
     level = doubts[bisect_left(doubts, (y0, -inf)) : bisect_left(doubts, (y1, inf))]
     if any(x0 <= x <= x1 for _, x in level):
         text = f"<mark>{text}</mark>"
@@ -59,8 +60,11 @@ def _cell(cell: Cell, key: str, doubts: list[tuple[float, float]]) -> str:
 
 
 def _marked_text(block: Block) -> str:
+    runs = runs_of(block)
+    # No line has the struck words, so none of a line's words may be found among them.
+    text = "".join(" " * len(run.text) if run.struck else run.text for run in runs)
     pieces: list[str] = []
-    text, written, searched = block.text, 0, 0
+    written = searched = 0
     for word in (word for line in block.lines for word in line.words):
         spelling = word.text.rstrip("-") or word.text  # a line-end hyphen may have been mended
         start = text.find(spelling, searched)
@@ -68,10 +72,10 @@ def _marked_text(block: Block) -> str:
             continue
         searched = start + len(spelling)
         if word.doubtful:
-            title = f"confidence {word.confidence:.0%}"
+            marked = runs_as_html(cut_runs(runs, start, searched))
             pieces += (
-                escape(text[written:start]),
-                f'<mark title="{title}">{escape(spelling)}</mark>',
+                runs_as_html(cut_runs(runs, written, start)),
+                f'<mark title="confidence {word.confidence:.0%}">{marked}</mark>',
             )
             written = searched
-    return "".join(pieces) + escape(text[written:])
+    return "".join(pieces) + runs_as_html(cut_runs(runs, written))

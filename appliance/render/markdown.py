@@ -3,11 +3,19 @@
 import re
 from collections.abc import Callable, Iterator
 
-from msgspec.structs import replace
-
-from appliance.document import BBox, Block, Cell, Document, Page
+from appliance.document import BBox, Block, Cell, Document, Page, TextRun
 from appliance.render.contents import FlowItem, flow, grid
 from appliance.render.notices import field_line, notice, one_line
+from appliance.render.runs import (
+    cut_runs,
+    printed_text,
+    runs_as_html,
+    runs_as_markdown,
+    runs_as_text,
+    runs_of,
+    split_rows,
+    without_bold,
+)
 from appliance.text.table_markup import rows_of, table_html
 
 _CITATION_GRID = 1000
@@ -19,6 +27,10 @@ _FORMULA = re.compile(
 )
 _BLOCK_MARKUP = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[#>=]|[-+:](?:[- :]|$)))")
 _BULLET = re.compile(r"^(?:[•◦▪■●○‣·]\s*|[-–*]\s+)")
+_AMOUNT = re.compile(
+    r"(?:[A-Z]{3} ?)?(?:[$€£¥₹₩] ?\d|\d[\d.,' ]*?(?:[.,]\d\d(?![.,]?\d)| ?[$€£¥%]|(?: [A-Z]{3})?$))"
+)
+_SIGNED_AMOUNT = re.compile(rf"[-–−+] *{_AMOUNT.pattern}")
 _NUMBERED = re.compile(r"([1-9]\d{0,8})\. ")
 # To a reader that does not know `$$`, these would open a tag, a link or a code span.
 _MARKUP_IN_LATEX = re.compile(r"(<(?=\S)|\](?=[(\[:]))")
@@ -34,8 +46,8 @@ def render(document: Document, cited: bool) -> Iterator[str]:
             yield f"> **{_escape(warning)}**\n\n"
         number = None
         for item in items:
-            if item.block.type == "list_item":
-                text, number = _list_item(item.block.text, number)
+            if item.block.type == "list_item" and not _SIGNED_AMOUNT.match(item.block.text):
+                text, number = _list_item(item.block, number)
                 text += cite(page, item.block.bbox)
             else:
                 text, number = _block(item, page, cite), None
@@ -57,45 +69,56 @@ def _block(item: FlowItem, page: Page, cite: Cite) -> str:
         )
     match block.type:
         case "heading":
-            title = re.sub(r"(?<= )#", r"\\#", _escape(block.text))
+            title = _guard_start(_inline(without_bold(runs_of(block))))
+            title = re.sub(r"(?<= )#", r"\\#", title)
             return f"{'#' * min(block.level or 1, 6)} {title}{citation}"
         case "code":
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
-            return f"{fence}\n{block.text}\n{fence}\n{citation.strip()}".strip()
+            code = runs_as_text(runs_of(block))
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+            return f"{fence}\n{code}\n{fence}\n{citation.strip()}".strip()
         case "figure" | "comment" | "barcode":
             label = _escape(block.symbology or block.type.capitalize())
-            return f"*{label}*{': ' if block.text else ''}{_escape(block.text)}{citation}"
+            text = _inline(runs_of(block))
+            return f"*{label}*{': ' if text else ''}{text}{citation}"
         case _:
             return _paragraph(block, page, cite)
 
 
 def _paragraph(block: Block, page: Page, cite: Cite) -> str:
-    rows = [row for row in block.text.splitlines() if row.strip()]
+    rows = split_rows(runs_of(block))
     printed = [line.bbox for line in block.lines]
     boxes = printed if len(printed) == len(rows) else [block.bbox] * len(rows)
-    formulas = {w.text for line in block.lines for w in line.words if _FORMULA.fullmatch(w.text)}
     return "  \n".join(
-        _with_formulas(row, formulas) + cite(page, box)
+        _guard_start(_inline(row, block)) + cite(page, box)
         for row, box in zip(rows, boxes, strict=True)
     )
 
 
-def _with_formulas(text: str, formulas: set[str]) -> str:
+def _inline(runs: list[TextRun], block: Block | None = None) -> str:
     """An inline formula is one word between dollar signs. Any other dollar sign is money."""
-    if not formulas:
-        return _escape(text)
-    pieces = re.split(f"({'|'.join(map(re.escape, formulas))})", text)
-    pieces[::2] = (_INLINE_MARKUP.sub(_BACKSLASHED, piece) for piece in pieces[::2])
-    pieces[1::2] = (f"${_latex(piece)}$" for piece in pieces[1::2])
-    return _BLOCK_MARKUP.sub(r"\1\\", one_line("".join(pieces)), count=1)
+    words = (word.text for line in (block.lines if block else []) for word in line.words)
+    formulas = "|".join(map(re.escape, set(filter(_FORMULA.fullmatch, words))))
+
+    def write(text: str) -> str:
+        pieces = re.split(f"({formulas})", text) if formulas else [text]
+        pieces[::2] = (_INLINE_MARKUP.sub(_BACKSLASHED, piece) for piece in pieces[::2])
+        pieces[1::2] = (f"${_latex(piece)}$" for piece in pieces[1::2])
+        return "".join(pieces)
+
+    return one_line(runs_as_markdown(runs, write))
 
 
-def _list_item(text: str, previous: int | None) -> tuple[str, int | None]:
+def _list_item(block: Block, previous: int | None) -> tuple[str, int | None]:
     """Markdown renumbers lists, so an item is numbered only where that changes nothing."""
+    runs = runs_of(block)
+    text = printed_text(runs)
     numbered = _NUMBERED.match(text)
     if numbered and previous in (None, int(numbered[1]) - 1):
-        return numbered[0] + _escape(text[numbered.end() :]), int(numbered[1])
-    return "- " + _escape(_BULLET.sub("", text)), None
+        marker, start, number = numbered[0], numbered.end(), int(numbered[1])
+    else:
+        start, number = bullet.end() if (bullet := _BULLET.match(text)) else 0, None
+        marker = "* " if _AMOUNT.match(text, start) else "- "  # a dash would pass for its sign
+    return marker + _guard_start(_inline(cut_runs(runs, start), block)), number
 
 
 def _table(item: FlowItem, cite: Cite) -> str:
@@ -106,21 +129,24 @@ def _table(item: FlowItem, cite: Cite) -> str:
         for page, row in zip(item.row_pages, rows, strict=True)
     ]
     if any(c.row_span > 1 or c.column_span > 1 or (c.header and c.row) for c in cells):
-        flat = [
-            replace(cell, text=one_line(cell.text) + (citation if cell is row[-1] else ""))
-            for row, citation in zip(rows, citations, strict=True)
-            for cell in row
-        ]
-        return table_html(flat).replace("<tr>", "\n<tr>")
-    texts = grid(cells)
+
+        def content(cell: Cell) -> str:
+            citation = citations[cell.row] if cell is rows[cell.row][-1] else ""
+            return one_line(runs_as_html(_cell_runs(cell))) + citation
+
+        return table_html(cells, content).replace("<tr>", "\n<tr>")
+    texts = grid(cells, lambda cell: _inline(_cell_runs(cell)))
     lines = [
-        f"| {' | '.join(map(_escape_inline, row))}{citation} |"
-        for row, citation in zip(texts, citations, strict=True)
+        f"| {' | '.join(row)}{citation} |" for row, citation in zip(texts, citations, strict=True)
     ]
     if not any(cell.header for cell in cells):
         lines.insert(0, "|" + " |" * len(texts[0]))
     lines.insert(1, "|" + "---|" * len(texts[0]))
     return "\n".join(lines)
+
+
+def _cell_runs(cell: Cell) -> list[TextRun]:
+    return without_bold(runs_of(cell)) if cell.header else runs_of(cell)
 
 
 def _extent(row: list[Cell]) -> BBox:
@@ -141,8 +167,8 @@ def _latex(latex: str) -> str:
 
 
 def _escape(text: str) -> str:
-    return _BLOCK_MARKUP.sub(r"\1\\", _escape_inline(text), count=1)
+    return _guard_start(_inline([TextRun(text)]))
 
 
-def _escape_inline(text: str) -> str:
-    return _INLINE_MARKUP.sub(_BACKSLASHED, one_line(text))
+def _guard_start(line: str) -> str:
+    return _BLOCK_MARKUP.sub(r"\1\\", line, count=1)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from appliance.document import Document
+from appliance.document import Cell, Document
 from appliance.render.contents import flow, grid
 from appliance.render.notices import field_line, notice, one_line
+from appliance.render.runs import runs_as_text, runs_of
 
 
 def render(document: Document) -> Iterator[str]:
@@ -15,9 +16,13 @@ def render(document: Document) -> Iterator[str]:
             yield f"[{warning}]\n\n"
         for block, _ in items:
             if block.cells:
-                yield "\n".join("\t".join(map(one_line, row)) for row in grid(block.cells)) + "\n\n"
-            elif block.text:
-                yield block.text + "\n\n"
+                yield "\n".join(map("\t".join, grid(block.cells, _cell))) + "\n\n"
+            elif text := runs_as_text(runs_of(block)):
+                yield text + "\n\n"
     if document.fields:
         yield "--- Fields ---\n\n"
         yield from (field_line(name, field) + "\n" for name, field in document.fields.items())
+
+
+def _cell(cell: Cell) -> str:
+    return one_line(runs_as_text(runs_of(cell)))

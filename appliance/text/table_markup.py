@@ -1,6 +1,7 @@
 """A table's cells as HTML and as plain text."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from html import escape
 
 from appliance.document import Cell
@@ -15,8 +16,8 @@ def rows_of(cells: list[Cell]) -> list[list[Cell]]:
     return [starting[row] for row in range(height)]
 
 
-def table_html(cells: list[Cell]) -> str:
-    rows = ("".join(map(_cell_html, row)) for row in rows_of(cells))
+def table_html(cells: list[Cell], content: Callable[[Cell], str] = lambda c: escape(c.text)) -> str:
+    rows = ("".join(_cell_html(cell, content(cell)) for cell in row) for row in rows_of(cells))
     return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
 
 
@@ -24,8 +25,8 @@ def table_text(cells: list[Cell]) -> str:
     return "\n".join("\t".join(cell.text for cell in row) for row in rows_of(cells))
 
 
-def _cell_html(cell: Cell) -> str:
+def _cell_html(cell: Cell, content: str) -> str:
     tag = "th" if cell.header else "td"
     spans = {"rowspan": cell.row_span, "colspan": cell.column_span}
     attributes = "".join(f' {name}="{span}"' for name, span in spans.items() if span > 1)
-    return f"<{tag}{attributes}>{escape(cell.text)}</{tag}>"
+    return f"<{tag}{attributes}>{content}</{tag}>"
