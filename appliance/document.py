@@ -53,6 +53,7 @@ class Word(msgspec.Struct, omit_defaults=True):
     bold: bool = False
     italic: bool = False
     struck: bool = False  # such a word is in its block's `struck`, and in no line
+    upright_bbox: BBox | None = None  # in the upright frame, where that differs from `bbox`
 
 
 class TextRun(msgspec.Struct, omit_defaults=True):
@@ -64,13 +65,14 @@ class TextRun(msgspec.Struct, omit_defaults=True):
     struck: bool = False
 
 
-class Line(msgspec.Struct):
+class Line(msgspec.Struct, omit_defaults=True):
     """One printed line."""
 
     text: str
     bbox: BBox
     confidence: float
     words: list[Word]
+    upright_bbox: BBox | None = None
 
 
 class Cell(msgspec.Struct, omit_defaults=True):
@@ -85,14 +87,16 @@ class Cell(msgspec.Struct, omit_defaults=True):
     column_span: int = 1
     header: bool = False
     runs: list[TextRun] = []  # as for a block
+    upright_bbox: BBox | None = None
 
 
-class Checkbox(msgspec.Struct):
+class Checkbox(msgspec.Struct, omit_defaults=True):
     """A box to tick, and the text beside it."""
 
     bbox: BBox
     checked: bool
     label: str
+    upright_bbox: BBox | None = None
 
 
 class Block(msgspec.Struct, omit_defaults=True):

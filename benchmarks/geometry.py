@@ -17,8 +17,9 @@ from appliance.intake.files import load_page
 from appliance.models.loader import Models
 from appliance.options import Options
 from appliance.pixels import Pixels
-from appliance.preprocess.deskew import deskew_by_ink, deskew_by_lines
+from appliance.preprocess.deskew import deskew_by_ink
 from appliance.preprocess.page_image import PageImage
+from appliance.preprocess.text_detection import detect_text
 from benchmarks.corpus import corpus_parser, open_models, truth_of
 from export.gate.measures import character_error
 from export.synthetic import generate
@@ -50,13 +51,13 @@ def turns(make_upright: MakeUpright, pages: Pages) -> None:
     for path, truth in pages:
         pixels = upright_pixels(path, truth)
         for turn in TURNS:
-            sheet = make_upright(tilted(pixels, turn))
-            if sheet.rotation == turn and not sheet.orientation.mirrored:
+            image = make_upright(tilted(pixels, turn))
+            if image.rotation == turn and not image.orientation.mirrored:
                 right += 1
                 continue
             harmed += turn == 0
-            flagged += not sheet.orientation.sure
-            print(f"  {path.name} at {turn}: {sheet.rotation}, {sheet.orientation}")
+            flagged += not image.orientation.sure
+            print(f"  {path.name} at {turn}: {image.rotation}, {image.orientation}")
     print(f"turns: {right} of {4 * len(pages)} right, {flagged} of the rest flagged")
     print(f"upright pages turned: {harmed}")
 
@@ -107,7 +108,9 @@ def median_ms(work: Callable[[], object]) -> float:
 def costs(models: Models, pages: Pages) -> None:
     pixels = generate("paper", 0, dpi=300).pixels
     ink = PageImage.of(pixels).ink
-    whole = median_ms(lambda: deskew_by_lines(models, PageImage.of(pixels), None))
+    whole = median_ms(
+        lambda: detect_text(models.detector, models.reader, PageImage.of(pixels), None)
+    )
     shared = median_ms(lambda: models.detector.find(pixels, ink))
     print(f"geometry of an upright 300 dpi page: {whole - shared:.0f} ms beside the detector")
     with tempfile.NamedTemporaryFile() as scan:
@@ -131,10 +134,11 @@ def main() -> None:
     models = open_models(arguments)
     folders = (arguments.corpus / name for name in ("pages", "scans"))
     pages = [(folder / t["file"], t) for folder in folders for t in truth_of(folder)]
-    orient = deskew_by_ink if arguments.without_reader else deskew_by_lines
 
     def make_upright(pixels: Pixels) -> PageImage:
-        return orient(models, PageImage.of(pixels), None)
+        if arguments.without_reader:
+            return deskew_by_ink(models.unified, PageImage.of(pixels), None)
+        return detect_text(models.detector, models.reader, PageImage.of(pixels), None)
 
     parts = {
         "turns": partial(turns, make_upright),

@@ -2,20 +2,23 @@
 
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import islice
 
+from msgspec.structs import replace
 from rapidfuzz.distance import Indel
 
 from appliance.document import Line, Word
-from appliance.engines.quality import UNSURE_WORD
 from appliance.models.unified.doctags import TaggedText
-from appliance.ocr.lines import DOUBTFUL_DIGIT
+from appliance.ocr.confidence import DOUBTFUL_DIGIT, settle_word
+from appliance.text.doubt import Doubt, doubts_of, plain_word, raise_doubt
+from appliance.text.numbers import has_digit
 from appliance.text.script import WORD
-from appliance.text.spacing import spaced_words
+from appliance.text.spacing import rewrite_line
 
 # A second reading less like the first than this is of something else, or made up.
 LEAST_LIKENESS = 0.6
 SURE_WORD = 0.9  # a generative model gives its guesses less
-DISPUTED = 0.5  # one of two readings is wrong
+UNSURE_WORD = 0.7  # below this, the reader is wrong about as often as right
 _PLAIN_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
@@ -34,13 +37,8 @@ def words_of(content: TaggedText) -> list[Said]:
     ]
 
 
-def is_number(word: Word | Said) -> bool:
-    """Chinese numerals count."""
-    return any(map(str.isnumeric, word.text))
-
-
 def is_unsure(word: Word) -> bool:
-    return word.doubtful or word.confidence < UNSURE_WORD
+    return settle_word(word).doubtful or word.confidence < UNSURE_WORD
 
 
 def are_alike(lines: list[Line], second: list[Said]) -> bool:
@@ -48,48 +46,39 @@ def are_alike(lines: list[Line], second: list[Said]) -> bool:
     return Indel.normalized_similarity(first, "".join(map(_fold, second))) >= LEAST_LIKENESS
 
 
-def reconcile(lines: list[Line], second: list[Said]) -> list[Word | None]:
-    """Amend the lines in place, and give the word that each of `second` is a reading of."""
-    spaced = [list(spaced_words(line)) for line in lines]
-    first = [word for line in lines for word in line.words]
-    partners: list[Word | None] = [None] * len(second)
-    disputed: list[Word] = []
-    matcher = SequenceMatcher(None, [*map(_fold, first)], [*map(_fold, second)], False)
+def reconcile(lines: list[Line], second: list[Said]) -> tuple[list[Line], list[Word | None]]:
+    """The amended lines, and the word of theirs that each of `second` is a reading of."""
+    words = [word for line in lines for word in line.words]
+    places: list[int | None] = [None] * len(second)
+    disputed: set[int] = set()
+    matcher = SequenceMatcher(None, [*map(_fold, words)], [*map(_fold, second)], False)
     for _, start, end, other_start, other_end in matcher.get_opcodes():
-        own, others = first[start:end], second[other_start:other_end]
+        own, others = words[start:end], second[other_start:other_end]
         if len(own) == len(others):
-            partners[other_start:other_end] = own
-            for word, other in zip(own, others, strict=True):
-                _weigh(word, other)
+            places[other_start:other_end] = range(start, end)
+            words[start:end] = map(_weigh, own, others)
         else:
             # A sign or a group of digits that only one reading has may belong to its neighbours.
-            reach = not all(map(_is_letters, own)) or not all(map(_is_letters, others))
-            disputed += filter(is_number, first[max(0, start - reach) : end + reach])
-    for word in disputed:
-        _dispute(word)
-    for line, words in zip(lines, spaced, strict=True):
-        line.text = "".join(word.text + space for word, space in words).strip()
-    return partners
+            texts = [word.text for word in own] + [word.text for word in others]
+            reach = not all(text.isalpha() and not has_digit(text) for text in texts)
+            disputed.update(range(start - reach, end + reach))
+    words = [
+        raise_doubt(word, Doubt.MODELS_DISAGREE) if n in disputed and has_digit(word.text) else word
+        for n, word in enumerate(words)
+    ]
+    in_turn = iter(words)
+    amended = [rewrite_line(line, list(islice(in_turn, len(line.words)))) for line in lines]
+    return amended, [None if place is None else words[place] for place in places]
 
 
-def _weigh(word: Word, other: Said) -> None:
-    numeric = word.doubtful or is_number(word) or is_number(other)
+def _weigh(word: Word, other: Said) -> Word:
+    numeric = bool(doubts_of(word)) or has_digit(word.text + other.text)
     if _fold(word) == _fold(other):
-        if other.confidence >= (DOUBTFUL_DIGIT if numeric else SURE_WORD):
-            word.confidence, word.doubtful = max(word.confidence, other.confidence), False
-        return
+        confirmed = other.confidence >= (DOUBTFUL_DIGIT if numeric else SURE_WORD)
+        return plain_word(word, max(word.confidence, other.confidence)) if confirmed else word
     if is_unsure(word) and other.confidence >= SURE_WORD:
-        word.text, word.confidence = other.text, max(word.confidence, UNSURE_WORD)
-    if numeric:
-        _dispute(word)
-
-
-def _dispute(word: Word) -> None:
-    word.confidence, word.doubtful = min(word.confidence, DISPUTED), True
-
-
-def _is_letters(word: Word | Said) -> bool:
-    return word.text.isalpha() and not is_number(word)
+        word = plain_word(replace(word, text=other.text), max(word.confidence, UNSURE_WORD))
+    return raise_doubt(word, Doubt.MODELS_DISAGREE) if numeric else word
 
 
 def _fold(word: Word | Said) -> str:

@@ -1,47 +1,77 @@
-"""The fast engine: find and read every line, then give the lines their structure."""
+"""The fast engine, step by step. Each step returns a new value and changes none that it is given.
+
+Every box is in the frame of the page image. `assembly` moves them to the client's frame.
+"""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
-import numpy as np
-
-from appliance.document import Block, Checkbox, Line
+from appliance.document import Block, Line
+from appliance.engines.assembly import PageReading
 from appliance.engines.formulas import read_formulas
-from appliance.engines.overprint import doubt_covered_text, separate_seals
+from appliance.engines.overprint import doubt_covered_text, read_mark, separate_seals
+from appliance.engines.second_reading import read_again
 from appliance.executor import aside
-from appliance.geometry.boxes import grown, height_of, share_inside, width_of, window
-from appliance.geometry.transform import move_blocks
 from appliance.imaging.ruling_lines import RulingLines, find_ruling_lines
+from appliance.intake.scan import Scan
 from appliance.layout.blocks import set_heading_levels, text_block, tie_captions
-from appliance.layout.display_formulas import number_of
 from appliance.layout.reading_order import sort_by_reading_order
 from appliance.layout.region import Region
 from appliance.layout.segmentation import find_regions
-from appliance.marks.barcodes import find_barcodes
-from appliance.marks.checkboxes import find_checkboxes
+from appliance.marks.barcodes import drop_lines_in_codes, find_barcodes
+from appliance.marks.checkboxes import attach_checkboxes, find_checkboxes
+from appliance.marks.colour import lift_marks
 from appliance.marks.seals import find_seals
-from appliance.models.layout import Analysis
+from appliance.models.layout import Analyser
 from appliance.models.loader import Models
-from appliance.ocr.lines import drop_duplicates, read_lines
-from appliance.ocr.missed_text import (
-    drawn_ink,
-    drop_false_detections,
-    find_missed_text,
-    flag_unread_text,
-    read_inverted_text,
-    read_missed_text,
-)
+from appliance.ocr import missed_text
+from appliance.ocr.pdf_text import embedded_text
 from appliance.ocr.type_style import attach_leading_marks, mend_small_capitals
-from appliance.ocr.vertical_text import join_vertical_text, split_figure_columns
+from appliance.ocr.vertical_text import join_vertical_text, read_page_lines
 from appliance.options import Options
-from appliance.preprocess.deskew import deskew_by_lines
 from appliance.preprocess.page_image import PageImage
-from appliance.stages import stage
-from appliance.tables.structure import read_table
+from appliance.preprocess.text_detection import detect_text
+from appliance.tables.structure import read_table, read_whole_table, turn_sideways_table
 from appliance.text.rows import line_height
 from appliance.text.script import spellings_in
 
-# A region with this many lines running up or down it, and no fewer than its level ones, is turned.
-SIDEWAYS_LINES = 6
+LINES_ON_A_PAGE = 60  # gives a line height to a page that has no lines
+
+
+@dataclass(frozen=True)
+class KnownForm:
+    """A copy of an enrolled form, which needs neither detection nor most of the reading."""
+
+    template: str
+    image: PageImage  # in the template's frame
+    lines: list[Line]  # all of the page's, printed and entered
+    analyse: Analyser | None  # None if the blank's layout will not do
+
+
+def read_scan(
+    models: Models, scan: Scan, options: Options, find_form: Callable[[PageImage], KnownForm | None]
+) -> PageReading:
+    """The lines come from a PDF's own text, or else from an enrolled form, or else from pixels."""
+    detector, reader = models.detector, models.reader
+    as_embedded = options.rotation in (None, scan.embedded_turn)
+    if as_embedded and (own := embedded_text(detector, reader, scan)):
+        image, lines = own
+        return PageReading(image, read_blocks(models, image, options, lines), source="pdf_text")
+
+    pixels, marks = lift_marks(scan.pixels)
+    image = PageImage.of(pixels)
+    form = find_form(image) if options.subject == "page" and options.rotation is None else None
+    if form:
+        image = form.image
+        blocks = read_blocks(models, image, options, form.lines, form.analyse)
+    else:
+        image = detect_text(detector, reader, image, options.rotation)
+        blocks = [] if image.is_blank else read_blocks(models, image, options)
+    if not (image.is_blank or blocks or marks):
+        blocks = missed_text.flag_unread_page(image)
+    comments = [read_mark(detector, reader, image, mark) for mark in marks]
+    blocks = doubt_covered_text(blocks, [comment.bbox for comment in comments], lifted=True)
+    return PageReading(image, blocks + comments, template=form.template if form else None)
 
 
 def read_blocks(
@@ -49,125 +79,70 @@ def read_blocks(
     image: PageImage,
     options: Options,
     known: list[Line] | None = None,
-    analyse: Callable[[list[Line]], Analysis] | None = None,
+    analyse: Analyser | None = None,
 ) -> list[Block]:
-    """The page's blocks in reading order. `known` is its text, where that need not be read, and
-    `analyse` gives its layout, where that is known too."""
+    """An upright image's blocks, in reading order. Its lines and its layout may be known."""
+    detector, reader = models.detector, models.reader
     if options.subject == "table":
-        table = _as_one_table(models, image, known or _read(models, image))
-        _read_again(models, image, table, options)
-        return table
+        lines = known or read_page_lines(reader, image)
+        blocks = read_whole_table(reader, models.table, image, lines)
+        return read_again(lambda: models.crops, image, blocks, options.unirec)
+
+    # Recognition fills every core, and the steps that need only pixels run beside it.
     finding_codes = aside(find_barcodes, image.pixels)
     finding_seals = aside(find_seals, image.pixels)
-    lines = known or drop_false_detections(
-        join_vertical_text(models.reader, image, _read(models, image))
-    )
-    # Reading fills every core, and the next steps only one.
-    analyse = analyse or _analyser(models, image)
+    lines = known or read_page_lines(reader, image)
+    if not known:
+        lines = join_vertical_text(reader, image, lines)
+        lines = missed_text.drop_false_detections(lines)
+    analyse = analyse or models.layout.begin(image.ink.grey, image.frame.size)
     codes, seals = finding_codes.result(), finding_seals.result()
-    lines = [x for x in lines if all(share_inside(x.bbox, code.bbox) < 0.8 for code in codes)]
+    lines = drop_lines_in_codes(lines, codes)
     lines, stamps = separate_seals(image, lines, seals)
 
-    height = line_height(lines) if lines else max(image.frame.size) / 60
+    # Ink that the lines do not explain
+    height = line_height(lines) if lines else max(image.frame.size) / LINES_ON_A_PAGE
     if not known:
-        lines = drop_duplicates(lines + read_inverted_text(models, image, lines, height))
+        lines = lines + missed_text.read_inverted_text(detector, reader, image, lines, height)
+        lines = missed_text.drop_duplicates(lines)
     rulings = find_ruling_lines(image.ink, height)
-    drawn = drawn_ink(image, lines, rulings, [block.bbox for block in codes + stamps])
+    drawn = missed_text.drawn_ink(image, lines, rulings, [block.bbox for block in codes + stamps])
     if not known:
-        mend_small_capitals(image, lines)
+        lines = mend_small_capitals(image, lines)
         lines = attach_leading_marks(image, lines, drawn)
-    missed = find_missed_text(image, drawn, height)
-    lines = lines + read_missed_text(models.reader, image, missed, height)
-    checkboxes: list[Checkbox] = []
-    if not image.orientation.vertical:
-        checkboxes, lines = find_checkboxes(image.pixels, lines)
-        lines = [line for line in lines if line.words]
-
-    regions = find_regions(analyse(lines), image, lines, rulings, drawn)
-    blocks = _ordered_blocks(models, image, regions, codes, rulings)
-    _read_again(models, image, blocks, options)
-    if options.formulas != "off":
-        with stage("formulas"):
-            read_formulas(models, image, blocks, inline=options.formulas == "all")
-    _place_checkboxes(blocks, checkboxes)
-    set_heading_levels(blocks)
-    tie_captions(blocks)
-    doubt_covered_text(blocks, seals)
-    return blocks + stamps + flag_unread_text(image, missed, blocks, height)
-
-
-def _analyser(models: Models, image: PageImage) -> Callable[[list[Line]], Analysis]:
-    looking = aside(models.layout.encode_image, image.ink.grey)
-    return lambda lines: models.layout.analyse(looking.result(), image.frame.size, lines)
-
-
-def _read(models: Models, image: PageImage) -> list[Line]:
-    return split_figure_columns(
-        models.reader, image, read_lines(models.reader, image, image.polygons)
+    missed = missed_text.find_missed_text(image, drawn, height)
+    lines = lines + missed_text.read_missed_text(reader, image, missed, height)
+    checkboxes, lines = (
+        ([], lines) if image.orientation.vertical else find_checkboxes(image.pixels, lines)
     )
 
+    # Layout
+    regions = find_regions(analyse(lines), image, lines, rulings, drawn)
+    blocks = _build_blocks(models, image, regions, codes, rulings)
+    blocks = read_again(lambda: models.crops, image, blocks, options.unirec)
+    blocks = read_formulas(lambda: models.formula, image, blocks, options.formulas)
+    blocks = attach_checkboxes(blocks, checkboxes)
+    blocks = set_heading_levels(blocks)
+    blocks = tie_captions(blocks)
+    blocks = doubt_covered_text(blocks, seals, lifted=False)
+    return blocks + stamps + missed_text.flag_unread_text(image, missed, blocks, height)
 
-def _read_again(models: Models, image: PageImage, blocks: list[Block], options: Options) -> None:
-    if options.unirec != "off":
-        from appliance.engines.second_reading import read_again
 
-        read_again(models, image, blocks, options)
-
-
-def _ordered_blocks(
+def _build_blocks(
     models: Models,
     image: PageImage,
     regions: list[Region],
     codes: list[Block],
     rulings: RulingLines,
 ) -> list[Block]:
+    """One block for each region and barcode, in reading order."""
     coded = {Region("barcode", [], code.bbox): code for code in codes}
     spellings = spellings_in(line.text for region in regions for line in region.lines)
-    return [
-        coded.get(region) or _block(models, image, region, rulings, spellings)
-        for region in sort_by_reading_order([*regions, *coded])
-    ]
 
+    def build(region: Region) -> Block:
+        if region.kind != "table":
+            return coded.get(region) or text_block(region, spellings)
+        sideways = turn_sideways_table(models.detector, models.reader, models.table, image, region)
+        return sideways or read_table(models.reader, models.table, image, region, rulings)
 
-def _as_one_table(models: Models, image: PageImage, lines: list[Line]) -> list[Block]:
-    if not lines:
-        return []
-    region = Region("table", lines, (0, 0, *image.frame.size))
-    return [read_table(models, image, region, find_ruling_lines(image.ink, region.line_height))]
-
-
-def _block(
-    models: Models,
-    image: PageImage,
-    region: Region,
-    rulings: RulingLines,
-    spellings: frozenset[str],
-) -> Block:
-    if region.kind == "table":
-        return _sideways_table(models, image, region) or read_table(models, image, region, rulings)
-    block = text_block(region, spellings)
-    if region.kind == "formula":
-        block.equation_number = number_of(region)
-    return block
-
-
-def _sideways_table(models: Models, image: PageImage, region: Region) -> Block | None:
-    standing = sum(
-        height_of(x.bbox) > 1.3 * width_of(x.bbox) and len(x.text) > 1 for x in region.lines
-    )
-    if standing < max(SIDEWAYS_LINES, len(region.lines) / 2):
-        return None
-    box = grown(region.bbox, round(np.median([width_of(line.bbox) for line in region.lines])))
-    part = deskew_by_lines(
-        models, PageImage.of(np.ascontiguousarray(image.pixels[window(box)])), None
-    )
-    blocks = _as_one_table(models, part, _read(models, part))
-    shift = np.array([[1, 0, box[0]], [0, 1, box[1]], [0, 0, 1]])
-    move_blocks(blocks, shift @ part.frame.to_scan, image.frame.size)
-    return blocks[0] if blocks else None
-
-
-def _place_checkboxes(blocks: list[Block], checkboxes: list[Checkbox]) -> None:
-    for checkbox in checkboxes:
-        home = max(blocks, key=lambda block: share_inside(checkbox.bbox, block.bbox))
-        home.checkboxes.append(checkbox)
+    return list(map(build, sort_by_reading_order([*regions, *coded])))

@@ -1,54 +1,71 @@
 """Give a page's formulas their LaTeX, all decoded as one batch."""
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 import numpy as np
+from msgspec.structs import replace
 
 from appliance.document import BBox, Block, Line, Word
+from appliance.engines.assembly import PageReading
 from appliance.geometry.boxes import area_of, centred_in, grown, rounded, union, window
+from appliance.intake.scan import Scan
 from appliance.layout.display_formulas import RELATION, SYMBOL, word_share
-from appliance.models.loader import Models
+from appliance.models.formula.reader import FormulaReader, FormulaReading
+from appliance.options import Formulas, Turn
 from appliance.preprocess.page_image import PageImage
+from appliance.stages import stage
 from appliance.text.rows import line_height
 from appliance.text.script import WIDE, is_wide
 
-if TYPE_CHECKING:
-    from appliance.models.formula.reader import FormulaReading
-
 _FUNCTION_OF = re.compile(r"(?<![A-Za-z])[A-Za-z][(\[][^)\]]{1,8}[)\]]")
 _SHORT_WORD = re.compile(r"\W*(?:[A-Z]?[a-z]{2,3}|a|A|I)\W*")
+_PROSE = ("text", "list_item", "caption", "footnote")
 _PUNCTUATION = ",.;:"
 _IN_A_WORD = rf"[^\s{WIDE}]"
 
 
-def read_formulas(models: Models, image: PageImage, blocks: list[Block], inline: bool) -> None:
+@stage("formulas")
+def read_formula_crop(reader: FormulaReader, scan: Scan, rotation: Turn | None) -> PageReading:
+    """A crop of one formula gives too little to turn it by, so it is taken as it comes."""
+    image = PageImage.of(scan.pixels).turned_by(rotation or 0)
+    if not image.ink.contrast:
+        return PageReading(image, [])
+    (reading,) = reader.read([image.pixels])
+    block = Block("formula", (0, 0, *image.frame.size), reading.latex, round(reading.confidence, 3))
+    return PageReading(image, [reading.fill(block)])
+
+
+@stage("formulas")
+def read_formulas(
+    load_reader: Callable[[], FormulaReader], image: PageImage, blocks: list[Block], which: Formulas
+) -> list[Block]:
     """A formula that fails keeps its plain text, and its block is flagged."""
-    displays = [block for block in blocks if block.type == "formula"]
-    for block in displays:
-        block.bbox = _include_touching_ink(image, block.bbox, line_height(block.lines))
-    prose = [
-        block
-        for block in blocks
-        if inline and block.type in ("text", "list_item", "caption", "footnote")
-    ]
+    displays = {
+        place: _include_touching_ink(image, block.bbox, line_height(block.lines))
+        for place, block in enumerate(blocks)
+        if block.type == "formula" and which != "off"
+    }
     runs = [
-        (block, line, run) for block in prose for line in block.lines for run in _maths_runs(line)
+        (place, run)
+        for place, block in enumerate(blocks)
+        if block.type in _PROSE and which == "all"
+        for line in block.lines
+        for run in _maths_runs(line)
     ]
-    boxes = [block.bbox for block in displays] + [
-        union(word.bbox for word in run) for _, _, run in runs
-    ]
+    boxes = [*displays.values(), *(union(word.bbox for word in run) for _, run in runs)]
     if not boxes:
-        return
-    readings = models.formula.read([image.pixels[window(box)] for box in boxes])
-    for block, reading in zip(displays, readings, strict=False):
-        reading.fill(block)
-    for (block, line, run), reading in zip(runs, readings[len(displays) :], strict=True):
+        return blocks
+    readings, blocks = load_reader().read([image.pixels[window(b)] for b in boxes]), blocks.copy()
+    for (place, box), reading in zip(displays.items(), readings, strict=False):
+        blocks[place] = reading.fill(replace(blocks[place], bbox=box))
+    for (place, run), reading in zip(runs, readings[len(displays) :], strict=True):
         if not reading.problem:
-            _set_inline(block, line, run, reading)
+            blocks[place] = _set_inline(blocks[place], run, reading)
+    return blocks
 
 
-def _set_inline(block: Block, line: Line, run: list[Word], reading: "FormulaReading") -> None:
+def _set_inline(block: Block, run: list[Word], reading: FormulaReading) -> Block:
     """The run of words becomes one word, `$...$`, in its line and in its block's text."""
     last = run[-1].text.rstrip(_PUNCTUATION)
     plain = r"\s*".join(map(re.escape, [*(word.text for word in run[:-1]), last]))
@@ -56,14 +73,18 @@ def _set_inline(block: Block, line: Line, run: list[Word], reading: "FormulaRead
     whole_words = rf"(?<!{_IN_A_WORD}){plain}(?=[{_PUNCTUATION}]*(?!{_IN_A_WORD}))"
     outside_maths = re.compile(rf"{whole_words}(?=(?:[^$]*\$[^$]*\$)*[^$]*$)")
     text, found = outside_maths.subn(lambda _: latex, block.text, count=1)
-    if not found:
-        return
-    block.text, line.text = text, outside_maths.sub(lambda _: latex, line.text, count=1)
     words = [Word(latex, union(word.bbox for word in run), round(reading.confidence, 3))]
     if stop := run[-1].text[len(last) :]:
         words.append(Word(stop, run[-1].bbox, run[-1].confidence))
-    start = next(number for number, word in enumerate(line.words) if word is run[0])
-    line.words[start : start + len(run)] = words
+
+    def set_in(line: Line) -> Line:
+        if run[0] not in line.words:
+            return line
+        start = line.words.index(run[0])
+        own = [*line.words[:start], *words, *line.words[start + len(run) :]]
+        return replace(line, text=outside_maths.sub(lambda _: latex, line.text, 1), words=own)
+
+    return replace(block, text=text, lines=list(map(set_in, block.lines))) if found else block
 
 
 def _include_touching_ink(image: PageImage, box: BBox, height: float) -> BBox:

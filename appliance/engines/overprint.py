@@ -1,30 +1,31 @@
 """What was added on top of the print: stamps and pen notes, and the doubt they cast on it."""
 
 import numpy as np
+from msgspec.structs import replace
 
-from appliance.document import BBox, Block, Line
+from appliance.document import BBox, Block, Line, Word
 from appliance.geometry.boxes import rounded, share_inside
 from appliance.geometry.frame import map_boxes
 from appliance.layout.blocks import text_block
 from appliance.layout.region import Region
 from appliance.marks.colour import Mark
 from appliance.marks.seals import seal_lettering
-from appliance.models.loader import Models
+from appliance.models.detector import Detector
+from appliance.models.reader import Reader
 from appliance.ocr.lines import read_lines
 from appliance.preprocess.page_image import PageImage
+from appliance.text.doubt import Doubt, flag_block, map_words, raise_doubt, words_in
 
 # A word under lifted ink is trusted only when the reader is this sure of it.
 SURE_UNDER_INK = 0.98
 
 
-def comment_of(models: Models, image: PageImage, mark: Mark) -> Block:
-    """The mark's box is on the scan. Its text is read from its own ink."""
+def read_mark(detector: Detector, reader: Reader, image: PageImage, mark: Mark) -> Block:
+    """A comment, read from the mark's own unrolled ink. So its lines have no place on the page."""
     own = PageImage.of(mark.ink)
-    lines = read_lines(models.reader, own, models.detector.find(own.pixels, own.ink))
+    lines = read_lines(reader, own, detector.find(own.pixels, own.ink))
     box = rounded(map_boxes(np.array(mark.bbox, float), image.frame.from_scan)[0])
-    comment = text_block(Region("comment", lines, box))
-    comment.lines = []  # their boxes are on the unrolled ink, not on the page
-    return comment
+    return replace(text_block(Region("comment", lines, box)), lines=[])
 
 
 def separate_seals(
@@ -39,13 +40,18 @@ def separate_seals(
     return lines, comments
 
 
-def doubt_covered_text(blocks: list[Block], covers: list[BBox], sure: float = np.inf) -> None:
-    """Mark the words under each cover, but for those read with at least `sure`."""
-    for cover in covers:
-        for block in (b for b in blocks if b.type != "comment" and share_inside(cover, b.bbox)):
-            words = [word for line in block.lines for word in line.words]
-            under = [w for w in words if share_inside(w.bbox, cover) and w.confidence < sure]
-            for word in under:
-                word.doubtful = True
-            if (under or not words) and "covered_text" not in block.review:
-                block.review.append("covered_text")
+def doubt_covered_text(blocks: list[Block], covers: list[BBox], lifted: bool) -> list[Block]:
+    """Doubt the words under each cover. Where its ink was `lifted`, sure words are spared."""
+
+    def is_hidden(word: Word) -> bool:
+        spared = lifted and word.confidence >= SURE_UNDER_INK
+        return not spared and any(share_inside(word.bbox, cover) for cover in covers)
+
+    def doubt(block: Block) -> Block:
+        touched = block.type != "comment" and any(share_inside(c, block.bbox) for c in covers)
+        if not touched or (block.lines and not any(map(is_hidden, words_in(block)))):
+            return block
+        block = map_words(block, lambda w: raise_doubt(w, Doubt.COVERED) if is_hidden(w) else w)
+        return flag_block(block, "covered_text")
+
+    return list(map(doubt, blocks))

@@ -2,11 +2,9 @@
 
 import re
 
-import numpy as np
-
 from appliance.document import Block, Line, Reason, Word
-from appliance.geometry.boxes import boxes_of, height_of
 from appliance.preprocess.page_image import PageImage
+from appliance.text.numbers import AMOUNT
 from appliance.text.rows import line_height
 
 # A word below this is wrong about as often as right.
@@ -20,10 +18,7 @@ SMALLEST_LINE = 9
 # How much each reason found in the page's structure takes from its confidence.
 STRUCTURE_PENALTY = 0.9
 SENTENCE_WORDS = 6
-NEARBY_NUMBERS = 80  # five rows of a wide table
-_AMOUNT = re.compile(r"[$€£¥￥%]|\d[.,]\d\d|\d{5}")
-_FIGURES = re.compile(r"\W?\d[\d.,]*")
-_DECIMALS = re.compile(r"[.,]\d\d?$")
+_CODE = re.compile(r"\d{5}|\d[.,]\d{3}")
 
 
 def judge(image: PageImage, blocks: list[Block], known: list[Reason]) -> tuple[float, list[Reason]]:
@@ -46,7 +41,6 @@ def judge(image: PageImage, blocks: list[Block], known: list[Reason]) -> tuple[f
         confidence < LEAST_BLOCK_CONFIDENCE and any(b.text for b in blocks)
     ):
         reasons.append("low_confidence")
-    doubt_lost_points(lines)
     if any(
         word.doubtful and _matters(word, block, line)
         for block in text
@@ -60,27 +54,7 @@ def judge(image: PageImage, blocks: list[Block], known: list[Reason]) -> tuple[f
 def _matters(word: Word, block: Block, line: Line) -> bool:
     """Every doubtful number is marked, but a citation in running text does not hold a page up."""
     return (
-        block.type == "table" or len(line.words) < SENTENCE_WORDS or bool(_AMOUNT.search(word.text))
+        block.type == "table"
+        or len(line.words) < SENTENCE_WORDS
+        or bool(AMOUNT.search(word.text) or _CODE.search(word.text))
     )
-
-
-def doubt_lost_points(lines: list[Line]) -> None:
-    """A point is the easiest mark to lose, and the reader is then quite sure of 100 for 1.00.
-
-    So bare digits are doubted where half the amounts above and below them have decimals.
-    """
-    numbers = [word for line in lines for word in line.words if _FIGURES.fullmatch(word.text)]
-    numbers.sort(key=lambda word: word.bbox[1])
-    boxes = boxes_of(numbers)
-    for place, word in enumerate(numbers):
-        if not word.text.isdigit() or (len(word.text) < 3 and word.text != "00"):
-            continue
-        height, first = height_of(word.bbox), max(0, place - NEARBY_NUMBERS)
-        offsets = np.abs(boxes[first : place + NEARBY_NUMBERS] - word.bbox)
-        in_column = (
-            (offsets[:, 2] < 0.6 * height)
-            & (offsets[:, 1] > 0.5 * height)
-            & (offsets[:, 1] < 5 * height)
-        )
-        column = [numbers[first + other].text for other in np.flatnonzero(in_column)]
-        word.doubtful |= sum(map(bool, map(_DECIMALS.search, column))) >= max(1, len(column) / 2)

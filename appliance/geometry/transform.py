@@ -1,45 +1,71 @@
 """Carry results from one frame of the page to another."""
 
-import copy
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 
-from appliance.document import Block, Cell, Checkbox, Line, Word
-from appliance.geometry.boxes import boxes_of
+from appliance.document import BBox, Block, Cell, Checkbox, Line, Page, Word
+from appliance.geometry.boxes import boxes_of, rounded
 from appliance.geometry.frame import Matrix, map_boxes
 
 Part = Block | Line | Word | Cell | Checkbox
+SomePart = TypeVar("SomePart", bound=Part)
+
+_CHILDREN: dict[type, tuple[str, ...]] = {
+    Block: ("cells", "checkboxes", "lines", "struck"),
+    Line: ("words",),
+}
+_SINGULAR = 0.1  # near 45 degrees, a box no longer tells width from height
 
 
-def move_blocks(blocks: list[Block], transform: Matrix, size: tuple[int, int]) -> None:
-    """Map every box in place, and keep it on a page of that size."""
-    _move(
-        list({id(part): part for block in blocks for part in _parts(block)}.values()),
-        transform,
-        size,
-    )
+def move_parts(
+    parts: Sequence[SomePart],
+    transform: Matrix,
+    size: tuple[int, int] | None = None,
+    keep_upright: bool = False,
+) -> list[SomePart]:
+    """Copies with every box mapped, and kept on a page of that size.
+
+    With `keep_upright` the old box becomes `upright_bbox`: a block's always, others if they move.
+    """
+    mapped = map_boxes(boxes_of(list(_walk(parts))), transform)
+    boxes = iter(mapped.clip(0, np.tile(size, 2) if size else None).round().astype(int).tolist())
+
+    def move(part: SomePart) -> SomePart:
+        changes: dict[str, Any] = {"bbox": tuple(next(boxes))}
+        if keep_upright and (changes["bbox"] != part.bbox or isinstance(part, Block)):
+            changes["upright_bbox"] = part.bbox
+        for name in _CHILDREN.get(type(part), ()):
+            changes[name] = list(map(move, getattr(part, name)))
+        return replace(part, **changes)
+
+    return list(map(move, parts))
 
 
-def move_lines(lines: list[Line], transform: Matrix) -> list[Line]:
-    if np.array_equal(transform, np.eye(3)):
-        return lines
-    moved = copy.deepcopy(lines)
-    _move([*moved, *(word for line in moved for word in line.words)], transform, None)
-    return moved
+def _walk(parts: Sequence[Part]) -> Iterator[Part]:
+    for part in parts:
+        yield part
+        for name in _CHILDREN.get(type(part), ()):
+            yield from _walk(getattr(part, name))
 
 
-def _parts(block: Block) -> Iterator[Part]:
-    yield block
-    yield from block.cells
-    yield from block.checkboxes
-    yield from block.struck
-    yield from block.lines
-    for line in block.lines:
-        yield from line.words
+def upright_box(part: Part, page: Page) -> BBox:
+    """The part's box in the upright frame. Earlier releases stored it for blocks alone."""
+    if part.upright_bbox or page.transform in (None, [[1, 0, 0], [0, 1, 0], [0, 0, 1]]):
+        return part.upright_bbox or part.bbox
+    inverse, unswell = _invert(tuple(map(tuple, page.transform or ())))
+    x0, y0, x1, y1 = part.bbox
+    x, y, w = (a * (x0 + x1) / 2 + b * (y0 + y1) / 2 + c for a, b, c in inverse)
+    across, down = (max(1, a * (x1 - x0) + b * (y1 - y0)) / 2 for a, b in unswell)
+    return rounded((x / w - across, y / w - down, x / w + across, y / w + down))
 
 
-def _move(parts: Sequence[Part], transform: Matrix, size: tuple[int, int] | None) -> None:
-    boxes = map_boxes(boxes_of(parts), transform).clip(0, np.tile(size, 2) if size else None)
-    for part, (x0, y0, x1, y1) in zip(parts, boxes.round().astype(int).tolist(), strict=True):
-        part.bbox = x0, y0, x1, y1
+@lru_cache(maxsize=16)
+def _invert(transform: tuple[tuple[float, ...], ...]) -> tuple[list[list[float]], ...]:
+    """For centres and for sizes. A client's box encloses a turned rectangle, and mapping its
+    corners would swell it again, so the second matrix solves for the size that it had."""
+    matrix = np.array(transform)
+    return np.linalg.inv(matrix).tolist(), np.linalg.pinv(abs(matrix[:2, :2]), _SINGULAR).tolist()

@@ -10,6 +10,7 @@ from appliance.geometry.boxes import Boxes, centred_in, rounded
 from appliance.imaging.ink import Ink
 from appliance.imaging.morphology import dilated, opened
 from appliance.pixels import Pixels
+from appliance.text.rows import group_by_level
 
 # In line heights. No letter has a straight stroke as long as these.
 LEAST_ACROSS, LEAST_DOWN = 2.2, 1.3
@@ -75,9 +76,7 @@ def ruled_grids(rulings: RulingLines, scale: float) -> list[tuple[BBox, int]]:
 
 def ruled_positions(rulings: Boxes, least_length: float, height: float) -> list[float]:
     """The heights at which horizontal lines add up to the length. Broken lines count whole."""
-    rulings = rulings[np.argsort(rulings[:, 1] + rulings[:, 3])]
-    middles = rulings[:, 1::2].mean(axis=1)
-    levels = np.split(rulings, np.flatnonzero(np.diff(middles) > 0.4 * height) + 1)
+    levels = (rulings[level] for level in group_by_level(rulings, 0.4 * height))
     return [
         float(one[:, 1::2].mean()) for one in levels if (one[:, 2] - one[:, 0]).sum() > least_length
     ]

@@ -13,19 +13,18 @@ from appliance.geometry.boxes import (
     width_of,
 )
 from appliance.layout.region import Region
+from appliance.text.numbers import AMOUNT
 from appliance.text.rows import Row, row_box, row_text
+from appliance.text.script import HAN, chinese_share
 from appliance.text.spacing import split_line
 
 EQUATION_NUMBER = re.compile(r"[(（]\s?[A-Z]?[.-]?\d{1,3}([.-]\d{1,3}){0,2}[a-z]?\s?[)）]")
 RELATION = re.compile(r"[=≡≈≃≅∼≠≤≥⩽⩾<>∝∈⊂⊆→⇒⇔↦]")
 SYMBOL = re.compile(r"[α-ωΑ-Ωϵϕ∂∇∑∏∫√∞⊗⊕∀∃∪∩^_²³¹⁰-₟]")
 _FUNCTIONS = r"(?:arc)?(?:sin|cos|tan|cot)h?|diag|sign|where|with"
-_WORD = re.compile(
-    rf"\b(?!(?:{_FUNCTIONS})\b)(?:[A-Z]?[a-z]{{4,}}|[A-Z]{{4,}})\b|[\u3400-\u9fff]{{2,}}"
-)
+_WORD = re.compile(rf"\b(?!(?:{_FUNCTIONS})\b)(?:[A-Z]?[a-z]{{4,}}|[A-Z]{{4,}})\b|[{HAN}]{{2,}}")
 _VARIABLE = re.compile(r"(?<![A-Za-z])[A-Za-z]{1,2}(?![A-Za-z])")
 _CARRIED_ON = re.compile(r"[+−×].*[A-Za-zα-ω]")  # a long formula's second row
-_AMOUNT = re.compile(r"\d\.\d\d(?!\d)|[%$€£¥@]")
 # The share of a formula's characters that may lie in ordinary words, as in "loss" or "total".
 MOST_WORDS = 0.3
 CANDIDATES = ("text", "heading", "list_item", "caption", "formula")
@@ -39,7 +38,7 @@ def looks_like_maths(text: str) -> bool:
     """A relation among variables. "2 x 3.50 = 7.00" on a receipt is not."""
     symbols = len(SYMBOL.findall(text))
     variables = len(_VARIABLE.findall(text)) + 2 * symbols
-    if _AMOUNT.search(text) and symbols < 2:
+    if AMOUNT.search(text) and symbols < 2:
         return False
     return bool(RELATION.search(text)) and variables >= 2 and word_share(text) < MOST_WORDS
 
@@ -77,7 +76,7 @@ def _set_apart(region: Region) -> list[Region]:
     labelled &= bool(
         RELATION.search(region.text) or SYMBOL.search(region.text) or len(region.text) < 6
     )
-    labelled &= len(_AMOUNT.findall(region.text)) < 2 or bool(SYMBOL.search(region.text))
+    labelled &= len(AMOUNT.findall(region.text)) < 2 or bool(SYMBOL.search(region.text))
     runs: list[tuple[bool, list[Row]]] = []
     numbers = []
     for whole in region.rows:
@@ -111,7 +110,7 @@ def _is_whole(text: str) -> bool:
     """A line that opens with a word or an item's number is a sentence about a formula."""
     return not re.match(
         r"([A-Za-z][a-z]+ (?![=(+])|\(?\w{1,3}[.)] |[A-J] \d)", text
-    ) and not re.search(r"[\u3400-\u9fff]", text)
+    ) and not chinese_share(text)
 
 
 def _split_off_number(row: Row) -> tuple[Row, Line | None]:

@@ -1,6 +1,5 @@
 """Reading order by recursive XY-cut: columns for prose, rows for forms and receipts."""
 
-import re
 from collections.abc import Callable
 from statistics import median
 
@@ -8,7 +7,9 @@ import numpy as np
 
 from appliance.document import Line
 from appliance.geometry.boxes import area_of, height_of, share_inside, union
+from appliance.layout.paragraphs import FLOWING
 from appliance.layout.region import Region
+from appliance.text.numbers import FIGURE
 from appliance.text.rows import line_height, share_level, text_rows
 
 # In line heights: neighbouring boxes may overlap by this much and still be cut apart.
@@ -17,8 +18,6 @@ SLACK_ACROSS, SLACK_DOWN = 0.2, 0.35
 PAIRED = 0.7
 MOST_INSETS = 6
 LABEL_LENGTH = 30  # characters
-_VALUE = re.compile(r"\D{0,4}\d[\d\s.,:/%-]*\D{0,4}")
-_PLAIN = ("text", "list_item", "heading", "caption", "footnote")
 
 
 def sort_by_reading_order(regions: list[Region]) -> list[Region]:
@@ -44,7 +43,7 @@ def _xy_cut(regions: list[Region], height: float) -> list[Region]:
     bands = _sections(_cut(regions, 1, height), height)
     if len(bands) > 1:
         return [region for band in bands for region in _xy_cut(band, height)]
-    if all(region.kind in _PLAIN and not region.is_prose for region in regions):
+    if all(region.kind in FLOWING and not region.is_prose for region in regions):
         return _as_rows(regions, height)  # a form's entries, grouped across each other
     # Something straddles every cut. Set aside the least that lets the rest be cut.
     inset = sorted(regions, key=lambda r: (r.is_prose, r.kind != "figure", area_of(r.bbox)))
@@ -140,12 +139,12 @@ def _as_rows(regions: list[Region], height: float) -> list[Region]:
 
 def _read_across(left: list[Region], right: list[Region], height: float) -> bool:
     """Whether two columns are labels and their values, level with each other."""
-    if any(region.kind not in _PLAIN for region in left + right):
+    if any(region.kind not in FLOWING for region in left + right):
         return False
     labels, values = ([line for region in side for line in region.lines] for side in (left, right))
     if share_level(labels, values, height) < PAIRED:
         return False
-    if _share(values, lambda text: bool(_VALUE.fullmatch(text))) > 0.5:
+    if _share(values, lambda text: bool(FIGURE.fullmatch(text))) > 0.5:
         return True
     if _share(labels, lambda text: text.endswith((":", "："))) > 0.4:
         return True

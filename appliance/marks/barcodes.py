@@ -7,7 +7,7 @@ import numpy as np
 import zxingcpp
 from numpy.typing import NDArray
 
-from appliance.document import BBox, Block
+from appliance.document import BBox, Block, Line
 from appliance.geometry.boxes import share_inside, window
 from appliance.imaging.morphology import box_of, dilated, eroded, opened, outlines, padded, reduced
 from appliance.marks.dot_matrix import redraw_code
@@ -24,6 +24,7 @@ _CORE, _DARK = 0.40, 0.26
 # Shares of the samples that lie on an edge of ink, of which a tint or a photo has few.
 _CORE_GRAIN, _GRAIN = 0.35, 0.27
 _LEAST_CONTRAST = 90  # grey levels
+_IN_A_CODE = 0.8  # of a line's box; the digits under the bars have less of theirs inside
 _QUIET_ZONE = 2  # cells
 _JOIN = 7  # cells; bridges the light stretches inside a code
 _REACH = 31  # cells round a core in which paler parts of its code may lie
@@ -37,6 +38,11 @@ def find_barcodes(pixels: Pixels) -> list[Block]:
             found = _decode(pixels, patch, zoom)
             blocks += [x for x in found if not any(_same(x, other) for other in blocks)]
     return sorted(blocks, key=lambda block: (block.bbox[1], block.bbox[0]))
+
+
+def drop_lines_in_codes(lines: list[Line], codes: list[Block]) -> list[Line]:
+    """The reader makes letters of bars."""
+    return [x for x in lines if all(share_inside(x.bbox, code.bbox) < _IN_A_CODE for code in codes)]
 
 
 def _patches(pixels: Pixels) -> list[tuple[BBox, float]]:

@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 from msgspec.structs import replace
 
-from appliance.document import BBox, Checkbox, Line, Word
+from appliance.document import BBox, Block, Checkbox, Line, Word
 from appliance.geometry.boxes import (
     boxes_of,
-    height_of,
     rounded,
+    share_inside,
     shared_height,
     shared_width,
     union,
@@ -18,8 +18,9 @@ from appliance.geometry.boxes import (
 )
 from appliance.marks.squares import Square, find_squares
 from appliance.pixels import Pixels
+from appliance.text.rows import group_by_level
 from appliance.text.script import is_wide
-from appliance.text.spacing import spaced_words
+from appliance.text.spacing import SpacedWord, make_line, spaced_words, spell
 
 EMPTY, TICKED = "☐", "☑"
 
@@ -32,12 +33,11 @@ _ENCLOSED = "回囚因团国图田日目四网"
 _TICKS = "XxVv"
 _SURE = 0.9  # a character read with this confidence is that character, square or not
 _WORDS_WITH_MOUTH = re.compile("[人出进入户港接窗门路伤开缺端借]口|口[头服号径岸语感味腔袋碑令罩]")
+_SAME_ROW = 0.4  # line heights
 # In sides of the box.
 _APART = 0.25  # the least gap that sets a box off from a letter
 _LABEL_REACH = 3.0
 _LABEL_GAP = 1.8
-
-_Spaced = tuple[Word, str]  # a word and the space after it
 
 
 def find_checkboxes(pixels: Pixels, lines: list[Line]) -> tuple[list[Checkbox], list[Line]]:
@@ -46,9 +46,11 @@ def find_checkboxes(pixels: Pixels, lines: list[Line]) -> tuple[list[Checkbox], 
         return [], lines
     extents = boxes_of(lines)
     line_height = float(np.median((extents[:, 2:] - extents[:, :2]).min(axis=1)))
-    spaced: dict[int, list[_Spaced]] = {}
+    spaced: dict[int, list[SpacedWord]] = {}
     checkboxes = []
-    for row in _rows(find_squares(pixels, max(1.0, line_height))):
+    squares = find_squares(pixels, max(1.0, line_height))
+    for level_squares in group_by_level(boxes_of(squares), _SAME_ROW * line_height):
+        row = sorted((squares[n] for n in level_squares), key=lambda square: square.bbox[0])
         _, top, _, bottom = row[0].bbox
         overlap = np.minimum(extents[:, 3], bottom) - np.maximum(extents[:, 1], top)
         level = (2 * overlap > bottom - top) & (extents[:, 3] - extents[:, 1] < 3 * (bottom - top))
@@ -60,21 +62,21 @@ def find_checkboxes(pixels: Pixels, lines: list[Line]) -> tuple[list[Checkbox], 
             checkboxes += found
             spaced |= beside
     return checkboxes, [
-        _rebuild(line, spaced[number]) if number in spaced else line
+        make_line(spaced[number], line.confidence) if number in spaced else line
         for number, line in enumerate(lines)
     ]
 
 
-def _rows(squares: list[Square]) -> list[list[Square]]:
-    rows: list[list[Square]] = []
-    for square in sorted(squares, key=lambda square: square.bbox[1]):
-        if not rows or 2 * shared_height(square.bbox, rows[-1][0].bbox) < height_of(square.bbox):
-            rows.append([])
-        rows[-1].append(square)
-    return [sorted(row, key=lambda square: square.bbox[0]) for row in rows]
+def attach_checkboxes(blocks: list[Block], checkboxes: list[Checkbox]) -> list[Block]:
+    """Give each checkbox to the block that holds most of it."""
+    blocks = blocks.copy()
+    for box in checkboxes:
+        home = max(range(len(blocks)), key=lambda n: share_inside(box.bbox, blocks[n].bbox))
+        blocks[home] = replace(blocks[home], checkboxes=[*blocks[home].checkboxes, box])
+    return blocks
 
 
-def _symbols_apart(line: Line) -> list[_Spaced]:
+def _symbols_apart(line: Line) -> list[SpacedWord]:
     """The line's words, with a guess such as the □ in "Yes□No" as a word of its own."""
     spaced = []
     for word, space in spaced_words(line):
@@ -87,7 +89,7 @@ def _symbols_apart(line: Line) -> list[_Spaced]:
     return spaced
 
 
-def _read_row(row: list[Square], lines: dict[int, list[_Spaced]]) -> list[Checkbox]:
+def _read_row(row: list[Square], lines: dict[int, list[SpacedWord]]) -> list[Checkbox]:
     """The checkboxes among a row of squares. Their symbols are written into `lines`."""
     # A bent or slanted line may be level with the row at one end only.
     extent = union(square.bbox for square in row)
@@ -105,7 +107,7 @@ def _read_row(row: list[Square], lines: dict[int, list[_Spaced]]) -> list[Checkb
         for number, line in lines.items():
             lines[number] = _drop_guess(line, square.bbox, keep_if_alone=number != host)
         lines[host] = _insert_symbol(lines[host], square)
-        checkboxes.append(Checkbox(square.bbox, square.marked, _text(label)))
+        checkboxes.append(Checkbox(square.bbox, square.marked, spell(label)))
     return checkboxes
 
 
@@ -117,7 +119,7 @@ def _in_comb(square: Square, row: list[Square]) -> bool:
     )
 
 
-def _is_letter(square: Square, words: list[_Spaced], has_neighbours: bool) -> bool:
+def _is_letter(square: Square, words: list[SpacedWord], has_neighbours: bool) -> bool:
     box, side = square.bbox, width_of(square.bbox)
     touching = [word for word, _ in words if shared_width(word.bbox, box) > 0]
     if any(word.text in _SHAPES for word in touching):
@@ -131,7 +133,7 @@ def _is_letter(square: Square, words: list[_Spaced], has_neighbours: bool) -> bo
         if word.bbox[0] < box[0] - side / 2 and word.bbox[2] > box[2] + side / 2:
             return True
         guess = word.text[0] if word.bbox[0] > box[0] - side / 2 else word.text[-1]
-        around = _text(words[max(0, position - 1) : position + 2])
+        around = spell(words[max(0, position - 1) : position + 2])
         if guess == "口":
             return bool(_WORDS_WITH_MOUTH.search(around)) or not (
                 has_neighbours or _stands_apart(box, words, position)
@@ -145,7 +147,7 @@ def _is_letter(square: Square, words: list[_Spaced], has_neighbours: bool) -> bo
     return False
 
 
-def _stands_apart(box: BBox, words: list[_Spaced], position: int) -> bool:
+def _stands_apart(box: BBox, words: list[SpacedWord], position: int) -> bool:
     """Not in the midst of Chinese text."""
     if not position:
         return True
@@ -158,7 +160,7 @@ def _is_guess(text: str) -> bool:
     return text[0] in _LOOKALIKES and len(text) > 2 and text[1:].istitle()
 
 
-def _drop_guess(line: list[_Spaced], box: BBox, keep_if_alone: bool = False) -> list[_Spaced]:
+def _drop_guess(line: list[SpacedWord], box: BBox, keep_if_alone: bool = False) -> list[SpacedWord]:
     side, kept = width_of(box), []
     for word, space in line:
         _, y0, x1, y1 = word.bbox
@@ -172,7 +174,7 @@ def _drop_guess(line: list[_Spaced], box: BBox, keep_if_alone: bool = False) -> 
     return line if keep_if_alone and not kept else kept
 
 
-def _labels(squares: list[Square], words: list[_Spaced]) -> list[list[_Spaced]]:
+def _labels(squares: list[Square], words: list[SpacedWord]) -> list[list[SpacedWord]]:
     """All the labels of a row are on one side: the right, unless the left fits far better."""
     if not squares:
         return []
@@ -187,13 +189,13 @@ def _labels(squares: list[Square], words: list[_Spaced]) -> list[list[_Spaced]]:
     if not left_fits and any(label for _, label in rights):
         return [label for _, label in rights]
     # A square after a full stop ends a proof.
-    return [[] if _text(label[:1]).endswith(".") else label[::-1] for _, label in lefts]
+    return [[] if spell(label[:1]).endswith(".") else label[::-1] for _, label in lefts]
 
 
-def _run(box: BBox, words: list[_Spaced]) -> tuple[float, list[_Spaced]]:
+def _run(box: BBox, words: list[SpacedWord]) -> tuple[float, list[SpacedWord]]:
     """The gap from a box to the first of the words, and those words up to the next wide gap."""
     side = width_of(box)
-    label: list[_Spaced] = []
+    label: list[SpacedWord] = []
     for pair in words:
         gap = -shared_width(pair[0].bbox, label[-1][0].bbox if label else box)
         if gap > (_LABEL_GAP if label else _LABEL_REACH) * side:
@@ -203,24 +205,15 @@ def _run(box: BBox, words: list[_Spaced]) -> tuple[float, list[_Spaced]]:
     return max(first_gap, _APART), label
 
 
-def _distance(line: list[_Spaced], box: BBox, label: list[_Spaced]) -> tuple[int, int]:
+def _distance(line: list[SpacedWord], box: BBox, label: list[SpacedWord]) -> tuple[int, int]:
     """A box belongs to the line that holds it, or else to the line of its label."""
     extent = union(word.bbox for word, _ in line)
     holds = 2 * shared_width(extent, box) > width_of(box)
     return not holds, -shared_width(extent, union(word.bbox for word, _ in label))
 
 
-def _insert_symbol(line: list[_Spaced], square: Square) -> list[_Spaced]:
+def _insert_symbol(line: list[SpacedWord], square: Square) -> list[SpacedWord]:
     symbol = Word(TICKED if square.marked else EMPTY, square.bbox, 1.0)
     at = sum(word.bbox[0] + word.bbox[2] < square.bbox[0] + square.bbox[2] for word, _ in line)
     before = [*line[: at - 1], (line[at - 1][0], " ")] if at else []
     return [*before, (symbol, " "), *line[at:]]
-
-
-def _text(words: list[_Spaced]) -> str:
-    return "".join(word.text + space for word, space in words).strip()
-
-
-def _rebuild(line: Line, spaced: list[_Spaced]) -> Line:
-    words = [word for word, _ in spaced]
-    return Line(_text(spaced), union(word.bbox for word in words), line.confidence, words)

@@ -4,16 +4,21 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from appliance.text.doubt import Doubt
+
 BLANK = 0
 LIKELY_SPACE = 0.15
 POSSIBLE_DIGIT = 0.05
-RINGS, LONE_RING = {"0", "O", "o"}, 0.9
+RINGS = {"0", "O", "o"}
 SURE_GAP = 0.9  # a less likely space between digits may part one number, or be its point
 DASHES = "-‐‑–—−"
+RETRY_LEAD = 0.05  # a retry sees more of the line, so it wins a near tie
+DOUBLED_POINT = re.compile(r"\d[.,]{2}\d")  # one point that two of the reader's steps both saw
 _GAP_IN_DIGITS = re.compile(r"(?<=\d) +(?=\d)")
 _DIGIT_PAIR = re.compile(r"\d(?=\d)")
 _DOUBLED_DEGREE = re.compile("°℃")  # both classes fire for one sign
@@ -25,25 +30,42 @@ class Reading:
     text: str
     centres: NDArray[np.float64]  # of each character, as a fraction of the line's length
     probabilities: NDArray[np.float32]  # of each character
+    doubts: NDArray[np.int64]  # of each character, as `Doubt` flags
 
     @classmethod
-    def empty(cls) -> "Reading":
-        return cls("", np.empty(0), np.empty(0, np.float32))
+    def of(cls, character: str, centre: float, probability: float) -> "Reading":
+        return cls(character, np.array([centre]), np.array([probability], "f"), np.zeros(1, int))
 
     @classmethod
-    def joined(cls, parts: list["Reading"]) -> "Reading":
-        return cls(
-            "".join(part.text for part in parts),
-            np.concatenate([part.centres for part in parts]),
-            np.concatenate([part.probabilities for part in parts]),
-        )
+    def join(cls, parts: list["Reading"]) -> "Reading":
+        arrays = zip(*(part._arrays for part in parts), strict=True)
+        return cls("".join(part.text for part in parts), *map(np.concatenate, arrays))
 
     def __getitem__(self, span: slice) -> "Reading":
-        return Reading(self.text[span], self.centres[span], self.probabilities[span])
+        return Reading(self.text[span], *(array[span] for array in self._arrays))
+
+    @property
+    def _arrays(self) -> tuple[NDArray[Any], ...]:
+        return self.centres, self.probabilities, self.doubts
 
     @cached_property
     def confidence(self) -> float:
         return float(self.probabilities.sum()) / len(self.text) if self.text else 0.0
+
+    @property
+    def merit(self) -> float:
+        """Confidence, and a little for length: leaving characters out is a cheap way to be sure."""
+        return self.confidence * (1 - 0.3 / (1 + len(self.text)))
+
+
+def reads_better(retry: Reading, first: Reading, lead: float = RETRY_LEAD) -> bool:
+    """Which of two readings of the same ink stands. With no `lead`, neither is favoured."""
+    if lead and first.text.replace(" ", "") == retry.text.replace(" ", ""):
+        return len(retry.text) >= len(first.text)  # the model drops spaces, and adds few
+    doubled = [len(DOUBLED_POINT.findall(reading.text)) for reading in (first, retry)]
+    if retry.text and doubled[0] != doubled[1]:
+        return doubled[1] < doubled[0]
+    return retry.merit > first.merit - lead
 
 
 @dataclass(frozen=True)
@@ -83,7 +105,7 @@ class Alphabet:
         starts = np.flatnonzero((classes != before) & (classes != BLANK))
         ends = np.flatnonzero((classes != after) & (classes != BLANK)) + 1
         if not len(starts):
-            return Reading.empty()
+            return Reading.of(" ", 0, 0)[:0]
         certainty = chance + rival_chance * self._harmless(classes, rivals)
         # A blank that may hide a point or a sign counts against the characters on both sides.
         from_here = np.minimum.reduceat(certainty, starts)
@@ -101,14 +123,15 @@ class Alphabet:
         if joins := [found.start() for found in _DIGIT_PAIR.finditer(text)]:
             spaces = np.maximum.reduceat(rival_chance * (rivals == self._space), starts)
             probabilities[joins] -= spaces[joins]  # it may be two numbers
-        _weigh_digits(text, characters, probabilities, peak)
+        doubts = _weigh_digits(text, characters, probabilities, peak)
         for found in _DOUBLED_DEGREE.finditer(text):
             characters[found.end() - 1] = "C"
         kept = [n for n, c in enumerate(characters) if c != " " or (n and characters[n - 1] != " ")]
         if kept and characters[kept[-1]] == " ":
             kept.pop()
         centres = (starts + ends)[kept] / (2 * len(classes))
-        return Reading("".join([characters[n] for n in kept]), centres, probabilities[kept])
+        spelt = "".join([characters[n] for n in kept])
+        return Reading(spelt, centres, probabilities[kept], doubts[kept])
 
     def _harmless(self, classes: NDArray[np.int64], rivals: NDArray[np.int64]) -> NDArray[np.bool_]:
         """Doubt about a character's first or last step, or a dash's length, changes nothing."""
@@ -127,23 +150,23 @@ def _weigh_digits(
     characters: list[str],
     probabilities: NDArray[np.float32],
     peak: Callable[[int], tuple[float, str, float]],
-) -> None:
-    """Settle or mark, in place, what would change a number: 1O.5, a lone O, 25 8 for 25.8."""
+) -> NDArray[np.int64]:
+    """Mend in place what would change a number, as in 1O.5, and give each character's doubts."""
+    doubts = np.zeros(len(text), int)
     if text in RINGS:  # only neighbours tell these apart, and zeros stand alone far oftener
         chance, rival, rival_chance = peak(0)
         if rival in RINGS:
-            characters[0], probabilities[0] = (
-                min(text, rival),
-                min(chance + rival_chance, LONE_RING),
-            )
+            characters[0], probabilities[0] = min(text, rival), min(chance + rival_chance, 1)
+            doubts[0] = Doubt.LOOKALIKE if characters[0] == "0" else Doubt.NONE
     for number in _letters_among_digits(text):
         _, rival, rival_chance = peak(number)
         if rival.isdigit() and rival_chance > POSSIBLE_DIGIT:
-            characters[number], probabilities[number] = rival, min(probabilities[number], 0.5)
+            characters[number], probabilities[number] = rival, rival_chance
+            doubts[number] |= Doubt.LOOKALIKE
     for gap in _GAP_IN_DIGITS.finditer(text):
         if max(peak(number)[0] for number in range(*gap.span())) < SURE_GAP:
-            beside = [gap.start() - 1, gap.end()]
-            probabilities[beside] = np.minimum(probabilities[beside], SURE_GAP)
+            doubts[[gap.start() - 1, gap.end()]] |= Doubt.UNSURE_GAP
+    return doubts
 
 
 def _letters_among_digits(text: str) -> list[int]:

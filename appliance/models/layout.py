@@ -2,9 +2,10 @@
 
 PyMuPDF's own entry point wants a PDF page and spends most of its time on things that we do not
 use. So its two networks and their feature code are called directly, which is why its version is
-pinned. This step is replaceable: `look_at` and `analyse` are all that the engine knows of it.
+pinned. This step is replaceable: `begin` is all that the engine knows of it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import pymupdf
 from numpy.typing import NDArray
 
 from appliance.document import BlockType, Line
+from appliance.executor import aside
 from appliance.geometry.boxes import Boxes, boxes_of
 from appliance.models.typography import Typography
 from appliance.pixels import Pixels
@@ -61,6 +63,9 @@ class Analysis:
     pictures: NDArray[np.bool_]  # (SIDE, SIDE) over the page
 
 
+Analyser = Callable[[list[Line]], Analysis]
+
+
 class LayoutModel:
     def __init__(self) -> None:
         outputs = [*FEATURE_MAPS, "logits"]
@@ -68,6 +73,11 @@ class LayoutModel:
         self._graph = OnnxRuntimeGraph(NETWORKS / f"{GRAPH_NETWORK}.onnx", GRAPH_THREADS, "within")
         settings = msgspec.yaml.decode((NETWORKS / f"{GRAPH_NETWORK}.yaml").read_bytes())
         self._typography = Typography(settings["data"]["rf_names"])
+
+    def begin(self, grey: Pixels, size: tuple[int, int]) -> Analyser:
+        """Start the image network on another core, and give the step that analyses the lines."""
+        encoding = aside(self.encode_image, grey)
+        return lambda lines: self.analyse(encoding.result(), size, lines)
 
     def encode_image(self, grey: Pixels) -> PageMaps:
         """The image network's part, which needs no lines. `grey` shows the page at any scale."""

@@ -48,8 +48,8 @@ class Models:
         return self._once("reader", Reader)
 
     @property
-    def table(self) -> TableModel:
-        return self._once("table", TableModel)
+    def table(self) -> TableModel | None:
+        return self._once("table", TableModel) if self.has("table") else None
 
     @property
     def layout(self) -> "LayoutModel":
@@ -86,7 +86,7 @@ class Models:
         self.detector.warm_up()
         self.reader.read_images([np.zeros((self.reader.height, 8), np.uint8)])
         self.layout.encode_image(np.zeros((8, 8), np.uint8))
-        if self.has("table"):
+        if self.table:
             self.table.warm_up()
 
     def _once(self, name: str, load: Callable[[Backend], Model]) -> Model:

@@ -1,13 +1,13 @@
 """Chinese set in columns: its glyphs stood up in a row, as the reader knows them best."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from appliance.geometry.line_polygon import LinePolygon
-from appliance.models.ctc import Reading
+from appliance.models.ctc import Reading, reads_better
 from appliance.models.reader import Reader
 from appliance.pixels import Pixels, to_grey
 
@@ -57,12 +57,12 @@ def read_columns(
     best = []
     for squares, before in zip(cut, first, strict=True):
         after = next(readings) if squares.images else before
-        if after is before or after.confidence < before.confidence - 0.05:
+        if after is before or not reads_better(after, before):
             best.append(before)
             continue
         count = len(squares.centres)
         centres = np.interp(after.centres * count - 0.5, np.arange(count), squares.centres)
-        best.append(Reading(after.text, centres, after.probabilities))
+        best.append(replace(after, centres=centres))
     return best
 
 

@@ -1,38 +1,30 @@
 """Read a page's polygons into lines and words."""
 
-import re
-from bisect import bisect
-from itertools import pairwise
-from statistics import median
+from functools import reduce
+from itertools import islice
+from operator import or_
 
 import numpy as np
-from rapidfuzz import fuzz
 
 from appliance.document import Line, Word
-from appliance.geometry.boxes import Boxes, centred_in, share_inside, union
+from appliance.geometry.boxes import Boxes, centred_in, union
 from appliance.geometry.line_polygon import LinePolygon
 from appliance.models.ctc import Reading
 from appliance.models.reader import Reader
 from appliance.models.vertical_glyphs import read_columns
 from appliance.ocr.recognition import recognise
 from appliance.preprocess.page_image import PageImage
-from appliance.preprocess.show_through import FAINT
+from appliance.preprocess.text_detection import FAINT
+from appliance.text.doubt import Doubt, ReadWord
 from appliance.text.script import WORD, chinese_share, is_wide
 
 # Below this mean, what the detector found is a smudge or a piece of a picture.
 LEAST_CONFIDENCE, LEAST_FOR_ONE = 0.5, 0.65
-# A number with a character less sure than this is marked for a person to check.
-DOUBTFUL_DIGIT = 0.95
-# In print this many pixels high a point is one pixel, so digits without one must be surer still.
-TINY_HEIGHT, DOUBTFUL_TINY_DIGITS = 12, 0.995
 # In polygon heights: the margin that the detector leaves at each end of a line.
 END_MARGIN = 0.25
 # In polygon heights: characters this far apart have a space between them, whatever the model says.
 SURE_SPACE = 1.3
 DASH_CONFIDENCE = 0.9
-REPEATED = 0.85  # the share of its box and of its text that a repeat has in common with a line
-_DIGIT = re.compile(r"\d")
-_BARE_DIGITS = re.compile(r"\W?\d{2,}\W?")
 
 
 def read_lines(reader: Reader, image: PageImage, polygons: list[LinePolygon]) -> list[Line]:
@@ -58,6 +50,14 @@ def read_each(reader: Reader, image: PageImage, polygons: list[LinePolygon]) -> 
     ]
 
 
+def read_pieces(
+    reader: Reader, image: PageImage, cuts: list[list[LinePolygon]]
+) -> list[list[Line]]:
+    """For each line that was cut into polygons, the pieces that hold text. All are one batch."""
+    pieces = iter(read_each(reader, image, [polygon for cut in cuts for polygon in cut]))
+    return [list(filter(None, islice(pieces, len(cut)))) for cut in cuts]
+
+
 def _by_shape(image: PageImage, polygon: LinePolygon, reading: Reading) -> Reading:
     """Enlarged to a line's height, a lone dash may read as 1, and a punched hole as 0."""
     components = image.ink.components[centred_in(image.ink.components, polygon.box)]
@@ -69,11 +69,11 @@ def _by_shape(image: PageImage, polygon: LinePolygon, reading: Reading) -> Readi
     width, height = components[0, 2:] - components[0, :2]
     if width > 1.8 * height and _is_alone_in_its_columns(image, components[0], polygon):
         dash = "—" if width > 1.2 * image.ink.glyph_size else "-"
-        return Reading(dash, np.array([0.5]), np.array([DASH_CONFIDENCE], np.float32))
+        return Reading.of(dash, 0.5, DASH_CONFIDENCE)
     is_disc = (
         height < 1.2 * width and image.ink.mask[image.ink.within(components[0])].mean() > 0.75 * 255
     )
-    return Reading.empty() if is_disc and reading.text in "0Oo8" else reading
+    return reading[:0] if is_disc and reading.text in "0Oo8" else reading
 
 
 def _is_alone_in_its_columns(image: PageImage, component: Boxes, polygon: LinePolygon) -> bool:
@@ -97,7 +97,9 @@ def _is_text(image: PageImage, polygon: LinePolygon, reading: Reading) -> bool:
 
 def _line(polygon: LinePolygon, reading: Reading) -> Line:
     height = polygon.height / polygon.length  # like the centres, as a fraction of the length
-    text, centres, chances = _insert_spaces(reading, height)
+    reading = _insert_spaces(reading, height)
+    text, centres = reading.text, reading.centres.tolist()
+    chances, doubts = reading.probabilities.tolist(), reading.doubts.tolist()
     pitch = (centres[-1] - centres[0]) / (len(text) - 1) if len(text) > 3 else 0.5 * height
     spans = [found.span() for found in WORD.finditer(text)]
     edges: list[float] = []
@@ -111,39 +113,20 @@ def _line(polygon: LinePolygon, reading: Reading) -> Line:
     edges[-1] = max(edges[-1], min(edges[-1] + 0.3 * height, 1 - END_MARGIN * height))
     corners = polygon.points_at(np.array(edges)).reshape(-1, 4, 2).round().astype(int)
     lows, highs = corners.min(axis=1).tolist(), corners.max(axis=1).tolist()
-    words = []
+    words: list[Word] = []
     for (start, end), (x0, y0), (x1, y1) in zip(spans, lows, highs, strict=True):
-        word, least = text[start:end], min(chances[start:end])
-        bare = polygon.height < TINY_HEIGHT and _BARE_DIGITS.fullmatch(word)
-        doubtful = least < (DOUBTFUL_TINY_DIGITS if bare else DOUBTFUL_DIGIT) and bool(
-            _DIGIT.search(word)
-        )
-        words.append(Word(word, (x0, y0, x1, y1), round(least, 3), doubtful))
+        least, doubt = round(min(chances[start:end]), 3), Doubt(reduce(or_, doubts[start:end]))
+        words.append(ReadWord(text[start:end], (x0, y0, x1, y1), least, doubts=doubt))
     return Line(text, union(word.bbox for word in words), round(reading.confidence, 3), words)
 
 
-def _insert_spaces(reading: Reading, height: float) -> tuple[str, list[float], list[float]]:
-    text, centres, chances = reading.text, reading.centres.tolist(), reading.probabilities.tolist()
-    steps = [after - before for before, after in pairwise(centres)]
-    if max(steps, default=0) > SURE_SPACE * height:
-        least = max(SURE_SPACE * height, 2 * median(steps))
-        for place in range(len(steps), 0, -1):
-            if steps[place - 1] > least and " " not in text[place - 1 : place + 1]:
-                text = f"{text[:place]} {text[place:]}"
-                centres.insert(place, centres[place] - steps[place - 1] / 2)
-                chances.insert(place, 1.0)
-    return text, centres, chances
-
-
-def drop_duplicates(lines: list[Line]) -> list[Line]:
-    """Light type on a dark band can be detected twice: by itself, and with its band."""
-    downwards = sorted(lines, key=lambda line: line.bbox[1])
-    tops = [line.bbox[1] for line in downwards]
-    repeats = {
-        id(inner)
-        for place, outer in enumerate(downwards)
-        for inner in downwards[place + 1 : bisect(tops, (outer.bbox[1] + outer.bbox[3]) / 2)]
-        if share_inside(inner.bbox, outer.bbox) > REPEATED
-        and fuzz.ratio(inner.text, outer.text) > 100 * REPEATED
-    }
-    return [line for line in lines if id(line) not in repeats]
+def _insert_spaces(reading: Reading, height: float) -> Reading:
+    steps = np.diff(reading.centres)
+    if steps.max(initial=0) <= SURE_SPACE * height:
+        return reading
+    wide = np.flatnonzero(steps > max(SURE_SPACE * height, 2 * float(np.median(steps)))) + 1
+    for place in wide[::-1]:
+        if " " not in reading.text[place - 1 : place + 1]:
+            space = Reading.of(" ", reading.centres[place] - steps[place - 1] / 2, 1.0)
+            reading = Reading.join([reading[:place], space, reading[place:]])
+    return reading

@@ -1,9 +1,11 @@
 """Ink that no line accounts for: read it if it is writing, and say so if it cannot be read."""
 
 import re
+from bisect import bisect
 
 import cv2
 import numpy as np
+from rapidfuzz import fuzz
 
 from appliance.document import BBox, Block, Line
 from appliance.geometry.boxes import (
@@ -22,11 +24,13 @@ from appliance.geometry.line_polygon import LinePolygon
 from appliance.imaging.morphology import closed
 from appliance.imaging.ruling_lines import RulingLines, piece_boxes
 from appliance.models.ctc import Reading
-from appliance.models.loader import Models
+from appliance.models.detector import Detector
 from appliance.models.reader import Reader
 from appliance.ocr.lines import read_each, read_lines
 from appliance.pixels import Pixels
 from appliance.preprocess.page_image import PageImage
+from appliance.preprocess.text_detection import detect_within
+from appliance.text.doubt import doubts_of
 from appliance.text.rows import line_height
 
 # What the detector passed over is mostly dirt, so the reader has to be this sure of it.
@@ -42,6 +46,7 @@ LEAST_HEIGHT, MOST_HEIGHT, LETTER_GAP = 0.45, 1.6, 0.7
 UNREAD_LENGTH = 3
 # Where the detector saw a line too, it may be as short as an amount.
 UNREAD_DETECTED_LENGTH = 1.2
+REPEATED = 0.85  # the share of its box and of its text that a repeat has in common with a line
 # A speck or a piece of a ruling line is easily taken for punctuation, or for an exception.
 _WRITING = re.compile(r"[^\W_1Ili一丨oO0口]|\d\d")
 
@@ -77,7 +82,7 @@ def read_missed_text(reader: Reader, image: PageImage, missed: Boxes, height: fl
     found = read_each(
         reader, image, [polygon for polygon, reading in first if _is_writing(reading)]
     )
-    return [line for line in found if line and _is_writing(line)]
+    return [x for x in found if x and _is_writing(x) and not any(map(doubts_of, x.words))]
 
 
 def _is_writing(read: Reading | Line) -> bool:
@@ -85,7 +90,7 @@ def _is_writing(read: Reading | Line) -> bool:
 
 
 def read_inverted_text(
-    models: Models, image: PageImage, lines: list[Line], height: float
+    detector: Detector, reader: Reader, image: PageImage, lines: list[Line], height: float
 ) -> list[Line]:
     """Light type on a dark, halftoned band can pass for texture. Look at such bands in negative."""
     sizes = (image.ink.components[:, 2:] - image.ink.components[:, :2]) / height
@@ -97,10 +102,8 @@ def read_inverted_text(
             negative: Pixels = np.asarray(
                 cv2.GaussianBlur(255 - image.pixels[window(band)], (0, 0), height / 25)
             )
-            polygons += [
-                LinePolygon(polygon.points + band[:2]) for polygon in models.detector.find(negative)
-            ]
-    return read_lines(models.reader, image, polygons)
+            polygons += detect_within(detector, negative, band[:2])
+    return read_lines(reader, image, polygons)
 
 
 def polygon_round(ink: BBox, height: float) -> LinePolygon:
@@ -160,3 +163,17 @@ def flag_unread_page(image: PageImage) -> list[Block]:
     if (glyphs[:, 2:] - glyphs[:, :2]).prod(axis=1).sum() < DIRT * np.prod(image.frame.size):
         return []
     return [Block("figure", union(map(rounded, glyphs)), "", 0.0, review=["unread_ink"])]
+
+
+def drop_duplicates(lines: list[Line]) -> list[Line]:
+    """Light type on a dark band can be detected twice: by itself, and with its band."""
+    downwards = sorted(lines, key=lambda line: line.bbox[1])
+    tops = [line.bbox[1] for line in downwards]
+    repeats = {
+        id(inner)
+        for place, outer in enumerate(downwards)
+        for inner in downwards[place + 1 : bisect(tops, (outer.bbox[1] + outer.bbox[3]) / 2)]
+        if share_inside(inner.bbox, outer.bbox) > REPEATED
+        and fuzz.ratio(inner.text, outer.text) > 100 * REPEATED
+    }
+    return [line for line in lines if id(line) not in repeats]

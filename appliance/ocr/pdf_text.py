@@ -17,12 +17,13 @@ from appliance.geometry.boxes import (
     window,
 )
 from appliance.geometry.line_polygon import LinePolygon
-from appliance.geometry.transform import move_lines
+from appliance.geometry.transform import move_parts
 from appliance.intake.scan import Scan
-from appliance.models.loader import Models
+from appliance.models.detector import Detector
 from appliance.models.reader import Reader
 from appliance.ocr.lines import read_lines
 from appliance.preprocess.page_image import PageImage
+from appliance.preprocess.text_detection import detect_within
 from appliance.text.spacing import split_line
 
 SAMPLES = 8
@@ -32,17 +33,19 @@ MOST_DIFFERENT = 0.08
 SURE = 0.98
 
 
-def embedded_text(models: Models, scan: Scan) -> tuple[PageImage, list[Line]] | None:
+def embedded_text(
+    detector: Detector, reader: Reader, scan: Scan
+) -> tuple[PageImage, list[Line]] | None:
     """The upright image and all its lines, those inside pictures read from the pixels."""
     if not scan.embedded_lines:
         return None
     image = PageImage.of(scan.pixels).turned_by(scan.embedded_turn)
-    lines = move_lines(scan.embedded_lines, image.frame.from_scan)
-    if not _agrees(models.reader, image, lines):
+    lines = move_parts(scan.embedded_lines, image.frame.from_scan)
+    if not _agrees(reader, image, lines):
         return None
     own = boxes_of(lines)
     polygons = []
-    for picture in move_lines(
+    for picture in move_parts(
         [Line("", box, 1, []) for box in scan.picture_boxes], image.frame.from_scan
     ):
         box = grown(picture.bbox, 8)
@@ -51,15 +54,14 @@ def embedded_text(models: Models, scan: Scan) -> tuple[PageImage, list[Line]] | 
             or not image.pixels[window(box)].size
         ):
             continue
-        for found in models.detector.find(image.pixels[window(box)]):
-            polygon = LinePolygon(found.points + box[:2])
+        for polygon in detect_within(detector, image.pixels[window(box)], box[:2]):
             covered = centred_in(own, polygon.box).any() or any(
                 share_inside(rounded(polygon.box), line.bbox) > 0.5 for line in lines
             )
             if not covered:
                 polygons.append(polygon)
                 own = np.vstack([own, polygon.box])
-    return image, lines + read_lines(models.reader, image, polygons)
+    return image, lines + read_lines(reader, image, polygons)
 
 
 def _agrees(reader: Reader, image: PageImage, lines: list[Line]) -> bool:

@@ -1,34 +1,34 @@
-"""A first pass at every polygon, and a retry, differently framed, at the words in doubt."""
+"""Text recognition: a first pass at every polygon, and a retry of the words in doubt."""
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from appliance.geometry.line_polygon import LinePolygon
-from appliance.models.ctc import Reading
+from appliance.models.ctc import DOUBLED_POINT, Reading, reads_better
 from appliance.models.reader import SQUEEZE, Reader
 from appliance.ocr.context_crop import ContextCrop
 from appliance.ocr.retry_span import RetrySpan, find_retry_spans, splice_retries
 from appliance.preprocess.page_image import PageImage
+from appliance.text.doubt import Doubt
+from appliance.text.numbers import NUMBER
 
 # Print under this many pixels high has no detail to spare.
 COARSE_HEIGHT, COARSE_SQUEEZE = 15, 0.8
 # A word, or a number, with a character less sure than this is read again in full.
 WORD_AGAIN, NUMBER_AGAIN = 0.8, 0.98
-# The retry has more margin, so that it errs otherwise, and it wins a near tie.
-RETRY_MARGIN, RETRY_LEAD = 0.08, 0.05
-DISPUTED = 0.9
+# The retry has more margin, so that it errs otherwise.
+RETRY_MARGIN = 0.08
 SURE_IN_CONTEXT = 0.65  # and then it beats a first pass at the character alone, however sure
 # In polygon heights. Equal digits need one step of the reader between them, a sixth of a height.
 LEAST_PITCH, ROOMY_PITCH = 0.3, 0.46
 _REPEATING_DIGITS = re.compile(r"\d*(\d)\1\d*")
-_FIGURES = re.compile(r"(?:(?<!\d)-)?\d(?:[\d.,]*\d)?")
 # A first pass can be sure of this and have run two numbers together, such as a date and a time.
 _LONG_FIGURES = re.compile(r"(?:\d[-/.:]?){11,}")
-_DOUBLED_POINT = re.compile(r"\d[.,]{2}\d")  # one point that two of the reader's steps both saw
 
 
 def recognise(
@@ -49,12 +49,12 @@ def recognise(
         if abs(span.polygon.direction - polygons[number].direction) < 30:
             best = _settle(span.reading, span.own_part(second), bool(span.context))
             settled[number].append((span, best))
-        elif number not in turned or _merit(second) > _merit(turned[number][1]):
+        elif number not in turned or reads_better(second, turned[number][1], lead=0):
             turned[number] = span.polygon, second
     for number, changes in settled.items():
         readings[number] = splice_retries(readings[number], changes)
     for number, (way, second) in turned.items():
-        if _merit(second) > _merit(readings[number]):
+        if reads_better(second, readings[number], lead=0):
             polygons[number], readings[number] = way, second
     return polygons, readings
 
@@ -92,12 +92,12 @@ def _in_doubt(polygon: LinePolygon, reading: Reading, context: ContextCrop) -> l
 
 def _unsure_characters(polygon: LinePolygon, reading: Reading) -> NDArray[np.bool_]:
     unsure = reading.probabilities < WORD_AGAIN
-    for found in _FIGURES.finditer(reading.text):
+    for found in NUMBER.finditer(reading.text):
         number = reading[found.start() : found.end()]
         crowded = _digit_pitch(polygon, number) * _squeeze(polygon) < LEAST_PITCH
-        if crowded or number.probabilities.min() < NUMBER_AGAIN:
+        if crowded or number.doubts.any() or number.probabilities.min() < NUMBER_AGAIN:
             unsure[found.start() : found.end()] = True
-    for found in chain(_LONG_FIGURES.finditer(reading.text), _DOUBLED_POINT.finditer(reading.text)):
+    for found in chain(_LONG_FIGURES.finditer(reading.text), DOUBLED_POINT.finditer(reading.text)):
         unsure[found.start() : found.end()] = True
     return unsure
 
@@ -115,27 +115,12 @@ def _stretch(polygon: LinePolygon, reading: Reading) -> float:
     return 1.0 if pitch == np.inf else min(max(ROOMY_PITCH / pitch, least), 2)
 
 
-def _settle(first: Reading, second: Reading, in_context: bool = False) -> Reading:
-    """A number on which two passes disagree is doubtful, however sure the better one is."""
-    sure = in_context and len(second.text) == 1 and second.confidence > SURE_IN_CONTEXT
-    better, other = (second, first) if sure or _second_wins(first, second) else (first, second)
-    probabilities = better.probabilities.copy()
-    for number in _FIGURES.finditer(better.text):
-        if number[0] not in _FIGURES.findall(other.text):
-            place = slice(*number.span())
-            probabilities[place] = np.minimum(probabilities[place], DISPUTED)
-    return Reading(better.text, better.centres, probabilities)
-
-
-def _second_wins(first: Reading, second: Reading) -> bool:
-    if first.text.replace(" ", "") == second.text.replace(" ", ""):
-        return len(second.text) >= len(first.text)  # the model drops spaces, and adds few
-    doubled = [len(_DOUBLED_POINT.findall(reading.text)) for reading in (first, second)]
-    if second.text and doubled[0] != doubled[1]:
-        return doubled[1] < doubled[0]
-    return _merit(second) > _merit(first) - RETRY_LEAD
-
-
-def _merit(reading: Reading) -> float:
-    """Confidence, with a little for length: leaving characters out is an easy way to be sure."""
-    return reading.confidence * (1 - 0.3 / (1 + len(reading.text)))
+def _settle(first: Reading, retry: Reading, in_context: bool = False) -> Reading:
+    """A number on which two passes disagree is in doubt, however sure the better one is."""
+    sure = in_context and len(retry.text) == 1 and retry.confidence > SURE_IN_CONTEXT
+    better, other = (retry, first) if sure or reads_better(retry, first) else (first, retry)
+    doubts = better.doubts.copy()
+    for number in NUMBER.finditer(better.text):
+        if number[0] not in NUMBER.findall(other.text):
+            doubts[slice(*number.span())] |= Doubt.PASSES_DISAGREE
+    return replace(better, doubts=doubts)

@@ -1,6 +1,6 @@
 """Some words cut out of a line to be read again, and their new reading put back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -33,9 +33,7 @@ class RetrySpan:
     def own_part(self, reading: Reading) -> Reading:
         """A reading of the polygon, without the context, and with centres along the line."""
         start, end = self.outer
-        placed = Reading(
-            reading.text, start + reading.centres * (end - start), reading.probabilities
-        )
+        placed = replace(reading, centres=start + reading.centres * (end - start))
         own = placed[slice(*np.searchsorted(placed.centres, self.inner))]
         return own[len(own.text) - len(own.text.lstrip()) : len(own.text.rstrip())]
 
@@ -73,4 +71,4 @@ def splice_retries(line: Reading, changes: list[tuple[RetrySpan, Reading]]) -> R
     for span, reading in changes:
         parts += line[place : span.characters.start], reading
         place = span.characters.stop
-    return Reading.joined([*parts, line[place:]])
+    return Reading.join([*parts, line[place:]])

@@ -2,11 +2,14 @@
 
 import cv2
 import numpy as np
+from msgspec.structs import replace
 
 from appliance.document import Line, Word
 from appliance.geometry.boxes import Boxes, centred_in, height_of, rounded, union, width_of, window
 from appliance.pixels import Pixels
 from appliance.preprocess.page_image import PageImage
+from appliance.text.doubt import Doubt, raise_doubt
+from appliance.text.spacing import rewrite_line
 
 # In line heights: a bullet's size, and how far in front of its line it may stand.
 LEAST_BULLET, MOST_BULLET, BULLET_REACH = 0.18, 0.6, 2.2
@@ -37,10 +40,8 @@ def _attach_leading_mark(image: PageImage, line: Line, loose: Boxes) -> Line:
     whole, place = union([mark, line.bbox]), (mark[0], y0, mark[2], y1)
     if solid and 1.8 * high < wide and LEAST_BULLET < wide < 0.8:
         if first.text[0].isdigit() and x0 - mark[2] < SIGN_REACH * height:
-            signed = Word(
-                f"-{first.text}", union([place, first.bbox]), min(first.confidence, 0.8), True
-            )
-            return Line(f"-{line.text}", whole, line.confidence, [signed, *others])
+            signed = replace(first, text=f"-{first.text}", bbox=union([place, first.bbox]))
+            return rewrite_line(line, [raise_doubt(signed, Doubt.SIGN_FROM_INK), *others])
     elif (
         solid
         and LEAST_BULLET < high < MOST_BULLET
@@ -51,25 +52,22 @@ def _attach_leading_mark(image: PageImage, line: Line, loose: Boxes) -> Line:
     return line
 
 
-def mend_small_capitals(image: PageImage, lines: list[Line]) -> None:
+def mend_small_capitals(image: PageImage, lines: list[Line]) -> list[Line]:
     """The reader gives capitals, or a jumble of cases, for a name set in small capitals."""
-    for line in lines:
-        for word in line.words:
-            letters = word.text.strip(".,;:")
-            if (
-                len(letters) < 3
-                or letters[0] in "JQ"
-                or not letters.isalpha()
-                or sum(map(str.isupper, letters)) < max(2, len(letters) - 2)
-            ):
-                continue
-            reach = np.array(word.bbox) - [0.25 * height_of(word.bbox), 0, 0, 0]
-            components = image.ink.components[centred_in(image.ink.components, reach)]
-            heights = (components[:, 3] - components[:, 1])[np.argsort(components[:, 0])]
-            heights = heights[heights > 0.55 * heights.max(initial=0)]
-            if len(heights) > 2 and heights[0] > INITIAL * np.percentile(heights[1:], 75):
-                line.text = line.text.replace(word.text, word.text.capitalize(), 1)
-                word.text = word.text.capitalize()
+
+    def mend(word: Word) -> Word:
+        letters = word.text.strip(".,;:")
+        mostly_upper = sum(map(str.isupper, letters)) >= max(2, len(letters) - 2)
+        if len(letters) < 3 or letters[0] in "JQ" or not letters.isalpha() or not mostly_upper:
+            return word
+        reach = np.array(word.bbox) - [0.25 * height_of(word.bbox), 0, 0, 0]
+        components = image.ink.components[centred_in(image.ink.components, reach)]
+        heights = (components[:, 3] - components[:, 1])[np.argsort(components[:, 0])]
+        heights = heights[heights > 0.55 * heights.max(initial=0)]
+        has_initial = len(heights) > 2 and heights[0] > INITIAL * np.percentile(heights[1:], 75)
+        return replace(word, text=word.text.capitalize()) if has_initial else word
+
+    return [rewrite_line(line, list(map(mend, line.words))) for line in lines]
 
 
 def stroke_weight(image: PageImage, lines: list[Line]) -> float:

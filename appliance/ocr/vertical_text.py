@@ -1,45 +1,40 @@
 """Characters under each other on a level page: one turned line, or a column of figures."""
 
-from itertools import islice
-
 import numpy as np
 
 from appliance.document import BBox, Line
 from appliance.geometry.boxes import boxes_of, height_of, runs_in, union, width_of
 from appliance.geometry.line_polygon import LinePolygon
 from appliance.models.reader import Reader
-from appliance.ocr.lines import read_each
+from appliance.ocr.lines import read_each, read_lines, read_pieces
 from appliance.preprocess.page_image import PageImage
+from appliance.text.doubt import Doubt, raise_doubt
 from appliance.text.rows import line_height
 from appliance.text.script import chinese_share
+from appliance.text.spacing import rewrite_line
 
 SURE = 0.9
 # Digits that run down a page are a stamped serial number if this many; else perhaps a column.
 SERIAL_LENGTH = 6
 
 
+def read_page_lines(reader: Reader, image: PageImage) -> list[Line]:
+    """The lines of all the image's polygons."""
+    return split_figure_columns(reader, image, read_lines(reader, image, image.polygons))
+
+
 def split_figure_columns(reader: Reader, image: PageImage, lines: list[Line]) -> list[Line]:
     """The detector joins quantities that stand under each other: 1, 4, 4 must not become 144."""
     height = line_height(lines)
-    cuts = [
-        _figure_polygons(image, line, height) if _may_be_column(line, height) else []
-        for line in lines
-    ]
-    readings = iter(
-        read_each(reader, image, [polygon for polygons in cuts for polygon in polygons])
-    )
+    cuts = [_figure_polygons(image, x, height) if _may_be_column(x, height) else [] for x in lines]
     result = []
-    for line, polygons in zip(lines, cuts, strict=True):
-        pieces = [piece for piece in islice(readings, len(polygons)) if piece]
-        upright = len(pieces) > 1 and sum(x.confidence > SURE for x in pieces) > 0.7 * len(polygons)
-        result += pieces if upright else [line]
-        if (
-            len(polygons) > 1
-            and not upright
-            and line.text.isdigit()
-            and len(line.text) < SERIAL_LENGTH
-        ):
-            line.words[0].doubtful = True
+    for line, cut, pieces in zip(lines, cuts, read_pieces(reader, image, cuts), strict=True):
+        if len(pieces) > 1 and sum(piece.confidence > SURE for piece in pieces) > 0.7 * len(cut):
+            result += pieces
+        elif len(cut) > 1 and line.text.isdigit() and len(line.text) < SERIAL_LENGTH:
+            result.append(rewrite_line(line, [raise_doubt(line.words[0], Doubt.STACKED)]))
+        else:
+            result.append(line)
     return result
 
 

@@ -1,4 +1,4 @@
-"""Turn a scan into the frame in which its text reads level, left to right."""
+"""Deskewing: turn a scan into the frame in which its text reads level, left to right."""
 
 from dataclasses import replace
 from typing import cast
@@ -8,7 +8,8 @@ import numpy as np
 from appliance.geometry.frame import corners_of, map_points
 from appliance.imaging.perspective import flat_frame, sheet_corners
 from appliance.imaging.skew import line_direction
-from appliance.models.loader import Models
+from appliance.models.reader import Reader
+from appliance.models.unified.model import UnifiedModel
 from appliance.options import Turn
 from appliance.preprocess.orientation import (
     Orientation,
@@ -16,22 +17,15 @@ from appliance.preprocess.orientation import (
     find_orientation,
     main_direction,
 )
+from appliance.preprocess.orientation_by_ink import find_turn
 from appliance.preprocess.page_image import PageImage
-from appliance.preprocess.show_through import remove_show_through
 
 # Degrees. Resampling a page that is this straight would only blur it.
 STRAIGHT_ENOUGH = 0.15
-# Degrees. Beyond this the detector does better on the straightened page, so it looks again.
-DETECT_AGAIN = 1.5
 
 
-def deskew_by_lines(models: Models, image: PageImage, forced: Turn | None) -> PageImage:
-    """Orient the page with the detector and the reader. The result has the page's polygons."""
-    image = replace(image, polygons=models.detector.find(image.pixels, image.ink))
-    bleached = remove_show_through(models.reader, image.pixels, image.ink, image.polygons)
-    if bleached is not None:
-        image = PageImage.of(bleached)
-        image = replace(image, polygons=models.detector.find(image.pixels, image.ink))
+def deskew_by_lines(reader: Reader, image: PageImage, forced: Turn | None) -> PageImage:
+    """Orient the page by its polygons, and by which way up they can be read."""
     flat = _flatten(image)
     direction = main_direction(flat.polygons)
     if direction is None:
@@ -44,26 +38,19 @@ def deskew_by_lines(models: Models, image: PageImage, forced: Turn | None) -> Pa
             or 0.0
         )
     if forced is None:
-        orientation = find_orientation(models.reader, flat.pixels, flat.polygons, direction)
+        orientation = find_orientation(reader, flat.pixels, flat.polygons, direction)
         turn = 180 * orientation.upside_down - direction
     else:
         orientation, turn = Orientation(legibility=1.0), forced + _beside_quarter(-direction)
-    level = _rotate(replace(flat, orientation=orientation), turn)
-    if flat is image and abs(turn) < DETECT_AGAIN and not orientation.mirrored:
-        return level
-    return replace(level, polygons=models.detector.find(level.pixels, level.ink))
+    return _rotate(replace(flat, orientation=orientation), turn)
 
 
-def deskew_by_ink(models: Models, image: PageImage, forced: Turn | None) -> PageImage:
+def deskew_by_ink(model: UnifiedModel, image: PageImage, forced: Turn | None) -> PageImage:
     """Orient the page where the unified model is the only one that reads."""
-    from appliance.preprocess.orientation_by_model import find_turn
-
     flat = _flatten(image)
     skew = _beside_quarter(-(line_direction(flat.ink) or 0.0))
     turn, sure = (
-        (forced, True)
-        if forced is not None
-        else find_turn(models.unified, _rotate(flat, skew).pixels)
+        (forced, True) if forced is not None else find_turn(model, _rotate(flat, skew).pixels)
     )
     return _rotate(replace(flat, orientation=Orientation(sure=sure)), turn + skew)
 

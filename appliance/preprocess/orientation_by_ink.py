@@ -1,13 +1,29 @@
-"""Signs in the shapes of ink that text is upright."""
+"""Which way up a level page is, in a bundle with no reader: by its ink, and then by the model."""
 
+import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from appliance.geometry.boxes import Boxes
+from appliance.imaging.ink import Ink
+from appliance.models.unified.model import UnifiedModel, UnifiedRequest
 from appliance.options import Turn
+from appliance.pixels import Pixels
 
+TURNS: tuple[Turn, ...] = (0, 90, 180, 270)
+OPPOSITE: dict[Turn, Turn] = {0: 180, 90: 270, 180: 0, 270: 90}
+# Letters have this many times more close neighbours along their line than across it. The parts of
+# Chinese characters lie both ways, so only an alphabet reaches the second figure.
+CLEAR_AXIS, ALPHABET_AXIS = 1.5, 5
+FEWEST_NEIGHBOURS = 10  # fewer show no axis
+# Leads, in standard deviations from a tie: to turn the page at all, to spare the model, to be sure.
+SLIGHT_LEAD, FAIR_LEAD, CLEAR_LEAD = 1.0, 2.0, 3.5
+# The model is shown a square of this many letter heights, and writes this many tokens of it.
+SAMPLE_SIDE, SAMPLE_TOKENS = 24, 48
+SURE_TOKEN = 0.6
 # In glyph sizes, as are all lengths here. Smaller components are punctuation, larger drawings.
 SMALLEST_LETTER, LARGEST_LETTER = 0.65, 8
 LETTER_GAP = 0.4  # within a word
@@ -23,6 +39,87 @@ class Signs:
     ascenders: int  # such pairs that stand on one line, one the taller: fewer hang from one
     stops: int  # small marks at the foot of a letter, to its right
     flush_starts: int  # lines that start where one just above or below does
+
+
+def find_turn(model: UnifiedModel, pixels: Pixels) -> tuple[Turn, bool]:
+    """The clockwise quarter turn that makes the page upright, and whether that is sure."""
+    ink = Ink(pixels)
+    if ink.is_blank:
+        return 0, False
+    components, glyph_size = ink.components * ink.scale, ink.glyph_size * ink.scale
+    signs = {turn: count_signs(components, glyph_size, turn) for turn in TURNS}
+    along, across = sorted(TURNS[:2], key=lambda turn: -signs[turn].neighbours)
+    axis = signs[along].neighbours / max(FEWEST_NEIGHBOURS, signs[across].neighbours)
+    candidates = [along, OPPOSITE[along]] if axis > CLEAR_AXIS else list(TURNS)
+    leads = {turn: _ink_lead(signs[turn], signs[OPPOSITE[turn]]) for turn in candidates}
+    best = max(candidates, key=leads.__getitem__)
+    is_alphabet = signs[along].neighbours > ALPHABET_AXIS * signs[across].neighbours
+    if not is_alphabet and _are_columns(signs[best], signs[OPPOSITE[best]]):
+        # Columns on their side look like an upright page, so what looks upright is left alone.
+        return TURNS[max(0, TURNS.index(best) - 1)], False
+    if leads[best] < FAIR_LEAD or axis <= CLEAR_AXIS:
+        read = _tokens_read(model, _sample(pixels, ink), candidates)
+        for turn in candidates:
+            leads[turn] += _lead(read[turn], max(read[t] for t in candidates if t != turn))
+        best = max(candidates, key=leads.__getitem__)
+    if leads[best] < SLIGHT_LEAD and 0 in candidates:
+        return 0, False
+    return best, leads[best] > CLEAR_LEAD and axis > CLEAR_AXIS
+
+
+def _lead(votes: int, against: int) -> float:
+    return (votes - against) / math.sqrt(votes + against + 1)
+
+
+def _ink_lead(signs: Signs, opposite: Signs) -> float:
+    """Figures are set flush right, so margins may tip the scales and no more."""
+    margins = _lead(signs.flush_starts, opposite.flush_starts)
+    return (
+        _lead(signs.ascenders, opposite.ascenders)
+        + _lead(signs.stops, opposite.stops)
+        + min(max(margins, -FAIR_LEAD), FAIR_LEAD)
+    )
+
+
+def _are_columns(signs: Signs, opposite: Signs) -> bool:
+    """Chinese set in columns, once turned to the right, seems to have ascenders but no stops."""
+    seems_to_ascend = _lead(signs.ascenders, 2 * opposite.ascenders) > FAIR_LEAD
+    return seems_to_ascend and _lead(signs.stops, opposite.stops) < FAIR_LEAD
+
+
+def _sample(pixels: Pixels, ink: Ink) -> Pixels:
+    """The square of the page that holds the most letters."""
+    cell = SAMPLE_SIDE * ink.glyph_size / 5
+    columns, rows = ((ink.glyphs[:, :2] + ink.glyphs[:, 2:]) / 2 / cell).astype(int).T
+    counts = np.zeros((rows.max() + 1, columns.max() + 1), np.float32)
+    np.add.at(counts, (rows, columns), 1)
+    around = cv2.boxFilter(counts, -1, (5, 5), borderType=cv2.BORDER_CONSTANT)
+    side = round(5 * cell)
+    top, left = (
+        int(np.clip((centre - 2) * cell, 0, max(0, length - side)))
+        for centre, length in zip(
+            divmod(around.argmax(), around.shape[1]), pixels.shape, strict=False
+        )
+    )
+    return pixels[top : top + side, left : left + side]
+
+
+def _tokens_read(model: UnifiedModel, sample: Pixels, turns: list[Turn]) -> dict[Turn, int]:
+    """For each turn, the sure tokens that came from the image.
+
+    What the model cannot read it makes up, just as surely, but it does so for white paper too.
+    """
+    views = (np.ascontiguousarray(np.rot90(sample, -turn // 90)) for turn in turns)
+    readings = model.read([UnifiedRequest(view, "text", (1, 1), SAMPLE_TOKENS) for view in views])
+    paper = UnifiedRequest(np.full((1, 1), 255, np.uint8), "text", (1, 1))
+    counts = {}
+    for turn, reading in zip(turns, readings, strict=True):
+        guesses = model.teacher_force(paper, reading.tokens)
+        tokens = zip(reading.tokens, reading.probabilities, guesses, strict=True)
+        counts[turn] = len(
+            {token for token, p, guess in tokens if SURE_TOKEN < p < 1 and token != guess}
+        )
+    return counts
 
 
 def count_signs(components: Boxes, glyph_size: float, turn: Turn) -> Signs:

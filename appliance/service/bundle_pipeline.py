@@ -8,6 +8,7 @@ import cv2
 
 from appliance import fields, pipeline
 from appliance.document import Page, Summary
+from appliance.engines.assembly import choose_engine
 from appliance.intake.files import load_page
 from appliance.models.loader import Models
 from appliance.options import Options
@@ -53,7 +54,7 @@ class BundlePipeline:
 
     def check_options(self, options: Options) -> None:
         fields.check_options(options)
-        pipeline.choose_engine(self.models, options)
+        choose_engine(self.models, options)
 
     def count_pages(self, path: Path, options: Options) -> int:
         return pipeline.count_pages(path, options)

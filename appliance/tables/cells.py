@@ -1,9 +1,10 @@
 """Put every word of a table into its cell, and read again the inked cells that have none."""
 
-from collections import defaultdict
+from collections import Counter
 from itertools import pairwise
 
 import numpy as np
+from msgspec.structs import replace
 
 from appliance.document import BBox, Cell, Line
 from appliance.geometry.boxes import Boxes, boxes_of, height_of, rounded, width_of
@@ -15,13 +16,15 @@ from appliance.ocr.lines import read_each
 from appliance.ocr.missed_text import polygon_round
 from appliance.preprocess.page_image import PageImage
 from appliance.tables.grid import Grid, Span
+from appliance.text.doubt import Doubt, raise_doubt
 from appliance.text.numbers import FIGURE
 from appliance.text.rows import line_height, row_text, text_rows
 from appliance.text.script import is_wide, join_lines
-from appliance.text.spacing import split_line
+from appliance.text.spacing import rewrite_line, split_line
 
 # In line heights: how far the ink of a neighbouring cell or of a border may reach into a cell.
 INSET = 0.15
+RINGS = ("O", "o")
 
 
 def fill_cells(
@@ -56,7 +59,7 @@ def fill_cells(
         elif height_of(ink) > 0.4 * height:
             unread.add(number)
 
-    _mend_lone_zeros(spans, contents)
+    contents = _mend_lone_zeros(spans, contents)
     header_rows = (
         _header_rows(grid, structure)
         if len(structure.rows)
@@ -77,17 +80,22 @@ def fill_cells(
     return cells, lines, bool(unread)
 
 
-def _mend_lone_zeros(spans: list[Span], contents: list[list[Line]]) -> None:
+def _mend_lone_zeros(spans: list[Span], contents: list[list[Line]]) -> list[list[Line]]:
     """By itself, 0 reads as O. Its column settles it."""
-    columns: defaultdict[int, list[Line]] = defaultdict(list)
-    for (top, left, _, _), lines in zip(spans, contents, strict=True):
-        columns[left] += lines if top and len(lines) == 1 else []
-    for lines in columns.values():
-        rings = [line for line in lines if line.text in ("O", "o")]
-        figures = sum(bool(FIGURE.fullmatch(line.text)) for line in lines)
-        for line in rings if 2 * figures > len(lines) - len(rings) else ():
-            line.text = line.words[0].text = "0"
-            line.words[0].doubtful = True
+    lone = [
+        (number, left, lines[0])
+        for number, ((top, left, _, _), lines) in enumerate(zip(spans, contents, strict=True))
+        if top and len(lines) == 1
+    ]
+    lead = Counter[int]()  # of figures over other entries, by column
+    for _, column, line in lone:
+        lead[column] += 0 if line.text in RINGS else 1 if FIGURE.fullmatch(line.text) else -1
+    contents = contents.copy()
+    for number, column, line in lone:
+        if line.text in RINGS and lead[column] > 0:
+            zero = raise_doubt(replace(line.words[0], text="0"), Doubt.LOOKALIKE)
+            contents[number] = [rewrite_line(line, [zero])]
+    return contents
 
 
 def _pieces(phrase: Line, grid: Grid, owner: np.ndarray) -> list[Line]:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from appliance.document import Block, Cell, JoinedTable, Page
 from appliance.geometry.boxes import width_of
+from appliance.text.numbers import AMOUNT
 from appliance.text.table_markup import rows_of, table_html
 
 _FURNITURE = ("header", "footer", "footnote", "comment", "barcode")
@@ -15,7 +16,6 @@ _CONTINUED = ("continued", "cont.", "cont'd", "续")
 # The share of the page's height within which a table must reach its foot to have been cut by it.
 FOOT = 0.35
 SAME_WIDTH = 0.12  # the share by which the widths of two pieces may differ
-_AMOUNT = re.compile(r"\d[.,]\d|[$€£¥￥:：]")
 
 
 def join_tables(pages: list[Page]) -> list[JoinedTable]:
@@ -55,7 +55,7 @@ def _says_continued(block: Block) -> bool:
 
 def _is_page_number(block: Block) -> bool:
     return (
-        not _AMOUNT.search(block.text)  # a total ends its table
+        not (AMOUNT.search(block.text) or re.search("[:：]", block.text))  # a total ends its table
         and len(block.text) < 16
         and block.type == "text"
         and any(map(str.isdigit, block.text))

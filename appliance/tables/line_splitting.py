@@ -1,7 +1,5 @@
 """Cut a table's lines where they run from one cell into the next."""
 
-from itertools import islice
-
 import numpy as np
 
 from appliance.document import Line
@@ -9,7 +7,7 @@ from appliance.geometry.boxes import Boxes
 from appliance.geometry.line_polygon import LinePolygon
 from appliance.imaging.ruling_lines import RulingLines
 from appliance.models.reader import Reader
-from appliance.ocr.lines import read_each
+from appliance.ocr.lines import read_pieces
 from appliance.preprocess.page_image import PageImage
 from appliance.text.spacing import split_line
 
@@ -24,12 +22,8 @@ def phrases_of(
 ) -> list[Line]:
     down = rulings.down[rulings.down[:, 3] - rulings.down[:, 1] > LEAST_BORDER * height]
     cuts = [_between_rulings(image, line, down, height) for line in lines]
-    readings = iter(
-        read_each(reader, image, [polygon for polygons in cuts for polygon in polygons])
-    )
     found = []
-    for line, polygons in zip(lines, cuts, strict=True):
-        pieces = list(filter(None, islice(readings, len(polygons))))
+    for line, polygons, pieces in zip(lines, cuts, read_pieces(reader, image, cuts), strict=True):
         # A cut may lose the ruling line that was taken for a letter, and nothing more.
         kept = sum(len(piece.text.replace(" ", "")) for piece in pieces)
         found += (

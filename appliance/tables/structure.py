@@ -3,13 +3,19 @@
 import re
 from itertools import pairwise
 
+import numpy as np
+
 from appliance.document import Block, Line
-from appliance.geometry.boxes import grown, union, window
-from appliance.imaging.ruling_lines import RulingLines
+from appliance.geometry.boxes import grown, height_of, union, width_of, window
+from appliance.geometry.transform import move_parts
+from appliance.imaging.ruling_lines import RulingLines, find_ruling_lines
 from appliance.layout.region import Region
-from appliance.models.loader import Models
-from appliance.models.table import Structure
+from appliance.models.detector import Detector
+from appliance.models.reader import Reader
+from appliance.models.table import Structure, TableModel
+from appliance.ocr.vertical_text import read_page_lines
 from appliance.preprocess.page_image import PageImage
+from appliance.preprocess.text_detection import detect_text
 from appliance.stages import stage
 from appliance.tables.cells import fill_cells
 from appliance.tables.grid import find_grid
@@ -17,37 +23,64 @@ from appliance.tables.line_splitting import phrases_of
 from appliance.tables.spans import find_spans
 from appliance.text.numbers import FIGURE
 from appliance.text.rows import text_rows
-from appliance.text.table_markup import table_html, table_text
+from appliance.text.table_markup import set_cells
 
 # In line heights: the page round the text that is taken with it, for the outer ruling lines.
 MARGIN = 0.4
+# A region with this many lines running up or down it, and no fewer than its level ones, is turned.
+SIDEWAYS_LINES = 6
 # In one cell, they mean a missed row or column.
 _TWO_AMOUNTS = re.compile(r"(?:\W{0,2}\d[\d,]*[.,]\d+%?(?: |$)){2,}")
 
 
 @stage("tables")
-def read_table(models: Models, image: PageImage, region: Region, rulings: RulingLines) -> Block:
+def read_table(
+    reader: Reader, model: TableModel | None, image: PageImage, region: Region, rulings: RulingLines
+) -> Block:
     height = region.line_height
     box = union([region.bbox, grown(union(line.bbox for line in region.lines), MARGIN * height)])
     box = (*box[:2], min(box[2], image.frame.size[0]), min(box[3], image.frame.size[1]))
     rulings = rulings.within(box)
     structure = Structure.empty()
-    phrases = phrases_of(models.reader, image, region.lines, rulings, height)
-    if models.has("table") and not _is_plain(phrases):
-        structure = models.table.find(image.pixels[window(box)]).moved(*box[:2])
+    phrases = phrases_of(reader, image, region.lines, rulings, height)
+    if model and not _is_plain(phrases):
+        structure = model.find(image.pixels[window(box)]).moved(*box[:2])
     grid = find_grid(box, phrases, structure, rulings, height)
     spans = find_spans(grid, phrases, structure, rulings, height)
-    cells, lines, unread = fill_cells(
-        models.reader, image, grid, spans, phrases, structure, rulings
-    )
-    confidence = sum(cell.confidence for cell in cells) / len(cells)
-    block = Block("table", box, table_text(cells), round(confidence, 3), lines=lines)
-    block.html, block.cells = table_html(cells), cells
+    cells, lines, unread = fill_cells(reader, image, grid, spans, phrases, structure, rulings)
+    block = set_cells(Block("table", box, "", 0.0, lines=lines), cells)
     if unread:
         block.review.append("unread_ink")
     if any(_TWO_AMOUNTS.fullmatch(cell.text) for cell in cells):
         block.review.append("irregular_table")
     return block
+
+
+def read_whole_table(
+    reader: Reader, model: TableModel | None, image: PageImage, lines: list[Line]
+) -> list[Block]:
+    """The image as one table, or nothing if it has no text."""
+    if not lines:
+        return []
+    region = Region("table", lines, (0, 0, *image.frame.size))
+    rulings = find_ruling_lines(image.ink, region.line_height)
+    return [read_table(reader, model, image, region, rulings)]
+
+
+def turn_sideways_table(
+    detector: Detector, reader: Reader, model: TableModel | None, image: PageImage, region: Region
+) -> Block | None:
+    """A table that lies on its side is read as a page of its own. None for any other."""
+    lines = region.lines
+    standing = sum(height_of(x.bbox) > 1.3 * width_of(x.bbox) and len(x.text) > 1 for x in lines)
+    if standing < max(SIDEWAYS_LINES, len(lines) / 2):
+        return None
+    box = grown(region.bbox, round(np.median([width_of(line.bbox) for line in lines])))
+    crop = PageImage.of(np.ascontiguousarray(image.pixels[window(box)]))
+    crop = detect_text(detector, reader, crop, None)
+    blocks = read_whole_table(reader, model, crop, read_page_lines(reader, crop))
+    shift = np.array([[1, 0, box[0]], [0, 1, box[1]], [0, 0, 1]])
+    return move_parts(blocks, shift @ crop.frame.to_scan, image.frame.size)[0] if blocks else None
 
 
 def _is_plain(phrases: list[Line]) -> bool:

@@ -3,7 +3,6 @@
 import logging
 import math
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,13 +10,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from appliance.document import Line
+from appliance.engines.fast import KnownForm
 from appliance.errors import PageboxError
 from appliance.geometry.boxes import centred_in
 from appliance.geometry.frame import Frame, Matrix, map_boxes, map_points
 from appliance.imaging.ink import Ink
-from appliance.models.layout import Analysis
-from appliance.models.loader import Models
+from appliance.models.reader import Reader
 from appliance.options import Turn
 from appliance.preprocess.page_image import PageImage
 from appliance.templates.alignment import Landmarks, corners_in, fine_fit, rough_fit
@@ -26,14 +24,6 @@ from appliance.templates.reading import read_differences
 from appliance.templates.store import Template, TemplateStore
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class KnownForm:
-    template: str
-    image: PageImage  # in the template's frame
-    lines: list[Line]  # all of the page's, printed and entered
-    analyse: Callable[[list[Line]], Analysis] | None  # None if the blank's layout will not do
 
 
 @dataclass(frozen=True)
@@ -60,17 +50,17 @@ class TemplateCache:
         self._forms: dict[str, _Form] = {}
         self._lock = threading.Lock()
 
-    def read(self, models: Models, image: PageImage) -> KnownForm | None:
+    def read(self, reader: Reader, image: PageImage) -> KnownForm | None:
         """None unless the page is a good match for an enrolled form."""
         forms = self._current()
-        if not forms:
+        if not forms or image.ink.is_blank:
             return None
         landmarks = Landmarks.of(image.ink.grey)
         fits = {name: rough_fit(landmarks, form.landmarks) for name, form in forms.items()}
         name = max(fits, key=lambda name: fits[name][0])
         form, rough = forms[name], fits[name][1]
         aligned = None if rough is None else _align(image, form, rough)
-        lines = aligned and read_differences(models.reader, aligned, form.ink, form.template)
+        lines = aligned and read_differences(reader, aligned, form.ink, form.template)
         if not (aligned and lines):
             return None
         analyse = form.layout.analyse if form.layout.explains(lines) else None

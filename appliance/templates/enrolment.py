@@ -1,9 +1,8 @@
 """Read a blank form once, with more care than a page gets, since every copy inherits the result."""
 
-import copy
-
 import cv2
 import numpy as np
+from msgspec.structs import replace
 
 from appliance.document import Line
 from appliance.engines import fast
@@ -12,39 +11,44 @@ from appliance.geometry.frame import Frame
 from appliance.marks.checkboxes import EMPTY, find_checkboxes
 from appliance.marks.colour import lift_marks
 from appliance.models.loader import Models
+from appliance.ocr.lines import read_pieces
 from appliance.options import Options
 from appliance.pixels import Pixels, to_grey
-from appliance.preprocess.deskew import deskew_by_lines
 from appliance.preprocess.page_image import PageImage
+from appliance.preprocess.text_detection import detect_text
 from appliance.templates.layout import layout_of
 from appliance.templates.store import Template
-from appliance.templates.voting import read_by_vote
+from appliance.text.doubt import plain_word
+from appliance.text.numbers import has_digit
 from appliance.text.spacing import split_line
 
 LEAST_LINES = 5  # of print; with fewer there is too little to know a form by
-# Of this many passes over a line, so many must agree, and each word be this sure, to reuse it.
-PASSES, LEAST_AGREEING, SURE_PRINT = 5, 4, 0.9
+# A line is read with each of these margins, in polygon heights, since each errs otherwise.
+MARGINS = (0.0, 0.1, -0.08, 0.05, 0.18)
+# So many of those passes must agree, and each word be this sure, for a line to be reused.
+LEAST_AGREEING, SURE_PRINT = 4, 0.9
 
 
 def template_of(models: Models, blank: Pixels) -> Template:
     """For `TemplateStore.add`."""
     if not models.reads_lines:
         raise BadOptionsError("templates need a bundle with a detector and a reader")
-    image = deskew_by_lines(models, PageImage.of(lift_marks(blank)[0]), None)
+    image = detect_text(models.detector, models.reader, PageImage.of(lift_marks(blank)[0]), None)
     scale = np.diag([image.ink.scale, image.ink.scale, 1])
     height, width = image.ink.grey.shape
     image = image.in_frame(Frame(scale @ image.frame.from_scan, (width, height)))
-    votes = [vote for vote in read_by_vote(models.reader, image, image.polygons, PASSES) if vote]
-    if len(votes) < LEAST_LINES or not image.orientation.sure or image.orientation.vertical:
+    cuts = [[polygon.widened(margin) for margin in MARGINS] for polygon in image.polygons]
+    passes = list(filter(None, read_pieces(models.reader, image, cuts)))
+    if len(passes) < LEAST_LINES or not image.orientation.sure or image.orientation.vertical:
         raise BadOptionsError(f"a template needs at least {LEAST_LINES} level lines of clear print")
-    _, boxed = find_checkboxes(image.pixels, [line for line, _ in votes])
+    _, boxed = find_checkboxes(image.pixels, [first for first, *_ in passes])
     parts = [
-        (part, _is_reusable(part, passes))
-        for line, (_, passes) in zip(boxed, votes, strict=True)
+        (part, _is_reusable(part, readings))
+        for line, readings in zip(boxed, passes, strict=True)
         for part in _round_boxes(line)
     ]
-    lines = [part for part, _ in parts]
-    blocks = fast.read_blocks(models, image, Options(formulas="off"), copy.deepcopy(lines))
+    lines = [replace(x, words=[plain_word(w, w.confidence) for w in x.words]) for x, _ in parts]
+    blocks = fast.read_blocks(models, image, Options(formulas="off"), lines)
     png = cv2.imencode(".png", to_grey(image.pixels))[1].tobytes()
     return Template(1, png, lines, [sure for _, sure in parts], layout_of(blocks, lines))
 
@@ -53,11 +57,11 @@ def _round_boxes(line: Line) -> list[Line]:
     """Each checkbox becomes a line, so that a tick does not make its label differ."""
     boxes = [number for number, word in enumerate(line.words) if word.text == EMPTY]
     cuts = {cut for box in boxes for cut in (box, box + 1)} - {0, len(line.words)}
-    return split_line(line, sorted(cuts)) if line.text else []
+    return split_line(line, sorted(cuts))
 
 
-def _is_reusable(line: Line, passes: list[str]) -> bool:
+def _is_reusable(line: Line, readings: list[Line]) -> bool:
     """Digits are always read afresh: a 3 differs from an 8 by no more than noise can hide."""
-    agreed = line.text == EMPTY or sum(line.text in text for text in passes) >= LEAST_AGREEING
+    agreed = line.text == EMPTY or sum(line.text in x.text for x in readings) >= LEAST_AGREEING
     sure = all(word.confidence >= SURE_PRINT for word in line.words if word.text not in ":：")
-    return agreed and sure and not any(map(str.isnumeric, line.text))
+    return agreed and sure and not has_digit(line.text)

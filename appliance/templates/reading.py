@@ -1,7 +1,5 @@
 """The lines of a page aligned with its form: the form's where they are intact, the rest read."""
 
-from msgspec.structs import replace
-
 from appliance.document import BBox, Line, Word
 from appliance.geometry.boxes import (
     grown,
@@ -16,13 +14,13 @@ from appliance.geometry.line_polygon import LinePolygon
 from appliance.imaging.ink import Ink
 from appliance.marks.checkboxes import EMPTY, TICKED
 from appliance.models.reader import Reader
-from appliance.ocr.lines import read_each
+from appliance.ocr.lines import read_lines
 from appliance.ocr.missed_text import polygon_round
 from appliance.preprocess.page_image import PageImage
 from appliance.templates.difference import is_unchanged, new_writing
 from appliance.templates.store import Template
-from appliance.templates.voting import read_by_vote
 from appliance.text.rows import line_height, text_rows
+from appliance.text.spacing import make_line, spaced_words
 
 # With a smaller share of the print found unchanged, it is another form, or bent paper.
 LEAST_UNCHANGED = 0.6
@@ -30,7 +28,6 @@ LEAST_UNCHANGED = 0.6
 TALLEST_ENTRY = 1.8
 # In line heights: how far from a line new ink still touches it, and how far a tick overshoots.
 MARGIN, OVERSHOOT = 0.15, 0.6
-SURE_ENTRY, PASSES = 0.9, 3  # an entry with a word less sure than this is read again, by vote
 POLYGON_HEIGHT = 1.6  # times that of its ink, about as the detector gives it
 LABEL_GAP = 1.5  # line heights from a checkbox to its label, at most
 
@@ -56,7 +53,7 @@ def read_differences(
         if line.text == EMPTY and touching and is_tick:
             kept.append(Line(TICKED, line.bbox, 1.0, [Word(TICKED, line.bbox, 1.0)]))
         elif unchanged and not touching and reusable:
-            kept.append(replace(line, words=[replace(word) for word in line.words]))
+            kept.append(line)
         elif height_of(whole) > TALLEST_ENTRY * max(
             height, min(width_of(line.bbox), height_of(line.bbox))
         ):
@@ -67,22 +64,8 @@ def read_differences(
     polygons = [
         LinePolygon.level(box) if box in detected else _entry_polygon(box, height) for box in fresh
     ]
-    lines = kept + _read(reader, image, polygons)
+    lines = kept + read_lines(reader, image, polygons)
     return [line for row in text_rows(lines) for line in _join_checkbox_labels(row, height)]
-
-
-def _read(reader: Reader, image: PageImage, polygons: list[LinePolygon]) -> list[Line]:
-    """These polygons are not quite the detector's, so a close call must not hang on their edges."""
-    lines = read_each(reader, image, polygons)
-    unsure = [
-        number
-        for number, line in enumerate(lines)
-        if line and any(word.doubtful or word.confidence < SURE_ENTRY for word in line.words)
-    ]
-    votes = read_by_vote(reader, image, [polygons[number] for number in unsure], PASSES)
-    for number, vote in zip(unsure, votes, strict=True):
-        lines[number] = vote.line if vote else lines[number]
-    return [line for line in lines if line]
 
 
 def _entry_polygon(ink: BBox, height: float) -> LinePolygon:
@@ -96,10 +79,7 @@ def _join_checkbox_labels(row: list[Line], height: float) -> list[Line]:
     for line in row[1:]:
         box = joined[-1]
         if box.text in (EMPTY, TICKED) and -shared_width(box.bbox, line.bbox) < LABEL_GAP * height:
-            whole = union([box.bbox, line.bbox])
-            joined[-1] = Line(
-                f"{box.text} {line.text}", whole, line.confidence, box.words + line.words
-            )
+            joined[-1] = make_line([*spaced_words(box), *spaced_words(line)], line.confidence)
         else:
             joined.append(line)
     return joined

@@ -1,7 +1,18 @@
-"""What counts as a number in print."""
+"""What counts as a number in print. The parsers of amounts and dates are in `fields.values`."""
 
 import re
 
+# Digits with their points and sign, within a text. A dash between two numbers is no sign.
+NUMBER = re.compile(r"(?:(?<!\d)-)?\d(?:[\d.,]*\d)?")
+DECIMALS = re.compile(r"[.,]\d\d?$")
+# Found in a text that gives money or a rate.
+AMOUNT = re.compile(r"[$€£¥￥%]|\d[.,]\d\d(?!\d)")
+# Matches a whole entry of a table or a form that is a number with its units, or stands for one.
 FIGURE = re.compile(
     r"[^\w]{0,3}[A-Z]{0,3}[$€£¥]?\s?\d[\d\s.,:/%±()–—-]*\w{0,3}\W{0,3}|[-–—]+|n[./]?a\.?"
 )
+
+
+def has_digit(text: str) -> bool:
+    """Chinese numerals count, and so do fractions and raised digits."""
+    return any(map(str.isnumeric, text))

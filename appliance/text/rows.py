@@ -3,17 +3,17 @@
 from itertools import pairwise
 from statistics import median
 
+import numpy as np
+from numpy.typing import NDArray
+
 from appliance.document import BBox, Line
-from appliance.geometry.boxes import boxes_of, height_of, shared_height, shared_width, union
+from appliance.geometry.boxes import Boxes, boxes_of, height_of, shared_height, shared_width, union
 from appliance.text.script import is_wide
 
 Row = list[Line]
 
-
 # In line heights: a wider gap parts two entries of a row, and is no space between words.
 ENTRY_GAP = 2.0
-
-
 # In line heights: lines whose middles are this close stand on one row.
 SAME_ROW = 0.4
 
@@ -34,6 +34,13 @@ def text_rows(lines: list[Line]) -> list[Row]:
         else:
             home.append(line)
     return [sorted(row, key=lambda line: line.bbox[0]) for row in rows]
+
+
+def group_by_level(boxes: Boxes, gap: float) -> list[NDArray[np.intp]]:
+    """Rows of things other than lines: their numbers, parted where middles lie `gap` apart."""
+    middles = boxes[:, 1::2].mean(axis=1)
+    order = np.argsort(middles)
+    return np.split(order, 1 + np.flatnonzero(np.diff(middles[order]) > gap)) if len(boxes) else []
 
 
 def _continues(row: Row, line: Line) -> bool:

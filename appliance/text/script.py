@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable
 
-WIDE = "\u2e80-\u9fff\uf900-\ufaff\uff01-\uff0f\uff1a-\uff20\uff3b-\uff40\uff5b-\uff65"
+# For character classes: the ideographs, and those with kana and full-width punctuation.
+HAN = "\u3400-\u9fff\uf900-\ufaff"
+WIDE = f"{HAN}\u2e80-\u33ff\uff01-\uff0f\uff1a-\uff20\uff3b-\uff40\uff5b-\uff65"
 # Chinese has no spaces, so each of its characters is a word.
 WORD = re.compile(f"[{WIDE}]|[^\\s{WIDE}]+")
 _WIDE_CHARACTER = re.compile(f"[{WIDE}]")
-_IDEOGRAPH = re.compile("[\u3400-\u9fff]")
+_IDEOGRAPH = re.compile(f"[{HAN}]")
 _BROKEN_WORD = re.compile(r"([^\W\d_][\w'’-]*[^\W\d_])[-‐¬]$")
 # Halves that usually keep their hyphen, where the page itself does not show the word whole.
 _HYPHENATED_STARTS = frozenset({"self", "non", "well", "half", "cross", "all", "ill", "so"})

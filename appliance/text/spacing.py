@@ -1,13 +1,15 @@
-"""Where the spaces are among a line's words, and cutting a line at them."""
+"""Where the spaces are among a line's words, and making lines of words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from appliance.document import Line, Word
 from appliance.geometry.boxes import union
 
+SpacedWord = tuple[Word, str]  # a word and the space after it, of which Chinese has none
 
-def spaced_words(line: Line) -> Iterator[tuple[Word, str]]:
-    """Each word and the space after it, of which Chinese has none."""
+
+def spaced_words(line: Line) -> Iterator[SpacedWord]:
     position = 0
     for word in line.words:
         start = line.text.find(word.text, position)
@@ -16,17 +18,26 @@ def spaced_words(line: Line) -> Iterator[tuple[Word, str]]:
         yield word, "" if start >= 0 and line.text[position : position + 1].strip() else " "
 
 
+def spell(words: Iterable[SpacedWord]) -> str:
+    return "".join(word.text + space for word, space in words).strip()
+
+
+def make_line(spaced: list[SpacedWord], confidence: float) -> Line:
+    words = [word for word, _ in spaced]
+    return Line(spell(spaced), union(word.bbox for word in words), confidence, words)
+
+
+def rewrite_line(line: Line, words: list[Word]) -> Line:
+    """The line with another word in the place of each of its own."""
+    if words == line.words:
+        return line
+    spaces = (space for _, space in spaced_words(line))
+    return make_line(list(zip(words, spaces, strict=True)), line.confidence)
+
+
 def split_line(line: Line, before: list[int]) -> list[Line]:
     """Cut a line in front of the words at the given positions."""
     if not before:
         return [line]
-    texts = [word.text + space for word, space in spaced_words(line)]
-    return [
-        Line(
-            "".join(texts[start:end]).strip(),
-            union(word.bbox for word in line.words[start:end]),
-            line.confidence,
-            line.words[start:end],
-        )
-        for start, end in zip([0, *before], [*before, len(line.words)], strict=True)
-    ]
+    spaced, cuts = list(spaced_words(line)), [0, *before, len(line.words)]
+    return [make_line(spaced[start:end], line.confidence) for start, end in pairwise(cuts)]

@@ -3,8 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable
 from html import escape
+from statistics import fmean
 
-from appliance.document import Cell
+from msgspec.structs import replace
+
+from appliance.document import Block, Cell
 
 
 def rows_of(cells: list[Cell]) -> list[list[Cell]]:
@@ -23,6 +26,13 @@ def table_html(cells: list[Cell], content: Callable[[Cell], str] = lambda c: esc
 
 def table_text(cells: list[Cell]) -> str:
     return "\n".join("\t".join(cell.text for cell in row) for row in rows_of(cells))
+
+
+def set_cells(table: Block, cells: list[Cell]) -> Block:
+    """The block with these cells, and with the text, HTML and confidence that follow from them."""
+    confidence = round(fmean(cell.confidence for cell in cells), 3)
+    text, html = table_text(cells), table_html(cells)
+    return replace(table, text=text, confidence=confidence, html=html, cells=cells)
 
 
 def _cell_html(cell: Cell, content: str) -> str:

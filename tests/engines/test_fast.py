@@ -8,8 +8,8 @@ import pytest
 from appliance.engines.fast import read_blocks
 from appliance.ocr.lines import read_lines
 from appliance.options import Options
-from appliance.preprocess.deskew import deskew_by_lines
 from appliance.preprocess.page_image import PageImage
+from appliance.preprocess.text_detection import detect_text
 from export.synthetic import generate
 from export.synthetic.pages.contract import contract
 from export.synthetic.pages.form import form
@@ -64,9 +64,11 @@ def test_margins_are_labelled_and_kept(read):
     "kind", ["invoice", "vat_invoice", "receipt", "form", "formula_page", "table_page"]
 )
 def test_every_line_appears_exactly_once(models, kind):
-    sheet = deskew_by_lines(models, PageImage.of(generate(kind, 2).pixels), None)
-    lines = read_lines(models.reader, sheet, sheet.polygons)
-    blocks = read_blocks(models, sheet, Options(formulas="off"), lines)
+    image = detect_text(
+        models.detector, models.reader, PageImage.of(generate(kind, 2).pixels), None
+    )
+    lines = read_lines(models.reader, image, image.polygons)
+    blocks = read_blocks(models, image, Options(formulas="off"), lines)
     uses = Counter(map(id, words_of(blocks)))
     assert set(uses.values()) == {1}
     # A line that crosses a rule or holds a checkbox is made anew, so count characters.

@@ -18,8 +18,9 @@ def test_a_formula_is_not_set_into_a_longer_one_that_was_not_read(unread):
     line = Line(text, BOX, 1.0, words=[Word(word, BOX, 1.0) for word in text.split()])
     block = Block("text", BOX, text, 1.0, lines=[line])
     readings = [FormulaReading("", 0.0, "invalid_latex"), FormulaReading("x = 1", 1.0, None)]
-    models = SimpleNamespace(formula=SimpleNamespace(read=lambda crops: readings))
+    reader = SimpleNamespace(read=lambda crops: readings)
+    image = SimpleNamespace(pixels=np.zeros((9, 9)))
 
-    read_formulas(models, SimpleNamespace(pixels=np.zeros((9, 9))), [block], inline=True)
+    (block,) = read_formulas(lambda: reader, image, [block], "all")
 
-    assert block.text == line.text == f"Either {unread} holds, or else $x = 1$, always"
+    assert block.text == block.lines[0].text == f"Either {unread} holds, or else $x = 1$, always"

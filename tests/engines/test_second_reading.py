@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from appliance.document import Block, Line, Word
 from appliance.engines import fast
-from appliance.engines.agreement import Said, is_number, reconcile
+from appliance.engines.agreement import Said, reconcile
 from appliance.engines.second_reading import read_again
 from appliance.models.formula.crop_model import strip_marks
 from appliance.models.formula.crop_reader import CropFormulaReader, bare_latex
@@ -17,10 +17,13 @@ from appliance.models.formula.html_table import parse_html_table
 from appliance.models.generation.vocabulary import DecodedText
 from appliance.models.loader import Models
 from appliance.models.unified.doctags import TaggedText
+from appliance.ocr.confidence import settle_doubts, settle_word
 from appliance.options import Options
-from appliance.preprocess.deskew import deskew_by_lines
 from appliance.preprocess.page_image import PageImage
+from appliance.preprocess.text_detection import detect_text
+from appliance.text.doubt import Doubt, doubts_of, words_in
 from appliance.text.latex import tidy
+from appliance.text.numbers import has_digit
 from appliance.text.script import WORD
 from appliance.text.table_markup import table_html
 from export.synthetic import generate
@@ -41,18 +44,16 @@ def line_of(text, unsure=()):
         Word(word, (60 * n, 10, 60 * n + 50, 30), 0.4 if word in unsure else 0.99)
         for n, word in enumerate(WORD.findall(text))
     ]
-    for word in words:
-        word.doubtful = word.text in unsure and is_number(word)
     return Line(text, (0, 10, 60 * len(words), 30), 0.9, words)
 
 
 def reread(first, unsure, second, option="text", **keys):
     line = line_of(first, unsure)
     block = Block("text", line.bbox, first, 0.9, lines=[line])
-    models = SimpleNamespace(crops=saying(second, **keys))
-    read_again(models, PAPER, [block], Options(unirec=option))
-    assert block.text == line.text
-    return block.text, [word.text for word in line.words if word.doubtful]
+    blocks = read_again(lambda: saying(second, **keys), PAPER, [block], option)
+    (block,) = settle_doubts(blocks)
+    assert block.text == block.lines[0].text
+    return block.text, [word.text for word in words_in(block) if word.doubtful]
 
 
 @pytest.mark.parametrize(
@@ -85,22 +86,21 @@ words = st.lists(st.sampled_from(["due", "sum", "1", "7", "1.5", "15", "-", "叁
 
 @given(words, words, words)
 def test_a_number_ends_up_trusted_only_if_both_readings_have_it(first, unsure, second):
-    line = line_of(" ".join(first), unsure)
-    reconcile([line], [Said(word, 1.0) for word in second])
-    for before, word in zip(first, line.words, strict=True):
-        if is_number(word) and not word.doubtful:
+    (line,), _ = reconcile([line_of(" ".join(first), unsure)], [Said(w, 1.0) for w in second])
+    for before, word in zip(first, map(settle_word, line.words), strict=True):
+        if has_digit(word.text) and not word.doubtful:
             assert word.text == before and before in second
 
 
 @pytest.fixture(scope="module")
 def read_table(models):
     sample = generate("table", 3)
-    sheet = deskew_by_lines(models, PageImage.of(sample.pixels), 0)
+    image = detect_text(models.detector, models.reader, PageImage.of(sample.pixels), 0)
 
     def read(answer, option="tables"):
         scripted = Models(models.backend)
         scripted._loaded = models._loaded | {"formula": saying(answer)}
-        return fast.read_blocks(scripted, sheet, Options(subject="table", unirec=option))[0]
+        return fast.read_blocks(scripted, image, Options(subject="table", unirec=option))[0]
 
     return read, read("", "off")
 
@@ -122,7 +122,7 @@ def test_a_tables_disputed_number_keeps_the_reading_from_the_pixels_and_is_flagg
     second = read(first.html.replace(f">{amount}<", f">{amount}9<"))
     assert second.html == first.html
     assert {cell.confidence for cell in second.cells if cell.text == amount} == {0.5}
-    assert any(word.doubtful for line in second.lines for word in line.words)
+    assert Doubt.MODELS_DISAGREE in map(doubts_of, words_in(second))
 
 
 @pytest.mark.parametrize("answer", ["", "Total", "<table><tr><td>1</td></tr><tr></tr></table>"])

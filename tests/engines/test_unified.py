@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from appliance.engines.unified.engine import read_blocks
 from appliance.geometry.boxes import share_inside
 from appliance.options import Options
-from appliance.preprocess.orientation_by_model import find_turn
+from appliance.preprocess.orientation_by_ink import find_turn
 from export.synthetic import generate
 from tests.support.scripted_model import ScriptedModel, reading
 

@@ -12,7 +12,7 @@ from appliance.geometry.line_polygon import LinePolygon
 from appliance.models.canvas import STEP, Canvases
 from appliance.models.ctc import Alphabet, Reading, Steps
 from appliance.ocr import recognition
-from appliance.ocr.lines import DOUBTFUL_DIGIT, drop_duplicates
+from appliance.ocr.missed_text import drop_duplicates
 from appliance.ocr.retry_span import find_retry_spans, splice_retries
 from tests.support.drawing import Canvas
 
@@ -41,27 +41,28 @@ def test_every_step_of_every_line_comes_back_in_its_place(lengths):
 
 
 def evenly(text):
-    return Reading(text, (np.arange(len(text)) + 0.5) / len(text), np.ones(len(text), np.float32))
+    places = (np.arange(len(text)) + 0.5) / len(text)
+    return Reading.join([Reading.of(*pair, 1.0) for pair in zip(text, places, strict=True)])
 
 
 def test_a_word_read_again_takes_its_place_without_its_context():
-    glanced, true = (
+    misread, true = (
         "the total is 1O.50 with tax and 合计金颤为五",
         "the total is 10.50 with tax and 合计金额为五",
     )
     polygon = LinePolygon.level((0, 0, 10 * len(true), 20))
-    wanted = np.array([a != b for a, b in zip(glanced, true, strict=True)])
-    excerpts = find_retry_spans(polygon, evenly(glanced), wanted)
-    assert [excerpt.reading.text for excerpt in excerpts] == ["1O.50", "颤"]
+    wanted = np.array([a != b for a, b in zip(misread, true, strict=True)])
+    spans = find_retry_spans(polygon, evenly(misread), wanted)
+    assert [span.reading.text for span in spans] == ["1O.50", "颤"]
     changes = []
-    for excerpt in excerpts:
-        start, end = (round(share * len(true)) for share in excerpt.outer)
-        changes.append((excerpt, excerpt.own_part(evenly(true[start:end]))))
-    assert splice_retries(evenly(glanced), changes).text == true
+    for span in spans:
+        start, end = (round(share * len(true)) for share in span.outer)
+        changes.append((span, span.own_part(evenly(true[start:end]))))
+    assert splice_retries(evenly(misread), changes).text == true
 
 
 @pytest.mark.parametrize(
-    ("glance", "second", "settled", "sure"),
+    ("first", "second", "settled", "sure"),
     [
         ("-15.03", "-15..03", "-15.03", False),
         ("53..06", "53.06", "53.06", False),
@@ -70,10 +71,10 @@ def test_a_word_read_again_takes_its_place_without_its_context():
         ("(8.4-12.3)", "(8.4–12.3)", "(8.4–12.3)", True),
     ],
 )
-def test_two_passes_over_a_number(glance, second, settled, sure):
-    reading = recognition._settle(evenly(glance), evenly(second))
+def test_two_passes_over_a_number(first, second, settled, sure):
+    reading = recognition._settle(evenly(first), evenly(second))
     assert reading.text == settled
-    assert (reading.probabilities.min() >= DOUBTFUL_DIGIT) == sure
+    assert reading.doubts.any() != sure
 
 
 def test_a_line_detected_twice_is_kept_once_but_equal_lines_stay():

@@ -29,7 +29,7 @@ def template(models):
 def read(models, template, tmp_path):
     TemplateStore(tmp_path).add("claim", template)
     cache = TemplateCache(tmp_path)
-    return lambda pixels: cache.read(models, PageImage.of(np.ascontiguousarray(pixels)))
+    return lambda pixels: cache.read(models.reader, PageImage.of(np.ascontiguousarray(pixels)))
 
 
 def scanned(pixels):

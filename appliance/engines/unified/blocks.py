@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+from msgspec.structs import replace
 
 from appliance.document import BBox, Block, BlockType, Checkbox, Reason
 from appliance.engines.unified.ink import falls_short, lacks_ink, letters_of
@@ -27,6 +28,7 @@ from appliance.models.formula.reader import InkedFormula
 from appliance.models.generation.vocabulary import DecodedText
 from appliance.models.unified.doctags import CHECKBOX_TAGS, GRID, Element, TaggedText, parse_doctags
 from appliance.pixels import Pixels
+from appliance.text.doubt import flag_block
 from appliance.text.latex import split_number
 from appliance.text.script import chinese_share
 from appliance.text.table_markup import table_html, table_text
@@ -104,8 +106,8 @@ def _block(element: Element, box: BBox, letters: Boxes, pixels: Pixels, finished
     elif element.tag in CHECKBOX_TAGS:
         block.checkboxes = [Checkbox(box, element.tag == "checkbox_selected", block.text)]
     if block.type == "formula":
-        _fill_formula(block, pixels, finished)
-    elif block.type == "table":
+        return _fill_formula(block, pixels, finished)
+    if block.type == "table":
         rows = drop_phantom_columns(element.rows)
         block.cells = table_cells(rows, box, letters)
         block.text, block.html = table_text(block.cells), table_html(block.cells)
@@ -117,14 +119,13 @@ def _block(element: Element, box: BBox, letters: Boxes, pixels: Pixels, finished
     return block
 
 
-def _fill_formula(block: Block, pixels: Pixels, finished: bool) -> None:
-    block.text, block.equation_number = split_number(block.text)
+def _fill_formula(block: Block, pixels: Pixels, finished: bool) -> Block:
+    text, number = split_number(block.text)
+    block = replace(block, text=text, equation_number=number)
     if inked := InkedFormula.find(pixels[window(block.bbox)]):
-        checked = inked.check(block.text, block.confidence, finished)
-        checked.fill(block)
-        block.text = checked.latex
-    else:
-        block.review.append("invalid_latex")
+        checked = inked.check(text, block.confidence, finished)
+        return checked.fill(replace(block, text=checked.latex))
+    return flag_block(block, "invalid_latex")
 
 
 def _doubts(content: TaggedText) -> Iterator[Reason]:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from appliance.document import BBox, Block, Reason
+from appliance.engines.assembly import PageReading
 from appliance.engines.unified.blocks import blocks_of
 from appliance.engines.unified.ink import (
     Run,
@@ -28,11 +29,19 @@ from appliance.geometry.boxes import (
     window,
 )
 from appliance.imaging.ink import Ink
+from appliance.intake.scan import Scan
+from appliance.layout.blocks import tie_captions
 from appliance.models.formula.reader import UnifiedFormulaReader
+from appliance.models.loader import Models
 from appliance.models.unified.model import UnifiedModel, UnifiedRequest
 from appliance.models.unified.prompt import TileGrid, UnifiedTask
+from appliance.ocr.lines import read_lines
 from appliance.options import Options
 from appliance.pixels import Pixels
+from appliance.preprocess.deskew import deskew_by_ink
+from appliance.preprocess.page_image import PageImage
+from appliance.preprocess.text_detection import detect_text
+from appliance.stages import stage
 
 # What a retry can mend.
 INCOMPLETE: set[Reason] = {"unread_ink", "irregular_table", "generation_cut_short"}
@@ -45,6 +54,25 @@ GLYPHS_ALONG_A_TILE = 32  # letter heights; about as on a page of ordinary print
 CLUSTER_REACH = np.array([-3, -1, 3, 1])  # letter heights; unread words this near are one patch
 LOW_PATCH = 7  # letter heights; two or three lines
 EDGE_SHARE = 0.15  # of the page's height; a crop's top and bottom are no place for furniture
+
+
+@stage("unified")
+def read_scan(models: Models, scan: Scan, options: Options) -> PageReading:
+    """Where the bundle has a detector and a reader, they orient the page and give the draft."""
+    image = PageImage.of(scan.pixels)
+    if image.ink.is_blank:
+        return PageReading(image, [])
+    lines = scan.embedded_lines
+    if models.reads_lines:
+        image = detect_text(models.detector, models.reader, image, options.rotation)
+        if image.is_blank:
+            return PageReading(image, [])
+        image = image.standing()
+        lines = lines or read_lines(models.reader, image, image.polygons)
+    else:
+        image = deskew_by_ink(models.unified, image, options.rotation)
+    draft = " ".join(line.text for line in lines)
+    return PageReading(image, read_blocks(models.unified, image.pixels, options, draft))
 
 
 def read_blocks(
@@ -60,8 +88,7 @@ def read_blocks(
     blocks = page.retry_incomplete(blocks)
     if options.formulas != "off":
         page.mend_formulas(blocks)
-    _tie_captions(blocks)
-    return blocks
+    return tie_captions(blocks)
 
 
 class _Page:
@@ -236,14 +263,3 @@ def _place(new: Block, blocks: list[Block]) -> int:
     places = [place for place in range(end) if precedes(blocks[place].bbox)]
     higher = [place for place in range(end) if blocks[place].bbox[3] <= new.bbox[1]]
     return 1 + max(places or higher, default=-1)
-
-
-def _tie_captions(blocks: list[Block]) -> None:
-    subjects = [place for place, block in enumerate(blocks) if block.type in {"table", "figure"}]
-
-    def distance(a: BBox, b: BBox) -> int:
-        return max(0, -shared_width(a, b)) + max(0, -shared_height(a, b))
-
-    for block in blocks:
-        if block.type == "caption" and subjects:
-            block.caption_of = min((distance(block.bbox, blocks[i].bbox), i) for i in subjects)[1]

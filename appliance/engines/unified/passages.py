@@ -11,6 +11,7 @@ from appliance.engines.unified.ink import LARGEST_LETTER, SMALLEST_LETTER, enclo
 from appliance.geometry.boxes import Boxes, centred_in, rounded
 from appliance.imaging.ink import Ink
 from appliance.models.unified.speculative_decoding import DraftPassage
+from appliance.text.rows import group_by_level
 
 # Lengths are in glyph sizes. Letters reach over spaces and to the next line, but not over a gutter.
 REACH = np.array([-1.2, -0.9, 1.2, 0.9])
@@ -45,9 +46,7 @@ def find_passages(ink: Ink, view: BBox) -> list[DraftPassage]:
 
 
 def _lines(letters: Boxes, size: float) -> list[Boxes]:
-    middles = (letters[:, 1] + letters[:, 3]) / 2
-    order = np.argsort(middles)
-    return np.split(letters[order], 1 + np.flatnonzero(np.diff(middles[order]) > LINE_GAP * size))
+    return [letters[line] for line in group_by_level(letters, LINE_GAP * size)]
 
 
 def _paragraphs(lines: list[Boxes], size: float) -> list[list[Boxes]]:

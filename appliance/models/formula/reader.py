@@ -7,6 +7,7 @@ from typing import Protocol
 
 import cv2
 import numpy as np
+from msgspec import structs
 
 from appliance.document import Block, Reason
 from appliance.imaging.ink import Ink
@@ -15,6 +16,7 @@ from appliance.models.unified.doctags import parse_doctags
 from appliance.models.unified.model import UnifiedModel, UnifiedRequest
 from appliance.pixels import Pixels, to_grey
 from appliance.text import latex
+from appliance.text.doubt import flag_block
 
 MARGIN = 0.15  # of the ink's height; the model reads worse with none and with much
 # Tiles are most of a formula's cost. With more marks in each than this, symbols get lost.
@@ -34,12 +36,11 @@ class FormulaReading:
     confidence: float
     problem: Reason | None
 
-    def fill(self, block: Block) -> None:
-        """LaTeX that failed its checks is never given as LaTeX."""
-        if self.problem and self.problem not in block.review:
-            block.review.append(self.problem)
+    def fill(self, block: Block) -> Block:
+        """The block with this reading. LaTeX that failed its checks is never given as LaTeX."""
         if self.problem in (None, "low_confidence"):
-            block.latex, block.confidence = self.latex, round(self.confidence, 3)
+            block = structs.replace(block, latex=self.latex, confidence=round(self.confidence, 3))
+        return flag_block(block, self.problem) if self.problem else block
 
 
 class FormulaReader(Protocol):
