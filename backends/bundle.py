@@ -3,13 +3,18 @@
 import contextlib
 import hashlib
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
-from backends.errors import BundleDamagedError, BundleMissingError, BundleTooNewError
+from backends.errors import (
+    BundleChangedError,
+    BundleDamagedError,
+    BundleMissingError,
+    BundleTooNewError,
+)
 
 FORMAT_VERSION = 1
 MANIFEST_NAME = "manifest.json"
@@ -98,11 +103,27 @@ def describe_file(path: Path) -> FileEntry:
         return FileEntry(path.stat().st_size, hashlib.file_digest(stream, "sha256").hexdigest())
 
 
+def _times_of(path: Path) -> tuple[int, int]:
+    """Of the last write, and of the last change of any kind."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return 0, 0
+    return status.st_mtime_ns, status.st_ctime_ns
+
+
+def _is_mapped(path: Path) -> bool:
+    """A file that was deleted or replaced since is listed with a remark, and cannot change."""
+    return b" %s\n" % bytes(path.resolve()) in Path("/proc/self/maps").read_bytes()
+
+
 @dataclass(frozen=True)
 class Bundle:
     folder: Path
     manifest: Manifest
     cache: Path | None = None  # where to remember the files that matched their hashes
+    # The times of each file that was given out, from before it was checked.
+    _times: dict[str, tuple[int, int]] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def open(cls, folder: Path) -> "Bundle":
@@ -152,14 +173,28 @@ class Bundle:
 
     def checked_path(self, name: str) -> Path:
         """The path of a file that matches its hash, or did and has not been written since."""
-        stamp = self._stamp(name)
+        times, stamp = _times_of(self.folder / name), self._stamp(name)
         if not (stamp and stamp.exists()):
             self._check_hash(name)
             if stamp:
                 with contextlib.suppress(OSError):  # a full or read-only cache costs only time
                     stamp.parent.mkdir(parents=True, exist_ok=True)
                     stamp.touch()
+        self._times.setdefault(name, times)
         return self.folder / name
+
+    def check_mapped_files(self) -> None:
+        """Raise if a file that this process has mapped was written: its model changed with it."""
+        for name, before in list(self._times.items()):
+            path = self.folder / name
+            if (now := _times_of(path)) == before:
+                continue
+            # A new link or mode moves only the second time, and so does a write that is hidden.
+            if _is_mapped(path) and (
+                now[0] != before[0] or describe_file(path) != self.manifest.files[name]
+            ):
+                raise BundleChangedError(f"{path} was written while its model was in use")
+            self._times[name] = now
 
     def _check_hash(self, name: str) -> None:
         path = self.folder / name

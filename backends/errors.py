@@ -9,6 +9,10 @@ class PageboxError(Exception):
     retry = False  # whether the same request may succeed later
 
 
+class ProcessSpoiltError(PageboxError):
+    """Nothing more from this process can be trusted. A new one starts afresh, and gets the page."""
+
+
 class BundleMissingError(PageboxError):
     code = "bundle_missing"
     exit_status = 10
@@ -17,6 +21,10 @@ class BundleMissingError(PageboxError):
 class BundleDamagedError(PageboxError):
     code = "bundle_damaged"
     exit_status = 11
+
+
+class BundleChangedError(BundleDamagedError, ProcessSpoiltError):
+    """A loaded model follows its file."""
 
 
 class BundleTooNewError(PageboxError):
@@ -34,5 +42,5 @@ class GpuError(PageboxError):
     exit_status = 14
 
 
-class GpuLostError(GpuError):
-    """After a fault, CUDA refuses every later call of the process. Only a new one can go on."""
+class GpuLostError(GpuError, ProcessSpoiltError):
+    """After a fault, CUDA refuses every later call of the process."""

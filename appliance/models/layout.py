@@ -21,8 +21,8 @@ from appliance.geometry.boxes import Boxes, boxes_of
 from appliance.models.typography import Typography
 from appliance.pixels import Pixels
 from appliance.stages import stage
-from backends.ort.graph import OnnxRuntimeGraph
-from backends.ov.graph import open_inner_outputs
+from backends.bundle import Target
+from backends.external import load_external_graph
 
 # Importing the package would load a whole analyser of its own, unless one seems to be there.
 pymupdf._get_layout = pymupdf._get_layout or (lambda page: [])
@@ -67,10 +67,13 @@ Analyser = Callable[[list[Line]], Analysis]
 
 
 class LayoutModel:
-    def __init__(self) -> None:
+    def __init__(self, runtimes: tuple[Target, ...]) -> None:
+        """Where both work, OpenVINO is best on the image, and ONNX Runtime on changing shapes."""
         outputs = [*FEATURE_MAPS, "logits"]
-        self._image = open_inner_outputs(NETWORKS / "feature_imf1.onnx", outputs, threads=1)
-        self._graph = OnnxRuntimeGraph(NETWORKS / f"{GRAPH_NETWORK}.onnx", GRAPH_THREADS, "within")
+        self._image = load_external_graph(NETWORKS / "feature_imf1.onnx", runtimes[0], 1, outputs)
+        self._graph = load_external_graph(
+            NETWORKS / f"{GRAPH_NETWORK}.onnx", runtimes[-1], GRAPH_THREADS
+        )
         settings = msgspec.yaml.decode((NETWORKS / f"{GRAPH_NETWORK}.yaml").read_bytes())
         self._typography = Typography(settings["data"]["rf_names"])
 

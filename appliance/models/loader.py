@@ -9,8 +9,9 @@ import numpy as np
 from appliance.models.detector import Detector
 from appliance.models.reader import Reader
 from appliance.models.table import TableModel
-from backends.bundle import Role
+from backends.bundle import Role, Target
 from backends.contract import Backend
+from backends.external import CPU_RUNTIMES
 
 if TYPE_CHECKING:
     from appliance.models.formula.crop_model import CropModel
@@ -22,8 +23,9 @@ Model = TypeVar("Model")
 
 
 class Models:
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, cpu_runtimes: tuple[Target, ...] = ()) -> None:
         self.backend = backend
+        self._cpu_runtimes = cpu_runtimes
         self._loaded: dict[str, Any] = {}
         self._lock = threading.RLock()
 
@@ -55,7 +57,10 @@ class Models:
     def layout(self) -> "LayoutModel":
         from appliance.models.layout import LayoutModel
 
-        return self._once("layout", lambda _: LayoutModel())
+        return self._once(
+            "layout",
+            lambda backend: LayoutModel(self._cpu_runtimes or CPU_RUNTIMES[backend.target]),
+        )
 
     @property
     def unified(self) -> "UnifiedModel":

@@ -35,7 +35,7 @@ class BundlePipeline:
         # On a box, a user who runs `parse` may not look into the daemon's state.
         forms = setup.configuration.templates_folder
         self.templates = TemplateCache(forms) if os.access(forms.parent, os.X_OK) else None
-        self.models = Models(YieldingBackend(backend))
+        self.models = Models(YieldingBackend(backend), chosen.cpu_runtimes)
         self.runtime = Runtime(
             str(bundle.folder),
             chosen.target,
@@ -60,7 +60,10 @@ class BundlePipeline:
         return pipeline.count_pages(path, options)
 
     def read_page(self, path: Path, index: int, options: Options) -> Page:
-        return pipeline.read_page(self.models, path, index, options, self.templates)
+        try:
+            return pipeline.read_page(self.models, path, index, options, self.templates)
+        finally:
+            self.models.backend.bundle.check_mapped_files()
 
     def picture(self, path: Path, index: int, options: Options) -> bytes:
         pixels = load_page(path, index, options.password).pixels

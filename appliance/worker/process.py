@@ -39,7 +39,7 @@ from appliance.service.tasks import (
 )
 from appliance.stages import stage, take_stage_seconds
 from appliance.worker.priority import PRIORITY
-from backends.errors import GpuLostError
+from backends.errors import ProcessSpoiltError
 
 # The daemon bounds the work; threads are made only when none is idle.
 MAX_THREADS = 64
@@ -100,7 +100,7 @@ class Channel:
         result, failure = b"null", None
         try:
             result = msgspec.json.encode(work())
-        except GpuLostError as lost:  # the next worker probes the runtimes again, and gets the page
+        except ProcessSpoiltError as lost:  # the next worker checks the bundle and runtimes again
             print(f"pagebox: {lost}", file=sys.stderr, flush=True)
             os._exit(lost.exit_status)
         except Exception as cause:

@@ -1,15 +1,18 @@
 """A stateless graph on ONNX Runtime."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import onnxruntime as ort
 
-from backends.contract import Parallelism, Tensors
+from backends.contract import Graph, Parallelism, Tensors
+
+# The numbers of these fields in onnx.proto: ModelProto.graph, GraphProto.output, and its name.
+GRAPH_FIELD, OUTPUT_FIELD, NAME_FIELD = 7, 12, 1
 
 
-def open_session(path: Path, threads: int) -> ort.InferenceSession:
+def open_session(model: Path | bytes, threads: int) -> ort.InferenceSession:
     options = ort.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
@@ -17,7 +20,7 @@ def open_session(path: Path, threads: int) -> ort.InferenceSession:
     # A session that spins after its run slows the next model down.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return ort.InferenceSession(
-        path,
+        model,
         options,
         providers=["CPUExecutionProvider"],
         # Of signed INT8 layers these make graphs that ONNX Runtime 1.32 itself rejects.
@@ -26,9 +29,9 @@ def open_session(path: Path, threads: int) -> ort.InferenceSession:
 
 
 class OnnxRuntimeGraph:
-    def __init__(self, path: Path, threads: int, parallelism: Parallelism) -> None:
+    def __init__(self, model: Path | bytes, threads: int, parallelism: Parallelism) -> None:
         streams = threads if parallelism == "across" else 1
-        self._session = open_session(path, threads // streams)
+        self._session = open_session(model, threads // streams)
         self._names = [output.name for output in self._session.get_outputs()]
         self._pool = ThreadPoolExecutor(streams)
 
@@ -37,3 +40,15 @@ class OnnxRuntimeGraph:
 
     def _run_one(self, tensors: Tensors) -> Tensors:
         return dict(zip(self._names, self._session.run(None, tensors), strict=True))
+
+
+def load_onnx(path: Path, threads: int, outputs: Sequence[str]) -> Graph:
+    """Protobuf merges messages that follow each other, so outputs are added by appending them."""
+    names = (_field(NAME_FIELD, name.encode()) for name in outputs)
+    additions = b"".join(_field(GRAPH_FIELD, _field(OUTPUT_FIELD, name)) for name in names)
+    return OnnxRuntimeGraph(path.read_bytes() + additions, threads, "within")
+
+
+def _field(number: int, content: bytes) -> bytes:
+    assert len(content) < 128  # a longer length takes several bytes
+    return bytes([number << 3 | 2, len(content)]) + content

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from backends.contract import PAST, Cache, Tensors
 from backends.ov.graph import float_type
 from backends.ov.stack import LayerStack
-from backends.ov.weights import UNCACHED, MappedModel
+from backends.ov.weights import MappedModel
 from backends.rows import HIDDEN, in_parts
 
 # A change of any shape costs over half a step. So the cache grows by many slots at once, and a lone
@@ -42,7 +42,7 @@ class OpenVinoDecoder:
         }
         self._mapped = MappedModel(core, path)
         model = _with_cache_type(self._mapped.model, floats)
-        self._compiled = core.compile_model(model, "CPU", settings | UNCACHED)
+        self._compiled = core.compile_model(model, "CPU", settings)
         self._mapped.release()
         self._stacks: defaultdict[str, list[ov.ConstOutput]] = defaultdict(list)
         for port in self._compiled.inputs:

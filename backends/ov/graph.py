@@ -1,53 +1,42 @@
 """A stateless graph on OpenVINO."""
 
-import os
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
 import openvino as ov
 
-from backends.contract import Parallelism, Tensors
-from backends.ov.weights import UNCACHED, MappedModel, weights_file
+from backends.contract import Graph, Parallelism, Tensors
+from backends.ov.weights import MappedModel
+
+Settings = dict[str, object]
 
 # Enough to keep a core fed while Python is busy elsewhere.
 QUEUED_PER_STREAM = 8
-# Weights that are not worth holding twice for the half second that the cache saves at a start.
-LARGE_BYTES = 64 << 20
 
 
 def float_type(core: ov.Core) -> str:
-    """The fastest safe float. OpenVINO claims bf16 even when held to older instructions."""
-    capable = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    return "bf16" if capable and "ONEDNN_MAX_CPU_ISA" not in os.environ else "f32"
+    """bf16 only where OpenVINO would choose it: some processors list it but are slow in it."""
+    return "bf16" if core.get_property("CPU", "INFERENCE_PRECISION_HINT") == ov.Type.bf16 else "f32"
+
+
+def graph_settings(threads: int, parallelism: Parallelism, floats: str) -> Settings:
+    return {
+        "NUM_STREAMS": threads if parallelism == "across" else 1,
+        "INFERENCE_NUM_THREADS": threads,
+        "INFERENCE_PRECISION_HINT": floats,
+        "ENABLE_CPU_PINNING": False,  # several graphs share the cores
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,  # lossy, and not what the exporter measured
+    }
 
 
 class OpenVinoGraph:
-    def __init__(
-        self,
-        core: ov.Core,
-        model: Path | ov.Model,
-        threads: int,
-        parallelism: Parallelism,
-        bfloat16: bool = True,
-    ) -> None:
-        streams = threads if parallelism == "across" else 1
-        settings = {
-            "NUM_STREAMS": streams,
-            "INFERENCE_NUM_THREADS": threads,
-            "INFERENCE_PRECISION_HINT": float_type(core) if bfloat16 else "f32",
-            "ENABLE_CPU_PINNING": False,  # several graphs share the cores
-            "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,  # lossy, and not what the exporter measured
-        }
-        if isinstance(model, Path) and weights_file(model).stat().st_size > LARGE_BYTES:
-            self._mapped = MappedModel(core, model)
-            self._compiled = core.compile_model(self._mapped.model, "CPU", settings | UNCACHED)
-            self._mapped.release()
-        else:
-            self._compiled = core.compile_model(model, "CPU", settings)
-        self._names = [output.any_name for output in self._compiled.outputs]
-        self._window = streams * QUEUED_PER_STREAM
+    def __init__(self, compiled: ov.CompiledModel, weights: MappedModel | None = None) -> None:
+        self._compiled = compiled
+        self._weights = weights  # they must live as long as the graph
+        self._names = [output.any_name for output in compiled.outputs]
+        self._window = int(compiled.get_property("NUM_STREAMS")) * QUEUED_PER_STREAM
         self._idle: SimpleQueue[ov.InferRequest] = SimpleQueue()
 
     def run(self, inputs: Iterable[Tensors]) -> list[Tensors]:
@@ -74,13 +63,15 @@ class OpenVinoGraph:
         return outputs
 
 
-def open_inner_outputs(path: Path, outputs: list[str], threads: int) -> OpenVinoGraph:
-    """An ONNX graph from outside the bundle, for one input at a time, cut off at named tensors."""
+def load_onnx(path: Path, threads: int, outputs: Sequence[str]) -> Graph:
     core = ov.Core()
-    whole = core.read_model(path)
-    whole.reshape([1, *list(whole.input().partial_shape)[1:]])
-    tensors = {
-        name: out for node in whole.get_ops() for out in node.outputs() for name in out.names
-    }
-    cut = ov.Model([tensors[name] for name in outputs], whole.get_parameters())
-    return OpenVinoGraph(core, cut, threads, "within")
+    model, floats = core.read_model(path), "f32"
+    if outputs:
+        model.reshape([1, *list(model.input().partial_shape)[1:]])
+        tensors = {
+            name: out for node in model.get_ops() for out in node.outputs() for name in out.names
+        }
+        model = ov.Model([tensors[name] for name in outputs], model.get_parameters())
+        floats = float_type(core)
+    settings = graph_settings(threads, "within", floats)
+    return OpenVinoGraph(core.compile_model(model, "CPU", settings))

@@ -6,9 +6,6 @@ from pathlib import Path
 import numpy as np
 import openvino as ov
 
-# OpenVINO's cache would hash the weights, and then map a copy that it never lets go.
-UNCACHED = {"CACHE_DIR": ""}
-
 
 class MappedModel:
     def __init__(self, core: ov.Core, path: Path) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import tensorrt as trt
 
-from backends.atomic_files import write_whole
 from backends.bundle import ENGINES_FOLDER, Bundle
+from backends.cache_files import load_checked, store_checked
 from backends.errors import GpuError, NoBackendError
 from backends.trt.engine import LOG, ShapeProfile, engine_name, load_engine, profile_of
 
@@ -56,7 +56,7 @@ def build_engine(graph: Path, profile: ShapeProfile, destination: Path) -> None:
     if config.add_optimization_profile(ranges) < 0:
         raise LOG.failure(f"TensorRT rejects the shapes of {graph}")
     timings_file = destination.with_name(TIMINGS_NAME)
-    for stored in (timings_file.read_bytes() if timings_file.exists() else b"", b""):
+    for stored in (load_checked(timings_file) or b"", b""):
         timings = config.create_timing_cache(stored)  # one from another GPU is refused
         if timings and config.set_timing_cache(timings, False):
             break
@@ -66,5 +66,5 @@ def build_engine(graph: Path, profile: ShapeProfile, destination: Path) -> None:
     for message in [*LOG.errors, *sorted(LOG.warnings)]:
         if any(word in message.lower() for word in QUANTIZATION_WORDS):
             raise GpuError(f"TensorRT would misread the quantization of {graph}: {message}")
-    write_whole(destination, memoryview(plan))
-    write_whole(timings_file, memoryview(config.get_timing_cache().serialize()))
+    store_checked(destination, memoryview(plan))
+    store_checked(timings_file, memoryview(config.get_timing_cache().serialize()))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backends.bundle import ENGINES_FOLDER, Bundle, GraphEntry, Role
+from backends.cache_files import load_checked
 from backends.contract import PAST
 from backends.errors import GpuError
 from backends.trt.device import DeviceTensor, Stream, gpu_name
@@ -75,10 +76,13 @@ def engine_name(bundle: Bundle, role: Role, name: str) -> str:
 
 def load_engine(bundle: Bundle, role: Role, name: str, cache: Path | None) -> "TensorRtEngine":
     file = f"{ENGINES_FOLDER}/{engine_name(bundle, role, name)}"
-    if cache and (cache / file).exists():
-        return TensorRtEngine(cache / file)
+    if cache and (plan := load_checked(cache / file)):
+        return TensorRtEngine(plan, cache / file)
     if file in bundle.manifest.files:
-        return TensorRtEngine(bundle.checked_path(file))
+        path = bundle.checked_path(file)
+        return TensorRtEngine(path.read_bytes(), path)
+    if cache and (cache / file).exists():
+        raise GpuError(f"{cache / file} does not match its checksum: run `pagebox engines`")
     raise GpuError(
         f"the {role} model has no engine for {gpu_name()} and TensorRT {trt.__version__}: "
         "run `pagebox engines`"
@@ -88,9 +92,9 @@ def load_engine(bundle: Bundle, role: Role, name: str, cache: Path | None) -> "T
 class TensorRtEngine:
     """Threads share it under its stream's lock."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, plan: bytes, path: Path) -> None:
         self._runtime = trt.Runtime(LOG)  # it must outlive the engine
-        self._engine = self._runtime.deserialize_cuda_engine(path.read_bytes())
+        self._engine = self._runtime.deserialize_cuda_engine(plan)
         if self._engine is None:
             raise LOG.failure(f"{path} does not load: run `pagebox engines`")
         self._context = self._engine.create_execution_context()

@@ -8,6 +8,7 @@ import pytest
 import tensorrt_lean_bindings as lean
 from cuda.bindings import runtime as real_cuda
 
+from backends.cache_files import store_checked
 from backends.errors import GpuError, NoBackendError
 from backends.known_answer import check_known_answers
 from backends.selection import open_backend
@@ -76,7 +77,7 @@ def test_the_real_builder_takes_the_rewritten_graph_and_our_code_refuses_the_raw
     assert (tmp_path / "good").exists() and not (tmp_path / "bad").exists()
 
 
-def test_engines_are_built_once_and_again_when_cut_short_or_on_another_gpu(bundle, gpu, tmp_path):
+def test_engines_are_built_once_and_again_when_damaged_or_on_another_gpu(bundle, gpu, tmp_path):
     builder, cuda = gpu
 
     def build():
@@ -92,7 +93,10 @@ def test_engines_are_built_once_and_again_when_cut_short_or_on_another_gpu(bundl
     assert_unusable("no engine for Double")
     engine, _ = build()
     assert build() == (engine, "already there")
-    engine.write_bytes(engine.read_bytes()[:20])
+    engine.write_bytes(engine.read_bytes().replace(b"1", b"2"))
+    assert_unusable("does not match its checksum")
+    assert build() == (engine, "building")
+    store_checked(engine, engine.read_bytes()[:20])
     assert_unusable("does not load")
     assert build() == (engine, "building")
     cuda._gpu = b"Another"

@@ -25,6 +25,7 @@ import numpy as np
 import tensorrt_lean_bindings as lean
 from cuda.bindings import runtime as real_cuda
 
+from backends.cache_files import store_checked
 from backends.ort.graph import open_session
 
 SUCCESS = real_cuda.cudaError_t.cudaSuccess
@@ -250,8 +251,8 @@ class Runtime:
 
 def _write_plan(graph, profile, destination):
     """In place of `build_engine`, which the tests run on TensorRT-RTX's real builder."""
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    destination.write_text(json.dumps({"graph": str(Path(graph).resolve()), "profile": profile}))
+    plan = json.dumps({"graph": str(Path(graph).resolve()), "profile": profile})
+    store_checked(destination, plan.encode())
 
 
 @contextlib.contextmanager

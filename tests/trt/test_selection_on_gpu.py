@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from backends.cache_files import store_checked
 from backends.errors import NoBackendError
 from backends.selection import select_target
 from tests.support import tensorrt_double as double
@@ -85,7 +86,7 @@ def test_a_missing_engine_is_explained(roots_bundle, tmp_path, tensorrt):
 def test_an_engine_that_will_not_load_is_explained(
     roots_bundle, tmp_path, engine, foreign_plan, spoil
 ):
-    engine.write_bytes(spoil(foreign_plan))
+    store_checked(engine, spoil(foreign_plan))
 
     reason = reason_for_falling_back(roots_bundle, tmp_path)
 
