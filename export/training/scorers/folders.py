@@ -39,17 +39,19 @@ class FolderReader:
     left_out: frozenset[str] = frozenset()  # names of files
 
     def read(self, folder: Path, kind: type[Record]) -> Iterator[tuple[Record, list[Page]]]:
+        for record in self.records(folder, kind):
+            yield record, self._pages(folder, record.file)
+
+    def records(self, folder: Path, kind: type[Record]) -> list[Record]:
         truth = folder / "truth.jsonl"
         try:
             records = msgspec.json.Decoder(kind).decode_lines(truth.read_bytes())
         except msgspec.DecodeError as error:
             raise LabelError(f"{truth} is not valid: {error}") from error
-        for record in records:
-            if record.file not in self.left_out:
-                yield record, self._pages(folder, record.file)
+        return [record for record in records if record.file not in self.left_out]
 
     @cached_property
-    def _models(self) -> Models:
+    def models(self) -> Models:
         if self.bundle is None:
             raise LabelError(f"{self.cache} lacks some of the files; give --bundle to read them")
         return Models(open_backend(Bundle.open(self.bundle), "ov", threads=1))
@@ -59,7 +61,7 @@ class FolderReader:
         if not stored.exists():
             path, options = folder / file, Options(formulas="off")
             indices = range(pipeline.count_pages(path, options))
-            pages = [pipeline.read_page(self._models, path, index, options) for index in indices]
+            pages = [pipeline.read_page(self.models, path, index, options) for index in indices]
             stored.parent.mkdir(parents=True, exist_ok=True)
             stored.write_bytes(msgspec.json.encode(_ReadPages(pages)))
         return msgspec.json.decode(stored.read_bytes(), type=_ReadPages).pages
