@@ -13,7 +13,7 @@ from appliance.options import Options
 from appliance.pipeline import read_page
 from backends.bundle import Bundle
 from backends.selection import open_backend
-from tests.support.daemons import connect, daemon, start_daemon  # noqa: F401
+from tests.support.daemons import cache_home, connect, daemon, real_daemon, start_daemon  # noqa: F401
 
 ROOT = Path(__file__).parent.parent
 

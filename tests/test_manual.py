@@ -24,7 +24,7 @@ from appliance.protocol.endpoints import DEFAULT_ENDPOINT
 from backends.bundle import Bundle
 from export.synthetic import generate
 from export.synthetic.pages.form import form
-from tests.support.daemon_process import ROOT, DaemonProcess
+from tests.support.daemon_process import ROOT
 from tests.support.daemons import write_torn_slip
 from tests.support.random_kills import slip
 
@@ -156,17 +156,6 @@ def test_settings_load_and_programs_compile(page, tmp_path):
             load_configuration(tmp_path / "pagebox.toml")
 
 
-@pytest.fixture(scope="module")
-def box(bundle_folder, tmp_path_factory):
-    """It stands for the manual's `pagebox serve`."""
-    folder = tmp_path_factory.mktemp("box")
-    paths = {"bundle": bundle_folder.resolve(), "state": folder / "state"}
-    with DaemonProcess(folder, {"paths": paths, "review": {"enabled": True}}) as running:
-        running.wait_until_ready()
-        (folder / "pagebox").symlink_to(running.state / "cache")  # spares a second compilation
-        yield running
-
-
 @pytest.fixture
 def inputs(page, bundle_folder, tmp_path, monkeypatch):
     """Go to a folder that has every file which the page's examples name."""
@@ -205,12 +194,12 @@ def runnable(page, slow):
         if runnable(page, slow)
     ],
 )
-def test_commands_run(page, slow, box, inputs):
+def test_commands_run(page, slow, real_daemon, cache_home, inputs):
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-        "PAGEBOX_CONFIG": str(box.configuration),
-        "PAGEBOX_CONNECT": box.endpoint,
-        "XDG_CACHE_HOME": str(box.state.parent),
+        "PAGEBOX_CONFIG": str(real_daemon.configuration),
+        "PAGEBOX_CONNECT": real_daemon.endpoint,
+        "XDG_CACHE_HOME": str(cache_home),
     }
     for line in runnable(page, slow):
         result = subprocess.run(shlex.split(line), env=environment, capture_output=True, text=True)
@@ -218,12 +207,12 @@ def test_commands_run(page, slow, box, inputs):
 
 
 @pages_with(lambda page: blocks(page, "python", to_run=True))
-def test_programs_run(page, box, inputs):
+def test_programs_run(page, real_daemon, inputs):
     slip("Total 47.11").save("earlier.png")
     names = {
-        "client": box.client,
+        "client": real_daemon.client,
         "job_id": new_job_id(),
-        "document": box.client.parse("earlier.png"),
+        "document": real_daemon.client.parse("earlier.png"),
     }
     for program in blocks(page, "python", to_run=True):
-        exec(program.replace(DEFAULT_ENDPOINT, box.endpoint), names)
+        exec(program.replace(DEFAULT_ENDPOINT, real_daemon.endpoint), names)

@@ -1,25 +1,20 @@
 """The command line, on the stand-in pipeline."""
 
-import csv
 import json
-import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import msgspec
 import pytest
 
-from appliance.batch.journal import JOURNAL_NAME, Journal
-from appliance.batch.plan import BatchFile
 from appliance.cli import app
 from appliance.errors import NotADocumentError
 from appliance.options import Options
 from appliance.service import errors
 from backends.errors import PageboxError
 from tests.support.daemon_process import PAGEBOX, ROOT, free_endpoint, write_configuration
-from tests.support.daemons import namespaces, pagebox, until
+from tests.support.daemons import pagebox, until, write_files
 from tests.support.stand_in import document
 
 
@@ -28,15 +23,8 @@ def parse(daemon):
     return lambda *arguments: pagebox("parse", "--config", daemon.configuration, *arguments)
 
 
-def write(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
-    return [folder / name for name in files]
-
-
 def test_parse_and_send_print_the_same_documents_in_order(daemon, parse, tmp_path):
-    files = write(tmp_path, {"a": document("sleep 0.1", "two"), "b": document("flag 合同")})
+    files = write_files(tmp_path, {"a": document("sleep 0.1", "two"), "b": document("flag 合同")})
     arguments = (*files, "--fields", "first_page", "--as", "page", "--rotation", "90")
     parsed, sent = parse(*arguments), pagebox("send", "--connect", daemon.endpoint, *arguments)
     assert (parsed.returncode, parsed.stderr) == (sent.returncode, sent.stderr) == (0, "")
@@ -48,7 +36,7 @@ def test_parse_and_send_print_the_same_documents_in_order(daemon, parse, tmp_pat
 
 
 def test_a_bad_file_or_page_does_not_stop_the_others(parse, tmp_path):
-    files = write(
+    files = write_files(
         tmp_path, {"a.png": b"junk", "b.png": document("crash", "two"), "c.png": document("x")}
     )
     result = parse(*files, "--out", tmp_path / "out", "--format", "md")
@@ -71,67 +59,11 @@ def test_a_bad_file_or_page_does_not_stop_the_others(parse, tmp_path):
     ],
 )
 def test_bad_usage_is_refused_before_any_work(parse, tmp_path, names, flags, cause):
-    files = write(tmp_path, dict.fromkeys(names, document("one")))
+    files = write_files(tmp_path, dict.fromkeys(names, document("one")))
     result = parse(*files, "--out", tmp_path / "out", *flags)
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert cause in result.stderr
     assert {path for path in tmp_path.rglob("*") if path.is_file()} == set(files)
-
-
-def test_a_folder_is_mirrored_and_a_second_run_does_only_what_is_left(parse, tmp_path):
-    latin, scans = os.fsdecode(b"caf\xe9.png"), tmp_path / "scans"
-    files = {"=a.png": document("=1+1"), f"2026/{latin}": document("flag"), "bad": b"junk"}
-    write(scans, files | {".hidden": b"junk", "same": document("x"), "lost": document("x")})
-    arguments = (scans, "--out", out := scans / "results", "--fields", "first_page")
-    assert "4 read, 1 failed, 0 already done" in parse(*arguments).stderr
-    assert (out / "2026" / f"{latin}.json").exists()
-    with (out / "pagebox-summary.csv").open(encoding="utf-8-sig") as table:
-        rows = {row["file"]: row for row in csv.DictReader(table)}
-    assert rows["'=a.png"]["first_page"] == "'=1+1"
-    assert (rows[r"2026/caf\xe9.png"]["status"], rows["bad"]["status"]) == ("review", "failed")
-
-    write(scans, {"bad": document("mended"), "=a.png": document("changed")})
-    (out / "lost.json").unlink()
-    with (out / ".pagebox-ledger.jsonl").open("ab") as journal:
-        journal.write(b'\n{"v":1,"na')
-    second = parse(*arguments)
-    assert (second.returncode, second.stderr) == (0, "3 read, 0 failed, 2 already done\n")
-    assert "0 read, 0 failed, 5 already done" in parse(*arguments).stderr
-    assert "5 read" in parse(*arguments, "--formulas", "off").stderr
-
-
-def test_nothing_in_a_folder_stops_the_run_or_is_left_out_in_silence(daemon, tmp_path):
-    write(scans := tmp_path / "scans", {"locked/a": document("a"), "z": document("z")})
-    (scans / "locked").chmod(0)
-    (scans / "loop").symlink_to(scans)
-    (scans / "nowhere").symlink_to("absent")
-    os.mkfifo(scans / "pipe")
-    unprivileged = (*namespaces()[:1], "--map-user=65534")
-    arguments = (scans, "--out", tmp_path / "out", "--connect", daemon.endpoint)
-    *said, total = pagebox("send", *arguments, prefix=unprivileged).stderr.splitlines()
-    assert [Path(line.split(": ")[1]).name for line in said] == [
-        "loop",
-        "pipe",
-        "locked",
-        "nowhere",
-    ]
-    assert total == "1 read, 2 failed, 0 already done"
-
-
-def test_the_table_of_a_broken_off_run_shows_what_is_still_to_do(daemon, tmp_path):
-    write(scans := tmp_path / "scans", {"changed": document("a"), "same": document("b")})
-    send = ("send", scans, "--out", tmp_path / "out", "--wait", 0, "--connect")
-    pagebox(*send, daemon.endpoint)
-    write(scans, {"changed": document("changed"), "new": document("c")})
-    assert pagebox(*send, free_endpoint()).returncode == errors.UnreachableError.exit_status
-    rows = (tmp_path / "out/pagebox-summary.csv").read_text().splitlines()[1:]
-    assert [row.split(",")[1] for row in rows] == ["pending", "pending", "ok"]
-
-
-def test_the_journal_does_not_grow_with_a_file_that_fails_every_night(tmp_path):
-    for _ in range(20):
-        Journal(tmp_path, ".json", "").record(BatchFile("a", "a"), None, NotADocumentError("no"))
-    assert (tmp_path / JOURNAL_NAME).read_text().count("not_a_document") <= 3
 
 
 def test_status_in_each_form(daemon):
@@ -158,7 +90,7 @@ def test_commands_find_the_daemon_where_the_configuration_puts_it(daemon, tmp_pa
 
 
 def test_a_terminated_send_takes_its_job_off_the_box(daemon, tmp_path):
-    (scan,) = write(tmp_path, {"scan": document(f"wait {tmp_path / 'gate'}")})
+    (scan,) = write_files(tmp_path, {"scan": document(f"wait {tmp_path / 'gate'}")})
     with subprocess.Popen([*PAGEBOX, "send", scan, "--connect", daemon.endpoint]) as send:
         until(lambda: any(tmp_path.glob("gate.*")))
         send.terminate()

@@ -67,7 +67,7 @@ def test_a_short_entry_that_cannot_be_read_is_flagged(read):
     canvas = Canvas().lines(SENTENCES)
     for number in range(4):  # shapes like letters, of no script that the reader knows
         x, turn = 100 + 17 * number, 5 * number
-        canvas.pen.line([(x + (7 * n + turn) % 13, 500 + (11 * n) % 21) for n in range(9)], 0, 2)
+        canvas.pen.line([(x + (5 * n + turn) % 13, 500 + (11 * n) % 21) for n in range(9)], 0, 2)
     page = read(canvas.pixels)
     (entry,) = [block for block in page.blocks if block.bbox[1] > 480]
-    assert "unread_ink" in entry.review or entry.confidence < 0.9
+    assert (entry.text, entry.review, page.review) == ("", ["unread_ink"], ["unread_ink"])

@@ -10,20 +10,13 @@ from backends.known_answer import check_known_answers
 from backends.selection import open_backend
 from export.synthetic import generate
 from export.synthetic.pages.form import form
-from tests.support.daemon_process import ROOT, DaemonProcess
+from tests.support.daemon_process import ROOT
 from tests.support.daemons import write_torn_slip
 
 
 def saved(sample, path):
     Image.fromarray(sample.pixels).save(path)
     return path
-
-
-@pytest.fixture(scope="module")
-def box(bundle_folder, tmp_path_factory):
-    settings = {"paths": {"bundle": bundle_folder.resolve()}, "review": {"enabled": True}}
-    with DaemonProcess(tmp_path_factory.mktemp("box"), settings) as running:
-        yield running
 
 
 @pytest.fixture(scope="module")
@@ -54,24 +47,24 @@ def test_a_released_bundle_of_real_models_reads_a_receipt(released, current, tmp
     assert found["fields"]["total"]["value"] == receipt.fields["total"]
 
 
-def test_a_released_template_is_recognised(released, box, tmp_path):
+def test_a_released_template_is_recognised(released, real_daemon, cache_home, tmp_path):
     blank = saved(form(0, "en", filling=None), tmp_path / "blank.png")
-    site = ("--config", box.configuration, "--state", box.state)
-    released.pagebox("templates", "add", "claim", blank, *site, XDG_CACHE_HOME=tmp_path)
+    site = ("--config", real_daemon.configuration, "--state", real_daemon.state)
+    released.pagebox("templates", "add", "claim", blank, *site, XDG_CACHE_HOME=cache_home)
     filled = form(0, "en", filling=1)
-    (page,) = box.client.parse(saved(filled, tmp_path / "filled.png")).pages
+    (page,) = real_daemon.client.parse(saved(filled, tmp_path / "filled.png")).pages
     assert page.template == "claim"
     assert filled.lines[0].text in [block.text for block in page.blocks]
 
 
-def test_the_released_client_decodes_real_results_and_their_review(released, box, tmp_path):
+def test_the_released_client_decodes_real_results_and_their_review(released, real_daemon, tmp_path):
     amounts = {"invoice": "total", "receipt": "total", "contract": "amount"}
     samples = {kind: generate(kind) for kind in amounts}
     jobs = [f"{kind}={saved(sample, tmp_path / f'{kind}.png')}" for kind, sample in samples.items()]
     write_torn_slip(torn := tmp_path / "torn.ppm")
     jobs += [f"invoice={torn}", f"={saved(generate('form', 5), tmp_path / 'form.png')}"]
 
-    documents = released.run("clerk", box.endpoint, *jobs)
+    documents = released.run("clerk", real_daemon.endpoint, *jobs)
 
     for (kind, name), document in zip(amounts.items(), documents, strict=False):
         assert document["sent"]["fields"][name]["value"] == samples[kind].fields[name]

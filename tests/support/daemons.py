@@ -1,4 +1,4 @@
-"""Fixtures and helpers for tests that run a real daemon on the stand-in pipeline."""
+"""Fixtures and helpers for tests that run a daemon, most of them on the stand-in pipeline."""
 
 import contextlib
 import json
@@ -26,6 +26,27 @@ def daemon(tmp_path_factory):
     """One daemon with default settings, shared by the tests of a module."""
     with DaemonProcess(tmp_path_factory.mktemp("daemon"), stand_in_settings()) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def cache_home(tmp_path_factory):
+    """An `XDG_CACHE_HOME` in which the real bundle is probed and compiled once for all tests."""
+    home = tmp_path_factory.mktemp("cache")
+    (home / "pagebox").mkdir()
+    return home
+
+
+@pytest.fixture(scope="module")
+def real_daemon(bundle_folder, cache_home, tmp_path_factory):
+    """One daemon with the real bundle and a review queue, shared by the tests of a module."""
+    folder = tmp_path_factory.mktemp("box")
+    paths = {"bundle": bundle_folder.resolve(), "state": folder / "state"}
+    daemon = DaemonProcess(folder, {"paths": paths, "review": {"enabled": True}})
+    daemon.state.mkdir()
+    (daemon.state / "cache").symlink_to(cache_home / "pagebox")
+    with daemon:
+        daemon.wait_until_ready()
+        yield daemon
 
 
 @pytest.fixture
@@ -115,6 +136,13 @@ def write_torn_slip(path):
     """A page that is always flagged, since its last rows are missing."""
     slip("Delivery note 4711").save(path, "PPM")
     os.truncate(path, path.stat().st_size * 9 // 10)
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return [folder / name for name in files]
 
 
 def texts(document):

@@ -1,8 +1,8 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from appliance.text.latex import count_symbols, is_valid, split_number, tidy
+from appliance.text.latex import count_symbols, is_valid, split_number, tidy, tokens_of
 
 
 @pytest.mark.parametrize(
@@ -68,16 +68,32 @@ def test_an_equation_number_is_kept_apart(latex, number):
     assert split_number(latex) == ("a = b " if number else latex, number)
 
 
-PIECES = [*"{}^_&=a1 ", "\\\\", "\\", r"\left", r"\right", r"\mu", r"\begin{array}", r"\end{array}"]
+SYMBOLS = ["a", "1", "=", r"\mu"]
+STRUCTURE = [*"{}^_& ", "\\\\", "\\", r"\left", r"\right", r"\begin{array}{ll}", r"\end{array}"]
+LAYOUTS = ["%s", r"\begin{array} { l l } %s \end{array}", r"\begin{aligned} %s \end{aligned}"]
 
 
-@given(st.lists(st.sampled_from(PIECES), max_size=20).map(" ".join))
-def test_tidying_keeps_every_letter_and_what_was_valid(latex):
-    tidied = tidy(latex)
+def symbols(latex):
+    return tuple(token for token in tokens_of(latex) if token in SYMBOLS)
 
-    assert tidied.count("1") == latex.count("1") or "array" in latex
-    assert tidied.count(r"\mu") == latex.count(r"\mu") or "array" in latex
-    assert is_valid(tidied) or not is_valid(latex) or tidied[-1:] in "^_"
+
+pieces = st.lists(st.sampled_from(SYMBOLS + STRUCTURE), max_size=20).map(" ".join)
+cells = st.lists(st.sampled_from([*SYMBOLS, "{ a 1 }", "a ^ { 1 }"]), min_size=1).map(" ".join)
+rows = st.lists(cells, min_size=1, max_size=3).map(" & ".join)
+# A row that is said twice is dropped on purpose.
+bodies = st.lists(rows, min_size=1, max_size=3, unique_by=symbols).map(r" \\ ".join)
+layouts = st.builds(str.__mod__, st.sampled_from(LAYOUTS), bodies)
+
+
+@settings(max_examples=200)
+@given(pieces | layouts)
+def test_tidying_keeps_every_symbol_in_its_order(latex):
+    assert symbols(tidy(latex)) == symbols(latex)
+
+
+@given(layouts)
+def test_tidying_keeps_a_formula_valid(latex):
+    assert is_valid(tidy(latex))
 
 
 @pytest.mark.parametrize(
