@@ -3,9 +3,11 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 LINE_MODELS := build/test-models
+# A file stays in one process, since its tests share daemons.
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 DEMO_SOCKET := ipc://build/demo/socket
 
-.PHONY: demo test test-bundle test-release lint bench
+.PHONY: demo check test test-bundle test-release lint bench
 
 demo: $(VENV)/.export
 	$(BIN)/python export/build.py --target ov
@@ -15,8 +17,12 @@ demo: $(VENV)/.export
 	trap 'kill $$daemon; wait' EXIT; \
 	$(BIN)/pagebox send build/demo/invoice.png --connect $(DEMO_SOCKET) --fields invoice
 
+# What needs no model: neither the test bundle, nor those that the exporter's tests build.
+check: lint
+	$(PYTEST) -m 'not bundle and not release' --ignore tests/export
+
 test: lint test-bundle
-	$(BIN)/pytest
+	$(PYTEST)
 
 test-release: test-bundle
 	$(BIN)/pytest -m release

@@ -22,7 +22,6 @@ from backends.bundle import (
     Variant,
 )
 from export.cache import CachedStep
-from export.gate.recording import GraphKey
 from export.quantize.recipes import Recipe
 
 # Where the steps that export a model, and that draw the self-test pages, list what they made.
@@ -48,6 +47,7 @@ class Prepared:
     known_answer: CachedStep | None = None
 
 
+GraphKey = tuple[Role, str]  # a role, and one of its graphs
 Choice = dict[GraphKey, Prepared]
 
 

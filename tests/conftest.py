@@ -21,6 +21,13 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "bundle_folder" in item.fixturenames:
+            item.add_marker("bundle")
+
+
 @pytest.fixture(scope="session")
 def bundle_folder():
     """The real bundle that `make test-bundle` builds."""

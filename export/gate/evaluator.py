@@ -14,11 +14,11 @@ from backends.bundle import Role, Target
 from backends.contract import PAST, Backend, Tensors
 from backends.known_answer import write_known_answer
 from backends.selection import open_backend
-from export.bundle_layout import Choice, Contents, Prepared, Traced, lay_out
+from export.bundle_layout import Choice, Contents, GraphKey, Prepared, Traced, lay_out
 from export.cache import CachedStep, StepCache, code_of, versions
 from export.errors import RefusedError
 from export.gate.labelled_pages import load_pages, save_pages
-from export.gate.recording import GraphKey, Memory, RecordingBackend, record
+from export.gate.recording import Memory, RecordingBackend, record
 from export.gate.suites.suite import EvaluationSuite, Scores
 from export.quantize.recipes import FLOAT, Recipe
 from export.targets import TARGETS

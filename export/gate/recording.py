@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from backends.bundle import Role
 from backends.contract import Backend, Cache, Decoder, Graph, Parallelism, Tensors
+from export.bundle_layout import GraphKey
 from export.gate.suites.suite import Call
 
-GraphKey = tuple[Role, str]  # a role, and one of its graphs
 # Outputs, by the hashes of a graph and of its inputs. The gate changes one graph at a time.
 Memory = dict[tuple[str, bytes], list[Tensors]]
 
