@@ -1,5 +1,7 @@
 """The result types. The JSON Schema is generated from them."""
 
+from bisect import bisect_left
+from operator import attrgetter
 from typing import Literal
 
 import msgspec
@@ -41,6 +43,8 @@ Reason = Literal[
 ]
 
 FieldType = Literal["amount", "number", "date", "code", "name", "text"]
+
+Verdict = Literal["accepted", "review", "rescan"]
 
 
 class Word(msgspec.Struct, omit_defaults=True):
@@ -150,6 +154,11 @@ class Page(msgspec.Struct):
     form_values: dict[str, str] = {}  # a PDF's own form fields
     blocks: list[Block] = []
     error: Failure | None = None
+    doubts: list[Reason] = []  # with fields: what would hold the page if its text were wanted
+
+    def mark_held(self) -> None:
+        """A page that is held for a field's sake gives a reason that every client knows."""
+        self.review = self.review or self.doubts or ["low_confidence"]
 
 
 class JoinedTable(msgspec.Struct):
@@ -174,16 +183,53 @@ class Field(msgspec.Struct, omit_defaults=True):
     reason: str | None = None  # why the status is not `ok`
     type: FieldType = "text"
     subtype: str | None = None  # of a text: `iban`, `tax_id` or `currency`
+    required: bool = False  # the document is accepted only if this is `ok`
+
+
+class VerdictReason(msgspec.Struct, omit_defaults=True):
+    """Why a document is not accepted. The codes are an open set."""
+
+    code: str
+    message: str
+    page: int
+    field: str | None = None
 
 
 class Summary(msgspec.Struct, kw_only=True):
     """What is known only once all pages are read."""
 
+    verdict: Verdict = "accepted"
+    reasons: list[VerdictReason] = []  # in the order of the pages
+    kind: str | None = None  # given with fields
     failed_pages: list[int] = []
     flagged_pages: list[int] = []
     fields: dict[str, Field] = {}
     line_items: list[dict[str, Field]] = []
+    taxes: list[dict[str, Field]] = []  # `rate`, `amount` and, where it is printed, `base`
     tables: list[JoinedTable] = []
+
+    def __post_init__(self) -> None:
+        self.reconcile()
+
+    def reconcile(self) -> None:
+        """Older results, and those of a site's own pipeline, get their verdict from their flags."""
+        if self.verdict != "accepted":
+            return
+        reasons = [VerdictReason("page_failed", "it was not read", i) for i in self.failed_pages]
+        reasons += [VerdictReason("flagged", "it was flagged", i) for i in self.flagged_pages]
+        reasons += [
+            VerdictReason("field_in_doubt", f"`{name}` is {field.status}", field.page or 0, name)
+            for name, field in self.fields.items()
+            if field.status != "ok" and (field.required or self.kind is None)
+        ]
+        self.reasons = sorted(reasons, key=lambda reason: reason.page)
+        self.verdict = "rescan" if self.failed_pages else "review" if reasons else "accepted"
+
+    def reasons_on(self, page: int) -> list[VerdictReason]:
+        first, last = (
+            bisect_left(self.reasons, i, key=attrgetter("page")) for i in (page, page + 1)
+        )
+        return self.reasons[first:last]
 
 
 class Document(Summary, kw_only=True):
@@ -194,4 +240,8 @@ class Document(Summary, kw_only=True):
 
     @classmethod
     def assemble(cls, pages: list[Page], summary: Summary) -> "Document":
-        return cls(pages=pages, **msgspec.structs.asdict(summary))
+        flagged = set(summary.flagged_pages)
+        for page in pages:
+            if page.index in flagged:
+                page.mark_held()
+        return cls(pages=pages, **{key: getattr(summary, key) for key in Summary.__struct_fields__})

@@ -3,8 +3,9 @@
 from functools import partial
 from pathlib import Path
 
-from appliance import fields
 from appliance.document import Failure, Page, Summary
+from appliance.documents.summary import summarise
+from appliance.documents.verdict import waive_doubts
 from appliance.engines import fast
 from appliance.engines.assembly import assemble_page, choose_engine
 from appliance.engines.formulas import read_formula_crop
@@ -40,15 +41,13 @@ def read_page(
     else:
         find_form = partial(templates.read, models.reader) if templates else lambda _: None
         reading = fast.read_scan(models, scan, options, find_form)
-    return assemble_page(index, scan, engine, reading)
+    page = assemble_page(index, scan, engine, reading)
+    if options.fields is not None:
+        waive_doubts(page)
+    return page
 
 
 def finish_document(pages: list[Page], options: Options) -> Summary:
-    found, line_items = fields.extract(pages, options)
-    return Summary(
-        failed_pages=[page.index for page in pages if page.status == "error"],
-        flagged_pages=[page.index for page in pages if page.review],
-        fields=found,
-        line_items=line_items,
-        tables=join_tables(pages),
-    )
+    summary = summarise(pages, options)
+    summary.tables = join_tables(pages)
+    return summary

@@ -4,6 +4,7 @@ import contextlib
 import csv
 import io
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Literal
 
@@ -11,12 +12,16 @@ import msgspec
 
 from appliance.batch.output import replacing, writing
 from appliance.batch.plan import TABLE_NAME, BatchFile
-from appliance.document import Document
+from appliance.document import Document, Verdict
 from appliance.render.csv_tables import inert
+from appliance.render.notices import list_reasons
 from backends.errors import PageboxError
 
 JOURNAL_NAME = ".pagebox-ledger.jsonl"
-COLUMNS = ("file", "status", "pages", "failed_pages", "flagged_pages", "review", "error")
+COLUMNS = (
+    *("file", "status", "pages", "failed_pages", "flagged_pages", "review", "error"),
+    *("verdict", "kind", "reasons"),
+)
 
 
 class Entry(msgspec.Struct, omit_defaults=True):
@@ -29,13 +34,20 @@ class Entry(msgspec.Struct, omit_defaults=True):
     review: list[str] = []
     error: str = ""
     fields: dict[str, tuple[str, str]] = {}  # value and status
+    verdict: Verdict | None = None
+    kind: str = ""
+    reasons: str = ""
+
+    def __post_init__(self) -> None:
+        if self.pages and self.verdict is None:  # it was recorded before there were verdicts
+            doubts = self.flagged_pages or any(status != "ok" for _, status in self.fields.values())
+            self.verdict = "rescan" if self.failed_pages else "review" if doubts else "accepted"
 
     @property
     def status(self) -> str:
         if self.error or not self.stamp:
             return "failed" if self.error else "pending"
-        doubts = any(status not in ("ok", "missing") for _, status in self.fields.values())
-        return "review" if self.flagged_pages or doubts else "ok"
+        return "ok" if self.verdict == "accepted" else "review"
 
     def row(self, fields: list[str]) -> list[object]:
         lists = (self.failed_pages, self.flagged_pages, self.review)
@@ -44,7 +56,7 @@ class Entry(msgspec.Struct, omit_defaults=True):
             self.status,
             self.pages,
             *(" ".join(map(str, values)) for values in lists),
-            inert(self.error),
+            *map(inert, (self.error, self.verdict or "", self.kind, self.reasons)),
             *(inert(cell) for name in fields for cell in self.fields.get(name, ("", ""))),
         ]
 
@@ -90,13 +102,17 @@ class Journal:
         if failure:
             entry.error = f"{failure.code}: {failure}".encode(errors="backslashreplace").decode()
         if document:
-            entry.pages = len(document.pages)
+            entry.pages, entry.verdict = len(document.pages), document.verdict
+            entry.kind, entry.reasons = document.kind or "", list_reasons(document)
             entry.failed_pages, entry.flagged_pages = document.failed_pages, document.flagged_pages
             entry.review = sorted({reason for page in document.pages for reason in page.review})
             entry.fields = {name: (f.value or "", f.status) for name, f in document.fields.items()}
         self._entries[entry.name] = entry
         with writing(self._out / JOURNAL_NAME), (self._out / JOURNAL_NAME).open("ab") as stream:
             stream.write(b"\n" + msgspec.json.encode(entry))
+
+    def count_verdicts(self, items: list[BatchFile]) -> Counter[Verdict | None]:
+        return Counter(self._entries[os.fsencode(item.name)].verdict for item in items)
 
     def write_table(self, items: list[BatchFile]) -> None:
         entries = [self._entries[os.fsencode(item.name)] for item in items]

@@ -106,6 +106,10 @@ async def run(
         if journal:
             journal.write_table(items)
     if journal:
+        verdicts = journal.count_verdicts(items)
+        if verdicts["review"] or verdicts["rescan"]:
+            held = f"{verdicts['review']} to review, {verdicts['rescan']} to scan again"
+            print(f"{verdicts['accepted']} accepted, {held}", file=sys.stderr)
         read, skipped = len(todo) - len(statuses), len(items) - len(todo)
         print(f"{read} read, {len(statuses)} failed, {skipped} already done", file=sys.stderr)
     return statuses[0] if statuses else 0

@@ -65,7 +65,7 @@ def _on_the_wire(options: JobOptions) -> dict[str, object]:
 
 async def collect(events: Events, on_event: Callable[[messages.Event], object] | None) -> Document:
     pages: list[Page] = []
-    summary = {}
+    summary = Summary()
     async with contextlib.aclosing(events):
         async for event in events:
             if on_event:
@@ -73,8 +73,8 @@ async def collect(events: Events, on_event: Callable[[messages.Event], object] |
             if isinstance(event, messages.PageRead):
                 pages.append(event.page)
             elif isinstance(event, messages.Done):
-                summary = {name: getattr(event, name) for name in Summary.__struct_fields__}
-    return Document(pages=pages, **summary)
+                summary = event
+    return Document.assemble(pages, summary)
 
 
 def _carry_troubles(event: messages.Event, troubled: Summary) -> None:
@@ -84,6 +84,7 @@ def _carry_troubles(event: messages.Event, troubled: Summary) -> None:
     elif isinstance(event, messages.Done):
         event.failed_pages = sorted({*event.failed_pages, *troubled.failed_pages})
         event.flagged_pages = sorted({*event.flagged_pages, *troubled.flagged_pages})
+        event.reconcile()
 
 
 class AsyncClient:

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from appliance.document import Document, Field, Page, Reason
+from appliance.document import Document, Field, Page, Reason, Verdict, VerdictReason
 
 
 class Waiting(msgspec.Struct):
@@ -19,6 +19,7 @@ class HeldPage(msgspec.Struct):
     picture: bytes  # JPEG; stretch it to the page's `width` and `height`
     fields: dict[str, Field]
     line_items: dict[int, dict[str, Field]]
+    reasons: list[VerdictReason] = []  # why this page is held
 
 
 class Edits(msgspec.Struct, forbid_unknown_fields=True):
@@ -37,11 +38,15 @@ class Corrections(msgspec.Struct):
     pages: list[Page]  # the approved ones
     fields: dict[str, Field]
     line_items: list[dict[str, Field]]
+    verdict: Verdict | None = None  # None if the job was held with no verdict
+    reasons: list[VerdictReason] = []
 
     def apply(self, document: Document) -> Document:
         approved = {page.index: page for page in self.pages}
         return msgspec.structs.replace(
             document,
+            verdict=self.verdict or "accepted",  # which any flag that is left overrules
+            reasons=self.reasons,
             pages=[approved.get(page.index, page) for page in document.pages],
             flagged_pages=[index for index in document.flagged_pages if index not in approved],
             fields=self.fields,

@@ -19,7 +19,7 @@ def render(document: Document) -> Iterator[str]:
     rows: list[list[str]] = []
     tables = 0
     for page, items in flow(document):
-        if warning := notice(page):
+        if warning := notice(page, document):
             rows.append(["", str(page.index + 1), warning])
         for block, row_pages in items:
             tables += bool(block.cells)

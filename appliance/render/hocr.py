@@ -34,21 +34,20 @@ def render(document: Document, name: str) -> Iterator[str]:
 """
     joined = table_numbers(document)
     for page in document.pages:
-        yield _page_opening(page)
+        yield _page_opening(page, notice(page, document))
         for position, block in enumerate(page.blocks):
             yield _block(block, page, position, joined.get((page.index, position)))
         yield "</div>\n"
     yield "</body>\n</html>\n"
 
 
-def _page_opening(page: Page) -> str:
+def _page_opening(page: Page, warning: str | None) -> str:
     title = (
         f"{_bbox((0, 0, page.width, page.height))}; ppageno {page.index}; x_status {page.status}"
     )
     if page.review:
         title += f"; x_review {' '.join(page.review)}"
     # An attribute, so that tools which collect the page's text do not take the notice for it.
-    warning = notice(page)
     extra = f' data-notice="{escape(warning)}"' if warning else ""
     return f'<div class="ocr_page" id="page_{page.index}" title="{title}"{extra}>\n'
 

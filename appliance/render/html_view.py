@@ -49,9 +49,9 @@ def _toolbar(document: Document, name: str) -> str:
     links = [
         _page_link(page.index, "failed" if page.status == "error" else "flagged")
         for page in document.pages
-        if notice(page)
+        if notice(page, document)
     ]
-    if doubts := sum(field.status != "ok" for field in document.fields.values()):
+    if doubts := len({reason.field for reason in document.reasons} & document.fields.keys()):
         links.append(f'<a class="chip flagged" href="#fields">{_counted(doubts, "field")}</a>')
     verdict = "To check: " + " ".join(links) if links else _chip("nothing to review", "good")
     return (
@@ -65,7 +65,7 @@ def _toolbar(document: Document, name: str) -> str:
 def _page(
     page: Page, scan: Scan | None, document: Document, joined: dict[tuple[int, int], int]
 ) -> str:
-    warning = notice(page)
+    warning = notice(page, document)
     tone = "failed" if page.status == "error" else "flagged"
     banner = f'<p class="notice {tone}">{escape(warning)}</p>' if warning else ""
     result = _fields(document) if page is document.pages[0] else ""

@@ -42,7 +42,7 @@ def render(document: Document, cited: bool) -> Iterator[str]:
     cite: Cite = _citation if cited else lambda page, box: ""
     for page, items in flow(document):
         yield f"<!-- page {page.index + 1} -->\n\n"
-        if warning := notice(page):
+        if warning := notice(page, document):
             yield f"> **{_escape(warning)}**\n\n"
         number = None
         for item in items:

@@ -12,7 +12,7 @@ def render(document: Document) -> Iterator[str]:
     for page, items in flow(document):
         if len(document.pages) > 1:
             yield f"--- Page {page.index + 1} ---\n\n"
-        if warning := notice(page):
+        if warning := notice(page, document):
             yield f"[{warning}]\n\n"
         for block, _ in items:
             if block.cells:

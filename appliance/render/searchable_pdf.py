@@ -48,7 +48,7 @@ def render(document: Document, source: Path, password: str | None) -> bytes:
             else:
                 sheet = _picture_page(pdf, scan) if scan else pdf.new_page()
             layer.add(sheet, page, lines)
-            if warning := notice(page):
+            if warning := notice(page, document):
                 _mark(sheet, page, warning)
                 bookmarks.append([1, warning, pdf.page_count])
             sheet.set_rotation((sheet.rotation + page.rotation) % 360)

@@ -32,7 +32,8 @@ def test_a_folder_is_mirrored_and_a_second_run_does_only_what_is_left(daemon, tm
     with (out / ".pagebox-ledger.jsonl").open("ab") as journal:
         journal.write(b'\n{"v":1,"na')
     second = parse(*arguments)
-    assert (second.returncode, second.stderr) == (0, "3 read, 0 failed, 2 already done\n")
+    told = ["4 accepted, 1 to review, 0 to scan again", "3 read, 0 failed, 2 already done"]
+    assert (second.returncode, second.stderr.splitlines()) == (0, told)
     assert "0 read, 0 failed, 5 already done" in parse(*arguments).stderr
     assert "5 read" in parse(*arguments, "--formulas", "off").stderr
 

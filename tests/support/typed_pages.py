@@ -6,6 +6,27 @@ from appliance.document import Block, Line, Page, Word
 from appliance.fields import extract
 from appliance.geometry.boxes import union
 from appliance.options import Options
+from appliance.pipeline import finish_document
+
+INVOICE = """
+Northgate Timber Ltd
+12 Mill Lane, Leeds LS1 5AB
+
+INVOICE
+
+Invoice no: INV-2041
+Invoice date: 21 March 2025
+Seller: Northgate Timber Ltd
+Bill to: Harbour Joinery Ltd
+
+Description        Qty    Unit price    Amount
+Oak shelf            4         20.00     80.00
+Steel bracket        8          2.50     20.00
+
+                      Subtotal          100.00
+                      VAT 20%            20.00
+                      Total            £120.00
+"""
 
 
 def typed(text, index=0):
@@ -28,6 +49,11 @@ def typed(text, index=0):
 
 def fields_of(text, profile="invoice", locale=None):
     return extract([typed(text)], Options(fields=profile, locale=locale))[0]
+
+
+def summary_of(*texts, profile="invoice", locale=None):
+    pages = [typed(text, index) for index, text in enumerate(texts)]
+    return finish_document(pages, Options(fields=profile, locale=locale))
 
 
 def sure(fields):

@@ -89,10 +89,11 @@ function holdsCentre([left, top, right, bottom], [x0, y0, x1, y1]) {
   return left <= x && x <= right && top <= y && y <= bottom;
 }
 
-function showPage({ page, picture, fields, line_items }) {
+function showPage({ page, picture, fields, line_items, reasons = [] }) {
   const editor = byId("editor");
   edits = { blocks: {}, cells: {}, fields: {}, line_items: {} };
-  byId("reasons").textContent = `Page ${page.index + 1}: ${page.review.map(words).join(", ")}`;
+  const told = reasons.filter((reason) => reason.code !== "flagged").map((reason) => reason.message);
+  byId("reasons").textContent = `Page ${page.index + 1}: ${told.join("; ") || page.review.map(words).join(", ")}`;
   drawScan(page, picture);
   if (Object.keys(fields).length) add(editor, "h2", { textContent: "Fields" });
   showFields(editor, fields, edits.fields);

@@ -1,0 +1,79 @@
+"""Documents that have an invoice's fields and must not be paid as one."""
+
+import re
+from decimal import Decimal
+
+from appliance.document import Field
+from appliance.fields.passage import Passage
+
+_CREDIT_NOTES = """credit note, credit memo, credit memorandum, credit invoice, credit advice,
+    adjustment note, refund receipt, cancellation invoice, Gutschrift, Rechnungskorrektur,
+    Korrekturrechnung, Stornorechnung, facture d'avoir, note de cr[eé]dit, creditnota,
+    kredietnota, creditfactuur, factura rectificativa, factura de abono, nota de abono,
+    nota de cr[eé]dito, nota di credito, nota credito, nota di accredito"""
+_NOT_YET_INVOICES = """pro forma, quotation, order confirmation, payment reminder, Proformarechnung,
+    Auftragsbest[aä]tigung, Zahlungserinnerung, Kostenvoranschlag, orderbevestiging"""
+# These are titles only by themselves, or before a number: in a sentence they are ordinary words.
+_LONE = {
+    "credit_note": "avoir, abono, refund, Storno",
+    "other": "quote, estimate, Angebot, Mahnung, devis, offerte, presupuesto, preventivo",
+}
+_CHINESE = {"credit_note": "红字(?!发票信息)|销项负数", "other": "形式发票|报价单"}
+_LONGEST_TITLE = 7  # words in its phrase, with a number, a date or the issuer's name
+_CITED = re.compile(  # what makes a title's words refer to some other document
+    r"(?i)\d[.,]\d\d(?![./\d])|\b(?:less|applied|against|per|your|our|ref|no refunds?|zu|lt|gemäß"
+    r"|ihre?|unsere?|selon|votre|suivant|volgens|uw|según)\b"
+)
+_SPEAKS_OF_ITSELF = r"\b(?:this|diese|cette|deze|esta|questa)\s"
+
+
+def _spell(titles: str) -> str:
+    """Titles are often spaced out, letter by letter."""
+    letters = (re.findall(r"\[.*?\]|\w", title) for title in titles.split(","))
+    return "|".join(r"[ '’-]?".join(title) for title in letters)
+
+
+_TITLES = {
+    kind: re.compile(
+        rf"(?i)\b(?:{_spell(titles)})\b|{_CHINESE[kind]}"
+        rf"|^\W*(?:{_spell(_LONE[kind])})(?:\W*$| (?:n[°or]?\b\W*|#)?\S*\d)"
+    )
+    for kind, titles in (("credit_note", _CREDIT_NOTES), ("other", _NOT_YET_INVOICES))
+}
+_SELF_DESCRIBED = re.compile(rf"(?i){_SPEAKS_OF_ITSELF}(?:{_spell(_CREDIT_NOTES)})\b|\bcet avoir\b")
+_INVOICE_TITLE = re.compile(
+    r"(?i)\W*(?:(?:tax|vat|sales|commercial) )?(?:invoice|Rechnung|factur[ae]|factuur|fatt?ura)"
+    r"(?:\W*$| ?(?:n[°or]?\b|#|number|nummer)|:? \S*\d)"
+)
+
+
+def find_other_kind(rows: list[Passage]) -> tuple[str, int] | None:
+    """`credit_note` or `other`, and the page that says so, if a title says so."""
+    phrases = [
+        phrase
+        for row in rows
+        for phrase in row.phrases
+        if len(re.findall(r"\S{2,}", phrase.text)) <= _LONGEST_TITLE
+        and not _CITED.search(phrase.text)
+        and not _is_priced(phrase, row)
+    ]
+    credited = [phrase for phrase in phrases if _TITLES["credit_note"].search(phrase.text)]
+    if credited := credited or [row for row in rows if _SELF_DESCRIBED.search(row.text)]:
+        return "credit_note", credited[0].tokens[0].page
+    # An invoice may well name the quotation that it follows, so the first title counts.
+    for phrase in phrases:
+        if _INVOICE_TITLE.match(phrase.text):
+            break
+        if _TITLES["other"].search(phrase.text):
+            return "other", phrase.tokens[0].page
+    return None
+
+
+def is_negative(total: Field | None) -> bool:
+    return bool(total and total.type == "amount" and total.value and Decimal(total.value) < 0)
+
+
+def _is_priced(phrase: Passage, row: Passage) -> bool:
+    """A credit that is set off on an invoice has its amount beside it."""
+    following = row.phrases[row.phrases.index(phrase) + 1 :]
+    return any(re.fullmatch(r"\D{0,5}[\d., ]*\d[.,]\d\d\D{0,5}", other.text) for other in following)

@@ -1,0 +1,74 @@
+"""From a document's pages to its fields, its kind and the verdict."""
+
+from collections.abc import Iterator
+
+from appliance.document import Field, Page, Summary, VerdictReason
+from appliance.documents.kinds import find_other_kind, is_negative
+from appliance.documents.reasons import derive_verdict, doubt_fields
+from appliance.documents.verdict import doubt_legibility, doubt_page
+from appliance.fields import extract
+from appliance.fields.catalogue import find_locale, find_profile
+from appliance.fields.profile import LINE_ITEMS, Profile, blank_field
+from appliance.fields.text import DocumentText
+from appliance.options import Options
+
+
+def summarise(pages: list[Page], options: Options) -> Summary:
+    summary = Summary()
+    summary.reasons = [r for page in pages for r in doubt_page(page, options.fields is not None)]
+    if options.fields is not None:
+        _read_fields(summary, pages, options.fields, options)
+    summary.reasons.sort(key=lambda reason: reason.page)
+    summary.verdict = derive_verdict(summary.reasons)
+    summary.failed_pages = [page.index for page in pages if page.status == "error"]
+    held = {reason.page for reason in summary.reasons}
+    summary.flagged_pages = sorted(held.difference(summary.failed_pages))
+    return summary
+
+
+def _read_fields(summary: Summary, pages: list[Page], name: str, options: Options) -> None:
+    profile = find_profile(name)
+    text = DocumentText.read(pages, profile, find_locale(options.locale or profile.locale))
+    summary.kind = name
+    summary.fields, summary.line_items = extract(pages, options)
+    _mark_required(summary, profile)
+    if "total" in profile.fields:
+        summary.reasons += _settle_kind(summary, profile, text)
+    summary.reasons += _doubt_required(summary, profile, pages)
+
+
+def _mark_required(summary: Summary, profile: Profile) -> None:
+    required: list[Field] = []
+    for name in profile.required_fields:
+        if name in profile.fields:
+            required.append(summary.fields.setdefault(name, blank_field(profile.fields[name].type)))
+        elif profile.items:
+            required += [item[profile.items.key] for item in summary.line_items]
+    for field in required:
+        field.required = True
+
+
+def _settle_kind(summary: Summary, profile: Profile, text: DocumentText) -> Iterator[VerdictReason]:
+    """Signs are given as printed, so a program that knows no kinds would pay a credit note."""
+    negative = is_negative(summary.fields.get("total"))
+    if negative and profile.kind == "invoice":
+        summary.kind = "credit_note"
+    elif other := find_other_kind(text.rows):
+        summary.kind, page = other
+        if summary.kind == "other":
+            yield VerdictReason("other_kind", "its title is not that of a bill", page)
+        elif not negative:
+            yield VerdictReason("credit_note", "it is a credit note, with no minus sign", page)
+
+
+def _doubt_required(summary: Summary, profile: Profile, pages: list[Page]) -> list[VerdictReason]:
+    printed = [page.index for page in pages if page.status == "ok"]
+    if not printed:
+        blank = [page.index for page in pages if page.status == "blank"]
+        return [VerdictReason("blank", "nothing is printed on it", page) for page in blank[:1]]
+    ends = sorted({printed[0], printed[-1]})
+    reasons = list(doubt_fields(summary.fields, summary.line_items, ends))
+    if LINE_ITEMS in profile.required_fields and not summary.line_items:
+        reasons.append(VerdictReason("no_line_items", "no line items were found", ends[0]))
+    held = {reason.page for reason in reasons}
+    return reasons + [r for page in pages if page.index in held for r in doubt_legibility(page)]

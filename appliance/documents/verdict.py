@@ -1,0 +1,34 @@
+"""What a page holds against accepting its document."""
+
+from collections.abc import Iterator
+
+from appliance.document import Page, Reason, VerdictReason
+from appliance.documents.reasons import EXPLANATIONS
+
+# Content that is missing from the result may be the very line that amends a field.
+_LOST_CONTENT: set[Reason] = {"incomplete_file", "unread_ink", "generation_cut_short"}
+
+
+def waive_doubts(page: Page) -> None:
+    """Where fields are wanted, their own confidence says whether a misreading touches them.
+
+    This is done before the page is sent, since clients take any `review` for a page that is held.
+    """
+    page.doubts += [reason for reason in page.review if reason not in _LOST_CONTENT]
+    page.review = [reason for reason in page.review if reason in _LOST_CONTENT]
+
+
+def doubt_page(page: Page, fields_wanted: bool) -> Iterator[VerdictReason]:
+    if page.status == "error":
+        cause = page.error.message if page.error else "cause unknown"
+        yield VerdictReason("page_failed", cause, page.index)
+    for reason in page.review:
+        if reason in _LOST_CONTENT or not fields_wanted:
+            yield VerdictReason(reason, EXPLANATIONS[reason], page.index)
+    if page.review and not fields_wanted:
+        yield from doubt_legibility(page)
+
+
+def doubt_legibility(page: Page) -> Iterator[VerdictReason]:
+    if "small_text" in page.review + page.doubts:
+        yield VerdictReason("illegible", "too much of the text cannot be read", page.index)
