@@ -1,36 +1,15 @@
 """`pagebox-fit`: train or calibrate one of the small models that judge what was read."""
 
-from pathlib import Path
-from typing import Annotated
-
 import typer
 
 from export.command import run_command
-from export.training.scorers.folders import FolderReader
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)
-
-Folders = Annotated[
-    list[Path] | None,
-    typer.Argument(exists=True, file_okay=False, help="Folders of files, each with a truth.jsonl."),
-]
-Out = Annotated[Path, typer.Option(help="The folder for the weights.")]
-Cache = Annotated[Path, typer.Option(help="Keeps read pages. Empty it for a new bundle.")]
-BundleFolder = Annotated[Path | None, typer.Option(help="Reads the files that the cache lacks.")]
-LeaveOut = Annotated[
-    list[Path] | None, typer.Option(exists=True, help="A list of file names that are not used.")
-]
-DEFAULT_CACHE = Path("build/read-pages")
 
 
 @app.callback()
 def fit() -> None:
     """Train or calibrate one of the small models. Copy the result to /etc/pagebox/weights."""
-
-
-def open_reader(cache: Path, bundle: Path | None, leave_out: list[Path] | None) -> FolderReader:
-    names = (name for path in leave_out or () for name in path.read_text("utf-8").splitlines())
-    return FolderReader(cache, bundle, frozenset(names))
 
 
 def main() -> None:
