@@ -50,10 +50,12 @@ def revise_reasons(
     kept = [
         reason for reason in reasons if reason.code in _BEYOND_REVIEW or reason.page != approved
     ]
+    unsettled = [name for name, _ in _unsettled(fields, items)]
+    kept = [r for r in kept if r.code != "field_not_given" or r.field in unsettled]
     still_sought = {reason.field for reason in kept}
     kept += [
         VerdictReason("field_not_given", f"a person could not give `{name}`", approved, name)
-        for name, _ in _unsettled(fields, items)
+        for name in unsettled
         if name not in still_sought
     ]
     return sorted(kept, key=lambda reason: reason.page)

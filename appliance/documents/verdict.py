@@ -7,6 +7,8 @@ from appliance.documents.reasons import EXPLANATIONS
 
 # Content that is missing from the result may be the very line that amends a field.
 _LOST_CONTENT: set[Reason] = {"incomplete_file", "unread_ink", "generation_cut_short"}
+# Of a page's confidence. Below it, typing the page again is more work than scanning it again.
+_LEGIBLE = 0.6
 
 
 def waive_doubts(page: Page) -> None:
@@ -30,5 +32,6 @@ def doubt_page(page: Page, fields_wanted: bool) -> Iterator[VerdictReason]:
 
 
 def doubt_legibility(page: Page) -> Iterator[VerdictReason]:
-    if "small_text" in page.review + page.doubts:
+    flags = page.review + page.doubts
+    if "small_text" in flags or ("low_confidence" in flags and page.confidence < _LEGIBLE):
         yield VerdictReason("illegible", "too much of the text cannot be read", page.index)

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import logging
 import time
+from bisect import bisect
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 import msgspec
 
 from appliance.configuration import Configuration
+from appliance.document import Summary
 from appliance.options import Options
 from appliance.protocol import messages
 from appliance.service.errors import DeadlineError, DiskFullError, reportable
@@ -113,6 +115,8 @@ class Runner:
                 pages = self._spool.pages(job)
                 assert len(pages.spans) == live.pages
                 summary = await self._supervisor.finish_document(pages, live.options)
+            if self._awaits_verdict(live):
+                await self._keep_flagged(live, summary)
             await self._store(live, lambda: self._review.hold(job, summary))
             body, outcome = messages.merge_objects(messages.encode_body("done"), summary), "done"
             self._metrics.job_done(time.time() - job.accepted)
@@ -159,7 +163,7 @@ class Runner:
         self._metrics.page_read(outcome, time.monotonic() - began)
         if outcome.error:
             log.warning("job %.8s, page %d: %s", live.job.key, position + 1, outcome.error.code)
-        if outcome.review and self._review.enabled:
+        if outcome.review and self._review.enabled and not self._awaits_verdict(live):
             await self._keep_for_review(live, path, index, page)
         body = messages.encode_body("page", page=msgspec.Raw(page))
         await self._store(live, lambda: self._spool.add_event(live.job, position + 1, body))
@@ -167,8 +171,21 @@ class Runner:
         if not live.unread[sheet.number]:
             del live.unread[sheet.number]
             live.queued_bytes -= sheet.size
-            self._spool.remove(sheet.name)
+            if not self._awaits_verdict(live):
+                self._spool.remove(sheet.name)
         live.announce()
+
+    def _awaits_verdict(self, live: LiveJob) -> bool:
+        """Fields may hold any page, so the job's files stay until it is known which."""
+        return self._review.enabled and live.options.fields is not None
+
+    async def _keep_flagged(self, live: LiveJob, summary: bytes) -> None:
+        for position in msgspec.json.decode(summary, type=Summary).flagged_pages:
+            if not self._review.has_kept(live.job, position):  # before a restart
+                sheet = live.sheets[bisect(live.sheets, position, key=lambda one: one.first) - 1]
+                page = bytes(messages.page_in(self._spool.event(live.job, position + 1)))
+                path = self._spool.files / sheet.name
+                await self._keep_for_review(live, path, position - sheet.first, page)
 
     async def _keep_for_review(self, live: LiveJob, path: Path, index: int, page: bytes) -> None:
         """Whatever happens here, the client still gets the page, with its flags."""

@@ -1,8 +1,12 @@
 """What is accepted, what is held, and what older results are taken for."""
 
+import csv
+
 import msgspec
 import pytest
 
+from appliance.batch.journal import Journal
+from appliance.batch.plan import TABLE_NAME, BatchFile
 from appliance.document import Document, Failure, Page
 from appliance.documents.verdict import waive_doubts
 from appliance.fields.catalogue import SITE_FOLDER_VARIABLE
@@ -87,6 +91,24 @@ def test_without_fields_the_pages_decide():
         None,
     )
     assert finish_document([flagged(TERMS, "small_text")], Options()).verdict == "rescan"
+
+
+@pytest.mark.parametrize(("confidence", "verdict"), [(0.9, "review"), (0.4, "rescan")])
+def test_a_page_that_is_mostly_misread_is_scanned_again(confidence, verdict):
+    page = msgspec.structs.replace(flagged(TERMS, "low_confidence"), confidence=confidence)
+    assert [finish_document([page], o).verdict for o in (Options(), WANTED)] == [verdict] * 2
+
+
+def test_the_summary_table_follows_the_verdict(tmp_path):
+    scans = {"blank": Page(0, "blank"), "sound": flagged(INVOICE, "doubtful_number")}
+    items = [BatchFile(str(tmp_path / name), name) for name in scans]
+    journal = Journal(tmp_path, ".json", "settings")
+    for item, page in zip(items, scans.values(), strict=True):
+        journal.record(item, Document.assemble([page], finish_document([page], WANTED)), None)
+    journal.write_table(items)
+    with (tmp_path / TABLE_NAME).open(encoding="utf-8-sig") as table:
+        rows = [(row["status"], row["verdict"], row["reasons"]) for row in csv.DictReader(table)]
+    assert rows == [("review", "rescan", "nothing is printed on it"), ("ok", "accepted", "")]
 
 
 def test_a_site_names_the_fields_that_it_requires(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@
 A file is the line `PAGES`, then one line for each page. A line is the page's text, and its first
 word may also be an order: `sleep SECONDS`, `wait FILE`, `grow MEGABYTES`, `crash`,
 `crash-once FILE`, `lose-gpu-once FILE`, `raise`, `nan`, `words COUNT` or `flag`
-(`flag unseen` has no picture).
+(`flag unseen` has no picture). `typed` is followed by a whole page, with ¶ between its lines.
 """
 
 import math
@@ -29,13 +29,17 @@ def document(*pages: str) -> bytes:
     return "\n".join(("PAGES", *pages)).encode()
 
 
+def typed_document(*pages: str) -> bytes:
+    return document(*("typed " + page.replace("\n", "¶") for page in pages))
+
+
 class StandIn:
     def __init__(self, setup: Setup) -> None:
         self.runtime = Runtime("", "stand-in", "no device", {}, {})
         self._ballast: list[bytes] = []
 
     def check_options(self, options: Options) -> None:
-        if options.fields not in (None, "first_page"):
+        if options.fields not in (None, "first_page", "invoice"):
             raise BadOptionsError(f"no field profile named {options.fields}")
 
     def count_pages(self, path: Path, options: Options) -> int:
@@ -70,6 +74,10 @@ class StandIn:
                 page.blocks[0].lines = [line] * (int(count) // 10)
             case ["flag", *_]:
                 page.review = ["low_confidence"]
+            case ["typed", *_]:
+                from tests.support.typed_pages import typed
+
+                page = typed(text.removeprefix("typed ").replace("¶", "\n"), index)
         return page
 
     def picture(self, path: Path, index: int, options: Options) -> bytes:
@@ -78,6 +86,10 @@ class StandIn:
         return b"picture of " + text.encode()
 
     def finish_document(self, pages: Iterable[Page], options: Options) -> Summary:
+        if options.fields == "invoice":
+            from appliance.pipeline import finish_document
+
+            return finish_document(list(pages), options)
         summary = Summary()
         for page in pages:
             if page.error:

@@ -44,7 +44,8 @@ def typed(text, index=0):
             blocks.append(
                 Block("text", box, phrase[0], 0.99, lines=[Line(phrase[0], box, 0.99, words)])
             )
-    return Page(index, "ok", 1000, 1400, blocks=sorted(blocks, key=lambda block: block.bbox))
+    blocks.sort(key=lambda block: block.bbox)
+    return Page(index, "ok", 1000, 1400, confidence=0.99, blocks=blocks)
 
 
 def fields_of(text, profile="invoice", locale=None):

@@ -56,7 +56,7 @@ def apply_edits(held: HeldPage, edits: Edits) -> None:
     _settle(held.fields, edits.fields, changes)
     for number, item in held.line_items.items():
         _settle(item, edits.line_items.get(number, {}), changes)
-    held.page.review = []
+    held.page.review, held.page.doubts = [], []
     for block in held.page.blocks:
         block.review = []
         for word in (word for line in block.lines for word in line.words):
@@ -87,7 +87,7 @@ def _settle(fields: dict[str, Field], values: dict[str, str], changes: list[_Cha
     for name, field in fields.items():
         if name not in values and any(change.removes(field) for change in changes):
             raise BadRequestError(f"`{name}` was read from text that you changed: correct it too")
-        if field.page is None or field.status in ("ok", "missing"):
+        if field.status in ("ok", "missing"):
             continue
         if field.value is None:
             raise BadRequestError(f"`{name}` is {field.status}: give its value, or an empty one")

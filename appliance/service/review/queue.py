@@ -10,7 +10,8 @@ from typing import Literal, TypeVar
 import msgspec
 
 from appliance.configuration import ReviewSettings
-from appliance.document import Field, Page, Reason, Summary
+from appliance.document import Field, Page, Reason, Summary, VerdictReason
+from appliance.documents.reasons import derive_verdict, revise_reasons
 from appliance.protocol.review import Corrections, Edits, HeldPage, Waiting
 from appliance.protocol.status import ReviewCounts
 from appliance.service.errors import BadRequestError, DiskFullError, UnknownJobError
@@ -40,6 +41,7 @@ class Case(JobLabel):
     approved: list[int]
     fields: dict[str, Field]
     line_items: list[dict[str, Field]]
+    reasons: list[VerdictReason] | None = None  # None if it was held before there were verdicts
 
 
 class Tally(msgspec.Struct):
@@ -95,15 +97,20 @@ class ReviewQueue:
         coming = sum(map(len, self._unfinished.values()))
         return self.counts.waiting + coming < self._settings.max_pages
 
+    def has_kept(self, job: Job, index: int) -> bool:
+        label = self._labels.get(job.name)
+        return index in (label.waiting if label else self._unfinished.get(job.name, {}))
+
     def keep(self, job: Job, encoded_page: bytes, picture: bytes) -> None:
-        """Called as a page is read, since its file is erased before the job ends."""
+        """Called before the page's file is erased."""
         if job.ended:
             return
         if not self.has_room:
             self.count_unseen(1)
             return
         page = msgspec.json.decode(encoded_page, type=Page)
-        _write(self._page(job.name, page.index), encoded_page)
+        page.mark_held()
+        _write(self._page(job.name, page.index), msgspec.json.encode(page))
         _write(self._picture(job.name, page.index), picture)
         self._unfinished.setdefault(job.name, {})[page.index] = page.review
 
@@ -114,6 +121,7 @@ class ReviewQueue:
             case = Case(
                 1, job.key, job.owner, time.time(), waiting, [], found.fields, found.line_items
             )
+            case.reasons = found.reasons
             self._save(job.name, case)
             del self._unfinished[job.name]
 
@@ -148,6 +156,8 @@ class ReviewQueue:
         apply_edits(_held_page(case, page, b""), edits)
         _write(self._page(name, index), msgspec.json.encode(page))
         del case.waiting[index]
+        if case.reasons is not None:
+            case.reasons = revise_reasons(case.reasons, case.fields, case.line_items, index)
         case.approved = sorted([*case.approved, index])
         self._save(name, case)
         self._picture(name, index).unlink()
@@ -159,7 +169,10 @@ class ReviewQueue:
             raise UnknownJobError("no page of this job is held for review, or its time is up")
         case = self._load(name := max(held)[1])
         approved = [_read(self._page(name, index), Page) for index in case.approved]
-        return Corrections(list(case.waiting), approved, case.fields, case.line_items)
+        found = Corrections(list(case.waiting), approved, case.fields, case.line_items)
+        if case.reasons is not None:
+            found.verdict, found.reasons = derive_verdict(case.reasons), case.reasons
+        return found
 
     def expire(self) -> None:
         for name in [name for name, label in self._labels.items() if label.held > time.time()]:
@@ -206,4 +219,5 @@ def _held_page(case: Case, page: Page, picture: bytes) -> HeldPage:
         for number, item in enumerate(case.line_items)
         if any(field.page == page.index for field in item.values())
     }
-    return HeldPage(page, picture, here(case.fields), items)
+    reasons = [reason for reason in case.reasons or () if reason.page == page.index]
+    return HeldPage(page, picture, here(case.fields), items, reasons)
