@@ -28,7 +28,7 @@ def render(document: Document, name: str) -> Iterator[str]:
 <meta http-equiv="Content-Type" content="text/html; charset=utf-8"/>
 <meta name="ocr-system" content="pagebox"/>
 <meta name="ocr-number-of-pages" content="{len(document.pages)}"/>
-<meta name="ocr-capabilities" content="{" ".join(_CLASSES)} ocrp_wconf"/>
+<meta name="ocr-capabilities" content="{" ".join(_CLASSES)} ocrp_wconf ocrp_cflow"/>
 </head>
 <body>
 """

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from appliance.document import Line, Word
-from appliance.geometry.boxes import union
 
 SpacedWord = tuple[Word, str]  # a word and the space after it, of which Chinese has none
 
@@ -24,7 +23,8 @@ def spell(words: Iterable[SpacedWord]) -> str:
 
 def make_line(spaced: list[SpacedWord], confidence: float) -> Line:
     words = [word for word, _ in spaced]
-    return Line(spell(spaced), union(word.bbox for word in words), confidence, words)
+    x0, y0, x1, y1 = zip(*(word.bbox for word in words), strict=True)  # a client has no NumPy
+    return Line(spell(spaced), (min(x0), min(y0), max(x1), max(y1)), confidence, words)
 
 
 def rewrite_line(line: Line, words: list[Word]) -> Line:

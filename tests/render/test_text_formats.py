@@ -144,3 +144,10 @@ def test_hocr_is_xml_with_words_in_place(rendered, document, make):
     assert "x_status error" in root.findall(".//*[@class='ocr_page']")[2].get("title")
     tables = root.findall(".//*[@class='ocr_table']")
     assert ['cflow "table_0"' in table.get("title") for table in tables] == [True, True]
+
+
+def test_hocr_declares_every_class_and_optional_property_that_it_uses(rendered, document):
+    root = ElementTree.fromstring(rendered(document, "hocr"))
+    declared = root.find(".//*[@name='ocr-capabilities']").get("content").split()
+    used = {element.get("class") for element in root.iterfind(".//*[@class]")}
+    assert used | {"ocrp_cflow", "ocrp_wconf"} <= set(declared)
