@@ -8,8 +8,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from stat import S_ISREG
+from typing import BinaryIO
 
 from appliance.errors import NotADocumentError, UnreadableFileError
+from appliance.intake.refusals import refusal_of
 from appliance.protocol.limits import check_bytes
 
 _HEAD_BYTES = 1024  # PDF viewers accept a header anywhere in this much
@@ -21,7 +23,10 @@ _SIGNATURES = {
     "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\x00\x00\x00",
     "WebP": rb"RIFF.{4}WEBP",
     "JPEG 2000": rb"\x00\x00\x00\x0cjP  |\xff\x4f\xff\x51",
-    "PDF": rb"(?!PK\x03\x04).*%PDF-\d",  # but not an archive that holds one
+    "GIF": rb"GIF8[79]a",
+    "AVIF": rb".{4}ftyp(?:.{4}){0,8}?avi[fs]",
+    "HEIC": rb".{4}ftyp(?:.{4}){0,8}?(?:hei[cxms]|hev[cxms])",
+    "PDF": rb".*%PDF-\d",
 }
 
 
@@ -49,10 +54,10 @@ class Source:
                 raise UnreadableFileError("this is not a regular file")
             check_bytes(status.st_size)
             with path.open("rb") as file:
-                head = file.read(_HEAD_BYTES)
+                kind = _kind(file)
         except OSError as error:
             raise UnreadableFileError(f"the file cannot be read: {error.strerror}") from error
-        return cls(path, _kind(head), _identity(status))
+        return cls(path, kind, _identity(status))
 
     @contextmanager
     def content(self) -> Iterator[Content]:
@@ -67,9 +72,12 @@ def _identity(status: os.stat_result) -> tuple[int, ...]:
     return status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns
 
 
-def _kind(head: bytes) -> str:
+def _kind(file: BinaryIO) -> str:
+    head = file.read(_HEAD_BYTES)
     if not head:
         raise NotADocumentError("the file is empty")
+    if refusal := refusal_of(head, file):  # first, as an archive or a mail may hold a PDF
+        raise NotADocumentError(refusal)
     for kind, signature in _SIGNATURES.items():
         if re.match(signature, head, re.DOTALL):
             return kind

@@ -150,8 +150,7 @@ def test_an_animation_is_not_passed_off_as_whole(tmp_path):
     [
         (b"", NotADocumentError, "empty"),
         (b"<svg xmlns='http://www.w3.org/2000/svg'/>", NotADocumentError, "none of JPEG"),
-        (b"PK\x03\x04 a.pdf %PDF-1.7", NotADocumentError, "none of"),
-        (encoded(PAGE, "GIF"), NotADocumentError, "none of"),
+        (b"\0\0\0\x18ftypheic" + bytes(40), DamagedFileError, "HEIC"),
         (b"\x89PNG\r\n\x1a\n" + bytes(40), DamagedFileError, "PNG"),
         (encoded(PAGE, "JPEG")[:100], DamagedFileError, "JPEG"),
         (b"II*\x00\xff\xff\x00\x00", DamagedFileError, "TIFF"),

@@ -1,6 +1,7 @@
 """Open PDFs. Opening costs time in step with a file's length, so a long one is opened once."""
 
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -37,22 +38,37 @@ def opened(
 ) -> Iterator[pymupdf.Document]:
     """The document, under the lock. It is closed after its last page, or once it lies idle."""
     key = source, password
-    with LOCK:
+    with LOCK, _releasing():
         handle = _handles.pop(key, None) or _Handle(open_document(source, password))
         if handle.timer:
             handle.timer.cancel()
         handle.uses += 1
         pymupdf.TOOLS.reset_mupdf_warnings()  # so that those which follow are about this page
-        count = handle.document.page_count
+        wanted_again = False
         try:
+            count = handle.document.page_count
             yield handle.document
+            wanted_again = count > _SHORT_FILE and index != count - 1 and handle.uses < _USES
         finally:
-            if count <= _SHORT_FILE or index == count - 1 or handle.uses >= _USES:
-                handle.document.close()
-            else:
+            if wanted_again:
                 _keep(key, handle)
+            else:
+                handle.document.close()
             if index is not None:
                 pymupdf.TOOLS.store_shrink(100)  # the page's decoded images
+
+
+@contextmanager
+def _releasing() -> Iterator[None]:
+    """MuPDF closes a file when its last object is freed, and an error's frames hold objects."""
+    try:
+        yield
+    except Exception as error:
+        link: BaseException | None = error
+        while link:
+            traceback.clear_frames(link.__traceback__)
+            link = link.__context__
+        raise
 
 
 def open_document(source: Source, password: str | None) -> pymupdf.Document:

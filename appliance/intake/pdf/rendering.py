@@ -1,14 +1,12 @@
 """Render a PDF page, with its form fields and annotations, at a scale that suits its content."""
 
 import math
-import re
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pymupdf
 
-from appliance.errors import DamagedFileError
+from appliance.intake.pdf import damage
 from appliance.intake.pdf import text as pdf_text
 from appliance.intake.pdf.handles import opened
 from appliance.intake.pdf.scanned_jpeg import lone_jpeg
@@ -27,15 +25,6 @@ _MOST_PIXELS = 36_000_000  # A3 at 400 dpi, and a little more
 _LEAST_SIDE = 1000  # pixels along a drawn page, whose size in points may be arbitrary
 _SCAN_SHARE = 0.25  # images that cover less of the page are logos and do not set the scale
 _IMAGE_PAINT = ("fill-image", "fill-imgmask", "ignore-text")
-_TAIL_BYTES = 2048
-# MuPDF draws what it can of a damaged page, and says so only in these words.
-_LOSSES = ("premature end", "truncated", "read error", "ignoring zlib error", "syntax error")
-# By the catalogue's key: kinds of PDF whose pages only ask for another viewer.
-_NOT_ON_THE_PAGES = {
-    "NeedsRendering": "this is an XFA form, whose content is not on its pages; print it to PDF",
-    "Collection": "this is a portfolio, whose attached files were not read; send each alone",
-}
-_ANOTHER_FILE = re.compile(rb"%%EOF\s*%PDF-")
 
 _Image = dict[str, Any]
 
@@ -47,33 +36,14 @@ def count_pages(source: Source, password: str | None) -> int:
 
 def load_page(source: Source, index: int, password: str | None) -> Scan:
     with opened(source, password, index) as document:
-        page = document[index]
-        scan, text = _draw(page)
-        log = pymupdf.TOOLS.mupdf_warnings()
-        lost = any(loss in log for loss in _LOSSES)
-        lost |= not all(map(document.xref_is_stream, page.get_contents()))
-        repaired, catalogue = document.is_repaired, document.pdf_catalog()
-        undrawn = [
-            note
-            for key, note in _NOT_ON_THE_PAGES.items()
-            if document.xref_get_key(catalogue, key)[1] not in ("null", "false")
-        ]
-        del page  # freed under the lock
-    if "too many kids" in log:
-        scan.mark_incomplete("the PDF has more pages than it counts, and the rest were not read")
-    for note in undrawn:
-        scan.mark_incomplete(note)
-    if lost:
-        scan.mark_incomplete("some of the page's content is damaged and could not be drawn")
-    if not _has_ending(source) and repaired:
-        lost = True
-        scan.mark_incomplete("the PDF file is cut short; pages or parts of them may be missing")
-    elif repaired and _is_several(source):
-        scan.mark_incomplete("several PDF files are joined end to end; only the last was read")
-    elif repaired:
-        scan.notes.append("the PDF's index of objects was rebuilt")
-    if lost and scan.pixels.min() == 255:
-        raise DamagedFileError("the page's content is damaged or missing from the PDF file")
+        return _load(source, document, index)
+
+
+def _load(source: Source, document: pymupdf.Document, index: int) -> Scan:
+    """Apart from the above, so that the page is freed under the lock."""
+    page = document[index]
+    scan, text = _draw(page)
+    damage.report(source, page, scan)
     pdf_text.place(text, scan)
     return scan
 
@@ -163,14 +133,3 @@ def _form_values(page: pymupdf.Page) -> dict[str, str]:
         if widget.field_name and values.get(widget.field_name, "Off") == "Off":
             values[widget.field_name] = str(widget.field_value or "")
     return values
-
-
-def _has_ending(source: Source) -> bool:
-    with source.content() as content:
-        return b"%%EOF" in content[-_TAIL_BYTES:]
-
-
-@lru_cache(maxsize=16)
-def _is_several(source: Source) -> bool:
-    with source.content() as content:
-        return bool(_ANOTHER_FILE.search(content))

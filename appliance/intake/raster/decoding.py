@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, cast
 
+import pillow_heif
 from PIL import ExifTags, Image, ImageFile, PngImagePlugin, UnidentifiedImageError
 
 from appliance.errors import DamagedFileError
@@ -25,11 +26,12 @@ from appliance.protocol.limits import check_pixels
 Image.MAX_IMAGE_PIXELS = None
 # Image editors and colour profiles outgrow Pillow's 1 MB. Its limit on all such chunks still holds.
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 CUT_SHORT = "the image's data is cut short or damaged; what is missing was left white"
 GARBLED = "the JPEG's data is damaged; part of the image may be displaced or missing"
 
-_PLUGINS = {"PNM": "PPM", "JPEG 2000": "JPEG2000"}
+_PLUGINS = {"PNM": "PPM", "JPEG 2000": "JPEG2000", "HEIC": "HEIF"}
 
 
 def count_pages(source: Source) -> int:
@@ -49,7 +51,7 @@ def load_page(source: Source) -> Scan:
                 return scan_of(pixels, True, _dpi(image))
             scan = decode(image)
             if getattr(image, "is_animated", False):
-                scan.mark_incomplete("only the first frame of the animation was read")
+                scan.mark_incomplete("the file has several frames, and only the first was read")
             return scan
 
 

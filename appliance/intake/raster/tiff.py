@@ -1,15 +1,16 @@
 """Multi-page TIFF. The pages are listed once, so that each is then reached in one step."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import repeat
 from typing import IO, NamedTuple, cast
 
 from PIL import ExifTags
 from PIL.TiffImagePlugin import COMPRESSION_INFO, ImageFileDirectory_v2
 
 from appliance.errors import DamagedFileError
-from appliance.intake.raster import decoding
+from appliance.intake.raster import decoding, fax
 from appliance.intake.raster.jpeg import is_garbled
 from appliance.intake.scan import Scan
 from appliance.intake.source import Content, Source
@@ -119,20 +120,40 @@ def _decode(content: Content, tags: ImageFileDirectory_v2) -> Scan:
     # libtiff only warns of damaged JPEG data, and Pillow does not pass the warning on.
     if any(map(is_garbled, _jpeg_streams(content, tags))):
         scan.mark_incomplete(decoding.GARBLED)
+    if tags.get(Tag.Compression) in fax.CODECS and _has_damaged_fax(content, tags):
+        scan.mark_incomplete(fax.DAMAGED)
     return scan
+
+
+def _has_damaged_fax(content: Content, tags: ImageFileDirectory_v2) -> bool:
+    coding: dict[int, int] = {tag: tags[tag] for tag in fax.CODING_TAGS if tag in tags}
+    width, height = tags[Tag.ImageWidth], tags[Tag.ImageLength]
+    if Tag.TileOffsets in tags:
+        sizes: Iterable[tuple[int, int]] = repeat((tags[Tag.TileWidth], tags[Tag.TileLength]))
+    else:
+        rows = tags.get(Tag.RowsPerStrip) or height
+        sizes = ((width, min(rows, height - top)) for top in range(0, height, rows))
+    strips = zip(_strips(content, tags), sizes, strict=False)
+    return any(fax.is_damaged(data, size, coding) for data, size in strips)
+
+
+def _strips(content: Content, tags: ImageFileDirectory_v2) -> Iterator[bytes]:
+    """The stored data of each strip or tile."""
+    starts = tags.get(Tag.StripOffsets) or tags.get(Tag.TileOffsets, ())
+    lengths = tags.get(Tag.StripByteCounts) or tags.get(Tag.TileByteCounts, ())
+    for start, length in zip(starts, lengths, strict=False):
+        yield content[start : start + length] if length else content[start:]
 
 
 def _jpeg_streams(content: Content, tags: ImageFileDirectory_v2) -> Iterator[bytes]:
     """Each strip or tile as a JPEG of its own, with the tables that they share."""
     codec = tags.get(Tag.Compression)
-    starts = tags.get(Tag.StripOffsets) or tags.get(Tag.TileOffsets, ())
-    lengths = tags.get(Tag.StripByteCounts) or tags.get(Tag.TileByteCounts, ())
+    single = len(tags.get(Tag.StripOffsets, ())) == 1
     if codec == _JPEG:
         # The tables' end marker and the strip's start marker are left out.
         tables = tags.get(Tag.JPEGTables, b"")[:-2] or b"\xff\xd8"
-        for start, length in zip(starts, lengths, strict=False):
-            yield tables + content[start + 2 : start + length]
-    elif codec == _OLD_JPEG and len(starts) == 1 and (whole := _wrapped_jpeg(content, tags)):
+        yield from (tables + strip[2:] for strip in _strips(content, tags))
+    elif codec == _OLD_JPEG and single and (whole := _wrapped_jpeg(content, tags)):
         yield whole
 
 
