@@ -32,6 +32,10 @@ class Lessons:
         self._kept: dict[Hashable, Any] = {}
         self._room = KEPT_BYTES
 
+    def __reduce__(self) -> tuple[type["Lessons"], tuple[Learner]]:
+        """A worker process starts with nothing kept."""
+        return Lessons, (self._learner,)
+
     def clean(self, example: Example, plain: bool) -> Lesson:
         def prepare() -> Lesson:
             if lesson := self._learner.lesson(self._keep(example, example.load), plain):

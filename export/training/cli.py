@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from backends.machine import usable_cores
 from export import progress
 from export.command import run_command
 from export.training.recipe import read_recipe, shipped_names
@@ -36,17 +37,14 @@ def train(
     plan = read_recipe(recipe)
     os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"  # without it, products are not repeatable
     os.environ.update(HF_HUB_DISABLE_PROGRESS_BARS="1", TRANSFORMERS_VERBOSITY="error")
-    os.environ["TOKENIZERS_PARALLELISM"] = "false"  # its threads do not survive a worker's fork
     # Late, so that --help and a bad recipe are answered at once.
-    import cv2
     import torch
 
     from export.checkpoints.sources import find_checkpoint
     from export.training import trainer
 
     torch.use_deterministic_algorithms(device == "cuda")
-    torch.set_num_threads(threads or torch.get_num_threads())
-    cv2.setNumThreads(1)  # nor do these
+    torch.set_num_threads(threads or min(torch.get_num_threads(), usable_cores()))
     checkpoint = find_checkpoint(plan.role, start) if start else None
     order = trainer.TrainingRequest(plan, out, checkpoint, labelled, device, workers)
     trainer.train(order, lambda: _signalled().is_set())

@@ -36,8 +36,9 @@ class FormulaLearner:
     def __init__(self, folder: Path) -> None:
         self._network, self._tokenizer = read_network(folder)
         self.model: torch.nn.Module = self._network
+        self._architecture = self._network.architecture
         # cuDNN plans anew for each shape, and UniRec's crops come in hundreds.
-        torch.backends.cudnn.enabled = not self._network.architecture.is_unirec
+        torch.backends.cudnn.enabled = not self._architecture.is_unirec
         encoder, after = self._network.encoder, self._network.encoder.after
         blocks = [block for stage in encoder.stages for block in stage.children()]
         self.parts: dict[Part, list[torch.nn.Module]] = {
@@ -46,6 +47,9 @@ class FormulaLearner:
             "projector": [after[-1]],
             "decoder": [self._network.decoder],
         }
+
+    def __getstate__(self) -> object:
+        return {"_architecture": self._architecture, "_tokenizer": self._tokenizer}
 
     @staticmethod
     def reads(model_type: object) -> Reads:
@@ -64,7 +68,7 @@ class FormulaLearner:
         save_network(CropNetwork(architecture), tokenizer, folder)
 
     def lesson(self, page: LabelledPage, plain: bool) -> Lesson | None:
-        architecture, pixels = self._network.architecture, page.pixels
+        architecture, pixels = self._architecture, page.pixels
         if page.blocks[0].type == "formula":
             if not (inked := InkedFormula.find(pixels)):
                 return None

@@ -32,6 +32,9 @@ class Learner(Protocol):
     def __init__(self, folder: Path) -> None:
         """Load a checkpoint."""
 
+    def __getstate__(self) -> object:
+        """What a worker process is sent: all that `lesson` needs, and no weights."""
+
     @staticmethod
     def reads(model_type: object) -> Reads: ...
 

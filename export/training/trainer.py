@@ -10,6 +10,7 @@ from pathlib import Path
 from random import Random
 from statistics import mean
 
+import cv2
 import torch
 from huggingface_hub.errors import StrictDataclassError
 from torch.utils.data import DataLoader
@@ -138,6 +139,11 @@ def _some(examples: list[Example], most: int) -> list[Example]:
     return Random(0).sample(examples, min(most, len(examples)))
 
 
+def _start_worker(_: int) -> None:
+    os.setpgrp()  # Ctrl-C must not end a worker within a step
+    cv2.setNumThreads(1)
+
+
 @dataclass
 class _Stages:
     order: TrainingRequest
@@ -179,7 +185,10 @@ class _Stages:
             sampler=range(record.step, stage.steps),
             num_workers=self.order.workers,
             collate_fn=list,
-            worker_init_fn=lambda _: os.setpgrp(),  # Ctrl-C must not end a worker within a step
+            worker_init_fn=_start_worker,
+            # A forked worker inherits the runtimes' thread pools without their threads, and
+            # crashes or hangs when it collects one as garbage.
+            multiprocessing_context="spawn" if self.order.workers else None,
         )
         losses = []
         for lessons in batches:

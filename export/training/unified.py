@@ -66,6 +66,7 @@ class UnifiedLearner:
         }
         processor = idefics3.image_processor_config(folder)
         self._settings = idefics3.settings_of(folder, self.model.config, processor)
+        self._tile_tokens = _tile_tokens(self.model.config)
         self._normalise = Normalise(
             processor["image_mean"], processor["image_std"], processor["rescale_factor"]
         )
@@ -73,6 +74,9 @@ class UnifiedLearner:
         self._files = {
             path.name: path.read_bytes() for path in folder.iterdir() if path.name != SAFE_WEIGHTS
         }
+
+    def __getstate__(self) -> object:
+        return {name: vars(self)[name] for name in ("_settings", "_tile_tokens", "_tokenizer")}
 
     @staticmethod
     def reads(model_type: object) -> Reads:
@@ -122,7 +126,7 @@ class UnifiedLearner:
         grid = request.grid or choose_grid(request.pixels, request.task, self._settings)
         tiles = cut_tiles(request.pixels, grid, self._settings.tile_side, request.overview)
         text = prompt_text(request.task, grid, self._settings)
-        text = text.replace(IMAGE, IMAGE * _tile_tokens(self.model.config))
+        text = text.replace(IMAGE, IMAGE * self._tile_tokens)
         prompt = self._tokenizer.encode(text, add_special_tokens=False).ids
         room = self._settings.context - len(prompt)
         if room < 1:

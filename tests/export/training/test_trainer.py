@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import count
 
 import msgspec
@@ -62,16 +63,17 @@ def test_each_family_learns_a_few_formulas(tmp_path, family):
 
 
 @pytest.mark.parametrize(("optimizer", "workers"), [("adamw", 0), ("muon", 1)])
-def test_a_resumed_training_gives_the_same_weights(tmp_path, optimizer, workers):
+def test_a_resumed_training_gives_the_same_weights(tmp_path, monkeypatch, optimizer, workers):
+    monkeypatch.setattr(os, "fork", lambda: pytest.fail("a process with native threads forked"))
     recipe = formula_recipe(*TWO_STAGES, optimizer=optimizer)
     train(TrainingRequest(recipe, tmp_path / "whole"))
 
-    order = TrainingRequest(recipe, tmp_path / "pieces", workers=workers)
+    order = TrainingRequest(recipe, tmp_path / "pieces")
     for steps in (2, 2, 1):  # within a stage, at its end, and within the next
         with pytest.raises(StoppedError):
             train(order, after_steps(steps))
         assert not (order.out / "model.safetensors").exists()
-    train(order)
+    train(replace(order, workers=workers))
 
     assert not changed(weights_of(tmp_path / "whole"), weights_of(order.out))
     assert sorted(path.name for path in order.out.iterdir()) == [

@@ -1,5 +1,7 @@
 """Unified models from the trainer to the daemon."""
 
+import pickle
+
 import pytest
 from msgspec.structs import replace
 from safetensors.torch import load_file
@@ -51,6 +53,15 @@ def test_plain_reading_has_no_boxes_and_no_cells(learner):
         "<doctag><text>Invoice</text>\n<text>Pay within thirty days.</text>\n"
         "<text>Item\tPrice\nBolts\t12.50</text>\n</doctag><|end|>"
     )
+
+
+def test_a_worker_process_makes_the_same_lesson_without_the_weights(learner):
+    sent = pickle.loads(pickle.dumps(learner))
+
+    ours, theirs = (each.lesson(PAGES[0], plain=False) for each in (learner, sent))
+
+    assert (ours.prompt, ours.answer) == (theirs.prompt, theirs.answer)
+    assert not hasattr(sent, "model")
 
 
 @pytest.mark.parametrize("plain", [False, True])
