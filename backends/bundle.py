@@ -152,6 +152,12 @@ class Bundle:
         return bundle
 
     @property
+    def fingerprint(self) -> str:
+        """The same for every copy of the same models."""
+        facts = msgspec.json.encode([self.manifest.models, self.manifest.files])
+        return hashlib.sha256(facts).hexdigest()[:12]
+
+    @property
     def targets(self) -> set[Target]:
         """The runtimes for which every graph is present."""
         graphs = [g for model in self.manifest.models.values() for g in model.graphs.values()]

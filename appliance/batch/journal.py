@@ -37,6 +37,7 @@ class Entry(msgspec.Struct, omit_defaults=True):
     verdict: Verdict | None = None
     kind: str = ""
     reasons: str = ""
+    fingerprint: str = ""  # of the bundle, profiles and templates that read it; empty if unknown
 
     def __post_init__(self) -> None:
         if self.pages and self.verdict is None:  # it was recorded before there were verdicts
@@ -64,10 +65,11 @@ class Entry(msgspec.Struct, omit_defaults=True):
 class Journal:
     """A run only appends to it, so that an interruption can spoil no more than its last line."""
 
-    def __init__(self, out: Path, suffix: str, settings: str) -> None:
+    def __init__(self, out: Path, suffix: str, settings: str, fingerprint: str = "") -> None:
         self._out = out
         self._suffix = suffix
         self._settings = settings
+        self._fingerprint = fingerprint
         self._entries: dict[bytes, Entry] = {}
         self._stamps: dict[BatchFile, str] = {}
         decoder, written = msgspec.json.Decoder(Entry), 0
@@ -77,7 +79,11 @@ class Journal:
                     entry = decoder.decode(line)
                     self._entries[entry.name] = entry
                     written += 1
-        if written > 2 * len(self._entries):  # most lines have been overruled by later ones
+        # An entry with no fingerprint is trusted, and takes today's so that a change is noticed.
+        adopted = [e for e in self._entries.values() if fingerprint and not e.fingerprint]
+        for entry in adopted:
+            entry.fingerprint = fingerprint
+        if adopted or written > 2 * len(self._entries):  # or most lines have been overruled
             with replacing(out / JOURNAL_NAME) as stream:
                 stream.write(msgspec.json.Encoder().encode_lines(self._entries.values()))
 
@@ -88,17 +94,21 @@ class Journal:
         with contextlib.suppress(OSError):
             facts = os.stat(item.source)  # noqa: PTH116
             stamp = f"{facts.st_size} {facts.st_mtime_ns} {self._settings}"
-            unchanged = entry is not None and entry.stamp == stamp and not entry.error
+            unchanged = entry and entry.stamp == stamp and self._is_current(entry)
             if unchanged and os.access(f"{self._out}/{item.name}{self._suffix}", os.F_OK):
                 return True
             self._stamps[item] = stamp
         self._entries[name] = Entry(1, name, "")
         return False
 
+    def _is_current(self, entry: Entry) -> bool:
+        return not entry.error and self._fingerprint in ("", entry.fingerprint)
+
     def record(
         self, item: BatchFile, document: Document | None, failure: PageboxError | None
     ) -> None:
         entry = Entry(1, os.fsencode(item.name), self._stamps.pop(item, "unknown"))
+        entry.fingerprint = self._fingerprint
         if failure:
             entry.error = f"{failure.code}: {failure}".encode(errors="backslashreplace").decode()
         if document:

@@ -11,10 +11,14 @@ from appliance.batch.plan import BatchFile
 from appliance.batch.run import Outcomes, overlapped
 from appliance.configuration import Configuration, user_cache
 from appliance.document import Document, Page, Summary
+from appliance.fingerprints import take_fingerprints
 from appliance.options import Options
+from appliance.protocol.status import Fingerprints
 from appliance.service.tasks import Setup
 from appliance.worker.metrics import Metrics
 from appliance.worker.supervisor import Supervisor
+from backends.bundle import Bundle
+from backends.errors import BundleMissingError
 
 # Files open at once, for each page in flight: enough that a slow one leaves no slot empty.
 FILES_PER_SLOT = 4
@@ -65,3 +69,11 @@ async def read_locally(
         outcomes = overlapped(items, lambda path: reader.read(path, options, page_done), window)
         async with contextlib.aclosing(outcomes):
             yield outcomes
+
+
+async def local_fingerprints(configuration: Configuration) -> Fingerprints:
+    try:
+        bundle = Bundle.open(Path(configuration.paths.bundle)).fingerprint
+    except BundleMissingError:  # a site's own pipeline needs none
+        bundle = ""
+    return take_fingerprints(configuration, bundle)

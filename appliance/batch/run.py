@@ -2,14 +2,11 @@
 
 import asyncio
 import contextlib
-import hashlib
 import sys
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-import msgspec
 
 from appliance import render
 from appliance.batch.journal import Journal
@@ -17,6 +14,8 @@ from appliance.batch.output import replacing, writing
 from appliance.batch.plan import BatchFile, plan
 from appliance.document import Document
 from appliance.errors import BadOptionsError
+from appliance.fingerprints import digest
+from appliance.protocol.status import Fingerprints
 from appliance.service import errors
 from backends.errors import PageboxError
 
@@ -25,6 +24,7 @@ Outcomes = AsyncGenerator[tuple[BatchFile, Document | PageboxError], None]
 FileReader = Callable[
     [list[BatchFile], Callable[[], None]], contextlib.AbstractAsyncContextManager[Outcomes]
 ]
+AskFingerprints = Callable[[], Awaitable[Fingerprints | None]]
 
 # These would fail every other file too.
 FATAL = (
@@ -77,30 +77,38 @@ async def overlapped(
 
 def describe_settings(format: render.Format, options: dict[str, object]) -> str:
     """A result made with other settings does not count as done."""
-    settings = msgspec.json.encode([format, options | {"password": None}], order="sorted")
-    return hashlib.sha256(settings).hexdigest()[:12]
+    return digest([format, options | {"password": None}])
 
 
 async def run(
-    inputs: Sequence[Path], reader: FileReader, to: Destination, options: dict[str, object]
+    inputs: Sequence[Path],
+    reader: FileReader,
+    to: Destination,
+    options: dict[str, object],
+    ask: AskFingerprints,
 ) -> int:
     """Give the exit status: that of the first file that failed, or 0."""
     render.check_available(to.format)
     items = todo = plan(inputs, to.out, render.suffix(to.format))
-    journal = None
+    journal = failure = None
     if to.out:
         with writing(to.out):
             to.out.mkdir(parents=True, exist_ok=True)
         if any(path.is_dir() for path in inputs):
-            journal = Journal(
-                to.out, render.suffix(to.format), describe_settings(to.format, options)
-            )
+            try:
+                fingerprint = found.for_job(options) if (found := await ask()) else ""
+            except PageboxError as error:  # the table must still show what is left to do
+                fingerprint, failure = "", error
+            settings = describe_settings(to.format, options)
+            journal = Journal(to.out, render.suffix(to.format), settings, fingerprint)
             todo = [item for item in items if not journal.is_done(item)]
     elif len(items) > 1 and to.format in ("pdf", "html", "hocr"):
         raise BadOptionsError(
             f"several {to.format} results cannot share standard output: use --out"
         )
     try:
+        if failure:
+            raise failure
         statuses = await _read_all(todo, reader, to, journal) if todo else []
     finally:
         if journal:

@@ -15,7 +15,7 @@ from appliance.errors import BadOptionsError
 from appliance.options import Options
 
 if TYPE_CHECKING:
-    from appliance.batch.run import FileReader
+    from appliance.batch.run import AskFingerprints, FileReader
 
 Files = Annotated[list[Path], Argument(metavar="FILE", help="Images, PDFs, or folders of them.")]
 Out = Annotated[
@@ -75,7 +75,7 @@ def parse(
     ] = None,
 ) -> None:
     """Read files on this machine, with no daemon."""
-    from appliance.batch.local import read_locally
+    from appliance.batch.local import local_fingerprints, read_locally
 
     flags.require_extra("runtime")
     configuration = flags.configure(config, bundle)
@@ -92,7 +92,8 @@ def parse(
         from appliance.batch.cluster import read_on_cluster
 
         reader = partial(read_on_cluster, ray, configuration, chosen)
-    _run(files, reader, out, format, msgspec.to_builtins(chosen))
+    ask = partial(local_fingerprints, configuration)
+    _run(files, reader, ask, out, format, msgspec.to_builtins(chosen))
 
 
 @_with_option_flags
@@ -113,16 +114,18 @@ def send(
     config: flags.Config = None,
 ) -> None:
     """Have a daemon read files."""
-    from appliance.batch.remote import read_remotely
+    from appliance.batch.remote import ask_fingerprints, read_remotely
     from appliance.client import AsyncClient
 
     client = AsyncClient(flags.boxes(connect, key, config), patience=wait)
-    _run(files, partial(read_remotely, client, given, deadline), out, format, given)
+    reader = partial(read_remotely, client, given, deadline)
+    _run(files, reader, partial(ask_fingerprints, client), out, format, given)
 
 
 def _run(
     files: list[Path],
     reader: "FileReader",
+    ask: "AskFingerprints",
     out: Path | None,
     format: render.Format,
     given: Given,
@@ -134,6 +137,5 @@ def _run(
 
     # Like Ctrl-C, so that jobs on a box are cancelled and a folder's table is written.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    raise Exit(
-        asyncio.run(run(files, reader, Destination(out, format, given.get("password")), given))
-    )
+    destination = Destination(out, format, given.get("password"))
+    raise Exit(asyncio.run(run(files, reader, destination, given, ask)))

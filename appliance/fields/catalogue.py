@@ -7,14 +7,10 @@ from pathlib import Path
 from babel import Locale, UnknownLocaleError
 
 from appliance.errors import BadOptionsError
-from appliance.fields.profile import SHIPPED_FOLDER, Profile, read_profile
+from appliance.fields.profile import Profile, read_profile
 from appliance.options import Options
+from appliance.profile_files import FILE_VARIABLE, list_profiles
 
-# Variables of the environment, so that worker processes see what their parent saw.
-SITE_FOLDER_VARIABLE = "PAGEBOX_FIELD_PROFILES"
-_FILE_VARIABLE = "PAGEBOX_FIELD_PROFILE_FILE"
-
-_DEFAULT_SITE_FOLDER = "/etc/pagebox/fields"
 _SHOWN_LENGTH = 60  # of a client's word, when it is quoted back in an error
 
 
@@ -28,17 +24,13 @@ def check_options(options: Options) -> None:
 def use_profile_file(path: Path) -> str:
     """Let this process and its children use the profile in `path`. Returns its name."""
     read_profile(path)
-    os.environ[_FILE_VARIABLE] = str(path.absolute())
+    os.environ[FILE_VARIABLE] = str(path.absolute())
     return path.stem
 
 
 def find_profile(name: str) -> Profile:
     # The name may come from a client. It is only compared with those of files, never made a path.
-    site_folder = Path(os.environ.get(SITE_FOLDER_VARIABLE) or _DEFAULT_SITE_FOLDER)
-    paths = [*SHIPPED_FOLDER.glob("*.toml"), *site_folder.glob("*.toml")]
-    if given := os.environ.get(_FILE_VARIABLE):
-        paths.append(Path(given))
-    known = {path.stem: path for path in paths}
+    known = {path.stem: path for path in list_profiles()}
     if name not in known:
         raise BadOptionsError(
             f"there is no field profile {name[:_SHOWN_LENGTH]!r}; "

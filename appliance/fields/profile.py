@@ -8,6 +8,7 @@ import msgspec
 
 from appliance.document import Field, FieldType
 from appliance.errors import BadOptionsError
+from appliance.profile_files import SHIPPED_FOLDER
 from appliance.toml_files import Table, convert_table, read_toml
 
 ValueType = Literal[FieldType, "iban", "tax_id", "currency"]
@@ -17,7 +18,6 @@ Label = Annotated[str, msgspec.Meta(pattern=r"[^\W_]")]
 NUMERIC = ("amount", "number")
 ITEMS = "items."  # in a check, this before a column's name means the sum of that column
 LINE_ITEMS = "line_items"  # in `required`, this stands for the key of every item
-SHIPPED_FOLDER = Path(__file__).parent.parent / "data" / "firmware_config" / "fields"
 
 _REPLACED = ("position", "product", "required")  # lists that an extension does not add to
 

@@ -1,5 +1,6 @@
 """What a box says about itself. It holds no job id and no document text."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 import msgspec
@@ -11,6 +12,17 @@ class Runtime(msgspec.Struct):
     device: str
     precisions: dict[str, str]  # of each model in the bundle, by role
     passed_over: dict[str, str]  # why each faster runtime is not used
+    bundle_fingerprint: str = ""
+
+
+class Fingerprints(msgspec.Struct):
+    """Each changes when the box may read a file differently: for a plain job, and with fields."""
+
+    plain: str
+    with_fields: str
+
+    def for_job(self, options: Mapping[str, object]) -> str:
+        return self.with_fields if options.get("fields") or options.get("split") else self.plain
 
 
 class Queue(msgspec.Struct):
@@ -66,3 +78,4 @@ class Status(msgspec.Struct):
     job_seconds: Latency | None
     stage_seconds: dict[str, float]  # of all pages since the daemon started
     last_error: LastError | None
+    fingerprints: Fingerprints | None = None  # once there is a backend

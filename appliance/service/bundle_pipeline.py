@@ -42,6 +42,7 @@ class BundlePipeline:
             chosen.device,
             {str(role): precision for role, precision in chosen.precisions.items()},
             {str(target): why for target, why in chosen.passed_over.items()},
+            bundle.fingerprint,
         )
         if setup.warm_up:
             self._warm_up(bundle)

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from appliance.configuration import MEGABYTE, Configuration
+from appliance.fingerprints import take_fingerprints
 from appliance.protocol.status import Queue, Status
 from appliance.service.errors import ConfigurationError, DiskFullError
 from appliance.service.jobs import JobManager
@@ -82,11 +83,13 @@ class Daemon:
 
     def _status(self) -> Status:
         metrics, worker, jobs = self._metrics, self._supervisor.worker, self._runner.live.values()
+        runtime, site = self._supervisor.runtime, self._configuration
+        prints = take_fingerprints(site, runtime.bundle_fingerprint) if runtime else None
         return Status(
             state="ready" if worker else "starting",
             version=self._version,
             uptime_seconds=round(time.monotonic() - metrics.started, 1),
-            backend=self._supervisor.runtime,
+            backend=runtime,
             worker_pid=worker.pid if worker else None,
             worker_memory_bytes=worker.memory if worker else 0,
             disk_free_bytes=self._spool.free_bytes,
@@ -103,6 +106,7 @@ class Daemon:
             job_seconds=percentiles(metrics.job_seconds),
             stage_seconds={name: round(n, 3) for name, n in metrics.stage_seconds.items()},
             last_error=metrics.last_error,
+            fingerprints=prints,
         )
 
 

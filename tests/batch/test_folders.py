@@ -1,9 +1,12 @@
 """Whole folders, and runs that are carried on, on the stand-in pipeline."""
 
 import csv
+import json
 import os
 from functools import partial
 from pathlib import Path
+
+import pytest
 
 from appliance.batch.journal import JOURNAL_NAME, Journal
 from appliance.batch.plan import BatchFile
@@ -70,3 +73,44 @@ def test_the_journal_does_not_grow_with_a_file_that_fails_every_night(tmp_path):
     for _ in range(20):
         Journal(tmp_path, ".json", "").record(BatchFile("a", "a"), None, NotADocumentError("no"))
     assert (tmp_path / JOURNAL_NAME).read_text().count("not_a_document") <= 3
+
+
+@pytest.mark.parametrize("command", ["parse", "send"])
+def test_files_are_read_again_with_another_profile_or_template(start_daemon, tmp_path, command):
+    paths = {"fields": tmp_path / "profiles", "state": tmp_path / "box/state"}
+    daemon = start_daemon(paths=paths)
+    write_files(tmp_path, {"scans/a": document("a"), "profiles/first_page.toml": b"version = 1"})
+    where = ("--connect", daemon.endpoint, "--wait", 60) * (command == "send")
+
+    def reads(out, *flags):
+        line = (tmp_path / "scans", "--out", tmp_path / out, "--config", daemon.configuration)
+        return "1 read" in pagebox(command, *line, *where, *flags).stderr
+
+    fields = ("fields", "--fields", "first_page")
+    assert reads(*fields) and reads("plain")
+    write_files(tmp_path, {"profiles/first_page.toml": b"version = 2"})
+    assert [reads(*fields), reads(*fields), reads("plain")] == [True, False, False]
+    write_files(daemon.state, {"templates/form.template": b""})
+    assert reads("plain")
+
+
+def test_files_are_read_again_with_another_bundle(daemon, tmp_path):
+    def reads(weights):
+        files = {"weights": {"size": 1, "sha256": weights}}
+        manifest = json.dumps({"format": 1, "models": {}, "files": files}).encode()
+        write_files(tmp_path / "bundle", {"weights": b"1", "manifest.json": manifest})
+        line = (tmp_path / "scans", "--out", tmp_path / "out", "--bundle", tmp_path / "bundle")
+        return "1 read" in pagebox("parse", *line, "--config", daemon.configuration).stderr
+
+    write_files(tmp_path, {"scans/a": document("a")})
+    assert [reads("old"), reads("old"), reads("new")] == [True, False, True]
+
+
+def test_an_entry_with_no_fingerprint_is_kept_until_the_next_change(tmp_path):
+    write_files(tmp_path, {"a": b"", "a.json": b""})
+    item, first = BatchFile(str(tmp_path / "a"), "a"), Journal(tmp_path, ".json", "")
+    first.is_done(item)
+    first.record(item, None, None)
+
+    done = [Journal(tmp_path, ".json", "", now).is_done(item) for now in ("one", "one", "two")]
+    assert done == [True, True, False]

@@ -9,9 +9,9 @@ from appliance.batch.journal import Journal
 from appliance.batch.plan import TABLE_NAME, BatchFile
 from appliance.document import Document, Failure, Page
 from appliance.documents.verdict import waive_doubts
-from appliance.fields.catalogue import SITE_FOLDER_VARIABLE
 from appliance.options import Options
 from appliance.pipeline import finish_document
+from appliance.profile_files import SITE_FOLDER_VARIABLE
 from appliance.render.notices import notice
 from tests.support.typed_pages import INVOICE, summary_of, typed
 

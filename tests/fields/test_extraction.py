@@ -9,8 +9,8 @@ import pytest
 from appliance.document import Page
 from appliance.errors import BadOptionsError
 from appliance.fields import check_options, extract, use_profile_file
-from appliance.fields.catalogue import SITE_FOLDER_VARIABLE
 from appliance.options import Options
+from appliance.profile_files import SITE_FOLDER_VARIABLE
 from export.synthetic import generate
 from export.synthetic.degradation import _moved
 from tests.support.typed_pages import fields_of, sure, typed

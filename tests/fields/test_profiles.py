@@ -3,7 +3,8 @@
 import pytest
 
 from appliance.errors import BadOptionsError
-from appliance.fields.catalogue import SITE_FOLDER_VARIABLE, find_profile
+from appliance.fields.catalogue import find_profile
+from appliance.profile_files import SITE_FOLDER_VARIABLE
 
 EXTENSION = """
 version = 1

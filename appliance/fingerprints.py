@@ -1,0 +1,36 @@
+"""All that a result depends on besides its file and its job's options, as short hashes."""
+
+import contextlib
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from appliance.configuration import Configuration
+from appliance.profile_files import list_profiles
+from appliance.protocol.status import Fingerprints
+
+
+def take_fingerprints(configuration: Configuration, bundle_fingerprint: str) -> Fingerprints:
+    """Every profile counts, since one may extend another."""
+    defaults = msgspec.to_builtins(configuration.options) | {"password": None}
+    templates: list[tuple[str, int]] = []  # large, and written only by enrolment: times will do
+    with contextlib.suppress(OSError):  # on a box, not every user may look into the state
+        listed = sorted(configuration.templates_folder.glob("[!.]*"))
+        templates = [(path.name, path.stat().st_mtime_ns) for path in listed]
+    plain = digest([bundle_fingerprint, defaults, templates])
+    with_fields = digest([plain, _read_all(list_profiles(configuration.paths.fields))])
+    return Fingerprints(with_fields if configuration.options.fields else plain, with_fields)
+
+
+def digest(facts: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(facts, order="sorted")).hexdigest()[:12]
+
+
+def _read_all(paths: Iterable[Path]) -> list[tuple[bytes, bytes]]:
+    contents = []
+    for path in paths:
+        with contextlib.suppress(OSError):  # the job that needs it gets the error
+            contents.append((path.name.encode(errors="surrogateescape"), path.read_bytes()))
+    return contents
