@@ -84,6 +84,10 @@ class Configuration(Struct, forbid_unknown_fields=True):
         return Path(self.paths.keys or Path(self.paths.state) / "keys")
 
     @property
+    def tokens_folder(self) -> Path:
+        return self.keys_folder / "tokens"
+
+    @property
     def cache_folder(self) -> Path:
         """Where the daemon keeps compiled graphs and TensorRT engines."""
         return Path(self.paths.state) / "cache"

@@ -40,13 +40,15 @@ class Destination:
     out: Path | None
     format: render.Format
     password: str | None
+    running_heads: bool = True
 
     def write(self, item: BatchFile, document: Document) -> None:
+        how = (Path(item.source), self.password, self.running_heads)
         if self.out:
             with replacing(self.out / (item.name + render.suffix(self.format))) as stream:
-                render.write(document, self.format, stream, Path(item.source), self.password)
+                render.write(document, self.format, stream, *how)
         else:
-            render.write(document, self.format, sys.stdout.buffer, Path(item.source), self.password)
+            render.write(document, self.format, sys.stdout.buffer, *how)
             sys.stdout.buffer.flush()
 
 
@@ -99,10 +101,12 @@ async def run(
                 fingerprint = found.for_job(options) if (found := await ask()) else ""
             except PageboxError as error:  # the table must still show what is left to do
                 fingerprint, failure = "", error
-            settings = describe_settings(to.format, options)
+            settings = describe_settings(to.format, options) + (
+                "" if to.running_heads else "-heads"
+            )
             journal = Journal(to.out, render.suffix(to.format), settings, fingerprint)
             todo = [item for item in items if not journal.is_done(item)]
-    elif len(items) > 1 and to.format in ("pdf", "html", "hocr"):
+    elif len(items) > 1 and to.format in (*render.PICTURED, "hocr"):
         raise BadOptionsError(
             f"several {to.format} results cannot share standard output: use --out"
         )
@@ -149,14 +153,18 @@ def _deliver(
         return outcome
     try:
         to.write(item, outcome)
+        check_pages_read(outcome)
     except PageboxError as error:
         return error
-    if failed := [(page.index, page.error.message) for page in outcome.pages if page.error]:
-        index, cause = failed[0]
-        return errors.PagesFailedError(
-            f"{len(failed)} of {len(outcome.pages)} pages failed; page {index + 1}: {cause}"
-        )
     return None
+
+
+def check_pages_read(document: Document) -> None:
+    if failed := [(page.index, page.error.message) for page in document.pages if page.error]:
+        index, cause = failed[0]
+        raise errors.PagesFailedError(
+            f"{len(failed)} of {len(document.pages)} pages failed; page {index + 1}: {cause}"
+        )
 
 
 @contextlib.contextmanager

@@ -50,8 +50,7 @@ def status(
     config: flags.Config = None,
 ) -> None:
     """Show the daemon's backend, queue, speed and last error."""
-    from appliance.cli import status_text
-    from appliance.client import Client
+    from appliance.client import Client, status_text
 
     client = Client(flags.boxes(connect, key, config), patience=0)
     found = client.status(deadline=STATUS_SECONDS)

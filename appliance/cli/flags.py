@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MODULES_OF_EXTRAS = {
     "runtime": ("cv2", "psutil", "pymupdf"),
     "gpu": ("cv2", "tensorrt"),
+    "web": ("starlette", "uvicorn", "httptools", "python_multipart"),
     "ray": ("ray", "pyarrow"),
 }
 
@@ -51,6 +52,13 @@ KeyFlag = Annotated[
         envvar="PAGEBOX_KEY",
         help="The file from `pagebox keys create`, one for each --connect.",
     ),
+]
+Deadline = Annotated[
+    float | None,
+    Option(metavar="SECONDS", min=0.001, max=1e9, help="Give a file up after this long."),
+]
+Wait = Annotated[
+    float, Option(metavar="SECONDS", min=0, help="How long the daemon may be out of reach.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 

@@ -23,6 +23,9 @@ Out = Annotated[
     Option(metavar="DIR", help="Write a.png to DIR/a.png.json, not to standard output."),
 ]
 Format = Annotated[render.Format, Option(help="The form of the result.")]
+RunningHeads = Annotated[
+    bool, Option(help="Keep running heads and page numbers in md, txt and chunks.")
+]
 
 Given = dict[str, Any]  # the options that a command line sets, under their names on the wire
 OPTION_FLAGS: dict[str, dict[str, Any]] = {
@@ -40,7 +43,7 @@ OPTION_FLAGS: dict[str, dict[str, Any]] = {
 }
 
 
-def _with_option_flags(command: Callable[..., None]) -> Callable[..., None]:
+def with_option_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command a flag for each of a job's options, in place of its parameter `given`."""
     declared = msgspec.structs.fields(Options)
 
@@ -62,13 +65,14 @@ def _with_option_flags(command: Callable[..., None]) -> Callable[..., None]:
     return with_flags
 
 
-@_with_option_flags
+@with_option_flags
 def parse(
     given: Given,
     files: Files,
     bundle: flags.BundleFlag = None,
     out: Out = None,
     format: Format = "json",
+    running_heads: RunningHeads = True,
     config: flags.Config = None,
     ray: Annotated[
         str | None, Option(metavar="ADDRESS", help="Share the files out over this Ray cluster.")
@@ -93,10 +97,10 @@ def parse(
 
         reader = partial(read_on_cluster, ray, configuration, chosen)
     ask = partial(local_fingerprints, configuration)
-    _run(files, reader, ask, out, format, msgspec.to_builtins(chosen))
+    _run(files, reader, ask, out, format, running_heads, msgspec.to_builtins(chosen))
 
 
-@_with_option_flags
+@with_option_flags
 def send(
     given: Given,
     files: Files,
@@ -104,13 +108,9 @@ def send(
     key: flags.KeyFlag = None,
     out: Out = None,
     format: Format = "json",
-    deadline: Annotated[
-        float | None,
-        Option(metavar="SECONDS", min=0.001, max=1e9, help="Give a file up after this long."),
-    ] = None,
-    wait: Annotated[
-        float, Option(metavar="SECONDS", min=0, help="How long the daemon may be out of reach.")
-    ] = 15,
+    running_heads: RunningHeads = True,
+    deadline: flags.Deadline = None,
+    wait: flags.Wait = 15,
     config: flags.Config = None,
 ) -> None:
     """Have a daemon read files."""
@@ -119,7 +119,7 @@ def send(
 
     client = AsyncClient(flags.boxes(connect, key, config), patience=wait)
     reader = partial(read_remotely, client, given, deadline)
-    _run(files, reader, partial(ask_fingerprints, client), out, format, given)
+    _run(files, reader, partial(ask_fingerprints, client), out, format, running_heads, given)
 
 
 def _run(
@@ -128,6 +128,7 @@ def _run(
     ask: "AskFingerprints",
     out: Path | None,
     format: render.Format,
+    running_heads: bool,
     given: Given,
 ) -> None:
     import asyncio
@@ -137,5 +138,5 @@ def _run(
 
     # Like Ctrl-C, so that jobs on a box are cancelled and a folder's table is written.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    destination = Destination(out, format, given.get("password"))
+    destination = Destination(out, format, given.get("password"), running_heads)
     raise Exit(asyncio.run(run(files, reader, destination, given, ask)))

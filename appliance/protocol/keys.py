@@ -49,7 +49,7 @@ def read_key(path: Path, kind: type[Stored]) -> Stored:
         raise ConfigurationError(f"{path} is not the right kind of key: {error}") from error
 
 
-def _write_key(path: Path, key: msgspec.Struct, mode: int) -> None:
+def write_key(path: Path, key: msgspec.Struct, mode: int) -> None:
     if os.path.lexists(path):
         raise ConfigurationError(f"{path} exists already: remove it, or name another with --out")
     try:
@@ -58,6 +58,11 @@ def _write_key(path: Path, key: msgspec.Struct, mode: int) -> None:
             stream.write(msgspec.json.format(msgspec.json.encode(key)) + b"\n")
     except OSError as error:
         raise ConfigurationError(f"cannot write the key {path}: {error.strerror}") from error
+
+
+def check_client_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w.@-]*", name):
+        raise ConfigurationError("a client's name is one word, such as kiosk-2")
 
 
 def _new_pair() -> tuple[str, str]:
@@ -85,19 +90,18 @@ class Keyring:
         """Make the box's key, unless it has one."""
         (self.folder / "clients").mkdir(parents=True, exist_ok=True)
         if not (path := self.folder / "server.key").exists():
-            _write_key(path, ServerKey(1, *_new_pair()), 0o600)
+            write_key(path, ServerKey(1, *_new_pair()), 0o600)
         return read_key(path, ServerKey)
 
     def create(self, name: str, key_file: Path, reviewer: bool = False) -> None:
         """Enrol a client. Its secret goes to `key_file` and is not kept here."""
-        if not re.fullmatch(r"\w[\w.@-]*", name):
-            raise ConfigurationError("a client's name is one word, such as kiosk-2")
+        check_client_name(name)
         if any(client.name == name for client in self.clients()):
             raise ConfigurationError(f"a client named {name!r} is already enrolled")
         key = ClientKey(1, self.initialise().public, *_new_pair())
-        _write_key(key_file, key, 0o600)
+        write_key(key_file, key, 0o600)
         enrolment = Enrolment(1, name, key.public, datetime.date.today().isoformat(), reviewer)
-        _write_key(self._path(key.public), enrolment, 0o644)
+        write_key(self._path(key.public), enrolment, 0o644)
 
     def clients(self) -> list[Enrolment]:
         found = [read_key(path, Enrolment) for path in self.folder.glob("clients/*.json")]

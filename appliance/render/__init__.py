@@ -3,24 +3,27 @@
 from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import BinaryIO, Literal, get_args
 
 import msgspec
 
 from appliance.document import Document
 from appliance.errors import BadOptionsError
-from appliance.render import csv_tables, hocr, markdown, plain_text
+from appliance.render import chunks, csv_tables, hocr, markdown, plain_text
 
-Format = Literal["json", "md", "md-cited", "txt", "csv", "hocr", "pdf", "html"]
+Format = Literal["json", "md", "md-cited", "txt", "csv", "hocr", "chunks", "pdf", "html"]
+FORMATS: tuple[Format, ...] = get_args(Format)
+PICTURED = ("pdf", "html")  # these show the pages, so they need the file that was read
+_SUFFIXES = {"md-cited": "md", "chunks": "jsonl"}
 
 
 def suffix(format: Format) -> str:
-    return "." + format.removesuffix("-cited")
+    return "." + _SUFFIXES.get(format, format)
 
 
 def check_available(format: Format) -> None:
     """Refuse, before any page is read, a format that this install cannot write."""
-    if format in ("pdf", "html") and not all(map(find_spec, ("cv2", "PIL", "pymupdf"))):
+    if format in PICTURED and not all(map(find_spec, ("cv2", "PIL", "pymupdf"))):
         raise BadOptionsError(
             f"the {format} format shows the pages, so it needs the runtime libraries: "
             "in the source folder, run pip install '.[runtime]'"
@@ -28,20 +31,27 @@ def check_available(format: Format) -> None:
 
 
 def write(
-    document: Document, format: Format, out: BinaryIO, source: Path, password: str | None = None
+    document: Document,
+    format: Format,
+    out: BinaryIO,
+    source: Path,
+    password: str | None = None,
+    running_heads: bool = True,
 ) -> None:
     """`source` is the file that was parsed, from which `pdf` and `html` take the pictures."""
     match format:
         case "json":
             out.write(msgspec.json.encode(document) + b"\n")
         case "md" | "md-cited":
-            _write_text(out, markdown.render(document, cited=format == "md-cited"))
+            _write_text(out, markdown.render(document, format == "md-cited", running_heads))
         case "txt":
-            _write_text(out, plain_text.render(document))
+            _write_text(out, plain_text.render(document, running_heads))
         case "csv":
             _write_text(out, csv_tables.render(document))
         case "hocr":
             _write_text(out, hocr.render(document, source.name))
+        case "chunks":
+            _write_text(out, chunks.render(document, source.name, running_heads))
         case "html":
             from appliance.render import html_view
 

@@ -15,7 +15,7 @@ class FlowItem(NamedTuple):
     row_pages: list[Page]  # of a table: the page that each row is printed on
 
 
-def flow(document: Document) -> Iterator[tuple[Page, list[FlowItem]]]:
+def flow(document: Document, running_heads: bool = True) -> Iterator[tuple[Page, list[FlowItem]]]:
     """Each page's blocks. A joined table stands whole where it starts, and nowhere else."""
     pages = {page.index: page for page in document.pages}
     starts = {table.parts[0]: table for table in document.tables}
@@ -23,6 +23,8 @@ def flow(document: Document) -> Iterator[tuple[Page, list[FlowItem]]]:
     for page in document.pages:
         items = []
         for position, block in enumerate(page.blocks):
+            if not running_heads and block.type in ("header", "footer"):
+                continue
             if table := starts.get((page.index, position)):
                 items.append(_joined(table, pages))
             elif (page.index, position) not in continuations:
@@ -42,6 +44,11 @@ def grid(cells: list[Cell], write: Callable[[Cell], str] = attrgetter("text")) -
     for cell in cells:
         rows[cell.row][cell.column] = write(cell)
     return rows
+
+
+def extent(row: list[Cell]) -> BBox:
+    x0, y0, x1, y1 = zip(*(cell.bbox for cell in row), strict=True)
+    return min(x0), min(y0), max(x1), max(y1)
 
 
 def placed_lines(block: Block) -> list[Line]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from appliance.document import BBox, Block, Cell, Document, Page, TextRun
-from appliance.render.contents import FlowItem, flow, grid
+from appliance.render.contents import FlowItem, extent, flow, grid
 from appliance.render.notices import field_line, notice, one_line
 from appliance.render.runs import (
     cut_runs,
@@ -38,9 +38,9 @@ _MARKUP_IN_LATEX = re.compile(r"(<(?=\S)|\](?=[(\[:]))")
 Cite = Callable[[Page, BBox], str]
 
 
-def render(document: Document, cited: bool) -> Iterator[str]:
+def render(document: Document, cited: bool, running_heads: bool = True) -> Iterator[str]:
     cite: Cite = _citation if cited else lambda page, box: ""
-    for page, items in flow(document):
+    for page, items in flow(document, running_heads):
         yield f"<!-- page {page.index + 1} -->\n\n"
         if warning := notice(page, document):
             yield f"> **{_escape(warning)}**\n\n"
@@ -125,7 +125,7 @@ def _table(item: FlowItem, cite: Cite) -> str:
     cells = item.block.cells
     rows = rows_of(cells)
     citations = [
-        cite(page, _extent(row)) if row else ""
+        cite(page, extent(row)) if row else ""
         for page, row in zip(item.row_pages, rows, strict=True)
     ]
     if any(c.row_span > 1 or c.column_span > 1 or (c.header and c.row) for c in cells):
@@ -147,11 +147,6 @@ def _table(item: FlowItem, cite: Cite) -> str:
 
 def _cell_runs(cell: Cell) -> list[TextRun]:
     return without_bold(runs_of(cell)) if cell.header else runs_of(cell)
-
-
-def _extent(row: list[Cell]) -> BBox:
-    x0, y0, x1, y1 = zip(*(cell.bbox for cell in row), strict=True)
-    return min(x0), min(y0), max(x1), max(y1)
 
 
 def _citation(page: Page, box: BBox) -> str:

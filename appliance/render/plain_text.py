@@ -8,8 +8,8 @@ from appliance.render.notices import field_line, notice, one_line
 from appliance.render.runs import runs_as_text, runs_of
 
 
-def render(document: Document) -> Iterator[str]:
-    for page, items in flow(document):
+def render(document: Document, running_heads: bool = True) -> Iterator[str]:
+    for page, items in flow(document, running_heads):
         if len(document.pages) > 1:
             yield f"--- Page {page.index + 1} ---\n\n"
         if warning := notice(page, document):

@@ -53,19 +53,19 @@ def prometheus(status: Status) -> Iterator[str]:
         **{f"queue_{name}": n for name, n in msgspec.structs.asdict(status.queue).items()},
     }
     for name, value in gauges.items():
-        yield from _metric(name, "gauge", value)
+        yield from metric(name, "gauge", value)
     for name, count in msgspec.structs.asdict(status.totals).items():
-        yield from _metric(f"{name}_total", "counter", count)
+        yield from metric(f"{name}_total", "counter", count)
     if review := status.review:
-        yield from _metric("review_waiting_pages", "gauge", review.waiting)
-        yield from _metric("review_expired_unseen_total", "counter", review.expired_unseen)
+        yield from metric("review_waiting_pages", "gauge", review.waiting)
+        yield from metric("review_expired_unseen_total", "counter", review.expired_unseen)
     yield from _summary("page_seconds", status.page_seconds)
     yield from _summary("job_seconds", status.job_seconds)
     yield "# TYPE pagebox_stage_seconds_total counter"
     for name, seconds in status.stage_seconds.items():
         yield f'pagebox_stage_seconds_total{{stage="{name}"}} {seconds}'
     if backend := status.backend:
-        yield from _metric(
+        yield from metric(
             "info",
             "gauge",
             1,
@@ -75,10 +75,10 @@ def prometheus(status: Status) -> Iterator[str]:
         )
     if error := status.last_error:
         when = datetime.fromisoformat(error.time).timestamp()
-        yield from _metric("last_error_timestamp_seconds", "gauge", when, code=error.code)
+        yield from metric("last_error_timestamp_seconds", "gauge", when, code=error.code)
 
 
-def _metric(name: str, kind: str, value: float, **labels: str) -> Iterator[str]:
+def metric(name: str, kind: str, value: float, **labels: str) -> Iterator[str]:
     pairs = ",".join(f'{label}="{_escape(text)}"' for label, text in labels.items())
     yield f"# TYPE pagebox_{name} {kind}"
     yield f"pagebox_{name}{pairs and '{' + pairs + '}'} {value}"
