@@ -1,5 +1,6 @@
 """From a document's pages to its fields and line items."""
 
+from decimal import Decimal
 from itertools import combinations
 
 from appliance.document import Field, Page
@@ -10,13 +11,15 @@ from appliance.fields.checks.completeness import check_is_complete, holds_severa
 from appliance.fields.checks.inference import Rates, complete
 from appliance.fields.checks.totals import Total
 from appliance.fields.items import Item, ItemTable
+from appliance.fields.line_items.cells import find_items
 from appliance.fields.matching.headings import hits_in
 from appliance.fields.matching.labels import labels_for
 from appliance.fields.matching.pairing import Pairing
 from appliance.fields.matching.search import Search, labels_of
 from appliance.fields.phrases import barcodes_of
-from appliance.fields.profile import Profile
+from appliance.fields.profile import NUMERIC, Profile
 from appliance.fields.rows import passages_of
+from appliance.fields.text import DocumentText
 from appliance.fields.values.reader import Values
 from appliance.options import Options
 
@@ -43,7 +46,8 @@ def extract(pages: list[Page], options: Options) -> tuple[dict[str, Field], list
         for name, finding in findings.items()
         if finding.candidates or not profile.fields[name].optional
     }
-    return fields, [{name: cell.verdict() for name, cell in item.items()} for item in items]
+    sums = {n: Decimal(f.value) for n, f in fields.items() if f.value and f.type in NUMERIC}
+    return fields, find_items(DocumentText.read(pages, profile, values.locale), profile, sums)
 
 
 def _check_sums(

@@ -60,6 +60,7 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Column(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     type: ValueType
     labels: Annotated[list[Label], msgspec.Meta(min_length=1)]
+    negative_labels: list[Label] = []  # of a second column for the key, such as money paid out
 
 
 class Items(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -68,6 +69,10 @@ class Items(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     columns: Annotated[dict[str, Column], msgspec.Meta(min_length=2)]
     key: str  # the column that every item fills
     product: tuple[str, str] | None = None  # two columns whose product is the key
+
+    @property
+    def description(self) -> str | None:
+        return next((n for n, c in self.columns.items() if c.type in ("name", "text")), None)
 
     def __post_init__(self) -> None:
         for name in (self.key, *(self.product or ())):

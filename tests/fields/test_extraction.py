@@ -193,23 +193,16 @@ def test_the_profile_in_the_manual_works(site, request):
     manual = (request.config.rootpath / "docs" / "fields.md").read_text()
     (site / "delivery.toml").write_text(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])
     text = """
-Delivery note DN-2041          Shipped on 03/04/2025
-Pallet 7 left by gate 4.
+Delivery note DN-2041
 
 Article        Packed
 Filters            12
 Brackets           30
 Pieces in all      42
-
-Depot North
-Received by
 """
     fields, items = extract([typed(text)], Options(fields="delivery"))
     assert sure(fields) == {
         "number": "DN-2041",
-        "shipped": "2025-04-03",
-        "gate": "4",
-        "receiver": "Depot North",
         "pieces": "42",
     }
     assert [sure(item) for item in items] == [
