@@ -25,6 +25,7 @@ LEAST_BYTES = 256
 # Copies go through page-locked memory, since a copy to any other waits for the GPU. This much
 # holds the tiles of a whole page.
 STAGING_BYTES = 32 << 20
+LEAST_CAPABILITY = (7, 5)  # Turing, by TensorRT's prerequisites
 
 
 def _checked(result: tuple[Any, ...]) -> Any:
@@ -35,12 +36,22 @@ def _checked(result: tuple[Any, ...]) -> Any:
 
 
 def gpu_name() -> str:
+    """Raises, with what is needed, unless TensorRT can use the GPU."""
     status, count = cuda.cudaGetDeviceCount()
+    _, driver = cuda.cudaDriverGetVersion()  # as 12040 for 12.4, and 0 if there is none
+    if driver and status == cuda.cudaError_t.cudaErrorInsufficientDriver:
+        raise GpuError(
+            f"the NVIDIA driver supports CUDA {driver // 1000}.{driver % 1000 // 10}, "
+            "and CUDA 13 is needed: install r580 or later"
+        )
     if not count:
         raise GpuError(f"there is no NVIDIA GPU with a working driver ({status.name})")
     gpu = _checked(cuda.cudaGetDeviceProperties(0))
-    name = gpu.name.partition(b"\0")[0].decode()
-    return f"{name} (SM {gpu.major}.{gpu.minor})"
+    model = gpu.name.partition(b"\0")[0].decode()
+    name = f"{model} (SM {gpu.major}.{gpu.minor})"
+    if (gpu.major, gpu.minor) < LEAST_CAPABILITY:
+        raise GpuError(f"{name} is too old: TensorRT needs Turing (SM 7.5) or later")
+    return name
 
 
 class DeviceTensor:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 import nncf
+from nncf.quantization.advanced_parameters import QuantizationParameters
 
 from backends.contract import Tensors
 from export.quantize.recipes import Recipe
@@ -26,46 +27,49 @@ class Layers:
 
 
 def quantize(
-    model: Model, layers: Layers, recipe: Recipe, samples: list[Tensors], symmetric: bool
+    model: Model, layers: Layers, recipe: Recipe, samples: list[Tensors], for_tensorrt: bool
 ) -> Model:
-    """`symmetric` keeps every zero point at zero."""
+    """TensorRT needs zero points of zero, one scale for an activation, and whole INT4 groups."""
     nncf.set_log_level(logging.ERROR)
     if recipe.precision == "float":
         return model
     computed, packed = [], []
     if recipe.precision == "int4":
         packed = [name for name in layers.products if re.search(recipe.int4_layers, name)]
-        model = _int4_weights(model, packed, recipe, samples, symmetric)
+        model = _int4_weights(model, packed, recipe, samples, for_tensorrt)
     if (pattern := recipe.activations) is not None:
         eligible = layers.products + layers.convolutions + layers.others * recipe.beyond_dense
         computed = [name for name in eligible if re.search(pattern, name)]
     if computed:
-        model = _int8_activations(model, computed, recipe, samples, symmetric)
+        model = _int8_activations(model, computed, recipe, samples, for_tensorrt)
     # Not convolutions: on several streams, OpenVINO 2026.5 garbles their compressed weights.
     if stored := [name for name in layers.products if name not in computed + packed]:
         modes = nncf.CompressWeightsMode
         model = nncf.compress_weights(
             model,
-            mode=modes.INT8_SYM if symmetric else modes.INT8_ASYM,
+            mode=modes.INT8_SYM if for_tensorrt else modes.INT8_ASYM,
             ignored_scope=_all_but(model, stored),
         )
     return model
 
 
 def _int8_activations(
-    model: Model, computed: list[str], recipe: Recipe, samples: list[Tensors], symmetric: bool
+    model: Model, computed: list[str], recipe: Recipe, samples: list[Tensors], for_tensorrt: bool
 ) -> Model:
     alpha = recipe.smoothing or -1
     presets = nncf.QuantizationPreset
+    # Left to itself, NNCF scales each channel before a depthwise convolution.
+    per_channel = False if for_tensorrt else None
     quantized: Model = nncf.quantize(
         model,
         nncf.Dataset(samples),
         subset_size=len(samples),
-        preset=presets.PERFORMANCE if symmetric else presets.MIXED,
+        preset=presets.PERFORMANCE if for_tensorrt else presets.MIXED,
         model_type=nncf.ModelType.TRANSFORMER if recipe.smoothing else None,
         ignored_scope=_all_but(model, computed),
         advanced_parameters=nncf.AdvancedQuantizationParameters(
             overflow_fix=nncf.OverflowFix.ENABLE if recipe.seven_bits else nncf.OverflowFix.DISABLE,
+            activations_quantization_params=QuantizationParameters(per_channel=per_channel),
             smooth_quant_alphas=nncf.AdvancedSmoothQuantParameters(alpha, alpha),
         ),
     )
@@ -73,12 +77,12 @@ def _int8_activations(
 
 
 def _int4_weights(
-    model: Model, packed: list[str], recipe: Recipe, samples: list[Tensors], symmetric: bool
+    model: Model, packed: list[str], recipe: Recipe, samples: list[Tensors], for_tensorrt: bool
 ) -> Model:
-    modes = nncf.CompressWeightsMode
+    modes, fallbacks = nncf.CompressWeightsMode, nncf.GroupSizeFallbackMode
     compressed: Model = nncf.compress_weights(
         model,
-        mode=modes.INT4_SYM if symmetric else modes.INT4_ASYM,
+        mode=modes.INT4_SYM if for_tensorrt else modes.INT4_ASYM,
         group_size=recipe.group_size,
         all_layers=True,  # the head is a third of a small decoder
         ignored_scope=_all_but(model, packed),
@@ -88,12 +92,13 @@ def _int4_weights(
         scale_estimation=True,
         advanced_parameters=nncf.AdvancedCompressionParameters(
             # A layer whose width the group does not divide takes a smaller one, or INT8.
-            group_size_fallback_mode=nncf.GroupSizeFallbackMode.ADJUST,
+            # For TensorRT, which has no smaller one, it stays float.
+            group_size_fallback_mode=fallbacks.IGNORE if for_tensorrt else fallbacks.ADJUST,
             scale_estimation_params=nncf.AdvancedScaleEstimationParameters(
                 initial_steps=SCALE_STEPS, scale_steps=SCALE_STEPS
             ),
         ),
-        backup_mode=nncf.BackupMode.INT8_SYM if symmetric else nncf.BackupMode.INT8_ASYM,
+        backup_mode=nncf.BackupMode.INT8_SYM if for_tensorrt else nncf.BackupMode.INT8_ASYM,
     )
     return compressed
 

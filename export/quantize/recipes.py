@@ -71,8 +71,8 @@ RECIPES = {
         Recipe("int4 in groups of 64", "int4", group_size=64, int4_layers=TOLERANT_LAYERS),
         Recipe("int4 in groups of 32", "int4", group_size=32, int4_layers=TOLERANT_LAYERS),
         # TensorRT's symmetric weights lose more, and need these.
-        Recipe("int4 head and gate", "int4", group_size=32, int4_layers=r"\b(head|gate)/|logits"),
-        Recipe("int4 head", "int4", group_size=32, int4_layers=r"\bhead/|logits"),
+        Recipe("int4 head and gate", "int4", group_size=64, int4_layers=r"\b(head|gate)/|logits"),
+        Recipe("int4 head", "int4", group_size=64, int4_layers=r"\bhead/|logits"),
         INT8_WEIGHTS,
     ],
     "crop_encoder": [
@@ -88,11 +88,15 @@ RECIPES = {
 }
 # ONNX Runtime computes most of their INT8 convolutions in float, and so takes a quarter longer.
 CONVOLUTIONAL = {"detector", "glance", "reader"}
+# By NVIDIA's "Quantization Schemes". TensorRT-RTX builds others too, so it cannot tell.
+TENSORRT_GROUP_SIZES = (64, 128)
 
 
 def recipes_for(graph: str, wanted: Wanted, target: Target = "ov") -> list[Recipe]:
     """INT4 is only made on request, and a graph with no INT4 recipe is then INT8."""
     known = [*RECIPES[graph], FLOAT]
+    if target == "trt":
+        known = [x for x in known if x.group_size in (None, *TENSORRT_GROUP_SIZES)]
     if wanted == "auto":
         slower = target == "onnx" and graph in CONVOLUTIONAL
         return [x for x in known if x.precision != "int4" and not (slower and x.activations)]

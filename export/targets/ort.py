@@ -12,13 +12,13 @@ from export.quantize.recipes import Recipe
 
 
 def write(graph: Path, recipe: Recipe, samples: list[Tensors], destination: Path) -> None:
-    model = quantized(graph, recipe, samples, symmetric=False)
+    model = quantized(graph, recipe, samples, for_tensorrt=False)
     _count_axes_from_the_front(model.graph)
     onnx.save(model, destination)
 
 
 def quantized(
-    graph: Path, recipe: Recipe, samples: list[Tensors], symmetric: bool
+    graph: Path, recipe: Recipe, samples: list[Tensors], for_tensorrt: bool
 ) -> onnx.ModelProto:
     # NNCF copies a model many times over, so its weights wait in a file, which NNCF looks for in
     # the working folder.
@@ -27,7 +27,7 @@ def quantized(
         onnx.save(onnx.load(graph), lean, save_as_external_data=True)
         model = onnx.load(lean, load_external_data=False)
         with contextlib.chdir(folder):
-            model = quantize(model, _layers(model.graph), recipe, samples, symmetric)
+            model = quantize(model, _layers(model.graph), recipe, samples, for_tensorrt)
         onnx.load_external_data_for_model(model, folder)
     return model
 

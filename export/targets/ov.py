@@ -13,7 +13,7 @@ from export.targets.outer_cache import leave_cache_outside
 def write(graph: Path, recipe: Recipe, samples: list[Tensors], destination: Path) -> None:
     model = ov.convert_model(graph)
     _name_fused_operations(model)
-    model = quantize(model, _layers(model), recipe, samples, symmetric=False)
+    model = quantize(model, _layers(model), recipe, samples, for_tensorrt=False)
     if any(port.any_name.startswith(PAST) for port in model.inputs):
         leave_cache_outside(model)
     # INT8 keeps its calibrated ranges exact.

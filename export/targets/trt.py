@@ -8,14 +8,14 @@ import onnx_ir as ir
 from numpy.typing import NDArray
 
 from backends.contract import Tensors
-from export.quantize.recipes import Recipe
+from export.quantize.recipes import TENSORRT_GROUP_SIZES, Recipe
 from export.targets import ort
 
 LARGEST = {ir.DataType.INT8: 127, ir.DataType.INT4: 7}
 
 
 def write(graph: Path, recipe: Recipe, samples: list[Tensors], destination: Path) -> None:
-    onnx.save(rewrite(ort.quantized(graph, recipe, samples, symmetric=True)), destination)
+    onnx.save(rewrite(ort.quantized(graph, recipe, samples, for_tensorrt=True)), destination)
 
 
 def rewrite(proto: onnx.ModelProto) -> onnx.ModelProto:
@@ -33,6 +33,12 @@ def rewrite(proto: onnx.ModelProto) -> onnx.ModelProto:
         done.add(scale)
         if zero_point is not None and _array(zero_point).any():
             raise ValueError(f"{node.name} has a zero point, which TensorRT rejects")
+        if (block := node.attributes.get_int("block_size", 0)) not in (0, *TENSORRT_GROUP_SIZES):
+            raise ValueError(f"{node.name} has blocks of {block}, which TensorRT does not support")
+        if data.const_value is None and _array(scale).size > 1:
+            raise ValueError(
+                f"{node.name} scales each channel, which TensorRT does only to weights"
+            )
         if data.const_value is not None:
             _make_scales_positive(node, data, scale)
         elif zero_point is not None and _array(zero_point).dtype == np.uint8:

@@ -47,17 +47,24 @@ class Cuda:
 
     def __init__(self):
         self._gpu = b"Double"
+        self._driver, self._capability = 13000, (8, 9)
         self._memory = {}
         self._pinned = {}
         self._queues = {}
         self._handles = itertools.count(1)
         self._downloaded = 0
 
+    def cudaDriverGetVersion(self):
+        return SUCCESS, self._driver
+
     def cudaGetDeviceCount(self):
+        if self._driver < 13000:
+            return self.cudaError_t.cudaErrorInsufficientDriver, None
         return SUCCESS, 1
 
     def cudaGetDeviceProperties(self, device):
-        return SUCCESS, SimpleNamespace(name=self._gpu.ljust(256, b"\0"), major=8, minor=9)
+        major, minor = self._capability
+        return SUCCESS, SimpleNamespace(name=self._gpu.ljust(256, b"\0"), major=major, minor=minor)
 
     def cudaMallocAsync(self, size, hStream):
         if size > DEVICE_BYTES:

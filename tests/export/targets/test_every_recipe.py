@@ -17,7 +17,7 @@ from export.gate.evaluator import Evaluator, draft_backend
 from export.gate.suites import crops
 from export.models import DEFAULT_CHECKPOINTS
 from export.models.crops.architecture import Architecture
-from export.quantize.recipes import FLOAT, RECIPES
+from export.quantize.recipes import FLOAT, RECIPES, TENSORRT_GROUP_SIZES
 from export.targets import trt
 from tests.support import tensorrt_double
 from tests.support.seeded_crops import PUBLISHED, save_seeded
@@ -38,6 +38,7 @@ def each_recipe(graphs):
         pytest.param(graph, recipe, id=f"{graph}-{recipe.name}")
         for graph in graphs
         for recipe in [*RECIPES[graph], FLOAT]
+        if recipe.group_size in (None, *TENSORRT_GROUP_SIZES)
     ]
 
 

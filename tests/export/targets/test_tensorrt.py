@@ -2,12 +2,14 @@
 
 import inspect
 import re
+from pathlib import Path
 
 import onnx
 import pytest
 import tensorrt_lean_bindings as lean
 from cuda.bindings import runtime as real_cuda
 
+from backends.bundle import Bundle, Manifest
 from backends.cache_files import store_checked
 from backends.errors import GpuError, NoBackendError
 from backends.known_answer import check_known_answers
@@ -109,3 +111,18 @@ def test_a_bundle_for_another_target_gets_no_engines(export, tmp_path):
 
     with double.doubled() as (builder, _), pytest.raises(NoBackendError, match="--target trt"):
         builder.build_engines(bundle, tmp_path, print)
+
+
+@pytest.mark.parametrize(
+    ("driver", "capability", "cause"),
+    [
+        (0, None, "no NVIDIA GPU with a working driver"),
+        (12040, None, "supports CUDA 12.4.*r580"),
+        (13000, (6, 1), r"SM 6\.1.*Turing"),
+    ],
+)
+def test_a_driver_or_gpu_that_is_too_old_is_named(driver, capability, cause):
+    with double.doubled() as (_, cuda):
+        cuda._driver, cuda._capability = driver, capability
+        with pytest.raises(GpuError, match=cause):
+            open_backend(Bundle(Path(), Manifest(1, {}, {})), "trt")
