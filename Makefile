@@ -6,6 +6,20 @@ LINE_MODELS := build/test-models
 # A file stays in one process, since its tests share daemons.
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 DEMO_SOCKET := ipc://build/demo/socket
+# PyPI's PyTorch comes with several gigabytes of CUDA, which only training on a GPU needs.
+CPU_TORCH := --no-deps $(shell grep ^torch== constraints.txt)+cpu
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+
+# What the pinned libraries have wheels for.
+define CHECK_PLATFORM
+import platform, sys
+if not (3, 11) <= sys.version_info < (3, 15):
+    sys.exit("Pagebox needs Python 3.11 to 3.14: name one, as in `make PYTHON=python3.12`")
+least, found = 28 if platform.machine() == "x86_64" else 35, platform.libc_ver()[1]
+if [int(number) for number in found.split(".") if number] < [2, least]:
+    sys.exit("Pagebox needs Linux with glibc 2.%d or later, and this has %s" % (least, found or "none"))
+endef
+export CHECK_PLATFORM
 
 .PHONY: demo check test test-bundle test-release lint bench
 
@@ -43,7 +57,10 @@ bench: test-bundle build/peers/.installed
 	$(BIN)/python -m benchmarks.models.unified_speed $(DENSE_PAGES)
 
 $(BIN)/python:
+	@$(PYTHON) -c "$$CHECK_PLATFORM"
 	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) $(CPU_TORCH) 2>/dev/null || $(INSTALL) $(CPU_TORCH) --retries 1 --index-url $(TORCH_INDEX) \
+		|| echo "PyTorch's CPU build cannot be had here: taking the larger one"
 
 $(VENV)/.export $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[$(subst .,,$(@F))]'
