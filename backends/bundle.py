@@ -27,6 +27,12 @@ Role = Literal["unified", "detector", "reader", "table", "formula"]
 Target = Literal["ov", "onnx", "trt"]
 Precision = Literal["float", "int8", "int4"]
 
+WITHOUT_LINE_MODELS = (
+    "every page goes to the unified model, which is some twenty times slower, gives no lines or "
+    "words, and is weak in Chinese"
+)
+LINE_MODEL_FLAGS = "--model detector=DIR --model reader=DIR"
+
 
 class Variant(msgspec.Struct):
     """One graph, prepared for one runtime."""
@@ -162,6 +168,15 @@ class Bundle:
         """The runtimes for which every graph is present."""
         graphs = [g for model in self.manifest.models.values() for g in model.graphs.values()]
         return set.intersection(*(set(graph.variants) for graph in graphs))
+
+    def describe_lack(self) -> str:
+        """Empty, unless the line models are missing: then what that costs, and how to get them."""
+        if "detector" in self.manifest.models and "reader" in self.manifest.models:
+            return ""
+        return (
+            f"the bundle has no detector and no reader, so {WITHOUT_LINE_MODELS}. Fetch them as "
+            f"docs/export.md shows, and export again with {LINE_MODEL_FLAGS}"
+        )
 
     def precisions(self, target: Target) -> dict[Role, str]:
         """For each role, its precision; `int8+int4` where its graphs differ."""

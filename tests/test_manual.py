@@ -33,7 +33,19 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*found in sys.modules")
 PATHS = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 PAGES = {path.stem: path.read_text() for path in PATHS}
 SCRIPTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
-NOT_OURS = {"cd", "echo", "export", "journalctl", "mkdir", "node", "pip", "pytest", "ray", "source"}
+NOT_OURS = {
+    "cd",
+    "hf",
+    "echo",
+    "export",
+    "journalctl",
+    "mkdir",
+    "node",
+    "pip",
+    "pytest",
+    "ray",
+    "source",
+}
 BLOCK = re.compile(r"^(<!-- not run.*?-->\n+)?```(\w*)\n(.*?)^```", re.M | re.S)
 SOURCE_PATH = re.compile(
     r"`((?:appliance|backends|benchmarks|export|firmware_config|systemd|tests)/[a-z_/.-]*)`"

@@ -9,6 +9,7 @@ import psutil
 from appliance.configuration import MEGABYTE, Configuration
 from appliance.protocol.status import Runtime
 from appliance.selftest.findings import Finding, graded
+from backends.machine import usable_cores, usable_memory
 
 # The worker needs up to 2 GB with formulas, and 1.5 GB without.
 MEMORY_MB = (3000, 1800)
@@ -28,8 +29,8 @@ def check_disk(configuration: Configuration, free_bytes: int) -> Finding:
 
 
 def check_memory() -> Finding:
-    memory = psutil.virtual_memory()
-    total, available = memory.total / MEGABYTE, memory.available / MEGABYTE
+    total = usable_memory() / MEGABYTE
+    available = min(total, psutil.virtual_memory().available / MEGABYTE)
     advice = 'Fit 4 GB, or set formulas = "off" under [options].'
     detail = f"{total:,.0f} MB, of which {available:,.0f} are available"
     return Finding("memory", graded(total, *MEMORY_MB), detail, advice)
@@ -39,7 +40,7 @@ def check_processor() -> Finding:
     listed = re.search(r"^(?:flags|Features)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.M)
     features = set(listed[1].split()) if listed else set()
     named = " ".join(sorted(features & WORTH_NAMING)) or "no wide vectors"
-    detail = f"{len(psutil.Process().cpu_affinity())} cores, {platform.machine()}, {named}"
+    detail = f"{usable_cores()} cores, {platform.machine()}, {named}"
     if not features & VECTORS:
         advice = "Pages will be very slow. In a virtual machine, pass the host's CPU through."
         return Finding("processor", "WARN", detail, advice)

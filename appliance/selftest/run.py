@@ -102,6 +102,9 @@ class SelfTest:
         same = not running or Path(running) == bundle.folder
         advice = f"The daemon runs another, {running}: restart it, or run this test there."
         self._note(Finding("bundle", "PASS" if same else "WARN", detail, advice))
+        lack = bundle.describe_lack()
+        roles = ", ".join(bundle.manifest.models)
+        self._note(Finding("models", "WARN", lack) if lack else Finding("models", "PASS", roles))
         return bundle
 
     async def _read_pages(self, bundle: Bundle, scan: Path | None) -> None:

@@ -19,6 +19,7 @@ from appliance.service.tasks import Check, Count, Finish, Picture, Read, Setup, 
 from appliance.worker.handle import BystanderError, WorkerHandle
 from appliance.worker.metrics import Metrics
 from backends.errors import PageboxError
+from backends.machine import usable_memory
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,8 @@ START_SECONDS = 600.0
 START_ATTEMPTS = 8
 # A worker that has not outgrown its size at start by this much gains nothing from a restart.
 MIN_GROWTH = 1.1
+# Of the machine's or the cgroup's memory. The rest is for the daemon, and for the pages in hand.
+MEMORY_SHARE = 0.75
 # Counting pages and finishing documents run beside the pages, so that they never queue for one.
 SIDE_TASKS = 2
 
@@ -157,7 +160,7 @@ class Supervisor:
             try:
                 self.runtime = await worker.start(self._setup, START_SECONDS)
                 failed_starts = 0
-                limit = self._settings.memory_mb * MEGABYTE
+                limit = min(self._settings.memory_mb * MEGABYTE, usable_memory() * MEMORY_SHARE)
                 self._memory_limit = max(limit, worker.memory * MIN_GROWTH)
                 self.worker = worker
                 self.started.set()

@@ -9,7 +9,7 @@ import httpx2
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HFValidationError
 
-from backends.bundle import Role, describe_file
+from backends.bundle import LINE_MODEL_FLAGS, WITHOUT_LINE_MODELS, Role, describe_file
 from export.cache import digest_of
 from export.errors import BadArgumentsError, CheckpointError, NotDownloadedError
 from export.models import DEFAULT_CHECKPOINTS, FAMILIES, Family
@@ -24,7 +24,6 @@ WEIGHTS_FILES = [  # by preference
 
 LEFT_OUT = "none"
 PAIR: tuple[Role, ...] = ("detector", "reader")
-PAIR_FLAGS = "--model detector=DIR --model reader=DIR"
 
 
 @dataclass(frozen=True)
@@ -58,9 +57,9 @@ def find_checkpoints(named: dict[Role, str]) -> tuple[dict[Role, Checkpoint], st
             missing.append(error)
     notice = (
         f"This bundle has no detector and no reader. {missing[0]}\n"
-        "So every page goes to the unified model, which is some twenty times slower, gives no "
-        "lines or words, and is weak in Chinese.\n"
-        f"Fetch {' and '.join(wanted[role] for role in PAIR)} elsewhere, and pass {PAIR_FLAGS}."
+        f"So {WITHOUT_LINE_MODELS}.\n"
+        f"Fetch {' and '.join(wanted[role] for role in PAIR)} elsewhere, "
+        f"and pass {LINE_MODEL_FLAGS}."
         if missing
         else None
     )

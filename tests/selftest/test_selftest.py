@@ -1,12 +1,14 @@
 """The self-test, through a daemon with real models and without one."""
 
 import json
+import re
 
 import numpy as np
 import pymupdf
 from PIL import Image
 
 from appliance.document import Page
+from appliance.selftest import machine
 from appliance.selftest.known_pages import judge_page
 from appliance.service.errors import SelfTestFailedError
 from backends.bundle import Bundle
@@ -72,3 +74,16 @@ def test_the_selftest_says_when_it_has_no_daemon_and_names_a_damaged_file(tmp_pa
 def test_a_known_page_that_comes_back_empty_fails(bundle_folder):
     for name, sample in Bundle.open(bundle_folder).manifest.samples.items():
         assert judge_page(name, sample, Page(0, "ok", rotation=sample.rotation), 0).status == "FAIL"
+
+
+def test_a_bundle_with_no_line_models_gets_a_warning_with_its_cost_and_remedy(tmp_path):
+    (tmp_path / "manifest.json").write_text(json.dumps({"format": 1, "models": {}, "files": {}}))
+    result = pagebox("selftest", "--bundle", tmp_path, "--via", "process")
+    assert re.search("WARN +models .*no detector.*slower.*--model detector=DIR", result.stdout)
+
+
+def test_memory_and_cores_are_those_of_the_cgroup(monkeypatch):
+    monkeypatch.setattr(machine, "usable_memory", lambda: 1 << 30)
+    monkeypatch.setattr(machine, "usable_cores", lambda: 97)
+    assert machine.check_memory().status == "FAIL"
+    assert machine.check_processor().detail.startswith("97 cores")

@@ -7,11 +7,14 @@ import signal
 import psutil
 import pytest
 
+from appliance.batch.local import local_reader
 from appliance.client import AsyncClient, new_job_id
-from appliance.configuration import load_configuration
+from appliance.configuration import Configuration, WorkerSettings, load_configuration
+from appliance.options import Options
 from appliance.service.daemon import serve
 from appliance.service.errors import DeadlineError
 from appliance.service.scheduler import Scheduler
+from tests.support import stand_in
 from tests.support.daemon_process import ROOT, free_endpoint, write_configuration
 from tests.support.daemons import stand_in_settings, texts, until
 from tests.support.stand_in import document
@@ -61,6 +64,23 @@ def test_a_worker_that_grows_is_recycled_with_no_page_lost(start_daemon):
     totals = daemon.client.status().totals
     assert totals.worker_recycles >= 1
     assert (totals.worker_faults, totals.pages) == (0, 6)
+
+
+def test_a_worker_is_recycled_within_a_cgroups_memory(monkeypatch, tmp_path):
+    monkeypatch.setattr("appliance.worker.supervisor.usable_memory", lambda: 100 << 20)
+    configuration = Configuration(worker=WorkerSettings(pipeline=stand_in.NAME))
+    (tmp_path / "file").write_bytes(document("grow 100"))
+
+    async def read_twice():
+        workers = set()
+        async with local_reader(configuration, tmp_path) as reader:
+            for _ in range(2):
+                await reader.supervisor.count_pages(tmp_path / "file", Options())
+                workers.add(reader.supervisor.worker.pid)
+                await reader.read(tmp_path / "file", Options())
+        return workers
+
+    assert len(asyncio.run(read_twice())) == 2
 
 
 def test_cancel_keeps_finished_pages_and_really_frees_the_worker(start_daemon, connect):
