@@ -7,8 +7,10 @@ interruption at any point leaves a working box. Keys, configuration and jobs lie
 from __future__ import annotations  # so that an older Python gets as far as being told so
 
 import argparse
+import contextlib
 import fcntl
 import hashlib
+import io
 import json
 import os
 import platform
@@ -18,11 +20,11 @@ import sys
 import tarfile
 import venv
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 USER = "pagebox"
-UNITS = ("pagebox.service", "pagebox-selftest.service", "pagebox-selftest.timer")
 SITE_PATHS = ("/opt/pagebox", "/etc/pagebox", "/var/lib/pagebox")
 
 
@@ -36,11 +38,24 @@ def run(*command: object, **how: Any) -> None:
         raise InstallError(f"`{' '.join(words)}` failed")
 
 
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def follow(link: Path) -> Path | None:
+    return link.resolve() if link.exists() else None
+
+
 def link(path: Path, target: Path) -> None:
     fresh = path.with_name(f".{path.name}.new")
     fresh.unlink(missing_ok=True)
     fresh.symlink_to(target)
     fresh.replace(path)
+    sync(path.parent)
 
 
 def describe(archive: Path) -> dict[str, Any]:
@@ -54,23 +69,44 @@ def describe(archive: Path) -> dict[str, Any]:
     found = f"Python {sys.version_info.major}.{sys.version_info.minor} on {platform.machine()}"
     if needed != found:
         raise InstallError(f"this release needs {needed}, and this is {found}")
+    glibc = platform.libc_ver()[1]
+    if [int(number) for number in glibc.split(".") if number] < release["glibc"]:
+        needed = ".".join(map(str, release["glibc"]))
+        raise InstallError(f"this release needs glibc {needed}, and this box has {glibc or 'none'}")
+    for name, size in release["parts"].items():
+        if not (part := archive.with_name(name)).is_file() or part.stat().st_size != size:
+            raise InstallError(f"{part} is missing or cut short: copy it beside the archive")
     return release
 
 
-def unpack(archive: Path, checksums: dict[str, str], folder: Path) -> None:
-    with tarfile.open(archive, "r:") as tar:
-        for name, expected in checksums.items():
-            try:
-                content = tar.extractfile(name)
-            except (KeyError, tarfile.TarError):
-                content = None
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            with (folder / name).open("w+b") as copy:
-                if content:
+class Joined(io.RawIOBase):
+    """Several files, read as one."""
+
+    def __init__(self, streams: Iterator[io.FileIO]) -> None:
+        self._streams, self._stream = streams, next(streams, None)
+
+    def readinto(self, buffer: Any) -> int:
+        while self._stream:
+            if size := self._stream.readinto(buffer):
+                return size
+            self._stream = next(self._streams, None)
+        return 0
+
+
+def unpack(parts: list[Path], checksums: dict[str, str], folder: Path) -> None:
+    lacking = dict(checksums)
+    with contextlib.ExitStack() as files, contextlib.suppress(tarfile.TarError):
+        joined = Joined(files.enter_context(io.FileIO(part)) for part in parts)
+        for member in (tar := files.enter_context(tarfile.open(fileobj=joined, mode="r|"))):
+            if member.name in lacking and (content := tar.extractfile(member)):
+                (folder / member.name).parent.mkdir(parents=True, exist_ok=True)
+                with (folder / member.name).open("w+b") as copy:
                     shutil.copyfileobj(content, copy)
-                copy.seek(0)
-                if hashlib.file_digest(copy, "sha256").hexdigest() != expected:
-                    raise InstallError(f"{name} is damaged in the archive: copy it again")
+                    copy.seek(0)
+                    if hashlib.file_digest(copy, "sha256").hexdigest() == lacking[member.name]:
+                        del lacking[member.name]
+    if lacking:
+        raise InstallError(f"{next(iter(lacking))} is damaged in the archive: copy it again")
 
 
 def make_environment(release: Path) -> None:
@@ -91,6 +127,8 @@ class Site:
         self.root = (prefix or Path("/")).resolve()
         self.home, self.etc, self.state = (self.root / path[1:] for path in SITE_PATHS)
         self.current, self.previous = self.home / "current", self.home / "previous"
+        # While a switch is not complete, this is the release that it began from.
+        self.replaced = self.home / ".replaced"
         self.configuration = self.etc / "pagebox.toml"
         self.units = self.root / "etc/systemd/system"
 
@@ -103,27 +141,36 @@ class Site:
             release = release.with_name(release.name + "+")
         try:
             print("Verifying and unpacking", flush=True)
-            unpack(archive, described["files"], release)
+            parts = [archive.with_name(name) for name in described["parts"]]
+            unpack(parts or [archive], described["files"], release)
             print("Installing packages", flush=True)
             make_environment(release)
             self.prepare(release, described["gpu"])
             print("Testing the new release", flush=True)
             self.test(release, described["gpu"])
+            self.place(release / "systemd/install.py", self.home / "install.py")
         except (InstallError, OSError) as error:
             shutil.rmtree(release, ignore_errors=True)
             raise InstallError(f"{error}; the box was not switched to this release") from error
         self.switch(release)
-        self.remove_unused()
 
     def roll_back(self) -> None:
-        if not self.previous.exists() or self.previous.resolve() == self.current.resolve():
+        current, previous, replaced = map(follow, (self.current, self.previous, self.replaced))
+        if replaced and current not in (previous, replaced):  # an upgrade was interrupted
+            self.switch(replaced)
+        elif previous and previous != (replaced or current):
+            self.switch(previous)
+        else:
             raise InstallError("there is no earlier release to go back to")
-        self.switch(self.previous.resolve())
 
     def remove_unused(self) -> None:
-        for release in self.home.glob("releases/*"):
-            if release not in (self.current.resolve(), self.previous.resolve()):
-                shutil.rmtree(release)
+        """What cannot be removed now costs only room, and is tried again the next time."""
+        used = list(map(follow, (self.current, self.previous, self.replaced)))
+        with contextlib.suppress(OSError):
+            sync(self.home)  # no power cut may bring back a link to what goes
+            for release in self.home.glob("releases/*"):
+                if release not in used:
+                    shutil.rmtree(release)
 
     def prepare(self, release: Path, gpu: bool) -> None:
         """Make whatever the site still lacks. What it has is left alone."""
@@ -141,8 +188,9 @@ class Site:
         if gpu:
             (release / "gpu").touch()
         # Each release compiles hundreds of megabytes of its own, which nothing else removes.
-        for compiled in self.state.glob("cache/openvino/*.blob"):
-            compiled.unlink()
+        for pattern in ("*.blob", "*.graph", "*.graph.sha256"):
+            for compiled in self.state.glob(f"cache/openvino/{pattern}"):
+                compiled.unlink(missing_ok=True)
 
     def test(self, release: Path, gpu: bool) -> None:
         """As the daemon's user and with the site's configuration, beside the running daemon."""
@@ -155,33 +203,50 @@ class Site:
         os.sync()
 
     def switch(self, release: Path) -> None:
-        before = self.current.resolve() if self.current.exists() else None
-        earlier = self.previous.resolve() if self.previous.exists() else None
-        if before and before.name.rstrip("+") != release.name.rstrip("+"):
-            link(self.previous, before)
+        """`previous` changes last, so that the same command completes an interrupted switch."""
+        before = follow(self.replaced) or follow(self.current)
         try:
+            if before:
+                link(self.replaced, before)
             self.activate(release)
-        except InstallError as error:
+            if before and before.name.rstrip("+") != release.name.rstrip("+"):
+                self.replaced.replace(self.previous)
+            else:
+                self.replaced.unlink(missing_ok=True)
+        except (InstallError, OSError) as error:
             if not before:
                 raise InstallError(f"{error}: see `journalctl -u pagebox`") from error
-            self.activate(before)
-            link(self.previous, earlier or before)
-            raise InstallError(f"{release.name} did not start: back on {before.name}") from error
+            self.go_back(before)
+            outcome = f"{release.name} did not start: back on {before.name} ({error})"
+            raise InstallError(outcome) from error
+        self.remove_unused()
         print(f"Pagebox {release.name} is now the current release")
 
+    def go_back(self, before: Path) -> None:
+        try:
+            if self.replaced.is_symlink():
+                self.replaced.replace(self.current)  # which needs no room on the disk
+            self.activate(before)
+        except (InstallError, OSError) as error:
+            raise InstallError(
+                f"the switch failed, and so did going back to {before.name} ({error}): "
+                "mend that, and run the same command again"
+            ) from error
+
     def activate(self, release: Path) -> None:
-        for unit in UNITS:
-            self.place(release / "systemd" / unit, self.units / unit)
+        for unit in sorted(release.glob("systemd/pagebox*")):
+            self.place(unit, self.units / unit.name)
         drop_in = self.units / "pagebox.service.d/gpu.conf"
         if (release / "gpu").exists():
             self.place(release / "systemd/gpu.conf", drop_in)
         else:
             drop_in.unlink(missing_ok=True)
-        self.place(release / "systemd/install.py", self.home / "install.py")
         (self.root / "usr/local/bin").mkdir(parents=True, exist_ok=True)
         link(self.root / "usr/local/bin/pagebox", self.current / "venv/bin/pagebox")
         link(self.current, release)
-        os.sync()
+        self.start_service()
+
+    def start_service(self) -> None:
         if self.live:
             run("systemctl", "daemon-reload")
             run("systemctl", "enable", "--quiet", "pagebox.service", "pagebox-selftest.timer")
@@ -198,6 +263,7 @@ class Site:
             stream.flush()
             os.fsync(stream.fileno())
         fresh.replace(target)
+        sync(target.parent)
 
 
 def main() -> None:
@@ -217,7 +283,7 @@ def main() -> None:
                 site.roll_back()
             else:
                 site.install(Path(sys.argv[0]).resolve())
-    except (InstallError, OSError, tarfile.TarError) as error:
+    except (InstallError, OSError) as error:
         sys.exit(f"pagebox installer: {error}")
     except KeyboardInterrupt:
         sys.exit("pagebox installer: interrupted; run the same command again")

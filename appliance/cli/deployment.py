@@ -18,9 +18,15 @@ def pack(
     """Pack wheels, bundle and units into one archive that installs with no network."""
     from appliance.configuration import PathSettings
     from appliance.release import pack_release
+    from backends.bundle import Bundle
 
-    archive = pack_release(source, bundle or Path(PathSettings().bundle), out, gpu)
+    opened = Bundle.open(bundle or Path(PathSettings().bundle))
+    if lack := opened.describe_lack():
+        print(f"pagebox: warning: {lack}", file=sys.stderr)
+    archive, *parts = pack_release(source, opened, out, gpu)
     print(archive)
+    for part in parts:
+        print(f"Copy this with it: {part}", file=sys.stderr)
     print(f"On the box: sudo python3 {archive.name}", file=sys.stderr)
 
 

@@ -29,9 +29,20 @@ def test_the_units_are_valid_and_well_confined(tmp_path, gpu):
         (tmp_path / "pagebox.service.d").mkdir()
         shutil.copy(ROOT / "systemd/gpu.conf", tmp_path / "pagebox.service.d")
     subprocess.run(["systemd-analyze", "verify", "--recursive-errors=no", *units], check=True)
+    (tmp_path / "pagebox-gpu.service").unlink()  # it loads modules, which no sandbox allows
     for unit in tmp_path.glob("*.service"):
         command = ["systemd-analyze", "security", "--offline=true", "--threshold=20", unit]
         subprocess.run(command, check=True, capture_output=True)
+
+
+def test_the_gpus_devices_are_made_before_the_daemons_unit_looks_them_up():
+    drop_in, unit = (
+        (ROOT / "systemd" / n).read_text() for n in ("gpu.conf", "pagebox-gpu.service")
+    )
+    settings = [line for line in drop_in.splitlines() if not line.startswith("#")]
+    assert {"Wants=pagebox-gpu.service", "After=pagebox-gpu.service"} <= set(settings)
+    assert not [line for line in settings if line.startswith(("Exec", "DeviceAllow=/"))]
+    assert "Type=oneshot" in unit  # or `After` would not wait for its end
 
 
 def test_the_daemon_reports_ready_then_pings_then_stops(tmp_path):
