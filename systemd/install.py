@@ -234,8 +234,15 @@ class Site:
             ) from error
 
     def activate(self, release: Path) -> None:
-        for unit in sorted(release.glob("systemd/pagebox*")):
+        units = sorted(release.glob("systemd/pagebox*"))
+        for unit in units:
             self.place(unit, self.units / unit.name)
+        # Only another release's units go: a site may have named its own in the same way.
+        shipped = {unit.name for unit in self.home.glob("releases/*/systemd/pagebox*")}
+        for name in sorted(shipped - {unit.name for unit in units}):
+            if (self.units / name).exists():
+                self.systemctl("disable", "--quiet", "--now", name)
+                (self.units / name).unlink()
         drop_in = self.units / "pagebox.service.d/gpu.conf"
         if (release / "gpu").exists():
             self.place(release / "systemd/gpu.conf", drop_in)
@@ -244,13 +251,15 @@ class Site:
         (self.root / "usr/local/bin").mkdir(parents=True, exist_ok=True)
         link(self.root / "usr/local/bin/pagebox", self.current / "venv/bin/pagebox")
         link(self.current, release)
-        self.start_service()
+        # The others are started by these.
+        wanted = [unit.name for unit in units if b"\n[Install]\n" in unit.read_bytes()]
+        self.systemctl("daemon-reload")
+        self.systemctl("enable", "--quiet", *wanted)
+        self.systemctl("restart", *wanted)
 
-    def start_service(self) -> None:
+    def systemctl(self, *arguments: str) -> None:
         if self.live:
-            run("systemctl", "daemon-reload")
-            run("systemctl", "enable", "--quiet", "pagebox.service", "pagebox-selftest.timer")
-            run("systemctl", "restart", "pagebox.service", "pagebox-selftest.timer")
+            run("systemctl", *arguments)
 
     def place(self, source: Path, target: Path) -> None:
         text = source.read_text(encoding="utf-8")

@@ -12,7 +12,9 @@ import math
 import os
 import runpy
 import shutil
+import tempfile
 from itertools import count
+from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
@@ -24,8 +26,12 @@ from tests.support.daemon_process import ROOT
 
 CHANGES = ("mkdir", "symlink", "replace", "rename", "unlink", "rmdir", "utime", "fsync", "sync")
 KEPT = ("etc/pagebox/pagebox.toml", "etc/pagebox/keys/server.key", "var/lib/pagebox/spool.sqlite")
-SLOW = pytest.mark.release
+UNITS = "etc/systemd/system"
 OWN = "the site's own"
+
+
+def unit_of(version):
+    return f"{version}\n[Install]\n"
 
 
 class Killed(BaseException):
@@ -77,13 +83,14 @@ class Box:
 
     def __init__(self, folder):
         self.root, self.running, self.broken = folder / "site", None, None
+        self.enabled = set()
         self.installer = SimpleNamespace(**runpy.run_path(str(ROOT / "systemd/install.py")))
         self.installer.run.__globals__.update(run=self._run, make_environment=self._make_program)
         self.archives = {version: self._pack(folder / version, version) for version in "123"}
 
     def perform(self, order):
         site = self.installer.Site(self.root)
-        site.start_service = self._start
+        site.systemctl = self._systemctl
         site.home.mkdir(parents=True, exist_ok=True)
         site.roll_back() if order == "rollback" else site.install(self.archives[order])
 
@@ -99,7 +106,7 @@ class Box:
             return None
         version = (release / "venv/bin/pagebox").read_text()
         Bundle.open(release / "bundle")
-        assert (release / "systemd/pagebox.service").read_text() == f"unit {version}\n"
+        assert (release / "systemd/pagebox.service").read_text() == unit_of(version)
         return version
 
     def _pack(self, folder, version):
@@ -107,9 +114,14 @@ class Box:
             "manifest.json": json.dumps({"format": 1, "models": {}, "files": {}}),
             f"pagebox-{version}-py3-none-any.whl": version,
             "systemd/install.py": f"installer {version}\n",
-            "systemd/pagebox.service": f"unit {version}\n",
+            "systemd/pagebox.service": unit_of(version),
             "firmware_config/cpu-kiosk.toml": "version = 1\n",
         }
+        if version != "1":
+            files |= {
+                "systemd/pagebox-watch.service": unit_of(version),
+                "systemd/pagebox-gpu.service": "",
+            }
         for name, text in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text)
@@ -123,6 +135,17 @@ class Box:
     def _run(self, *command, **_):
         pass
 
+    def _systemctl(self, command, *arguments):
+        units = {word for word in arguments if not word.startswith("-")}
+        assert all((self.root / UNITS / unit).exists() for unit in units)
+        if command == "enable":
+            self.enabled |= units
+        elif command == "disable":
+            self.enabled -= units
+        elif command == "restart":
+            assert units == self.enabled
+            self._start()
+
     def _start(self):
         self.running = None
         if (version := self.version_of("current")) == self.broken:
@@ -130,35 +153,42 @@ class Box:
         self.running = version
 
 
-@pytest.mark.parametrize("fault", ["fails", "killed", pytest.param("full", marks=SLOW)])
+@pytest.fixture
+def box():
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:  # on a disk this takes minutes
+        yield Box(Path(folder))
+
+
+@pytest.mark.parametrize(
+    "fault", ["fails", "killed", pytest.param("full", marks=pytest.mark.release)]
+)
 @pytest.mark.parametrize(
     ("history", "order", "broken", "current", "previous"),
     [
-        pytest.param("", "1", None, "1", None, id="first", marks=SLOW),
+        pytest.param("", "1", None, "1", None, id="first"),
         pytest.param("12", "3", None, "3", "2", id="upgrade"),
-        pytest.param("12", "2", None, "2", "1", id="repair", marks=SLOW),
+        pytest.param("12", "2", None, "2", "1", id="repair"),
         pytest.param("12", "3", "3", "2", "1", id="upgrade-that-does-not-start"),
         pytest.param("12", "rollback", None, "1", "2", id="rollback"),
     ],
 )
-def test_the_box_keeps_a_working_release(
-    tmp_path, fault, history, order, broken, current, previous
-):
-    box = Box(tmp_path)
+def test_the_box_keeps_a_working_release(box, fault, history, order, broken, current, previous):
     box.root.mkdir()
     box.install_in_turn(history)
     kept = [box.root / name for name in KEPT if history]
     for path in kept:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(OWN)
-    before = shutil.copytree(box.root, tmp_path / "before", symlinks=True)
+    before = shutil.copytree(box.root, box.root.with_name("before"), symlinks=True)
+    enabled = frozenset(box.enabled)
     refusals = (OSError, box.installer.InstallError)
-    unit = box.root / "etc/systemd/system/pagebox.service"
+    unit = box.root / UNITS / "pagebox.service"
 
     for at in count(1):
         shutil.rmtree(box.root)
         shutil.copytree(before, box.root, symlinks=True)
         box.running, box.broken, disk, said = history[-1:], broken, Disk(fault, at), ""
+        box.enabled = set(enabled)
         try:
             with disk.mounted():
                 box.perform(order)
@@ -167,26 +197,24 @@ def test_the_box_keeps_a_working_release(
 
         if history:
             assert box.version_of("current") in {history[-1], current, broken}
-            assert unit.read_text() in {f"unit {version}\n" for version in "123"}
+            assert unit.read_text() in {unit_of(version) for version in "123"}
         if history and fault == "fails" and not (broken and "so did going back" in said):
             assert box.running == box.version_of("current") == ("2" if said else current)
-            assert unit.read_text() == f"unit {box.running}\n"
+            assert unit.read_text() == unit_of(box.running)
         # A rollback that is complete would be undone by the same command.
         if not (order == "rollback" and box.version_of("previous") == previous):
             with Disk().mounted(), contextlib.suppress(*refusals * bool(broken)):
                 box.perform(order)
 
         assert (box.version_of("current"), box.version_of("previous")) == (current, previous)
-        assert (box.running, unit.read_text()) == (current, f"unit {current}\n")
+        assert (box.running, unit.read_text()) == (current, unit_of(current))
         assert all(path.read_text() == OWN for path in kept)
         if disk.changes < at:
             break
-    print(f"{at - 1} changes")
     assert at > 10
 
 
-def test_a_rollback_after_an_interrupted_upgrade_goes_to_the_release_that_ran(tmp_path):
-    box = Box(tmp_path)
+def test_a_rollback_after_an_interrupted_upgrade_goes_to_the_release_that_ran(box):
     box.install_in_turn("12")
     with mock.patch.object(box, "_start", side_effect=Killed), pytest.raises(Killed):
         box.install_in_turn("3")
@@ -195,3 +223,17 @@ def test_a_rollback_after_an_interrupted_upgrade_goes_to_the_release_that_ran(tm
 
     assert (box.running, box.version_of("previous")) == ("2", "1")
     assert (box.root / "opt/pagebox/install.py").read_text() == "installer 3\n"
+
+
+def test_a_releases_units_come_and_go_with_it_and_the_sites_own_stay(box):
+    box.install_in_turn("12")
+    (box.root / UNITS / "pagebox-backup.service").write_text(OWN)
+    assert box.enabled == {"pagebox.service", "pagebox-watch.service"}
+
+    box.perform("rollback")
+
+    assert box.enabled == {"pagebox.service"}
+    assert sorted(path.name for path in (box.root / UNITS).iterdir()) == [
+        "pagebox-backup.service",
+        "pagebox.service",
+    ]
