@@ -155,6 +155,7 @@ class Page(msgspec.Struct):
     blocks: list[Block] = []
     error: Failure | None = None
     doubts: list[Reason] = []  # with fields: what would hold the page if its text were wanted
+    expected_errors: float | None = None  # how many of its words are likely to be misread
 
     def mark_held(self) -> None:
         """A page that is held for a field's sake gives a reason that every client knows."""

@@ -9,7 +9,6 @@ from rapidfuzz.distance import Indel
 
 from appliance.document import Line, Word
 from appliance.models.unified.doctags import TaggedText
-from appliance.ocr.confidence import DOUBTFUL_DIGIT, settle_word
 from appliance.text.doubt import Doubt, doubts_of, plain_word, raise_doubt
 from appliance.text.numbers import has_digit
 from appliance.text.script import WORD
@@ -17,7 +16,7 @@ from appliance.text.spacing import rewrite_line
 
 # A second reading less like the first than this is of something else, or made up.
 LEAST_LIKENESS = 0.6
-SURE_WORD = 0.9  # a generative model gives its guesses less
+SURE_WORD, SURE_NUMBER = 0.9, 0.95  # a generative model gives its guesses less
 UNSURE_WORD = 0.7  # below this, the reader is wrong about as often as right
 _PLAIN_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
@@ -38,7 +37,8 @@ def words_of(content: TaggedText) -> list[Said]:
 
 
 def is_unsure(word: Word) -> bool:
-    return settle_word(word).doubtful or word.confidence < UNSURE_WORD
+    least = SURE_NUMBER if has_digit(word.text) else UNSURE_WORD
+    return bool(doubts_of(word)) or word.confidence < least
 
 
 def are_alike(lines: list[Line], second: list[Said]) -> bool:
@@ -74,7 +74,7 @@ def reconcile(lines: list[Line], second: list[Said]) -> tuple[list[Line], list[W
 def _weigh(word: Word, other: Said) -> Word:
     numeric = bool(doubts_of(word)) or has_digit(word.text + other.text)
     if _fold(word) == _fold(other):
-        confirmed = other.confidence >= (DOUBTFUL_DIGIT if numeric else SURE_WORD)
+        confirmed = other.confidence >= (SURE_NUMBER if numeric else SURE_WORD)
         return plain_word(word, max(word.confidence, other.confidence)) if confirmed else word
     if is_unsure(word) and other.confidence >= SURE_WORD:
         word = plain_word(replace(word, text=other.text), max(word.confidence, UNSURE_WORD))

@@ -44,7 +44,7 @@ def assemble_page(index: int, scan: Scan, engine: Engine, reading: PageReading) 
         return page
     image, upright = reading.image, reading.image.upright
     blocks = settle_doubts(reading.blocks)
-    confidence, review = judge(image, blocks, scan.review)
+    quality = judge(image, blocks, scan.review)
     if image.orientation.vertical:
         blocks = move_parts(blocks, upright.from_scan @ image.frame.to_scan, upright.size)
     scan_height, scan_width = image.scan.shape[:2]
@@ -59,7 +59,8 @@ def assemble_page(index: int, scan: Scan, engine: Engine, reading: PageReading) 
         transform=(to_client / to_client[2, 2] + 0.0).round(9).tolist(),  # + 0.0 drops -0.0
         source=reading.source,
         template=reading.template,
-        confidence=confidence,
-        review=review,
+        confidence=quality.confidence,
+        expected_errors=quality.expected_errors,
+        review=quality.review,
         blocks=move_parts(blocks, to_client, scan.size, keep_upright=True),
     )

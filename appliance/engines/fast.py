@@ -25,6 +25,7 @@ from appliance.marks.seals import find_seals
 from appliance.models.layout import Analyser
 from appliance.models.loader import Models
 from appliance.ocr import missed_text
+from appliance.ocr.lost_points import restore_points
 from appliance.ocr.pdf_text import embedded_text
 from appliance.ocr.type_style import attach_leading_marks, mend_small_capitals
 from appliance.ocr.vertical_text import join_vertical_text, read_page_lines
@@ -95,6 +96,7 @@ def read_blocks(
     if not known:
         lines = join_vertical_text(reader, image, lines)
         lines = missed_text.drop_false_detections(lines)
+        lines = restore_points(lines)
     analyse = analyse or models.layout.begin(image.ink.grey, image.frame.size)
     codes, seals = finding_codes.result(), finding_seals.result()
     lines = drop_lines_in_codes(lines, codes)

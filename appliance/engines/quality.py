@@ -1,17 +1,19 @@
-"""The quality gate: a page's confidence, and the reasons why a person should look at it."""
+"""The quality gate: the errors to be expected on a page, and why a person should look at it."""
 
 import re
+from dataclasses import dataclass
 
 from appliance.document import Block, Line, Reason, Word
 from appliance.preprocess.page_image import PageImage
-from appliance.text.numbers import AMOUNT
+from appliance.text.numbers import AMOUNT, has_digit
 from appliance.text.rows import line_height
 
-# A word below this is wrong about as often as right.
-UNSURE_WORD = 0.7
-# Pages with more of their characters in such words tend to have over 5% of them wrong.
-MOST_UNSURE = 0.05
-# For blocks without words, from the generative model's own probabilities.
+# The share of words expected to be wrong, beyond which over 2% of the characters tend to be.
+MOST_MISREAD = 0.06
+FEW_WORDS = 8  # a shorter page counts as this long, so that it is held for half an error
+# Of the numbers that matter and are not plainly right, this many may be expected to be wrong.
+MOST_WRONG_NUMBERS, PLAINLY_RIGHT = 0.2, 0.9
+# Blocks without words have only the generative model's own probabilities.
 LEAST_BLOCK_CONFIDENCE = 0.85
 # Pixels. In lines lower than this, points and commas are no longer there to be read.
 SMALLEST_LINE = 9
@@ -21,7 +23,14 @@ SENTENCE_WORDS = 6
 _CODE = re.compile(r"\d{5}|\d[.,]\d{3}")
 
 
-def judge(image: PageImage, blocks: list[Block], known: list[Reason]) -> tuple[float, list[Reason]]:
+@dataclass(frozen=True)
+class Quality:
+    confidence: float
+    expected_errors: float | None
+    review: list[Reason]
+
+
+def judge(image: PageImage, blocks: list[Block], known: list[Reason]) -> Quality:
     reasons = [*known, *(reason for block in blocks for reason in block.review)]
     if not image.orientation.sure:
         reasons.append("unsure_orientation")
@@ -36,19 +45,27 @@ def judge(image: PageImage, blocks: list[Block], known: list[Reason]) -> tuple[f
     scored += [(len(block.text), block.confidence) for block in blocks if not block.lines]
     total = max(1, sum(length for length, _ in scored))
     confidence = sum(length * chance for length, chance in scored) / total if scored else 1.0
-    unsure = sum(length for length, chance in scored if chance < UNSURE_WORD) / total
-    if unsure > MOST_UNSURE or (
-        confidence < LEAST_BLOCK_CONFIDENCE and any(b.text for b in blocks)
+    expected = _expect_errors(words)
+    if expected > MOST_MISREAD * max(len(words), FEW_WORDS) or (
+        confidence < LEAST_BLOCK_CONFIDENCE and any(block.text for block in blocks)
     ):
         reasons.append("low_confidence")
-    if any(
-        word.doubtful and _matters(word, block, line)
+    unsure = [
+        word
         for block in text
         for line in block.lines
         for word in line.words
-    ):
+        if (word.doubtful or (word.confidence < PLAINLY_RIGHT and has_digit(word.text)))
+        and _matters(word, block, line)
+    ]
+    if _expect_errors(unsure) > MOST_WRONG_NUMBERS:
         reasons.append("doubtful_number")
-    return round(confidence * penalty, 3), list(dict.fromkeys(reasons))
+    errors = round(expected, 2) if words else None
+    return Quality(round(confidence * penalty, 3), errors, list(dict.fromkeys(reasons)))
+
+
+def _expect_errors(words: list[Word]) -> float:
+    return sum(1 - word.confidence for word in words)
 
 
 def _matters(word: Word, block: Block, line: Line) -> bool:

@@ -24,6 +24,22 @@ _DIGIT_PAIR = re.compile(r"\d(?=\d)")
 _DOUBLED_DEGREE = re.compile("°℃")  # both classes fire for one sign
 _NUMBER_LIKE = re.compile(r"(?<![^\W_])[\doOlIS][\doOlIS.,]+(?![^\W_])")
 
+# By the kind of character read and the kind of its rival: blank, digit, letter, point, other.
+_SLIP_NAMES = (
+    ("other_sign", "lost_digit", "lost_letter", "lost_point", "lost_sign"),
+    ("extra_digit", "other_digit", "letter_for_digit", "sign_for_digit", "sign_for_digit"),
+    ("extra_letter", "digit_for_letter", "other_letter", "sign_for_letter", "sign_for_letter"),
+    ("extra_point", "lost_digit", "lost_letter", "other_sign", "other_sign"),
+    ("extra_sign", "lost_digit", "lost_letter", "other_sign", "other_sign"),
+)
+# What may be wrong at a character. The last are filled in where it is read again.
+RISKS = (
+    *sorted({name for row in _SLIP_NAMES for name in row}),
+    *("any", "third_choice", "space"),
+    *("retried", "voted", "others_unsure", "others_differ"),
+)
+_SLIPS = np.array([list(map(RISKS.index, row)) for row in _SLIP_NAMES])
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -31,10 +47,12 @@ class Reading:
     centres: NDArray[np.float64]  # of each character, as a fraction of the line's length
     probabilities: NDArray[np.float32]  # of each character
     doubts: NDArray[np.int64]  # of each character, as `Doubt` flags
+    risks: NDArray[np.float32]  # (characters, RISKS)
 
     @classmethod
     def of(cls, character: str, centre: float, probability: float) -> "Reading":
-        return cls(character, np.array([centre]), np.array([probability], "f"), np.zeros(1, int))
+        arrays = np.array([probability], "f"), np.zeros(1, int), np.zeros((1, len(RISKS)), "f")
+        return cls(character, np.array([centre]), *arrays)
 
     @classmethod
     def join(cls, parts: list["Reading"]) -> "Reading":
@@ -46,7 +64,7 @@ class Reading:
 
     @property
     def _arrays(self) -> tuple[NDArray[Any], ...]:
-        return self.centres, self.probabilities, self.doubts
+        return self.centres, self.probabilities, self.doubts, self.risks
 
     @cached_property
     def confidence(self) -> float:
@@ -94,6 +112,7 @@ class Alphabet:
         self._characters = [" " if one.isspace() else one for one in characters]
         self._space = characters.index(" ") if " " in characters else -1
         self._is_dash = np.isin(characters, list(DASHES))
+        self._kinds = np.array([0, *map(_kind_of, characters[1:])])
 
     def decode(self, steps: Steps) -> Reading:
         classes, rivals = steps.classes.T.copy()
@@ -106,11 +125,12 @@ class Alphabet:
         ends = np.flatnonzero((classes != after) & (classes != BLANK)) + 1
         if not len(starts):
             return Reading.of(" ", 0, 0)[:0]
-        certainty = chance + rival_chance * self._harmless(classes, rivals)
+        risks = self._risks(steps, classes, rivals)
         # A blank that may hide a point or a sign counts against the characters on both sides.
-        from_here = np.minimum.reduceat(certainty, starts)
-        up_to_here = np.minimum.reduceat(certainty[: ends[-1]], np.append(0, ends[:-1]))
-        probabilities = np.minimum(from_here, up_to_here).clip(0, 1)
+        from_here = np.maximum.reduceat(risks, starts)
+        up_to_here = np.maximum.reduceat(risks[: ends[-1]], np.append(0, ends[:-1]))
+        risks = np.maximum(from_here, up_to_here)
+        probabilities = (1 - risks[:, RISKS.index("any")]).clip(0, 1)
         characters = [self._characters[number] for number in classes[starts].tolist()]
         text = "".join(character[:1] for character in characters)
 
@@ -131,7 +151,21 @@ class Alphabet:
             kept.pop()
         centres = (starts + ends)[kept] / (2 * len(classes))
         spelt = "".join([characters[n] for n in kept])
-        return Reading(spelt, centres, probabilities[kept], doubts[kept])
+        return Reading(spelt, centres, probabilities[kept], doubts[kept], risks[kept])
+
+    def _risks(
+        self, steps: Steps, classes: NDArray[np.int64], rivals: NDArray[np.int64]
+    ) -> NDArray[np.float32]:
+        """For each step, the chance of each kind of slip."""
+        chance, rival_chance = steps.chances.T
+        harm = rival_chance * ~self._harmless(classes, rivals)
+        risks = np.zeros((len(classes), len(RISKS)), np.float32)
+        risks[np.arange(len(classes)), _SLIPS[self._kinds[classes], self._kinds[rivals]]] = harm
+        risks[:, RISKS.index("third_choice")] = 1 - chance - rival_chance
+        risks[:, RISKS.index("any")] = 1 - chance - rival_chance + harm
+        spaced = steps.classes == self._space
+        risks[:, RISKS.index("space")] = rival_chance * spaced.any(axis=1)
+        return risks
 
     def _harmless(self, classes: NDArray[np.int64], rivals: NDArray[np.int64]) -> NDArray[np.bool_]:
         """Doubt about a character's first or last step, or a dash's length, changes nothing."""
@@ -143,6 +177,11 @@ class Alphabet:
         spacing = (rivals == self._space) | (classes == self._space)
         dashes = self._is_dash[classes] & self._is_dash[rivals]
         return np.asarray((shifts & held) | spacing | dashes)
+
+
+def _kind_of(character: str) -> int:
+    """Its row and column in `_SLIPS`."""
+    return 1 if character.isdigit() else 2 if character.isalpha() else 3 if character in ".," else 4
 
 
 def _weigh_digits(

@@ -35,9 +35,11 @@ class Reader:
         squeeze: float | Sequence[float] = 1.0,
         first_pass: bool = False,
         context: Mapping[int, LinePolygon] | None = None,
+        blur: float = 0.0,
     ) -> list[Reading]:
         """`squeeze` narrows the lines, all alike or each by its own factor. A line's `context`, by
-        its number, is shown in front of it and is no part of its reading."""
+        its number, is shown in front of it and is no part of its reading. `blur` is in line
+        heights."""
         canvases, context = self._first_pass if first_pass else self._full, context or {}
         squeezes = np.broadcast_to(squeeze, len(polygons))
         lengths = list(map(self._steps, polygons, squeezes))
@@ -45,6 +47,8 @@ class Reader:
 
         def cut(polygon: LinePolygon, steps: int) -> Pixels:
             image = polygon.cut_from(pixels, steps * STEP, canvases.height)
+            if blur:
+                cv2.GaussianBlur(image, (0, 0), blur * canvases.height, image)
             return np.asarray(cv2.normalize(image, image, 0, 255, cv2.NORM_MINMAX))
 
         def draw(line: int) -> Pixels:

@@ -9,7 +9,7 @@ import numpy as np
 from appliance.document import Line, Word
 from appliance.geometry.boxes import Boxes, centred_in, union
 from appliance.geometry.line_polygon import LinePolygon
-from appliance.models.ctc import Reading
+from appliance.models.ctc import RISKS, Reading
 from appliance.models.reader import Reader
 from appliance.models.vertical_glyphs import read_columns
 from appliance.ocr.recognition import recognise
@@ -25,6 +25,12 @@ END_MARGIN = 0.25
 # In polygon heights: characters this far apart have a space between them, whatever the model says.
 SURE_SPACE = 1.3
 DASH_CONFIDENCE = 0.9
+# What is kept of each word for its confidence. A pitch is in heights, and a gap in pitches.
+EVIDENCE = (
+    *RISKS,
+    *("widest_gap", "summed_risk", "starts_line", "ends_line"),
+    *("line_confidence", "height", "pitch", "contrast"),
+)
 
 
 def read_lines(reader: Reader, image: PageImage, polygons: list[LinePolygon]) -> list[Line]:
@@ -45,7 +51,7 @@ def read_each(reader: Reader, image: PageImage, polygons: list[LinePolygon]) -> 
         for polygon, reading in zip(polygons, readings, strict=True)
     )
     return [
-        _line(polygon, reading) if _is_text(image, polygon, reading) else None
+        _line(image, polygon, reading) if _is_text(image, polygon, reading) else None
         for polygon, reading in zip(polygons, checked, strict=True)
     ]
 
@@ -95,7 +101,7 @@ def _is_text(image: PageImage, polygon: LinePolygon, reading: Reading) -> bool:
     return bool(strength.max(initial=0) > FAINT * image.ink.contrast)
 
 
-def _line(polygon: LinePolygon, reading: Reading) -> Line:
+def _line(image: PageImage, polygon: LinePolygon, reading: Reading) -> Line:
     height = polygon.height / polygon.length  # like the centres, as a fraction of the length
     reading = _insert_spaces(reading, height)
     text, centres = reading.text, reading.centres.tolist()
@@ -114,10 +120,32 @@ def _line(polygon: LinePolygon, reading: Reading) -> Line:
     corners = polygon.points_at(np.array(edges)).reshape(-1, 4, 2).round().astype(int)
     lows, highs = corners.min(axis=1).tolist(), corners.max(axis=1).tolist()
     words: list[Word] = []
-    for (start, end), (x0, y0), (x1, y1) in zip(spans, lows, highs, strict=True):
+    places = zip(spans, lows, highs, _evidence(image, polygon, reading, spans), strict=True)
+    for (start, end), (x0, y0), (x1, y1), evidence in places:
         least, doubt = round(min(chances[start:end]), 3), Doubt(reduce(or_, doubts[start:end]))
-        words.append(ReadWord(text[start:end], (x0, y0, x1, y1), least, doubts=doubt))
+        box = x0, y0, x1, y1
+        words.append(ReadWord(text[start:end], box, least, doubts=doubt, evidence=evidence))
     return Line(text, union(word.bbox for word in words), round(reading.confidence, 3), words)
+
+
+def _evidence(
+    image: PageImage, polygon: LinePolygon, reading: Reading, spans: list[tuple[int, int]]
+) -> list[tuple[float, ...]]:
+    """The values of `EVIDENCE` for each word. A space counts with the word before it."""
+    starts = [start for start, _ in spans]
+    steps = np.diff(reading.centres, append=reading.centres[-1]) * polygon.length / polygon.height
+    pitch = float(np.median(steps[:-1])) if len(steps) > 1 else 0.5
+    within = np.zeros(len(steps))
+    for start, end in spans:
+        within[start : end - 1] = steps[start : end - 1] / pitch
+    contrast = image.ink.strength[image.ink.within(polygon.box)].max(initial=0)
+    of_line = [reading.confidence, polygon.height, pitch, float(contrast)]
+    worst = np.maximum.reduceat(np.column_stack([reading.risks, within]), starts).tolist()
+    summed = np.add.reduceat(1 - reading.probabilities, starts).tolist()
+    last = len(spans) - 1
+    return [
+        (*worst[n], summed[n], float(n == 0), float(n == last), *of_line) for n in range(len(spans))
+    ]
 
 
 def _insert_spaces(reading: Reading, height: float) -> Reading:

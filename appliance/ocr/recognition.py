@@ -1,9 +1,9 @@
-"""Text recognition: a first pass at every polygon, and a retry of the words in doubt."""
+"""Text recognition: a first pass at every polygon, and further ones at the words in doubt."""
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,24 +11,35 @@ from numpy.typing import NDArray
 from appliance.geometry.line_polygon import LinePolygon
 from appliance.models.ctc import DOUBLED_POINT, Reading, reads_better
 from appliance.models.reader import SQUEEZE, Reader
+from appliance.ocr.consensus import vote, weigh_agreement
 from appliance.ocr.context_crop import ContextCrop
 from appliance.ocr.retry_span import RetrySpan, find_retry_spans, splice_retries
 from appliance.preprocess.page_image import PageImage
-from appliance.text.doubt import Doubt
 from appliance.text.numbers import NUMBER
 
 # Print under this many pixels high has no detail to spare.
 COARSE_HEIGHT, COARSE_SQUEEZE = 15, 0.8
 # A word, or a number, with a character less sure than this is read again in full.
 WORD_AGAIN, NUMBER_AGAIN = 0.8, 0.98
-# The retry has more margin, so that it errs otherwise.
-RETRY_MARGIN = 0.08
 SURE_IN_CONTEXT = 0.65  # and then it beats a first pass at the character alone, however sure
 # In polygon heights. Equal digits need one step of the reader between them, a sixth of a height.
 LEAST_PITCH, ROOMY_PITCH = 0.3, 0.46
 _REPEATING_DIGITS = re.compile(r"\d*(\d)\1\d*")
 # A first pass can be sure of this and have run two numbers together, such as a date and a time.
 _LONG_FIGURES = re.compile(r"(?:\d[-/.:]?){11,}")
+
+
+class View(NamedTuple):
+    """A way to show words to the reader. Each errs otherwise than the first pass."""
+
+    margin: float  # in polygon heights, like the blur
+    stretch: float = 1.0
+    blur: float = 0.0
+
+
+RETRY = View(margin=0.08)
+# Closer, for points and thin strokes; wider, for crowded print; blurred, to join a matrix's dots.
+FURTHER_VIEWS = View(margin=-0.06), View(0, stretch=1.4), View(0.03, stretch=1.1, blur=0.027)
 
 
 def recognise(
@@ -42,15 +53,18 @@ def recognise(
         for number, (polygon, reading) in enumerate(zip(polygons, readings, strict=True))
         for span in _in_doubt(polygon, reading, context)
     ]
-    seconds = _read_retries(reader, image, [(polygons[n], span) for n, span in retries])
-    settled: defaultdict[int, list[tuple[RetrySpan, Reading]]] = defaultdict(list)
+    seconds = _read_view(reader, image, [(polygons[n], span) for n, span in retries], RETRY)
+    along: list[tuple[int, RetrySpan, Reading]] = []
     turned: dict[int, tuple[LinePolygon, Reading]] = {}
     for (number, span), second in zip(retries, seconds, strict=True):
         if abs(span.polygon.direction - polygons[number].direction) < 30:
-            best = _settle(span.reading, span.own_part(second), bool(span.context))
-            settled[number].append((span, best))
+            along.append((number, span, span.own_part(second)))
         elif number not in turned or reads_better(second, turned[number][1], lead=0):
             turned[number] = span.polygon, second
+    bests = _settle(reader, image, [(polygons[n], span, second) for n, span, second in along])
+    settled: defaultdict[int, list[tuple[RetrySpan, Reading]]] = defaultdict(list)
+    for (number, span, _), best in zip(along, bests, strict=True):
+        settled[number].append((span, best))
     for number, changes in settled.items():
         readings[number] = splice_retries(readings[number], changes)
     for number, (way, second) in turned.items():
@@ -59,19 +73,40 @@ def recognise(
     return polygons, readings
 
 
-def _read_retries(
-    reader: Reader, image: PageImage, spans: list[tuple[LinePolygon, RetrySpan]]
+def _settle(
+    reader: Reader, image: PageImage, retried: list[tuple[LinePolygon, RetrySpan, Reading]]
+) -> list[Reading]:
+    """The reading that stands for each span. What two passes leave open is put to a vote."""
+    passes = [[span.reading, retry] for _, span, retry in retried]
+    unsettled = {n: retried[n][:2] for n, both in enumerate(passes) if not _is_settled(*both)}
+    for view in FURTHER_VIEWS if unsettled else ():
+        further = _read_view(reader, image, list(unsettled.values()), view)
+        for (number, (_, span)), reading in zip(unsettled.items(), further, strict=True):
+            passes[number].append(span.own_part(reading))
+    bests = []
+    for (_, span, retry), readings in zip(retried, passes, strict=True):
+        best = _choose(span, retry)
+        others = [other for other in readings if other is not best]
+        if len(others) > 1 and best.text:
+            best, others = vote(best, others), readings
+        bests.append(weigh_agreement(best, others))
+    return bests
+
+
+def _read_view(
+    reader: Reader, image: PageImage, spans: list[tuple[LinePolygon, RetrySpan]], view: View
 ) -> list[Reading]:
     """Each span comes with its whole line."""
 
     def framed(polygon: LinePolygon) -> LinePolygon:
-        return image.on_scan([polygon.widened(RETRY_MARGIN)])[0]
+        return image.on_scan([polygon.widened(view.margin)])[0]
 
     return reader.read(
         image.scan,
         [framed(span.polygon) for _, span in spans],
-        [_stretch(line, span.reading) for line, span in spans],
+        [max(view.stretch, _stretch(line, span.reading)) for line, span in spans],
         context={n: framed(one.context) for n, (_, one) in enumerate(spans) if one.context},
+        blur=view.blur,
     )
 
 
@@ -111,16 +146,20 @@ def _digit_pitch(polygon: LinePolygon, reading: Reading) -> float:
 
 def _stretch(polygon: LinePolygon, reading: Reading) -> float:
     pitch = _digit_pitch(polygon, reading)
-    least = 1 + 2 * RETRY_MARGIN  # the wider margin must not make the digits narrower
+    least = 1 + 2 * RETRY.margin  # the wider margin must not make the digits narrower
     return 1.0 if pitch == np.inf else min(max(ROOMY_PITCH / pitch, least), 2)
 
 
-def _settle(first: Reading, retry: Reading, in_context: bool = False) -> Reading:
-    """A number on which two passes disagree is in doubt, however sure the better one is."""
-    sure = in_context and len(retry.text) == 1 and retry.confidence > SURE_IN_CONTEXT
-    better, other = (retry, first) if sure or reads_better(retry, first) else (first, retry)
-    doubts = better.doubts.copy()
-    for number in NUMBER.finditer(better.text):
-        if number[0] not in NUMBER.findall(other.text):
-            doubts[slice(*number.span())] |= Doubt.PASSES_DISAGREE
-    return replace(better, doubts=doubts)
+def _choose(span: RetrySpan, retry: Reading) -> Reading:
+    sure = span.context and len(retry.text) == 1 and retry.confidence > SURE_IN_CONTEXT
+    return retry if sure or reads_better(retry, span.reading) else span.reading
+
+
+def _is_settled(first: Reading, retry: Reading) -> bool:
+    """Two passes settle a number if they agree and the retry is sure. A vote helps no other word,
+    nor a lone character, of which only its context tells more."""
+    numbers = list(NUMBER.finditer(retry.text))
+    return len(first.text) <= 1 or (
+        NUMBER.findall(first.text) == [found[0] for found in numbers]
+        and all(retry[slice(*x.span())].probabilities.min() >= NUMBER_AGAIN for x in numbers)
+    )

@@ -10,11 +10,11 @@ from appliance.document import Block, Reason, Word
 
 class Doubt(IntFlag):
     NONE = 0
-    PASSES_DISAGREE = auto()  # the first pass and the retry read a number differently
+    PASSES_DISAGREE = auto()  # the reader's passes read a number differently
     MODELS_DISAGREE = auto()  # so did the reader and UniRec
     LOOKALIKE = auto()  # a digit that was first taken for a letter, as in 1O.5
     UNSURE_GAP = auto()  # a space between digits, which may be a point or nothing
-    LOST_POINT = auto()  # bare digits among amounts with decimals
+    RESTORED_POINT = auto()  # a gap in an amount, where its column has the point
     SIGN_FROM_INK = auto()  # a minus sign that only its shape shows
     STACKED = auto()  # digits under each other, which may be a column of quantities
     COVERED = auto()  # by a stamp or a pen
@@ -24,6 +24,7 @@ class ReadWord(Word):
     """A word while its page is being read. It never leaves the engine."""
 
     doubts: Doubt = Doubt.NONE
+    evidence: tuple[float, ...] = ()  # of `ocr.lines.EVIDENCE`, if the reader gave the word
 
 
 def doubts_of(word: Word) -> Doubt:

@@ -17,7 +17,7 @@ from appliance.models.formula.html_table import parse_html_table
 from appliance.models.generation.vocabulary import DecodedText
 from appliance.models.loader import Models
 from appliance.models.unified.doctags import TaggedText
-from appliance.ocr.confidence import settle_doubts, settle_word
+from appliance.ocr.confidence import settle_doubts
 from appliance.options import Options
 from appliance.preprocess.page_image import PageImage
 from appliance.preprocess.text_detection import detect_text
@@ -87,7 +87,8 @@ words = st.lists(st.sampled_from(["due", "sum", "1", "7", "1.5", "15", "-", "叁
 @given(words, words, words)
 def test_a_number_ends_up_trusted_only_if_both_readings_have_it(first, unsure, second):
     (line,), _ = reconcile([line_of(" ".join(first), unsure)], [Said(w, 1.0) for w in second])
-    for before, word in zip(first, map(settle_word, line.words), strict=True):
+    (block,) = settle_doubts([Block("text", line.bbox, line.text, 0.9, lines=[line])])
+    for before, word in zip(first, words_in(block), strict=True):
         if has_digit(word.text) and not word.doubtful:
             assert word.text == before and before in second
 

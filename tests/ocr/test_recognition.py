@@ -10,8 +10,8 @@ from PIL import ImageFont
 from appliance.document import Line
 from appliance.geometry.line_polygon import LinePolygon
 from appliance.models.canvas import STEP, Canvases
-from appliance.models.ctc import Alphabet, Reading, Steps
-from appliance.ocr import recognition
+from appliance.models.ctc import RISKS, Alphabet, Reading, Steps, reads_better
+from appliance.ocr.consensus import vote, weigh_agreement
 from appliance.ocr.missed_text import drop_duplicates
 from appliance.ocr.retry_span import find_retry_spans, splice_retries
 from tests.support.drawing import Canvas
@@ -40,9 +40,9 @@ def test_every_step_of_every_line_comes_back_in_its_place(lengths):
     assert [steps.classes[:, 0].tolist() for steps in found] == [row.tolist() for row in rows]
 
 
-def evenly(text):
+def evenly(text, sure=1.0):
     places = (np.arange(len(text)) + 0.5) / len(text)
-    return Reading.join([Reading.of(*pair, 1.0) for pair in zip(text, places, strict=True)])
+    return Reading.join([Reading.of(*pair, sure) for pair in zip(text, places, strict=True)])
 
 
 def test_a_word_read_again_takes_its_place_without_its_context():
@@ -72,9 +72,37 @@ def test_a_word_read_again_takes_its_place_without_its_context():
     ],
 )
 def test_two_passes_over_a_number(first, second, settled, sure):
-    reading = recognition._settle(evenly(first), evenly(second))
+    passes = [evenly(first), evenly(second)]
+    better = reads_better(passes[1], passes[0])
+    reading = weigh_agreement(passes[better], [passes[not better]])
     assert reading.text == settled
     assert reading.doubts.any() != sure
+
+
+@pytest.mark.parametrize(
+    ("best", "others", "voted"),
+    [
+        ("5.03", ["5.00", "5.00", "5.03", "5.00"], "5.00"),
+        ("2703/2018", ["27/032018", "27/03/2018", "27/03/2O18", "27/03/2018"], "27/03/2018"),
+        ("RM129.95 S", ["RM29.95S", "RM29.95S", "RM29.95S"], "RM29.95 S"),
+        ("1 24.00 7", ["24.00", "24.00", "24.00"], "24.00"),
+        ("9.54", ["8.54", "", "9.64"], "9.54"),
+    ],
+)
+def test_a_vote_settles_each_character_and_keeps_the_spaces(best, others, voted):
+    reading = vote(evenly(best), [evenly(text or " ")[: len(text)] for text in others])
+    assert reading.text == voted
+    assert len(reading.centres) == len(voted)
+
+
+def test_sure_readings_outvote_more_that_are_unsure():
+    others = [evenly("16.00", 0.9), evenly("15.00", 0.4), evenly("15.00", 0.4)]
+    assert vote(evenly("16.00", 0.5), [*others, evenly("15.00", 0.4)]).text == "16.00"
+
+
+def test_dissent_is_kept_for_the_character_that_it_concerns():
+    reading = weigh_agreement(evenly("7.74"), [evenly("7.74"), evenly("7.14")])
+    assert reading.risks[:, RISKS.index("others_differ")].tolist() == [0, 0, 0.5, 0]
 
 
 def test_a_line_detected_twice_is_kept_once_but_equal_lines_stay():
