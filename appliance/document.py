@@ -132,6 +132,14 @@ class Failure(msgspec.Struct):
     message: str
 
 
+class EmbeddedInvoice(msgspec.Struct):
+    """What a Factur-X or ZUGFeRD attachment states, unchecked, under the names of the fields."""
+
+    kind: str
+    fields: dict[str, str]
+    line_items: list[dict[str, str]]
+
+
 class Page(msgspec.Struct):
     """One page. Every `bbox` is in pixels of the page as the client sent it."""
 
@@ -156,6 +164,7 @@ class Page(msgspec.Struct):
     error: Failure | None = None
     doubts: list[Reason] = []  # with fields: what would hold the page if its text were wanted
     expected_errors: float | None = None  # how many of its words are likely to be misread
+    embedded_invoice: EmbeddedInvoice | None = None  # with fields, on a PDF's first page
 
     def mark_held(self) -> None:
         """A page that is held for a field's sake gives a reason that every client knows."""

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from appliance.document import Failure, Page, Summary
+from appliance.documents.factur_x import attach_invoice
 from appliance.documents.summary import summarise
 from appliance.documents.verdict import waive_doubts
 from appliance.engines import fast
@@ -44,6 +45,8 @@ def read_page(
     page = assemble_page(index, scan, engine, reading)
     if options.fields is not None:
         waive_doubts(page)
+        if index == 0:
+            attach_invoice(page, path, options.password)
     return page
 
 

@@ -1,14 +1,18 @@
 """From a document's pages to its fields, its kind and the verdict."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 
 from appliance.document import Field, Page, Summary, VerdictReason
+from appliance.documents.embedded import hold_against_print
 from appliance.documents.kinds import find_other_kind, is_negative
 from appliance.documents.reasons import derive_verdict, doubt_fields
+from appliance.documents.taxes import find_taxes
 from appliance.documents.verdict import doubt_legibility, doubt_page
 from appliance.fields import extract
 from appliance.fields.catalogue import find_locale, find_profile
-from appliance.fields.profile import LINE_ITEMS, Profile, blank_field
+from appliance.fields.line_items.selection import find_targets
+from appliance.fields.profile import LINE_ITEMS, NUMERIC, Profile, blank_field
 from appliance.fields.text import DocumentText
 from appliance.options import Options
 
@@ -31,9 +35,12 @@ def _read_fields(summary: Summary, pages: list[Page], name: str, options: Option
     text = DocumentText.read(pages, profile, find_locale(options.locale or profile.locale))
     summary.kind = name
     summary.fields, summary.line_items = extract(pages, options)
-    _mark_required(summary, profile)
     if "total" in profile.fields:
         summary.reasons += _settle_kind(summary, profile, text)
+    if profile.kind == "invoice":
+        summary.reasons += _use_embedded_invoices(summary, profile, text, pages)
+    summary.taxes = find_taxes(summary, text, profile)
+    _mark_required(summary, profile)
     summary.reasons += _doubt_required(summary, profile, pages)
 
 
@@ -61,6 +68,19 @@ def _settle_kind(summary: Summary, profile: Profile, text: DocumentText) -> Iter
             yield VerdictReason("credit_note", "it is a credit note, with no minus sign", page)
 
 
+def _use_embedded_invoices(
+    summary: Summary, profile: Profile, text: DocumentText, pages: list[Page]
+) -> Iterator[VerdictReason]:
+    """A stack of files may have several, of which all but one will differ from the fields."""
+    for page in pages:
+        if invoice := page.embedded_invoice:
+            yield from hold_against_print(summary, invoice, text, profile)
+            if invoice.kind != "invoice" and summary.kind != invoice.kind:
+                summary.kind = invoice.kind
+                message = f"its embedded data give its kind as `{invoice.kind}`, unlike its print"
+                yield VerdictReason("embedded_differs", message, page.index)
+
+
 def _doubt_required(summary: Summary, profile: Profile, pages: list[Page]) -> list[VerdictReason]:
     printed = [page.index for page in pages if page.status == "ok"]
     if not printed:
@@ -68,7 +88,18 @@ def _doubt_required(summary: Summary, profile: Profile, pages: list[Page]) -> li
         return [VerdictReason("blank", "nothing is printed on it", page) for page in blank[:1]]
     ends = sorted({printed[0], printed[-1]})
     reasons = list(doubt_fields(summary.fields, summary.line_items, ends))
-    if LINE_ITEMS in profile.required_fields and not summary.line_items:
-        reasons.append(VerdictReason("no_line_items", "no line items were found", ends[0]))
+    if LINE_ITEMS in profile.required_fields and (fault := _find_fault_in_items(summary, profile)):
+        reasons.append(VerdictReason("items_incomplete", fault, ends[0]))
     held = {reason.page for reason in reasons}
     return reasons + [r for page in pages if page.index in held for r in doubt_legibility(page)]
+
+
+def _find_fault_in_items(summary: Summary, profile: Profile) -> str | None:
+    """Each item may be right, and yet one be missing."""
+    if not (profile.items and summary.line_items):
+        return "no line items were found"
+    sums = {n: Decimal(f.value) for n, f in summary.fields.items() if f.value and f.type in NUMERIC}
+    targets, key = find_targets(profile, sums), profile.items.key
+    if targets and sum(Decimal(item[key].value or 0) for item in summary.line_items) not in targets:
+        return "the line items do not add up"
+    return None

@@ -122,6 +122,10 @@ def test_a_site_names_the_fields_that_it_requires(tmp_path, monkeypatch):
     assert (summary.verdict, summary.kind) == ("accepted", "ours")
     misread = summary_of(ordered.replace("80.00", "30.00"), profile="ours")
     assert ("field_in_doubt", 0, "line_items.0.amount") in outcome(misread)[1]
+    lost = summary_of(
+        ordered.replace("Steel bracket        8          2.50     20.00", ""), profile="ours"
+    )
+    assert ("items_incomplete", 0, None) in outcome(lost)[1]
 
 
 @pytest.mark.parametrize(

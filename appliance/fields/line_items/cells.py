@@ -55,7 +55,7 @@ def find_items(
             if (words := Passage.join(" ", entry.row.words.get(name, []))).raw:
                 figures[name] = Figure(words, Mention(0, len(words.raw), (tidy(words.text),)))
         found.append({
-            name: _judge(column.type, figures[name], settled.get(name), doubts.get(name))
+            name: judge_cell(column.type, figures[name], settled.get(name), doubts.get(name))
             for name, column in items.columns.items()
             if name in figures
         })  # fmt: skip
@@ -126,7 +126,7 @@ def _has_words(row: Row, name: str) -> bool:
     return any(re.search(rf"[^\W\d]{{3}}|[{HAN}]", word.text) for word in row.words[name])
 
 
-def _judge(kind: ValueType, figure: Figure, settled: str | None, doubt: str | None) -> Field:
+def judge_cell(kind: ValueType, figure: Figure, settled: str | None, doubt: str | None) -> Field:
     """`settled` is the reading with which a sum or a product came out."""
     field, (passage, mention) = blank_field(kind), figure
     field.raw, field.page = " ".join(passage.raw.split()), passage.tokens[0].page

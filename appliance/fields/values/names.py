@@ -52,6 +52,11 @@ def has_legal_form(text: str) -> bool:
     return LEGAL_FORM.search(text) is not None
 
 
+def strip_legal_form(name: str) -> str:
+    form = LEGAL_FORM.search(name)
+    return name[: form.start()] if form and not name[form.end() :].strip(" .") else name
+
+
 def find_text(text: str) -> list[Mention]:
     """The first phrase of `text`, up to the next label."""
     start, end = _first_phrase(text)

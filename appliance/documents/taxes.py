@@ -1,0 +1,108 @@
+"""Tax by rate: the rows in which a rate of one figure is another, and that add up to the tax."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import combinations, permutations
+from typing import NamedTuple
+
+from appliance.document import Field, Summary
+from appliance.fields.line_items.cells import judge_cell
+from appliance.fields.line_items.table import Figure
+from appliance.fields.matching.labels import keys_of
+from appliance.fields.passage import Passage
+from appliance.fields.profile import Profile
+from appliance.fields.text import DocumentText
+from appliance.fields.values.mention import Mention
+
+_RATE = re.compile(r"(?<![\d.,])(\d\d?(?:[.,]\d{1,3})?) ?%")
+_HIGHEST_RATE = 30  # per cent
+_ROUNDING = Decimal("0.025")  # each item's tax may have been rounded by itself
+_HEADING_ROWS = 4  # above a row of a tax summary
+_MOST_ROWS, _MOST_RATES, _MOST_FIGURES = 10, 4, 5
+
+
+class _TaxRow(NamedTuple):
+    rate: Figure
+    amount: Figure
+    base: Figure | None
+    labelled: bool
+
+
+def find_taxes(summary: Summary, text: DocumentText, profile: Profile) -> list[dict[str, Field]]:
+    if not (rule := profile.fields.get("tax")):
+        return []
+    labels, tax = keys_of(rule.labels, rule.weak_labels), summary.fields.get("tax")
+    total = Decimal(tax.value) if tax and tax.value and tax.type == "amount" else None
+    labelled = [any(hit.keys & labels for hit in hits) for hits in text.hits]
+    places = {(cell.page, cell.bbox) for item in summary.line_items for cell in item.values()}
+    items, rows = [], dict[tuple[Decimal, Decimal], _TaxRow]()
+    for number, row in enumerate(text.rows):
+        headed = any(labelled[max(0, number - _HEADING_ROWS) : number + 1])
+        if found := next(_read_row(text, row, labelled[number], headed), None):
+            if any((token.page, token.bbox) in places for token in row.tokens):
+                items.append(found)
+            elif (key := (_value(found.rate), _value(found.amount))) not in rows or found.base:
+                rows[key] = found
+    sure = bool(tax and tax.status == "ok")
+    last = [row for row in rows.values() if row.labelled or sure][-_MOST_ROWS:]
+    for count in range(_MOST_RATES, 0, -1):
+        for chosen in combinations(last, count):
+            distinct = len({_value(row.rate) for row in chosen}) == count
+            if distinct and sum(_value(row.amount) for row in chosen) == total:
+                return [_judge(row, None) for row in chosen]
+    if items and sum(_value(row.amount) for row in items) == total:
+        return _add_up(items)
+    by_rate = {_value(row.rate): row for row in last if row.labelled}
+    doubt = "the rates' amounts do not come to the tax"
+    return [_judge(row, None if row.base and not sure else doubt) for row in by_rate.values()]
+
+
+def _read_row(text: DocumentText, row: Passage, labelled: bool, headed: bool) -> Iterator[_TaxRow]:
+    """The likeliest reading first. In a summary, the per cent sign may be in the heading."""
+    mentions = [m for m in text.values.find("amount", row.text) if len(m.readings) == 1]
+    figures = [Figure(row[m.start : m.end], m) for m in mentions[-_MOST_FIGURES:]]
+    marked = [
+        Figure(row[m.start() : m.end()], Mention(*m.span(), (m[1].replace(",", "."),)))
+        for m in _RATE.finditer(row.text)
+    ][:2]
+    money = [figure for figure in figures if not figure.mention.bare]
+    for rate in (r for r in marked or figures[:-1] if 0 < _value(r) <= _HIGHEST_RATE):
+        for base, amount in permutations((one for one in money if one is not rate), 2):
+            error = abs(_value(base) * _value(rate) / 100 - _value(amount))
+            if error <= _ROUNDING < abs(_value(amount)):
+                yield _TaxRow(rate, amount, base, headed)
+    if labelled and len(marked) == 1 and money:
+        amount = min(money, key=lambda one: abs(_value(one)))
+        if _value(marked[0]) or not _value(amount):
+            yield _TaxRow(marked[0], amount, None, True)
+
+
+def _judge(row: _TaxRow, doubt: str | None) -> dict[str, Field]:
+    """Only the rate of a row without a base is borne out by nothing."""
+    rate = f"{_value(row.rate).normalize():f}"
+    cells = {"rate": judge_cell("number", row.rate, rate if row.base else None, doubt)}
+    cells["rate"].value = rate
+    for name, figure in (("base", row.base), ("amount", row.amount)):
+        if figure:
+            settled = None if doubt else figure.mention.readings[0]
+            cells[name] = judge_cell("amount", figure, settled, doubt)
+    return cells
+
+
+def _add_up(items: list[_TaxRow]) -> list[dict[str, Field]]:
+    """Where only the items give rates, a sum of several has no place on the page."""
+    by_rate: dict[Decimal, dict[str, Field]] = {}
+    for item in items:
+        cells = _judge(item, None)
+        for name, known in by_rate.get(_value(item.rate), {}).items():
+            if name != "rate" and name in cells:
+                cell = cells[name]
+                cell.value = str(Decimal(known.value or 0) + Decimal(cell.value or 0))
+                cell.raw, cell.bbox = "", None
+        by_rate[_value(item.rate)] = cells
+    return list(by_rate.values())
+
+
+def _value(figure: Figure) -> Decimal:
+    return Decimal(figure.mention.readings[0])
