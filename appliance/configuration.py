@@ -11,7 +11,7 @@ from msgspec import Meta, Struct, field
 from appliance.errors import BadOptionsError
 from appliance.options import Options
 from appliance.protocol.endpoints import DEFAULT_ENDPOINT, check_endpoint
-from appliance.protocol.limits import MAX_FILE_BYTES
+from appliance.protocol.limits import MAX_FILE_BYTES, PIECE_BYTES
 from appliance.service.errors import ConfigurationError
 from appliance.toml_files import Table, convert_table, read_toml
 
@@ -44,6 +44,10 @@ class ServerSettings(Struct, forbid_unknown_fields=True):
         default_factory=lambda: [DEFAULT_ENDPOINT]
     )
     keys_on_loopback: bool = False
+    max_connections: Annotated[int, Meta(ge=1)] = 1000
+    max_frame_mb: Annotated[
+        float, Meta(ge=PIECE_BYTES // MEGABYTE, le=MAX_FILE_BYTES // MEGABYTE)
+    ] = 1024
 
 
 class WorkerSettings(Struct, forbid_unknown_fields=True):

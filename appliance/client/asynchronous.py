@@ -1,10 +1,10 @@
 """The client for asyncio. The blocking client runs this same code with another way to wait."""
 
 import contextlib
+import copy
 import os
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -12,15 +12,15 @@ import zmq
 
 from appliance.client.connection import ConnectionLostError
 from appliance.client.session import Box, RetryingSession
+from appliance.client.sources import Content, FileSource
 from appliance.document import Document, Page, Summary
-from appliance.errors import UnreadableFileError
 from appliance.options import Options
 from appliance.protocol import messages
 from appliance.protocol.endpoints import DEFAULT_ENDPOINT
-from appliance.protocol.limits import check_bytes
 from appliance.protocol.review import Corrections
 from appliance.protocol.status import Status
 from appliance.service.errors import (
+    BadRequestError,
     ConfigurationError,
     DeadlineError,
     UnknownJobError,
@@ -31,7 +31,6 @@ from backends.errors import PageboxError
 if TYPE_CHECKING:
     import asyncio
 
-FileSource = bytes | bytearray | memoryview | Path | str
 # `Options` leaves its default values to the box's configuration; a mapping is sent as it is.
 JobOptions = Options | Mapping[str, object] | None
 BoxAddresses = Box | str | Sequence[Box | str]
@@ -39,24 +38,21 @@ Events = AsyncGenerator[messages.Event, None]
 
 # Long enough for systemd to restart a daemon, or for one started a moment ago to listen.
 PATIENCE_SECONDS = 15.0
-# A call holds its file and four descriptors, of the 1,024 that a process usually may.
+# A call holds a piece of its file and five descriptors, of the 1,024 that a process usually may.
 PARSES_AT_ONCE = 64
+MAX_NAME_BYTES = 200  # a routing id has 255
 
 
 def new_job_id() -> str:
     return os.urandom(16).hex()
 
 
-def read_source(source: FileSource) -> bytes:
-    """The size is checked here, since ZeroMQ would drop the connection without a word."""
-    if isinstance(source, bytes | bytearray | memoryview):
-        check_bytes(memoryview(source).nbytes)
-        return bytes(source)  # the caller may reuse its buffer
-    try:
-        check_bytes(Path(source).stat().st_size)
-        return Path(source).read_bytes()
-    except OSError as error:
-        raise UnreadableFileError(f"cannot read the file: {error.strerror}") from error
+def _parse_request(
+    options: JobOptions, job_id: str | None, acknowledge: bool, hold: bool = True
+) -> messages.Parse:
+    if not (job_id or acknowledge):
+        raise BadRequestError("only a job that has a `job_id` can be acknowledged later")
+    return messages.Parse(1, job_id or new_job_id(), hold=hold, options=_on_the_wire(options))
 
 
 def _on_the_wire(options: JobOptions) -> dict[str, object]:
@@ -91,16 +87,28 @@ class AsyncClient:
     """Talks to the first of `boxes` that is up and has room. Calls may overlap freely.
 
     `patience` is how many seconds a box may stay out of reach before a call gives up on it.
+    `name` says who this is when a box without keys shares out turns; by default, the process.
     """
 
     def __init__(
-        self, boxes: BoxAddresses = DEFAULT_ENDPOINT, *, patience: float = PATIENCE_SECONDS
+        self,
+        boxes: BoxAddresses = DEFAULT_ENDPOINT,
+        *,
+        patience: float = PATIENCE_SECONDS,
+        name: str = "",
+        wait_when_busy: bool = True,
     ) -> None:
         listed = [boxes] if isinstance(boxes, Box | str) else boxes
         self.boxes = [Box(box) if isinstance(box, str) else box for box in listed]
         if not self.boxes:
             raise ConfigurationError("a client needs at least one box")
+        if "/" in name or len(name.encode()) > MAX_NAME_BYTES:
+            raise ConfigurationError(
+                f"a client's name has no slash, and {MAX_NAME_BYTES} bytes at most"
+            )
         self.patience = patience
+        self._name = name
+        self._wait_when_busy = wait_when_busy
         self._turns: tuple[asyncio.AbstractEventLoop, asyncio.Semaphore] | None = None
 
     async def parse(
@@ -111,10 +119,17 @@ class AsyncClient:
         job_id: str | None = None,
         deadline: float | None = None,
         on_event: Callable[[messages.Event], object] | None = None,
+        acknowledge: bool = True,
+        hold: bool = True,
     ) -> Document:
-        """Send a file and give its document. `deadline` is in seconds from now."""
+        """Send a file and give its document. `deadline` is in seconds from now.
+
+        With `acknowledge=False` the result stays on the box until you call `acknowledge`.
+        With `hold=False` no page of it waits in the box's review queue.
+        """
+        request = _parse_request(options, job_id, acknowledge, hold)
         async with self._turn(deadline) as left:
-            events = self.events(source, options, job_id=job_id, deadline=left)
+            events = self._follow(request, Content(source), -1, left, not job_id, acknowledge)
             return await collect(events, on_event)
 
     def events(
@@ -124,18 +139,50 @@ class AsyncClient:
         *,
         job_id: str | None = None,
         deadline: float | None = None,
+        acknowledge: bool = True,
     ) -> Events:
         """Send a file and give each event once, in order.
 
         The result is erased from the box when you ask for the event after `Done`. If you stop
         early the job is cancelled, unless you named it and so can `resume` it.
         """
-        request = messages.Parse(1, job_id or new_job_id(), options=_on_the_wire(options))
-        return self._follow(request, read_source(source), -1, deadline, disposable=not job_id)
+        request = _parse_request(options, job_id, acknowledge)
+        return self._follow(request, Content(source), -1, deadline, not job_id, acknowledge)
 
-    def resume(self, job_id: str, after: int = -1, *, deadline: float | None = None) -> Events:
+    async def submit(
+        self,
+        source: FileSource,
+        options: JobOptions = None,
+        *,
+        job_id: str,
+        deadline: float | None = None,
+    ) -> messages.Accepted:
+        """Send a file, and return once it is safe on the box. `resume` gives its events."""
+        request = _parse_request(options, job_id, acknowledge=False)
+        async with self._turn(deadline) as left:
+            reply = await self.request(request, source, left)
+        assert isinstance(reply, messages.Accepted)
+        return reply
+
+    def resume(
+        self,
+        job_id: str,
+        after: int = -1,
+        *,
+        deadline: float | None = None,
+        acknowledge: bool = True,
+    ) -> Events:
         """The events of an earlier job, from the one after `seq` number `after`."""
-        return self._follow(messages.Resume(1, job_id, after), None, after, deadline, False)
+        request = messages.Resume(1, job_id, after)
+        return self._follow(request, None, after, deadline, False, acknowledge)
+
+    async def acknowledge(self, job_id: str) -> None:
+        """Erase the result of a job that has ended. It is no error if that was done before."""
+        with (
+            contextlib.closing(self._open_session(None)) as session,
+            contextlib.suppress(UnknownJobError),
+        ):
+            await self._ask_holder(session, messages.Ack(1, job_id))
 
     async def open_stack(
         self,
@@ -158,7 +205,9 @@ class AsyncClient:
                 request = messages.Open(1, job_id, options=_on_the_wire(options))
                 await session.ask(self.boxes, request)
         assert session.box
-        return AsyncStack(type(self)(session.box, patience=self.patience), job_id, sheets)
+        home = copy.copy(self)
+        home.boxes = [session.box]
+        return AsyncStack(home, job_id, sheets)
 
     async def cancel(self, job_id: str) -> None:
         with contextlib.closing(self._open_session(None)) as session:
@@ -177,11 +226,16 @@ class AsyncClient:
         return reply.status
 
     async def request(
-        self, request: messages.Request, content: bytes | None = None, deadline: float | None = None
+        self,
+        request: messages.Request,
+        content: FileSource | None = None,
+        deadline: float | None = None,
     ) -> messages.Reply:
         """Send any request of the protocol, and give its first reply."""
         with contextlib.closing(self._open_session(deadline)) as session:
-            return await session.ask(self.boxes, request, content)
+            return await session.ask(
+                self.boxes, request, None if content is None else Content(content)
+            )
 
     async def _wait(self, sockets: list[zmq.Socket[bytes]], seconds: float) -> None:
         import asyncio  # here, to spare the blocking client its import
@@ -216,7 +270,9 @@ class AsyncClient:
             turns.release()
 
     def _open_session(self, deadline: float | None) -> RetryingSession:
-        return RetryingSession(self._wait, self.patience, deadline)
+        return RetryingSession(
+            self._wait, self.patience, deadline, self._name, self._wait_when_busy
+        )
 
     async def _ask_holder(
         self, session: RetryingSession, request: messages.Request
@@ -233,10 +289,11 @@ class AsyncClient:
     async def _follow(
         self,
         request: messages.Parse | messages.Resume,
-        content: bytes | None,
+        content: Content | None,
         after: int,
         deadline: float | None,
         disposable: bool,
+        acknowledge: bool,
     ) -> Events:
         session = self._open_session(deadline)
         troubled = Summary()  # of the pages given, which may come from more than one box
@@ -265,9 +322,10 @@ class AsyncClient:
                     reply = await session.receive()
                 except ConnectionLostError:
                     reply = await self._recover(session, request, content, after)
-            # The caller has the result: a box that cannot erase it now will when it expires.
-            with contextlib.suppress(PageboxError):
-                await session.tell(messages.Ack(1, request.id))
+            if acknowledge:
+                # The caller has the result: a box that cannot erase it now will when it expires.
+                with contextlib.suppress(PageboxError):
+                    await session.tell(messages.Ack(1, request.id))
             farewell = []
             if isinstance(reply, messages.Error):
                 raise reply.exception()
@@ -278,7 +336,7 @@ class AsyncClient:
         self,
         session: RetryingSession,
         request: messages.Parse | messages.Resume,
-        content: bytes | None,
+        content: Content | None,
         after: int,
     ) -> messages.Reply:
         """Resume where the job is. If that box stays away or has lost it, send the file again."""
@@ -304,7 +362,7 @@ class AsyncStack:
     async def append(self, source: FileSource) -> None:
         """Returns once the sheet is safe on the box."""
         request = messages.Append(1, self.job_id, self.sheets)
-        await self._client.request(request, read_source(source))
+        await self._client.request(request, source)
         self.sheets += 1
 
     async def close(self) -> None:
@@ -316,10 +374,10 @@ class AsyncStack:
             await self._client.cancel(self.job_id)
             await self._client.request(messages.Ack(1, self.job_id))
 
-    def events(self) -> Events:
-        return self._client.resume(self.job_id)
+    def events(self, *, acknowledge: bool = True) -> Events:
+        return self._client.resume(self.job_id, acknowledge=acknowledge)
 
-    async def result(self) -> Document:
+    async def result(self, *, acknowledge: bool = True) -> Document:
         """Close the stack and give its document."""
         await self.close()
-        return await collect(self.events(), None)
+        return await collect(self.events(acknowledge=acknowledge), None)

@@ -17,9 +17,9 @@ from appliance.client.asynchronous import (
     AsyncStack,
     BoxAddresses,
     Events,
-    FileSource,
     JobOptions,
 )
+from appliance.client.sources import FileSource
 from appliance.document import Document
 from appliance.protocol import messages
 from appliance.protocol.endpoints import DEFAULT_ENDPOINT
@@ -64,9 +64,16 @@ class Client:
     """`AsyncClient` without the `await`. Threads may share one."""
 
     def __init__(
-        self, boxes: BoxAddresses = DEFAULT_ENDPOINT, *, patience: float = PATIENCE_SECONDS
+        self,
+        boxes: BoxAddresses = DEFAULT_ENDPOINT,
+        *,
+        patience: float = PATIENCE_SECONDS,
+        name: str = "",
+        wait_when_busy: bool = True,
     ) -> None:
-        self._calls = _BlockingCalls(boxes, patience=patience)
+        self._calls = _BlockingCalls(
+            boxes, patience=patience, name=name, wait_when_busy=wait_when_busy
+        )
 
     def parse(
         self,
@@ -76,9 +83,19 @@ class Client:
         job_id: str | None = None,
         deadline: float | None = None,
         on_event: Callable[[messages.Event], object] | None = None,
+        acknowledge: bool = True,
+        hold: bool = True,
     ) -> Document:
         return _finish(
-            self._calls.parse(source, options, job_id=job_id, deadline=deadline, on_event=on_event)
+            self._calls.parse(
+                source,
+                options,
+                job_id=job_id,
+                deadline=deadline,
+                on_event=on_event,
+                acknowledge=acknowledge,
+                hold=hold,
+            )
         )
 
     def events(
@@ -88,11 +105,38 @@ class Client:
         *,
         job_id: str | None = None,
         deadline: float | None = None,
+        acknowledge: bool = True,
     ) -> EventStream:
-        return _iterate(self._calls.events(source, options, job_id=job_id, deadline=deadline))
+        return _iterate(
+            self._calls.events(
+                source, options, job_id=job_id, deadline=deadline, acknowledge=acknowledge
+            )
+        )
 
-    def resume(self, job_id: str, after: int = -1, *, deadline: float | None = None) -> EventStream:
-        return _iterate(self._calls.resume(job_id, after, deadline=deadline))
+    def submit(
+        self,
+        source: FileSource,
+        options: JobOptions = None,
+        *,
+        job_id: str,
+        deadline: float | None = None,
+    ) -> messages.Accepted:
+        return _finish(self._calls.submit(source, options, job_id=job_id, deadline=deadline))
+
+    def resume(
+        self,
+        job_id: str,
+        after: int = -1,
+        *,
+        deadline: float | None = None,
+        acknowledge: bool = True,
+    ) -> EventStream:
+        return _iterate(
+            self._calls.resume(job_id, after, deadline=deadline, acknowledge=acknowledge)
+        )
+
+    def acknowledge(self, job_id: str) -> None:
+        _finish(self._calls.acknowledge(job_id))
 
     def open_stack(
         self,
@@ -115,7 +159,10 @@ class Client:
         return _finish(self._calls.status(deadline=deadline))
 
     def request(
-        self, request: messages.Request, content: bytes | None = None, deadline: float | None = None
+        self,
+        request: messages.Request,
+        content: FileSource | None = None,
+        deadline: float | None = None,
     ) -> messages.Reply:
         return _finish(self._calls.request(request, content, deadline))
 
@@ -140,8 +187,8 @@ class Stack:
     def cancel(self) -> None:
         _finish(self._stack.cancel())
 
-    def events(self) -> EventStream:
-        return _iterate(self._stack.events())
+    def events(self, *, acknowledge: bool = True) -> EventStream:
+        return _iterate(self._stack.events(acknowledge=acknowledge))
 
-    def result(self) -> Document:
-        return _finish(self._stack.result())
+    def result(self, *, acknowledge: bool = True) -> Document:
+        return _finish(self._stack.result(acknowledge=acknowledge))

@@ -49,7 +49,9 @@ def denial(endpoint: str, with_key: bool) -> AccessDeniedError:
 
 
 class Connection:
-    def __init__(self, endpoint: str, key: ClientKey | None, wait: Wait, deadline: float) -> None:
+    def __init__(
+        self, endpoint: str, key: ClientKey | None, name: str, wait: Wait, deadline: float
+    ) -> None:
         self._endpoint = endpoint
         self._has_key = key is not None
         self._wait = wait
@@ -58,7 +60,9 @@ class Connection:
         socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
         self._socket = socket
         socket.linger = 0
-        socket.routing_id = f"{os.getpid()}/{os.urandom(16).hex()}".encode()  # for fair turns
+        socket.routing_id = (
+            f"{name or os.getpid()}/{os.urandom(16).hex()}".encode()
+        )  # for fair turns
         socket.reconnect_ivl = -1  # a silent reconnection would hide that the stream has ended
         socket.ipv6 = "[" in endpoint
         if key:

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from appliance.client.connection import (
     Connection,
     ConnectionLostError,
@@ -14,11 +16,14 @@ from appliance.client.connection import (
     Wait,
     denial,
 )
+from appliance.client.sources import Content
 from appliance.protocol import messages
 from appliance.protocol.endpoints import DEFAULT_ENDPOINT
 from appliance.protocol.keys import ClientKey, read_key
+from appliance.protocol.limits import PIECE_BYTES
 from appliance.service.errors import (
     AccessDeniedError,
+    BadRequestError,
     BusyError,
     DeadlineError,
     DiskFullError,
@@ -42,10 +47,14 @@ class Box:
 
 
 class RetryingSession:
-    def __init__(self, wait: Wait, patience: float, seconds: float | None) -> None:
+    def __init__(
+        self, wait: Wait, patience: float, seconds: float | None, name: str, wait_when_busy: bool
+    ) -> None:
         self.box: Box | None = None  # the one that gave the last reply
         self._wait = wait
         self._patience = patience
+        self._name = name
+        self._wait_when_busy = wait_when_busy
         self._deadline = time.monotonic() + (math.inf if seconds is None else seconds)
         self._connection: Connection | None = None
 
@@ -56,7 +65,7 @@ class RetryingSession:
         return max(self._deadline - time.monotonic(), 1e-3)
 
     async def ask(
-        self, boxes: Sequence[Box], request: messages.Request, content: bytes | None = None
+        self, boxes: Sequence[Box], request: messages.Request, content: Content | None = None
     ) -> messages.Reply:
         """Give the first reply of the first box that takes the request."""
         last_contact, breaks = time.monotonic(), 0
@@ -76,15 +85,15 @@ class RetryingSession:
                     refusals.append(refusal)
                     continue
                 try:
-                    if isinstance(request, messages.Parse | messages.Open):
-                        request.deadline = self.seconds_left
-                    connection.send(request, content)
+                    await self._send(connection, request, content)
                     return await self.receive()
                 except ConnectionLostError:
                     last_contact, breaks = time.monotonic(), breaks + 1
                 except (BusyError, DiskFullError) as refusal:
                     refusals.append(refusal)
             if waits := [error.retry_after for error in refusals if isinstance(error, BusyError)]:
+                if not self._wait_when_busy:
+                    raise BusyError("the box is busy: try again later", min(waits))
                 await self._pause(min(waits))
                 last_contact = time.monotonic()
             elif len(refusals) == len(boxes):
@@ -116,10 +125,29 @@ class RetryingSession:
             self._connection.close(*farewell)
             self._connection = None
 
+    async def _send(
+        self, connection: Connection, request: messages.Request, content: Content | None
+    ) -> None:
+        """The box has room for a large file, or refuses it, when it answers the first piece."""
+        whole = None
+        if content and content.size > PIECE_BYTES:
+            if not isinstance(request, messages.Parse | messages.Append):
+                raise BadRequestError("only `parse` and `append` take a file")
+            for offset, piece in content.pieces():
+                connection.send(messages.Piece(1, request.id, offset, content.size), piece)
+                await self.receive()
+            request = msgspec.structs.replace(request, size=content.size)
+        elif content:
+            ((_, whole),) = content.pieces()
+        if isinstance(request, messages.Parse | messages.Open):
+            request.deadline = self.seconds_left
+        connection.send(request, whole)
+
     async def _connect(self, box: Box) -> Connection:
         self.close()
         key = read_key(Path(box.key_file), ClientKey) if box.key_file else None
-        self.box, self._connection = box, Connection(box.endpoint, key, self._wait, self._deadline)
+        self.box = box
+        self._connection = Connection(box.endpoint, key, self._name, self._wait, self._deadline)
         await self._connection.connect()
         return self._connection
 

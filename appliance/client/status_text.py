@@ -40,6 +40,8 @@ def plain(status: Status) -> Iterator[str]:
         f"{totals.worker_recycles} recycles"
     )
     yield f"disk        {status.disk_free_bytes >> 20} MB free"
+    if status.set_aside:
+        yield f"set aside   {status.set_aside} damaged items, in the state folder's set-aside"
     yield f"last error  {f'{error.code} at {error.time}' if error else 'none'}"
 
 
@@ -49,6 +51,7 @@ def prometheus(status: Status) -> Iterator[str]:
         "uptime_seconds": status.uptime_seconds,
         "worker_memory_bytes": status.worker_memory_bytes,
         "disk_free_bytes": status.disk_free_bytes,
+        "set_aside_items": status.set_aside,
         "pages_per_minute": status.pages_per_minute,
         **{f"queue_{name}": n for name, n in msgspec.structs.asdict(status.queue).items()},
     }

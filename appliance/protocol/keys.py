@@ -1,5 +1,6 @@
 """CURVE keys: the box's own, the list of enrolled clients, and the file that a client holds."""
 
+import contextlib
 import datetime
 import os
 import re
@@ -11,7 +12,7 @@ import msgspec
 import zmq
 
 from appliance.service.errors import ConfigurationError
-from backends.atomic_files import sync, whole_file
+from backends.atomic_files import make_folder, sync, whole_file
 
 Z85Key = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}\Z")]
 Stored = TypeVar("Stored")
@@ -57,12 +58,18 @@ def write_key(path: Path, key: msgspec.Struct, mode: int) -> None:
             os.fchmod(stream.fileno(), mode)  # whatever the umask: the daemon is another user
             stream.write(msgspec.json.format(msgspec.json.encode(key)) + b"\n")
     except OSError as error:
+        _take_back(path)
         raise ConfigurationError(f"cannot write the key {path}: {error.strerror}") from error
 
 
 def check_client_name(name: str) -> None:
     if not re.fullmatch(r"\w[\w.@-]*", name):
         raise ConfigurationError("a client's name is one word, such as kiosk-2")
+
+
+def _take_back(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        path.unlink()
 
 
 def _new_pair() -> tuple[str, str]:
@@ -88,7 +95,7 @@ class Keyring:
 
     def initialise(self) -> ServerKey:
         """Make the box's key, unless it has one."""
-        (self.folder / "clients").mkdir(parents=True, exist_ok=True)
+        make_folder(self.folder / "clients")
         if not (path := self.folder / "server.key").exists():
             write_key(path, ServerKey(1, *_new_pair()), 0o600)
         return read_key(path, ServerKey)
@@ -101,7 +108,11 @@ class Keyring:
         key = ClientKey(1, self.initialise().public, *_new_pair())
         write_key(key_file, key, 0o600)
         enrolment = Enrolment(1, name, key.public, datetime.date.today().isoformat(), reviewer)
-        write_key(self._path(key.public), enrolment, 0o644)
+        try:
+            write_key(self._path(key.public), enrolment, 0o644)
+        except ConfigurationError:
+            _take_back(key_file)  # it opens nothing, and would stand in the way of the next try
+            raise
 
     def clients(self) -> list[Enrolment]:
         found = [read_key(path, Enrolment) for path in self.folder.glob("clients/*.json")]

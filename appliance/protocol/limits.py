@@ -3,6 +3,7 @@
 from appliance.errors import TooLargeError
 
 MAX_FILE_BYTES = 1 << 30  # 2,000 scanned pages of 500 kB, or five raw A3 pages at 600 dpi
+PIECE_BYTES = 4 << 20  # a larger file is sent in pieces of this size
 MAX_PAGES = 10_000
 MAX_PIXELS = 120_000_000  # A3 at 600 dpi is 70 million, and many phones take 108 million
 

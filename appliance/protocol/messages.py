@@ -19,6 +19,7 @@ MIN_SECRET_ID_LENGTH = 16
 JobId = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_ID_LENGTH)]
 Label = Annotated[str, msgspec.Meta(max_length=MAX_ID_LENGTH)] | None  # only echoed
 Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 31)]
+Size = Annotated[int, msgspec.Meta(ge=0, le=1 << 62)]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 
 
@@ -33,16 +34,26 @@ class _Request(_Header, tag_field="op", tag=str.lower, forbid_unknown_fields=Tru
 class Parse(_Request):
     id: JobId
     deadline: Seconds | None = None
+    hold: bool = True  # whether a box with a review queue keeps the flagged pages
+    size: Size | None = None  # of a file that has come in pieces, and so does not follow
+
+
+class Piece(_Request):
+    id: JobId
+    offset: Size
+    size: Size  # of the whole file
 
 
 class Open(_Request):
     id: JobId
     deadline: Seconds | None = None
+    hold: bool = True
 
 
 class Append(_Request):
     id: JobId
     sheet: Count
+    size: Size | None = None  # as in `Parse`
 
 
 class Close(_Request):
@@ -86,7 +97,7 @@ class GetCorrections(_Request, tag="corrections"):
     id: JobId
 
 
-JobRequest = Parse | Open | Append | Close | Resume | Ack | Cancel
+JobRequest = Parse | Piece | Open | Append | Close | Resume | Ack | Cancel
 ReviewRequest = ListHeld | View | Approve | GetCorrections
 Request = JobRequest | GetStatus | ReviewRequest
 OPS = tuple(kind.__struct_config__.tag for kind in get_args(Request))

@@ -78,4 +78,5 @@ class Status(msgspec.Struct):
     job_seconds: Latency | None
     stage_seconds: dict[str, float]  # of all pages since the daemon started
     last_error: LastError | None
+    set_aside: int = 0  # damaged files and folders that wait for a technician
     fingerprints: Fingerprints | None = None  # once there is a backend

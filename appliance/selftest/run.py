@@ -113,7 +113,7 @@ class SelfTest:
             plain = {field.encode_name: field.default for field in msgspec.structs.fields(Options)}
 
             async def send(path: Path) -> Document:
-                return await self._client.parse(path, plain, deadline=DAEMON_SECONDS)
+                return await self._client.parse(path, plain, deadline=DAEMON_SECONDS, hold=False)
 
             return await self._judge(bundle, self.status.backend, send, scan)
         async with local_reader(self._configuration, self._cache()) as reader:

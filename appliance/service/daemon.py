@@ -12,17 +12,20 @@ from pathlib import Path
 from appliance.configuration import MEGABYTE, Configuration
 from appliance.fingerprints import take_fingerprints
 from appliance.protocol.status import Queue, Status
-from appliance.service.errors import ConfigurationError, DiskFullError
+from appliance.service.errors import ConfigurationError
 from appliance.service.jobs import JobManager
-from appliance.service.listener import Listener, exclusive, listening
+from appliance.service.network.listener import Listener, exclusive, listening
 from appliance.service.notify import notify, ping_seconds
 from appliance.service.review.queue import ReviewQueue
 from appliance.service.runner import Runner
 from appliance.service.server import Server
-from appliance.service.spool import Spool
+from appliance.service.storage.clock import Clock
+from appliance.service.storage.disk import Disk
+from appliance.service.storage.spool import Spool
 from appliance.service.tasks import Setup
 from appliance.worker.metrics import Metrics, percentiles
 from appliance.worker.supervisor import Supervisor
+from backends.atomic_files import make_folder
 
 log = logging.getLogger(__name__)
 
@@ -33,11 +36,7 @@ class Daemon:
     def __init__(self, configuration: Configuration, spool: Spool) -> None:
         self._configuration = configuration
         self._spool = spool
-        self._review = ReviewQueue(
-            Path(configuration.paths.state) / "review",
-            configuration.review,
-            spool.unfinished_jobs(),
-        )
+        self._review = ReviewQueue(configuration.review, spool)
         self._version = version("pagebox")
         self._metrics = Metrics()
         setup = Setup(configuration, str(configuration.cache_folder), warm_up=True)
@@ -53,7 +52,10 @@ class Daemon:
             jobs = JobManager(configuration, self._spool, supervisor, self._runner, metrics)
             server = Server(jobs, self._runner, self._review, metrics, self._status, group)
             self._expire()
+            if aside := len(self._spool.disk.list_set_aside()):
+                log.warning("%d damaged items wait in %s/set-aside", aside, self._spool.disk.state)
             for listener in listeners:
+                group.create_task(listener.gate.run())
                 group.create_task(server.listen(listener))
             await supervisor.check_options(configuration.options)
             assert supervisor.runtime
@@ -61,9 +63,9 @@ class Daemon:
             ready = f"ready on {where}: {supervisor.runtime.target} on {supervisor.runtime.device}"
             log.info("%s", ready)
             notify(READY=1, STATUS=ready)
-            await self._keep_house()
+            await self._keep_house(jobs)
 
-    async def _keep_house(self) -> None:
+    async def _keep_house(self, jobs: JobManager) -> None:
         review_seconds = self._configuration.review.keep_hours * 3600
         pause = ping_seconds(min(HOUSEKEEPING_SECONDS, self._keep_seconds, review_seconds))
         while True:
@@ -71,6 +73,7 @@ class Daemon:
                 notify(WATCHDOG=1)
             await asyncio.sleep(pause)
             self._expire()
+            jobs.drop_abandoned_uploads()
 
     @property
     def _keep_seconds(self) -> float:
@@ -78,8 +81,9 @@ class Daemon:
 
     def _expire(self) -> None:
         self._review.expire()
-        with contextlib.suppress(DiskFullError):  # the files are gone; the index can follow later
-            self._spool.expire(time.time() - self._keep_seconds)
+        self._spool.expire(self._keep_seconds)
+        self._spool.disk.discard_leftovers()
+        self._spool.clock.save_if_due()
 
     def _status(self) -> Status:
         metrics, worker, jobs = self._metrics, self._supervisor.worker, self._runner.live.values()
@@ -92,7 +96,7 @@ class Daemon:
             backend=runtime,
             worker_pid=worker.pid if worker else None,
             worker_memory_bytes=worker.memory if worker else 0,
-            disk_free_bytes=self._spool.free_bytes,
+            disk_free_bytes=self._spool.disk.free_bytes,
             queue=Queue(
                 jobs=len(jobs),
                 pages=sum(len(pages) for job in jobs for pages in job.unread.values()),
@@ -106,6 +110,7 @@ class Daemon:
             job_seconds=percentiles(metrics.job_seconds),
             stage_seconds={name: round(n, 3) for name, n in metrics.stage_seconds.items()},
             last_error=metrics.last_error,
+            set_aside=len(self._spool.disk.list_set_aside()),
             fingerprints=prints,
         )
 
@@ -117,11 +122,13 @@ async def serve(configuration: Configuration) -> None:
     state = Path(configuration.paths.state).absolute()
     with contextlib.ExitStack() as stack:
         try:
-            state.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_folder(state, 0o700)
             stack.enter_context(exclusive(state / "lock", str(state)))
         except OSError as error:
             raise ConfigurationError(f"cannot keep state in {state}: {error.strerror}") from error
-        spool = stack.enter_context(contextlib.closing(Spool(state)))
+        disk = Disk(state)
+        spool = Spool(disk, Clock(disk))
+        stack.callback(spool.clock.save)
         listeners = stack.enter_context(listening(configuration))
         running = asyncio.create_task(Daemon(configuration, spool).run(listeners))
 

@@ -121,6 +121,14 @@ class PackError(PageboxError):
     exit_status = 40
 
 
+class DamagedResultError(PageboxError):
+    code = "damaged_result"
+    exit_status = 41
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(message or "the job was damaged on the box's disk: send it again")
+
+
 def error_from_code(code: str, message: str) -> PageboxError:
     """Rebuild an error that was raised in another process."""
     kinds = [PageboxError]

@@ -1,19 +1,16 @@
 """Admits, refuses and ends jobs on behalf of clients."""
 
-import asyncio
 import contextlib
 import hashlib
-import hmac
 import statistics
 import time
-from collections.abc import AsyncIterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import msgspec
 
 from appliance.configuration import MEGABYTE, Configuration
 from appliance.errors import TooLargeError
-from appliance.options import Options
 from appliance.protocol import messages
 from appliance.protocol.limits import check_pages
 from appliance.service.errors import (
@@ -23,12 +20,14 @@ from appliance.service.errors import (
     DiskFullError,
     ExpiredError,
     GapError,
-    JobCancelledError,
-    UnknownJobError,
     error_from_code,
 )
+from appliance.service.network.connections import OpenConnection
 from appliance.service.runner import Runner
-from appliance.service.spool import Job, Spool, StackSheet, new_name
+from appliance.service.storage.disk import new_name
+from appliance.service.storage.job_folder import Job, StackSheet
+from appliance.service.storage.spool import Spool
+from appliance.service.uploads import Payload, Upload, start_fingerprint
 from appliance.worker.metrics import Metrics
 from appliance.worker.supervisor import Supervisor
 from backends.errors import PageboxError
@@ -36,6 +35,8 @@ from backends.errors import PageboxError
 # One client may fill only this much of the queue, so that there is always room for another.
 CLIENT_SHARE = 0.5
 RETRY_AFTER_SECONDS = (0.2, 30.0)
+# An upload that gets no piece for this long gives up its room in the queue.
+UPLOAD_IDLE_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,6 @@ class Caller:
                 "random characters or more, such as a UUID"
             )
         return hashlib.sha256(f"{self.owner}\n{job_id}".encode()).hexdigest()
-
-
-def fingerprint(job_id: str, content: bytes | memoryview) -> str:
-    """Keyed by the id, which is not stored, so that it confirms no guessed file or password."""
-    return hmac.digest(job_id.encode(), content, "sha256").hex()
 
 
 class JobManager:
@@ -74,141 +70,180 @@ class JobManager:
         self._supervisor = supervisor
         self._runner = runner
         self._metrics = metrics
-        self._arriving: list[tuple[str, int]] = []  # client and bytes of what is being admitted
+        self._arriving: set[Upload] = set()  # each has room in the queue
+        self._in_pieces: dict[tuple[OpenConnection, str], Upload] = {}  # by connection and job
 
     def find(self, key: str) -> Job:
-        if not (job := self._spool.job(key)):
-            raise UnknownJobError(
-                "you have no job with this id: it never came, or was acknowledged"
-            )
-        if job.expired:
-            days = self._limits.keep_results_days
-            raise ExpiredError(f"the job's results were erased after {days:g} days: send it again")
-        return job
+        return self._spool.find(key)
+
+    async def receive_whole(self, caller: Caller, job_id: str, file: Payload) -> Upload:
+        upload = Upload(self._spool, job_id, caller.client, len(file.content))
+        await upload.take(file)
+        return upload
+
+    async def receive_piece(
+        self, caller: Caller, connection: OpenConnection, request: messages.Piece, piece: Payload
+    ) -> None:
+        """Room for the whole file is taken at its first piece. Any refusal ends the upload."""
+        key = caller.key(request.id)
+        upload = self._in_pieces.pop((connection, key), None)
+        try:
+            if not request.offset:
+                self._drop(upload)
+                self.drop_abandoned_uploads()
+                upload = Upload(self._spool, request.id, caller.client, request.size)
+                self._admit(upload, new_job=key not in self._spool.jobs)
+            if not upload or (upload.received, upload.size) != (request.offset, request.size):
+                raise GapError("this piece does not follow the last: start again at offset 0")
+            if request.offset + len(piece.content) > request.size:
+                raise BadRequestError("the piece ends past the file's `size`")
+            await upload.take(piece)
+            await upload.write()
+        except BaseException:
+            self._drop(upload)
+            raise
+        self._in_pieces[connection, key] = upload
+
+    def join_pieces(self, connection: OpenConnection, key: str, size: int) -> Upload:
+        upload = self._in_pieces.pop((connection, key), None)
+        if not upload or not upload.received == upload.size == size:
+            self._drop(upload)
+            raise GapError(f"{size} bytes have not come on this connection: start again at 0")
+        return upload
+
+    def drop_abandoned_uploads(self) -> None:
+        idle_since = time.monotonic() - UPLOAD_IDLE_SECONDS
+        for (connection, key), upload in list(self._in_pieces.items()):
+            if not connection.open or upload.last_piece < idle_since:
+                self._drop(self._in_pieces.pop((connection, key)))
 
     async def submit(
-        self, caller: Caller, request: messages.Parse | messages.Open, content: memoryview | None
+        self, caller: Caller, request: messages.Parse | messages.Open, file: Upload | None
     ) -> Job:
-        key, options = caller.key(request.id), self._configuration.job_options(request.options)
-        deadline = request.deadline and time.time() + request.deadline
-        digest = (
-            "" if content is None else await asyncio.to_thread(fingerprint, request.id, content)
-        )
-        whole = fingerprint(request.id, digest.encode() + msgspec.json.encode(options))
-        if (job := self._spool.job(key)) and not job.expired:
-            if job.fingerprint != whole:
-                raise ConflictError("this id belongs to a job with another file or other options")
-            return job
-        job = Job(
-            key=key,
-            name=new_name(),
-            owner=caller.owner,
-            client=caller.client,
-            fingerprint=whole,
-            options=msgspec.json.encode(msgspec.structs.replace(options, password=None)),
-            stack=content is None,
-            closed=content is not None,
-            accepted=time.time(),
-            deadline=deadline,
-        )
-        async with self._room(caller.client, len(content or b""), new_job=True):
+        upload = file or Upload(self._spool, request.id, caller.client, 0)
+        with self._dropping(upload):
+            key, options = caller.key(request.id), self._configuration.job_options(request.options)
+            sent = (file.fingerprint if file else "").encode() + msgspec.json.encode(options)
+            fingerprint = start_fingerprint(request.id, sent).hexdigest()
+            if job := self._spool.jobs.get(key):
+                if job.fingerprint != fingerprint:
+                    raise ConflictError(
+                        "this id belongs to a job with another file or other options"
+                    )
+                return job
+            now = self._spool.clock.now()
+            job = Job(
+                key=key,
+                name=new_name(),
+                owner=caller.owner,
+                client=caller.client,
+                fingerprint=fingerprint,
+                options=options,
+                stack=not file,
+                hold=request.hold,
+                closed=bool(file),
+                accepted=now,
+                deadline=request.deadline and now + request.deadline,
+            )
+            self._admit(upload, new_job=True)
+            await upload.write()
             await self._supervisor.check_options(options)
-            if content is None:
-                self._spool.add_job(job, options.password, None)
-            else:
-                async with self._received(content, options) as (name, pages):
-                    sheet = StackSheet(key, 0, name, digest, len(content), 0, pages)
-                    self._spool.add_job(job, options.password, sheet)
+            if file:
+                job.sheets.append(await self._count_sheet(job, file))
+            self._spool.add_job(job)
         self._runner.start(job)
         return job
 
-    async def append(self, job: Job, request: messages.Append, content: memoryview) -> None:
-        digest = await asyncio.to_thread(fingerprint, request.id, content)
-        live = self._runner.live.get(job.key)
-        sheets = live.sheets if live else self._spool.sheets(job)
-        if job.stack and request.sheet < len(sheets):
-            if sheets[request.sheet].fingerprint != digest:
-                raise ConflictError(f"sheet {request.sheet} has already come, with other content")
-            return
-        if not live or job.closed:
-            raise self._why_closed(job)
-        if request.sheet > len(sheets):
-            raise GapError(f"sheet {request.sheet} came, but sheet {len(sheets)} is due")
-        async with (
-            self._room(job.client, len(content), new_job=False),
-            self._received(content, live.options) as (name, pages),
-        ):
-            if live.job.ended:
-                raise self._why_closed(live.job)
-            check_pages(live.pages + pages)
-            sheet = StackSheet(
-                job.key, request.sheet, name, digest, len(content), live.pages, pages
-            )
-            self._spool.add_sheet(sheet)
-        live.add(sheet, set())
+    async def append(self, key: str, number: int, file: Upload) -> None:
+        with self._dropping(file):
+            job = self.find(key)
+            if job.stack and number < len(job.sheets):
+                if job.sheets[number].fingerprint != file.fingerprint:
+                    raise ConflictError(f"sheet {number} has already come, with other content")
+                return
+            if job.ended or job.closed:
+                raise self._why_closed(job)
+            if number > len(job.sheets):
+                raise GapError(f"sheet {number} came, but sheet {len(job.sheets)} is due")
+            self._admit(file, new_job=False)
+            await file.write()
+            sheet = await self._count_sheet(job, file)
+            if not (live := self._runner.live.get(key)):
+                raise self._why_closed(job)
+            self._spool.add_sheet(job, sheet)
+        live.add(sheet)
 
     def close(self, job: Job, expected: int | None) -> None:
-        count = len(self._spool.sheets(job))
+        count = len(job.sheets)
         if expected is not None and expected != count:
             raise GapError(f"the stack should have {expected} sheets, but {count} have come")
         if not job.closed:
             if not (live := self._runner.live.get(job.key)):
                 raise self._why_closed(job)
-            self._spool.close_stack(live.job)
+            self._spool.close_stack(job)
             live.announce()
 
     def cancel(self, job: Job) -> None:
         if live := self._runner.live.get(job.key):
-            self._runner.stop(live, JobCancelledError("the job was cancelled"))
+            self._runner.cancel(live)
 
-    def acknowledge(self, job: Job) -> None:
-        if not job.ended:
-            raise ConflictError("the job has not ended: wait for `done`, or `cancel` it first")
-        self._spool.forget(job)
+    def acknowledge(self, key: str) -> None:
+        with contextlib.suppress(ExpiredError):
+            if not self.find(key).ended:
+                raise ConflictError("the job has not ended: wait for `done`, or `cancel` it first")
+        self._spool.forget(key)
 
     def _why_closed(self, job: Job) -> PageboxError:
-        job = self.find(job.key)
         if job.closed or not job.last_seq:
             return ConflictError("this job takes no more sheets")
-        ending = msgspec.json.decode(self._spool.event(job, job.last_seq))
+        ending = msgspec.json.decode(self._runner.event(job, job.last_seq))
         return error_from_code(ending["code"], ending["message"])
 
-    @contextlib.asynccontextmanager
-    async def _received(
-        self, content: memoryview, options: Options
-    ) -> AsyncIterator[tuple[str, int]]:
-        """Store a file and count its pages. It is erased again unless the block succeeds."""
-        name = new_name()
-        try:
-            await asyncio.to_thread(self._spool.write, name, content)
-            yield name, await self._supervisor.count_pages(self._spool.files / name, options)
-        except BaseException:
-            self._spool.remove(name)
-            raise
+    async def _count_sheet(self, job: Job, file: Upload) -> StackSheet:
+        pages = await self._supervisor.count_pages(file.path, job.options)
+        check_pages(job.pages + pages)
+        number, name = len(job.sheets), file.path.name
+        return StackSheet(
+            number, name, file.fingerprint, file.checksum, file.size, job.pages, pages
+        )
 
-    @contextlib.asynccontextmanager
-    async def _room(self, client: str, size: int, new_job: bool) -> AsyncIterator[None]:
-        limits = self._limits
-        largest = min(limits.max_file_mb, limits.max_queue_mb)
-        if size > largest * MEGABYTE:
-            raise TooLargeError(f"the file has {size} bytes, and this box takes {largest:g} MB")
-        arriving = sum(size for _, size in self._arriving)
-        if self._spool.free_bytes - arriving - size < limits.reserve_disk_mb * MEGABYTE:
-            raise DiskFullError("the box's disk is full: nothing was accepted")
-        held = [(live.job.client, live.queued_bytes) for live in self._runner.live.values()]
-        held += self._arriving
-        own = [amount for holder, amount in held if holder == client]
-        queued = sum(amount for _, amount in held)
-        if _crowded(sum(own), queued, size, limits.max_queue_mb * MEGABYTE) or (
-            new_job and _crowded(len(own), len(held), 1, limits.max_jobs)
-        ):
-            wait = self._time_to_next_room()
-            raise BusyError(f"the queue is full: try again in {wait:g} s", wait)
-        self._arriving.append((client, size))
+    @contextlib.contextmanager
+    def _dropping(self, upload: Upload) -> Iterator[None]:
+        """By the end of the block the file is in a job's folder, or is not wanted."""
         try:
             yield
         finally:
-            self._arriving.remove((client, size))
+            self._drop(upload)
+
+    def _drop(self, upload: Upload | None) -> None:
+        if upload and upload in self._arriving:
+            self._arriving.remove(upload)
+            self._spool.disk.discard(upload.path)
+
+    def _admit(self, upload: Upload, new_job: bool) -> None:
+        if upload in self._arriving:
+            return
+        limits, size, disk = self._limits, upload.size, self._spool.disk
+        largest = min(limits.max_file_mb, limits.max_queue_mb)
+        if size > largest * MEGABYTE:
+            raise TooLargeError(f"the file has {size} bytes, and this box takes {largest:g} MB")
+        spare = disk.free_bytes - size - limits.reserve_disk_mb * MEGABYTE
+        if spare < 0:
+            raise DiskFullError("the box's disk is full: nothing was accepted")
+        held = [(live.job.client, live.queued_bytes) for live in self._runner.live.values()]
+        held += [(other.client, other.size) for other in self._arriving]
+        own = [amount for holder, amount in held if holder == upload.client]
+        queued = sum(amount for _, amount in held)
+        if (
+            sum(other.unwritten_bytes for other in self._arriving) > spare
+            or _crowded(sum(own), queued, size, limits.max_queue_mb * MEGABYTE)
+            or (new_job and _crowded(len(own), len(held), 1, limits.max_jobs))
+        ):
+            wait = self._time_to_next_room()
+            raise BusyError(f"the queue is full: try again in {wait:g} s", wait)
+        self._arriving.add(upload)
+        with disk.reporting_faults():
+            upload.path.touch()
 
     def _time_to_next_room(self) -> float:
         """Room comes when a sheet has been read to its end."""

@@ -13,38 +13,30 @@ import msgspec
 
 from appliance.configuration import Configuration
 from appliance.document import Summary
-from appliance.options import Options
 from appliance.protocol import messages
-from appliance.service.errors import DeadlineError, DiskFullError, reportable
+from appliance.service.errors import DamagedResultError, DeadlineError, DiskFullError, reportable
 from appliance.service.review.queue import ReviewQueue
 from appliance.service.scheduler import PageTurn, Scheduler
-from appliance.service.spool import Job, Spool, StackSheet
+from appliance.service.storage.job_folder import Job, StackSheet
+from appliance.service.storage.spool import CANCELLATION, Spool
 from appliance.worker.metrics import Metrics, PageOutcome
 from appliance.worker.supervisor import Supervisor
-from backends.errors import PageboxError
 
 log = logging.getLogger(__name__)
 
-FULL_DISK_RETRY_SECONDS = 1.0
+DISK_RETRY_SECONDS = 1.0
 
 
 @dataclass
 class LiveJob:
     job: Job
-    options: Options
-    sheets: list[StackSheet] = field(default_factory=list)
     unread: dict[int, set[int]] = field(default_factory=dict)  # page indices, by sheet
     queued_bytes: int = 0
     task: asyncio.Task[None] | None = None
     _changed: asyncio.Event = field(default_factory=asyncio.Event)
 
-    @property
-    def pages(self) -> int:
-        return self.sheets[-1].first + self.sheets[-1].pages if self.sheets else 0
-
-    def add(self, sheet: StackSheet, stored_seqs: set[int]) -> None:
-        self.sheets.append(sheet)
-        if unread := {i for i in range(sheet.pages) if sheet.first + i + 1 not in stored_seqs}:
+    def add(self, sheet: StackSheet) -> None:
+        if unread := {i for i, seq in enumerate(sheet.seqs) if seq not in self.job.stored_seqs}:
             self.unread[sheet.number] = unread
             self.queued_bytes += sheet.size
         self.announce()
@@ -75,51 +67,56 @@ class Runner:
         self._review = review
         self._metrics = metrics
         self._group = group
-        for job in spool.unfinished_jobs():
-            self.start(job)
+        for job in sorted(spool.jobs.values(), key=lambda job: job.accepted):
+            if not job.ended:
+                self.start(job)
 
     def start(self, job: Job) -> None:
-        live = self.live[job.key] = LiveJob(job, self._spool.options(job))
-        stored = self._spool.stored_seqs(job)
-        for sheet in self._spool.sheets(job):
-            live.add(sheet, stored)
+        live = self.live[job.key] = LiveJob(job)
+        for sheet in job.sheets:
+            live.add(sheet)
+            self._erase_if_read(live, sheet)
         live.task = self._group.create_task(self._run(live))
 
-    def stop(self, live: LiveJob, reason: PageboxError) -> None:
-        self._end(live, messages.error_body(reason), reason.code)
+    def cancel(self, live: LiveJob) -> None:
+        self._end(live, CANCELLATION, "cancelled")
         assert live.task
         live.task.cancel()
 
     async def follow(self, job: Job, after: int) -> AsyncIterator[int]:
         """The `seq` of each event as it comes. The last is given even if `after` is past it."""
         live = self.live.get(job.key)
-        job = live.job if live else self._spool.job(job.key) or job  # it may have ended just now
         for wanted in itertools.count(after + 1):
-            while wanted and live and not job.ended and not self._spool.span(job, wanted):
+            while wanted and live and not job.ended and wanted not in job.stored_seqs:
                 await live.change()
             yield (seq := min(wanted, job.last_seq or wanted))
             if seq == job.last_seq:
                 return
 
     def event(self, job: Job, seq: int) -> bytes:
-        if seq:
+        if not seq:
+            return messages.encode_body("accepted", pages=None if job.stack else job.pages)
+        try:
             return self._spool.event(job, seq)
-        pages = None if job.stack else sum(sheet.pages for sheet in self._spool.sheets(job))
-        return messages.encode_body("accepted", pages=pages)
+        except DamagedResultError as error:
+            self._spool.set_aside(job)
+            if (live := self.live.get(job.key)) and live.task:
+                self._retire(live, error.code)
+                live.task.cancel()
+            raise
 
     async def _run(self, live: LiveJob) -> None:
-        job = live.job
+        job, clock = live.job, self._spool.clock
         try:
-            async with asyncio.timeout(job.deadline and job.deadline - time.time()):
+            async with asyncio.timeout(job.deadline and job.deadline - clock.now()):
                 await self._read_sheets(live)
                 pages = self._spool.pages(job)
-                assert len(pages.spans) == live.pages
-                summary = await self._supervisor.finish_document(pages, live.options)
+                summary = await self._supervisor.finish_document(pages, job.options)
             if self._awaits_verdict(live):
                 await self._keep_flagged(live, summary)
             await self._store(live, lambda: self._review.hold(job, summary))
             body, outcome = messages.merge_objects(messages.encode_body("done"), summary), "done"
-            self._metrics.job_done(time.time() - job.accepted)
+            self._metrics.job_done(clock.now() - job.accepted)
         except TimeoutError:
             late = DeadlineError("the job's deadline has passed")
             body, outcome = messages.error_body(late), late.code
@@ -130,16 +127,19 @@ class Runner:
         await self._store(live, lambda: self._end(live, body, outcome))
 
     async def _read_sheets(self, live: LiveJob) -> None:
+        job = live.job
         async with asyncio.TaskGroup() as reading:
             for number in itertools.count():
                 if not await self._sheet_arrives(live, number):
                     break
+                if number in live.unread:
+                    await asyncio.to_thread(self._spool.verify_sheet, job, job.sheets[number])
                 for index in sorted(live.unread.get(number, ())):
-                    pages = sum(live.sheets[unread].pages for unread in live.unread)
-                    turn = await self._scheduler.acquire(live.job.client, live.job.key, pages)
-                    page = self._read_page(live, live.sheets[number], index, turn.urgent)
+                    pages = sum(job.sheets[unread].pages for unread in live.unread)
+                    turn = await self._scheduler.acquire(job.client, job.key, pages)
+                    page = self._read_page(live, job.sheets[number], index, turn.urgent)
                     self._release_after(reading.create_task(page), turn)
-        if not live.job.closed:
+        if not job.closed:
             raise DeadlineError(f"the stack got no sheet and no `close` for {self._idle_hours:g} h")
 
     def _release_after(self, task: asyncio.Task[None], turn: PageTurn) -> None:
@@ -149,70 +149,84 @@ class Runner:
     async def _sheet_arrives(self, live: LiveJob, number: int) -> bool:
         try:
             async with asyncio.timeout(self._idle_hours * 3600):
-                while number == len(live.sheets) and not live.job.closed:
+                while number == len(live.job.sheets) and not live.job.closed:
                     await live.change()
         except TimeoutError:
             return False
-        return number < len(live.sheets)
+        return number < len(live.job.sheets)
 
     async def _read_page(self, live: LiveJob, sheet: StackSheet, index: int, urgent: bool) -> None:
         began, position = time.monotonic(), sheet.first + index
-        path = self._spool.files / sheet.name
-        page = await self._supervisor.read_page(path, index, position, live.options, urgent)
+        path = self._spool.sheet_path(live.job, sheet)
+        page = await self._supervisor.read_page(path, index, position, live.job.options, urgent)
         outcome = msgspec.json.decode(page, type=PageOutcome)
         self._metrics.page_read(outcome, time.monotonic() - began)
         if outcome.error:
             log.warning("job %.8s, page %d: %s", live.job.key, position + 1, outcome.error.code)
-        if outcome.review and self._review.enabled and not self._awaits_verdict(live):
+        if outcome.review and self._holds(live) and not self._awaits_verdict(live):
             await self._keep_for_review(live, path, index, page)
         body = messages.encode_body("page", page=msgspec.Raw(page))
-        await self._store(live, lambda: self._spool.add_event(live.job, position + 1, body))
+        await self._store(live, lambda: self._spool.add_page(live.job, position + 1, body))
         live.unread[sheet.number].remove(index)
         if not live.unread[sheet.number]:
             del live.unread[sheet.number]
             live.queued_bytes -= sheet.size
-            if not self._awaits_verdict(live):
-                self._spool.remove(sheet.name)
+            self._erase_if_read(live, sheet)
         live.announce()
+
+    def _erase_if_read(self, live: LiveJob, sheet: StackSheet) -> None:
+        if sheet.number not in live.unread and not self._awaits_verdict(live):
+            self._spool.disk.discard(self._spool.sheet_path(live.job, sheet))
+
+    def _holds(self, live: LiveJob) -> bool:
+        return self._review.enabled and live.job.hold
 
     def _awaits_verdict(self, live: LiveJob) -> bool:
         """Fields may hold any page, so the job's files stay until it is known which."""
-        return self._review.enabled and live.options.fields is not None
+        return self._holds(live) and live.job.options.fields is not None
 
     async def _keep_flagged(self, live: LiveJob, summary: bytes) -> None:
+        job = live.job
         for position in msgspec.json.decode(summary, type=Summary).flagged_pages:
-            if not self._review.has_kept(live.job, position):  # before a restart
-                sheet = live.sheets[bisect(live.sheets, position, key=lambda one: one.first) - 1]
-                page = bytes(messages.page_in(self._spool.event(live.job, position + 1)))
-                path = self._spool.files / sheet.name
+            if not self._review.has_kept(job, position):  # before a restart
+                sheet = job.sheets[bisect(job.sheets, position, key=lambda one: one.first) - 1]
+                page = bytes(messages.page_in(self._spool.event(job, position + 1)))
+                path = self._spool.sheet_path(job, sheet)
                 await self._keep_for_review(live, path, position - sheet.first, page)
 
     async def _keep_for_review(self, live: LiveJob, path: Path, index: int, page: bytes) -> None:
         """Whatever happens here, the client still gets the page, with its flags."""
         try:
             if self._review.has_room:
-                picture = await self._supervisor.picture(path, index, live.options)
-                self._review.keep(live.job, page, picture)
+                picture = await self._supervisor.picture(path, index, live.job.options)
+                await self._store(live, lambda: self._review.keep(live.job, page, picture))
                 return
         except Exception as cause:
             self._metrics.note_error(reportable(cause).code)
         self._review.count_unseen(1)
 
     async def _store(self, live: LiveJob, write: Callable[[], None]) -> None:
-        """An accepted job outlasts a full disk by waiting for room."""
+        """An accepted job outlasts a disk that is full or unwritable by waiting."""
         while not live.job.ended:
             try:
                 return write()
             except DiskFullError as error:
                 self._metrics.note_error(error.code)
-                await asyncio.sleep(FULL_DISK_RETRY_SECONDS)
+                await asyncio.sleep(DISK_RETRY_SECONDS)
         return None
 
     def _end(self, live: LiveJob, body: bytes, outcome: str) -> None:
+        try:
+            self._spool.end_job(live.job, body)
+        except DamagedResultError as error:
+            self._spool.set_aside(live.job)
+            outcome = error.code
+        self._retire(live, outcome)
+
+    def _retire(self, live: LiveJob, outcome: str) -> None:
         job = live.job
-        self._spool.end_job(job, body)
         self._review.drop_unless_held(job)
         del self.live[job.key]
         live.announce()
-        seconds = time.time() - job.accepted
-        log.info("job %.8s of %d pages: %s after %.2f s", job.key, live.pages, outcome, seconds)
+        seconds = self._spool.clock.now() - job.accepted
+        log.info("job %.8s of %d pages: %s after %.2f s", job.key, job.pages, outcome, seconds)

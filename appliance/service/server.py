@@ -3,29 +3,41 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine
 from functools import partial
 from weakref import WeakValueDictionary
-
-import zmq
 
 from appliance.document import SCHEMA_VERSION
 from appliance.protocol import messages
 from appliance.protocol.status import Status
 from appliance.service.errors import BadRequestError, BusyError, reportable
 from appliance.service.jobs import JobManager
-from appliance.service.listener import Listener, Peer, PeerGoneError
+from appliance.service.network.listener import Listener, Peer, PeerGoneError
 from appliance.service.review.queue import ReviewQueue
 from appliance.service.runner import Runner
-from appliance.service.spool import Job
+from appliance.service.storage.job_folder import Job
+from appliance.service.uploads import Payload, Upload
 from appliance.worker.metrics import Metrics
 
 log = logging.getLogger(__name__)
 
 # Requests of one connection that await their reply. A peer that only sends must not fill memory.
 MAX_UNANSWERED = 2000
-# Bytes of requests that are still in memory. A larger one is taken only when it comes alone.
-MAX_ARRIVING_BYTES = 512 << 20
+
+
+def _file_in(request: messages.Request, frames: list[Payload]) -> Payload | None:
+    whole = isinstance(request, messages.Parse | messages.Append) and request.size is None
+    expected = int(whole or isinstance(request, messages.Piece))
+    if len(frames) < expected or any(frame.content for frame in frames[expected:]):
+        op = request.__struct_config__.tag
+        due = "one frame, the file's bytes," if expected else "no frame"
+        raise BadRequestError(f"`{op}` takes {due} after its header, and got {len(frames)}")
+    return frames[0] if expected else None
+
+
+def _release(frames: list[Payload]) -> None:
+    for frame in frames:
+        frame.release()
 
 
 class Server:
@@ -45,20 +57,19 @@ class Server:
         self._status = status
         self._group = group
         self._job_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._arriving_bytes = 0
 
     async def listen(self, listener: Listener) -> None:
         while True:
             peer, frames = await listener.receive()
-            header = bytes(frames[0].buffer[: messages.MAX_HEADER_BYTES + 1]) if frames else b""
+            header = bytes(frames[0].content[: messages.MAX_HEADER_BYTES + 1]) if frames else b""
             job_id = messages.id_in(header)
             if peer.connection.unanswered < MAX_UNANSWERED:
-                self._spawn(peer, job_id, self._answer(peer, header, frames[1:]))
+                self._spawn(peer, job_id, self._answer(peer, header, frames))
             else:
+                _release(frames)
                 refusal = messages.error_body(BusyError("too many requests await their reply"))
                 with contextlib.suppress(PeerGoneError):
                     await peer.try_send(messages.address(job_id, None, refusal))
-            del frames  # a file must not stay in memory until the next request
             await asyncio.sleep(0)
 
     def _spawn(
@@ -87,45 +98,31 @@ class Server:
                 log.info("refused a request: %s", error.code)
                 self._metrics.refused(error)
                 reply = messages.address(job_id, None, messages.error_body(error))
-                del error  # its traceback holds the request's file
             await peer.send(reply)
 
-    async def _answer(self, peer: Peer, header: bytes, files: list[zmq.Frame]) -> None:
-        peer.check_enrolled()
-        request = messages.decode_request(header)
-        op = str(request.__struct_config__.tag)
-        expected = int(isinstance(request, messages.Parse | messages.Append))
-        if len(files) < expected or any(map(len, files[expected:])):
-            due = "one frame, the file's bytes," if expected else "no frame"
-            raise BadRequestError(f"`{op}` takes {due} after its header, and got {len(files)}")
-        if isinstance(request, messages.GetStatus):
-            body = messages.encode_body("status", status=self._status())
-        elif isinstance(request, messages.ReviewRequest):
-            body = self._answer_review(peer, request)
-        else:
-            key = peer.caller.key(request.id)
-            with self._in_memory(files):
-                async with self._job_locks.setdefault(key, asyncio.Lock()):
-                    if not await self._act(
-                        peer, key, request, files[0].buffer if expected else None
-                    ):
-                        return
-            sheet = {"sheet": request.sheet} if isinstance(request, messages.Append) else {}
-            body = messages.encode_body("ok", op=op, **sheet)
-        await peer.send(messages.address(request.id, None, body))
-
-    @contextlib.contextmanager
-    def _in_memory(self, files: list[zmq.Frame]) -> Iterator[None]:
-        """The file is let go before the reply, which a slow reader could hold up."""
-        others, size = self._arriving_bytes, sum(map(len, files))
-        self._arriving_bytes += size
+    async def _answer(self, peer: Peer, header: bytes, frames: list[Payload]) -> None:
         try:
-            if size and others and others + size > MAX_ARRIVING_BYTES:
-                raise BusyError("other large files are arriving: try again in 1 s")
-            yield
+            peer.check_enrolled()
+            request = messages.decode_request(header)
+            body = await self._carry_out(peer, request, _file_in(request, frames[1:]))
         finally:
-            self._arriving_bytes -= size
-            files.clear()
+            _release(frames)  # before the reply, which a slow reader could hold up
+        if body:
+            await peer.send(messages.address(request.id, None, body))
+
+    async def _carry_out(
+        self, peer: Peer, request: messages.Request, file: Payload | None
+    ) -> bytes | None:
+        if isinstance(request, messages.GetStatus):
+            return messages.encode_body("status", status=self._status())
+        if isinstance(request, messages.ReviewRequest):
+            return self._answer_review(peer, request)
+        key = peer.caller.key(request.id)
+        async with self._job_locks.setdefault(key, asyncio.Lock()):
+            if not await self._act(peer, key, request, file):
+                return None
+        sheet = {"sheet": request.sheet} if isinstance(request, messages.Append) else {}
+        return messages.encode_body("ok", op=request.__struct_config__.tag, **sheet)
 
     def _answer_review(self, peer: Peer, request: messages.ReviewRequest) -> bytes:
         review, owner = self._review, None if peer.is_reviewer else peer.caller.owner
@@ -142,21 +139,29 @@ class Server:
                 return messages.encode_body("corrections", corrections=found)
 
     async def _act(
-        self, peer: Peer, key: str, request: messages.JobRequest, content: memoryview | None
+        self, peer: Peer, key: str, request: messages.JobRequest, file: Payload | None
     ) -> bool:
         """Do what is asked. True means that `ok` is the reply; otherwise the job's events are."""
         jobs = self._jobs
         match request:
-            case messages.Parse() | messages.Open():
-                job = await jobs.submit(peer.caller, request, content)
-                self._subscribe(peer, request.id, job, -1, just_accept=job.stack)
+            case messages.Parse():
+                upload = await self._upload(peer, key, request, file)
+                self._subscribe(
+                    peer, request.id, await jobs.submit(peer.caller, request, upload), -1
+                )
                 return False
+            case messages.Open():
+                job = await jobs.submit(peer.caller, request, None)
+                self._subscribe(peer, request.id, job, -1, just_accept=True)
+                return False
+            case messages.Piece():
+                assert file
+                await jobs.receive_piece(peer.caller, peer.connection, request, file)
             case messages.Resume():
                 self._subscribe(peer, request.id, jobs.find(key), request.after)
                 return False
             case messages.Append():
-                assert content is not None
-                await jobs.append(jobs.find(key), request, content)
+                await jobs.append(key, request.sheet, await self._upload(peer, key, request, file))
             case messages.Close():
                 jobs.close(jobs.find(key), request.sheets)
                 if not peer.streams:
@@ -165,8 +170,15 @@ class Server:
             case messages.Cancel():
                 jobs.cancel(jobs.find(key))
             case messages.Ack():
-                jobs.acknowledge(jobs.find(key))
+                jobs.acknowledge(key)
         return True
+
+    async def _upload(
+        self, peer: Peer, key: str, request: messages.Parse | messages.Append, file: Payload | None
+    ) -> Upload:
+        if file:
+            return await self._jobs.receive_whole(peer.caller, request.id, file)
+        return self._jobs.join_pieces(peer.connection, key, request.size or 0)
 
     def _subscribe(
         self, peer: Peer, job_id: str, job: Job, after: int, just_accept: bool = False

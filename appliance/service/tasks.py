@@ -67,8 +67,12 @@ class Picture(msgspec.Struct, tag=True):
 class SpooledPages(msgspec.Struct):
     """Where a job's page events lie. Together they may be larger than the daemon's memory."""
 
-    path: bytes
-    spans: list[tuple[int, int]]  # length and offset
+    folder: bytes
+    count: int
+
+
+def page_file(seq: int) -> str:
+    return f"{seq}.page"
 
 
 class Finish(msgspec.Struct, tag=True):

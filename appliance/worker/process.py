@@ -18,6 +18,7 @@ from typing import BinaryIO
 import msgspec
 import psutil
 
+from appliance.checksums import read_verified
 from appliance.document import Failure, Page
 from appliance.protocol.messages import page_in
 from appliance.service.errors import reportable
@@ -36,6 +37,7 @@ from appliance.service.tasks import (
     SpooledPages,
     Task,
     frame,
+    page_file,
 )
 from appliance.stages import stage, take_stage_seconds
 from appliance.worker.priority import PRIORITY
@@ -78,9 +80,8 @@ def perform(pipeline: Pipeline, task: Task) -> object:
 
 
 def _spooled(pages: SpooledPages) -> Iterator[msgspec.Raw]:
-    with Path(os.fsdecode(pages.path)).open("rb") as stream:
-        for span in pages.spans:
-            yield page_in(os.pread(stream.fileno(), *span))
+    for seq in range(1, pages.count + 1):
+        yield page_in(read_verified(Path(os.fsdecode(pages.folder), page_file(seq))))
 
 
 class Channel:

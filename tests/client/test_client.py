@@ -14,6 +14,8 @@ from appliance.client import AsyncClient, Client, PageRead, asynchronous, connec
 from appliance.errors import PasswordError, UnreadableFileError
 from appliance.protocol.messages import address, encode_body, error_body
 from appliance.service.errors import (
+    BadRequestError,
+    BusyError,
     ConfigurationError,
     DeadlineError,
     DiskFullError,
@@ -81,7 +83,36 @@ def test_leaving_a_stream_cancels_the_job_unless_it_was_named(start_daemon, tmp_
     until(lambda: daemon.client.status().queue.jobs == 1)
     gate.touch()
     assert [event.seq for event in daemon.client.resume(job, after=1)] == [2, 3]
-    assert not any((daemon.state / "spool").iterdir())
+    assert not any(daemon.spool.iterdir())
+
+
+def test_a_named_result_stays_until_it_is_acknowledged(daemon):
+    client, job = daemon.client, new_job_id()
+    assert client.submit(document("one"), job_id=job).pages == 1
+    parsed = client.parse(document("one"), job_id=job, acknowledge=False)
+    for _ in range(2):  # as by a program that was killed before it had stored the result
+        assert list(client.resume(job, acknowledge=False))[1].page == parsed.pages[0]
+    for _ in range(2):
+        client.acknowledge(job)
+    with pytest.raises(UnknownJobError):
+        list(client.resume(job))
+    with pytest.raises(BadRequestError, match="job_id"):
+        client.parse(document("one"), acknowledge=False)
+
+
+def test_a_stack_can_be_stored_before_it_is_erased(daemon):
+    stack = daemon.client.open_stack()
+    stack.append(document("one"))
+    assert stack.result(acknowledge=False) == stack.result()
+
+
+def test_a_client_may_hear_of_a_busy_box_and_have_a_share_of_its_own(start_daemon):
+    busy = start_daemon(queue={"max_jobs": 2})
+    busy.client.open_stack()
+    with pytest.raises(BusyError):
+        Client(busy.endpoint, wait_when_busy=False).parse(document("one"))
+    other = Client(busy.endpoint, wait_when_busy=False, name="kiosk-2")
+    assert texts(other.parse(document("one"))) == ["one"]
 
 
 def test_the_next_box_is_used_when_one_is_down_or_busy(daemon, start_daemon):

@@ -30,4 +30,4 @@ def test_the_node_client_uses_a_key_and_outlasts_a_restart(start_daemon, tmp_pat
         daemon.start()
         printed = node.stdout.read()
     assert texts(msgspec.json.decode(printed, type=Document)) == ["one", f"wait {gate}"]
-    until(lambda: not any((daemon.state / "spool").iterdir()))
+    until(lambda: not any(daemon.spool.iterdir()))

@@ -1,10 +1,7 @@
 """No accepted job is lost, and nothing erased remains."""
 
-import contextlib
-import json
 import os
 import signal
-import sqlite3
 import subprocess
 
 import pytest
@@ -13,7 +10,12 @@ import zmq
 from appliance.client import new_job_id
 from appliance.errors import TooLargeError
 from appliance.protocol.messages import Close
-from appliance.service.errors import DiskFullError, ExpiredError
+from appliance.service.errors import (
+    DamagedResultError,
+    DiskFullError,
+    ExpiredError,
+    UnknownJobError,
+)
 from tests.support import random_kills
 from tests.support.daemons import namespaces, texts, until
 from tests.support.stand_in import document
@@ -78,7 +80,7 @@ def test_what_a_kill_leaves_behind_is_erased_at_the_next_start(start_daemon):
     daemon = start_daemon()
     daemon.wait_until_ready()
     daemon.kill()
-    (daemon.state / "spool" / "half-received").write_bytes(b"private words")
+    (daemon.spool / "half-received").write_bytes(b"private words")
     daemon.start()
     daemon.wait_until_ready()
     assert b"private words" not in stored_bytes(daemon)
@@ -89,25 +91,12 @@ def test_unacknowledged_results_expire(start_daemon, connect):
     wire = connect(daemon)
     wire.send("parse", job, document("private words"))
     wire.rest()
-    until(lambda: not any((daemon.state / "spool").iterdir()))
+    until(lambda: not any(daemon.spool.iterdir()))
     with pytest.raises(ExpiredError):
         list(daemon.client.resume(job))
     assert b"private words" not in stored_bytes(daemon)
+    assert "expired unacknowledged" in daemon.log.read_text()
     assert texts(daemon.client.parse(document("again"), job_id=job)) == ["again"]
-
-
-def test_what_was_kept_under_a_clock_far_ahead_still_expires(start_daemon, connect):
-    daemon = start_daemon(review={"enabled": True})
-    wire = connect(daemon)
-    wire.send("parse", new_job_id(), document("flag private words"))
-    wire.rest()
-    daemon.kill()
-    with contextlib.closing(sqlite3.connect(daemon.state / "spool.sqlite")) as index, index:
-        index.execute("UPDATE jobs SET ended = 1e11")
-    case = next(daemon.state.glob("review/*/case.json"))
-    case.write_text(json.dumps(json.loads(case.read_text()) | {"held": 1e11}))
-    start_daemon(queue={"keep_results_days": 0.1 / 86400}, review={"keep_hours": 0.1 / 3600})
-    until(lambda: not [*daemon.state.glob("spool/*"), *daemon.state.glob("review/*/")])
 
 
 def test_a_job_cannot_be_acknowledged_before_it_ends(daemon, connect):
@@ -154,25 +143,64 @@ def test_a_disk_that_really_fills_refuses_new_jobs_and_keeps_accepted_ones(
     assert [event["event"] for event in wire.rest()] == ["page", "done"]
 
 
-def test_a_job_can_be_cancelled_to_make_room_on_a_full_disk(small_disk, connect):
-    (daemon, fill), job = small_disk, new_job_id()
-    wire = connect(daemon)
-    assert wire.ask("parse", job, document("sleep 1000 " + "x" * 200_000))["event"] == "accepted"
+def test_cancel_and_ack_work_on_a_full_disk(small_disk, connect):
+    (daemon, fill), finished, running = small_disk, new_job_id(), new_job_id()
+    daemon.client.parse(document("one"), job_id=finished, acknowledge=False)
+    wire = connect(daemon, zmq.REQ)
+    assert wire.ask("open", running)["event"] == "accepted"
     fill()
-    daemon.client.cancel(job)
-    assert wire.receive()["code"] == "cancelled"
+    assert wire.ask("cancel", running)["event"] == "ok"
+    assert wire.ask("resume", running)["code"] == "cancelled"
+    for job in (running, finished):
+        fill()
+        assert wire.ask("ack", job)["event"] == "ok"
+        assert wire.ask("resume", job)["code"] == "unknown_job"
 
 
-def test_damaged_results_fail_their_own_job_and_not_the_daemon(start_daemon, connect):
+def test_an_unwritable_spool_is_one_line_and_the_job_carries_on(start_daemon, connect, tmp_path):
+    unprivileged = (*namespaces()[:1], "--map-user=65534")
+    daemon, gate, job = start_daemon(prefix=unprivileged), tmp_path / "gate", new_job_id()
+    wire = connect(daemon)
+    assert wire.ask("parse", job, document(f"wait {gate}"))["event"] == "accepted"
+    folders = [daemon.spool, *daemon.spool.iterdir()]
+    for folder in folders:
+        folder.chmod(0o500)
+    gate.touch()
+    until(lambda: daemon.client.status().last_error)
+    assert wire.ask("parse", new_job_id(), document("x"))["code"] == "disk_full"
+    assert wire.ask("cancel", job)["code"] == "disk_full"
+    for folder in folders:
+        folder.chmod(0o700)
+    assert [event["event"] for event in wire.rest()] == ["page", "done"]
+    log = daemon.log.read_text()
+    assert (log.count("Permission denied"), "Traceback" in log) == (1, False)
+
+
+def change_a_digit(daemon):
+    (page,) = daemon.spool.glob("*/1.page")
+    page.write_bytes(page.read_bytes().replace(b"Total 71.50", b"Total 77.50"))
+
+
+def test_a_result_that_changed_on_disk_is_not_delivered_and_can_be_had_again(start_daemon):
+    daemon, job, file = start_daemon(), new_job_id(), document("Total 71.50")
+    daemon.client.parse(file, job_id=job, acknowledge=False)
+    change_a_digit(daemon)
+    events = daemon.client.resume(job, after=0)
+    with pytest.raises(DamagedResultError):
+        next(events)
+    with pytest.raises(UnknownJobError, match="damaged"):
+        list(daemon.client.resume(job))
+    assert daemon.client.status().set_aside == 1
+    assert texts(daemon.client.parse(file, job_id=job)) == ["Total 71.50"]
+    assert "Total" not in daemon.log.read_text()
+
+
+def test_no_field_is_taken_from_a_page_that_changed_on_disk(start_daemon, connect):
     daemon, job = start_daemon(), new_job_id()
     wire = connect(daemon)
-    wire.ask("open", job)
-    wire.send("append", job, document("private words"), sheet=0)
+    wire.ask("open", job, options={"fields": "first_page"})
+    wire.send("append", job, document("Total 71.50"), sheet=0)
     assert [wire.receive()["event"], wire.receive()["event"]] == ["ok", "page"]
-    (results,) = (daemon.state / "spool").iterdir()
-    results.write_bytes(results.read_bytes().replace(b"{", b"["))
+    change_a_digit(daemon)
     daemon.client.request(Close(1, job))
-    assert wire.receive()["code"] == "internal"
-    assert connect(daemon, zmq.REQ).ask("resume", job)["code"] == "internal"
-    assert texts(daemon.client.parse(document("alive"))) == ["alive"]
-    assert "private" not in daemon.log.read_text()
+    assert wire.receive()["code"] == "damaged_result"

@@ -12,10 +12,11 @@ from appliance.protocol.keys import Keyring
 from appliance.protocol.messages import Approve, ListHeld, View
 from appliance.protocol.review import Edits, HeldPage
 from appliance.protocol.status import ReviewCounts
-from appliance.service.errors import BadRequestError, UnknownJobError
+from appliance.service.errors import BadRequestError, DamagedResultError, UnknownJobError
 from appliance.service.review.editing import apply_edits
 from appliance.service.review.queue import ReviewQueue
 from tests.support.daemons import texts, until
+from tests.support.fault_sweep import open_spool
 from tests.support.stand_in import document
 
 ON = {"enabled": True}
@@ -70,21 +71,32 @@ def test_the_limit_covers_unfinished_jobs_and_every_page_not_kept_is_counted(sta
     assert daemon.client.status().review == ReviewCounts(waiting=2, expired_unseen=2)
 
 
-def test_a_damaged_record_does_not_keep_the_box_from_starting(start_daemon):
+def test_a_damaged_record_is_set_aside_and_does_not_keep_the_box_from_starting(start_daemon):
     daemon = start_daemon(review=ON)
     daemon.client.parse(document("flag private"))
     daemon.kill()
     next(daemon.state.glob("review/*/case.json")).write_text("{")
     daemon.start()
-    assert daemon.client.status().review == ReviewCounts(waiting=0, expired_unseen=1)
-    assert b"private" not in kept_bytes(daemon)
+    status = daemon.client.status()
+    assert (status.review, status.set_aside) == (ReviewCounts(waiting=0, expired_unseen=1), 1)
+    assert b"picture of flag private" in kept_bytes(daemon)
+
+
+def test_a_correction_that_changed_on_disk_is_not_given(start_daemon):
+    daemon, job = start_daemon(review=ON), new_job_id()
+    daemon.client.parse(document("flag"), job_id=job)
+    daemon.client.request(Approve(1, held(daemon.client)[0].ticket, Edits(blocks={0: "Sum 71.50"})))
+    page = next(daemon.state.glob("review/*/0.json"))
+    page.write_bytes(page.read_bytes().replace(b"71.50", b"77.50"))
+    with pytest.raises(DamagedResultError):
+        daemon.client.corrections(job)
 
 
 def test_a_picture_that_comes_after_its_job_was_cancelled_is_not_kept(tmp_path):
-    queue = ReviewQueue(tmp_path, ReviewSettings(enabled=True), [])
+    queue = ReviewQueue(ReviewSettings(enabled=True), open_spool(tmp_path))
     job = SimpleNamespace(name="cancelled", ended=1.0)
     queue.keep(job, msgspec.json.encode(Page(0, "ok")), b"picture")
-    assert not any(tmp_path.iterdir())
+    assert not any((tmp_path / "review").iterdir())
 
 
 def test_nothing_is_kept_when_the_queue_is_off_or_the_job_is_cancelled(daemon, start_daemon):
@@ -95,7 +107,7 @@ def test_nothing_is_kept_when_the_queue_is_off_or_the_job_is_cancelled(daemon, s
     events = reviewing.client.events(document("flag private", "sleep 1000"))
     assert [next(events).seq, next(events).seq] == [0, 1]
     events.close()
-    until(lambda: not any((reviewing.state / "spool").iterdir()))
+    until(lambda: not any(reviewing.spool.iterdir()))
     assert b"private" not in kept_bytes(daemon) + kept_bytes(reviewing)
 
 

@@ -77,7 +77,7 @@ def test_a_stack_that_its_feeder_gives_up_is_erased(daemon):
     stack = daemon.client.open_stack()
     stack.append(document("private words"))
     stack.cancel()
-    assert not any(b"private" in path.read_bytes() for path in daemon.state.glob("spool/*"))
+    assert not any(b"private" in path.read_bytes() for path in daemon.spool.glob("*/*"))
     with pytest.raises(UnknownJobError):
         next(stack.events())
 

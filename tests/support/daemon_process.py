@@ -17,6 +17,7 @@ import psutil
 from appliance.client import Client
 from appliance.configuration import user_cache
 from appliance.service.errors import UnreachableError
+from appliance.service.storage.spool import FORMAT_VERSION
 
 ROOT = Path(__file__).parents[2]
 PAGEBOX = (sys.executable, "-m", "appliance.cli")
@@ -72,6 +73,7 @@ class DaemonProcess:
         folder.mkdir(parents=True, exist_ok=True)
         self.endpoint = endpoint or free_endpoint()
         self.state = folder / "state"
+        self.spool = self.state / f"spool-{FORMAT_VERSION}"
         self.log = folder / "log"
         self.client = Client(self.endpoint, patience=60)
         self.configuration = write_configuration(folder / "pagebox.toml", settings)

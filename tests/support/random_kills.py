@@ -85,5 +85,5 @@ def measure(
             finished.set()
         for sender in senders:
             tally.update(sender.result())
-        tally.update(files_left=len(list((daemon.state / "spool").iterdir())))
+        tally.update(files_left=len(list(daemon.spool.iterdir())))
     return tally

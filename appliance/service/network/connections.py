@@ -6,21 +6,28 @@ connection that asked for them, the next peer to claim that id would get them.
 
 import asyncio
 import sys
+from collections import deque
 from dataclasses import dataclass, field
 
 import zmq
 import zmq.asyncio
 
+from appliance.service.network.gate import Passage
+
 
 @dataclass(eq=False)
 class OpenConnection:
-    open: bool = True
+    passage: Passage | None  # None once it has closed
     unanswered: int = 0  # requests and streams
     streams: dict[str, asyncio.Task[None]] = field(default_factory=dict)  # by job
     line: asyncio.Lock = field(default_factory=asyncio.Lock)  # of replies that wait for room
 
+    @property
+    def open(self) -> bool:
+        return self.passage is not None
+
     def end(self) -> None:
-        self.open = False
+        self.passage = None
         for stream in self.streams.values():
             stream.cancel()
 
@@ -29,6 +36,7 @@ class Connections:
     """Make it before the socket is bound."""
 
     def __init__(self, socket: zmq.asyncio.Socket) -> None:
+        self.coming: deque[Passage] = deque()  # ZeroMQ accepts them in this order
         self._open: dict[int, OpenConnection] = {}  # by file descriptor
         address = f"inproc://connections-{id(self)}"
         socket.monitor(address, zmq.EVENT_ACCEPTED | zmq.EVENT_DISCONNECTED)
@@ -47,7 +55,7 @@ class Connections:
     def of(self, frame: zmq.Frame) -> OpenConnection:
         """A request may outlive its connection. It is carried out, but not answered."""
         self.catch_up()
-        return self._open.get(int(frame.get(zmq.SRCFD))) or OpenConnection(open=False)
+        return self._open.get(int(frame.get(zmq.SRCFD))) or OpenConnection(None)
 
     def catch_up(self) -> None:
         while self._events.poll(0):
@@ -56,4 +64,4 @@ class Connections:
             if ended := self._open.pop(descriptor, None):
                 ended.end()
             if kind == zmq.EVENT_ACCEPTED:
-                self._open[descriptor] = OpenConnection()
+                self._open[descriptor] = OpenConnection(self.coming.popleft())

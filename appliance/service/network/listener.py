@@ -2,8 +2,10 @@
 
 import asyncio
 import contextlib
+import errno
 import fcntl
 import os
+import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,21 +14,21 @@ import zmq
 import zmq.asyncio
 from zmq.auth.asyncio import AsyncioAuthenticator
 
-from appliance.configuration import Configuration
+from appliance.configuration import MEGABYTE, Configuration
 from appliance.protocol.endpoints import check_endpoint, is_local
 from appliance.protocol.keys import Keyring
-from appliance.protocol.limits import MAX_FILE_BYTES
-from appliance.service.connections import Connections, OpenConnection
 from appliance.service.errors import AccessDeniedError, AlreadyRunningError, ConfigurationError
 from appliance.service.jobs import Caller
+from appliance.service.network.connections import Connections, OpenConnection
+from appliance.service.network.gate import CURVE_OVERHEAD_BYTES, Allowances, Gate
+from appliance.service.network.sockets import bind_endpoint
+from appliance.service.uploads import Payload
 
 ZAP_DOMAIN = "pagebox"
 # Messages queued for each peer. The rest wait in the spool, at no cost in memory.
 PEER_QUEUE = 16
-CURVE_OVERHEAD_BYTES = 33
 # A ROUTER cannot say when one peer has room again, so a full one is tried at growing intervals.
 FULL_PEER_RETRY_SECONDS = (0.002, 0.25)
-KEEPALIVE_SECONDS = 30
 
 
 class PeerGoneError(Exception):
@@ -93,8 +95,10 @@ class Listener:
     socket: zmq.asyncio.Socket
     keyring: Keyring | None
     connections: Connections
+    gate: Gate
 
-    async def receive(self) -> tuple[Peer, list[zmq.Frame]]:
+    async def receive(self) -> tuple[Peer, list[Payload]]:
+        """Release each of the frames as soon as it is no longer needed."""
         frames = await self.socket.recv_multipart(copy=False)
         last = frames[-1]
         streams = _property(last, "Socket-Type") != "REQ"
@@ -103,8 +107,16 @@ class Listener:
         cut = empty[0] + 1 if empty else 1
         envelope = tuple(frame.bytes for frame in frames[:cut])
         owner = _property(last, "User-Id") if self.keyring else ""
-        caller = Caller(owner, owner or _property(last, "Peer-Address") + _program(envelope[0]))
-        return Peer(self, self.connections.of(last), envelope, caller, streams), frames[cut:]
+        connection = self.connections.of(last)
+        passage, payloads = connection.passage, [Payload(frame.buffer) for frame in frames[1:]]
+        if passage:
+            for payload in payloads:
+                overhead = CURVE_OVERHEAD_BYTES if self.keyring else 0
+                payload.on_release = passage.claim(len(payload.content) + overhead)
+        for payload in payloads[: cut - 1]:
+            payload.release()
+        caller = Caller(owner, owner or (passage.peer if passage else "") + _program(envelope[0]))
+        return Peer(self, connection, envelope, caller, streams), payloads[cut - 1 :]
 
 
 def _program(routing_id: bytes) -> str:
@@ -140,41 +152,58 @@ def listening(configuration: Configuration) -> Iterator[list[Listener]]:
         authenticator.configure_curve_callback(ZAP_DOMAIN, _Enrolled(keyring))
         authenticator.start()
         stack.callback(authenticator.stop)
-        listeners = []
-        for endpoint in configuration.server.bind:
+        listeners, settings = [], configuration.server
+        allowances = Allowances(int(settings.max_frame_mb * MEGABYTE))
+        for endpoint in settings.bind:
             check_endpoint(endpoint)
-            guarded = configuration.server.keys_on_loopback or not is_local(endpoint)
+            guarded = settings.keys_on_loopback or not is_local(endpoint)
             socket = context.socket(zmq.ROUTER)
             connections = stack.enter_context(contextlib.closing(Connections(socket)))
-            listener = Listener(socket, keyring if guarded else None, connections)
-            _configure(listener, endpoint)
+            _configure(socket, keyring if guarded else None)
             try:
                 if endpoint.startswith("ipc://") and not endpoint.startswith("ipc://@"):
-                    # ZeroMQ would take over the path of a live daemon without a word.
+                    # Binding would take over the path of a live daemon without a word.
                     lock = Path(endpoint.removeprefix("ipc://") + ".lock")
                     stack.enter_context(exclusive(lock, endpoint))
-                socket.bind(endpoint)
-            except (zmq.ZMQError, OSError) as error:
-                taken = error.errno == zmq.EADDRINUSE
+                outer = stack.enter_context(bind_endpoint(endpoint))
+            except OSError as error:
+                taken = error.errno == errno.EADDRINUSE
                 kind = AlreadyRunningError if taken else ConfigurationError
-                cause = os.strerror(error.errno or 0)
-                raise kind(f"cannot listen on {endpoint}: {cause}") from error
-            listeners.append(listener)
+                raise kind(f"cannot listen on {endpoint}: {error.strerror or error}") from error
+            inner = stack.enter_context(_bind_privately(socket))
+            gate = Gate(
+                outer,
+                inner,
+                allowances,
+                settings.max_connections,
+                connections.coming.append,
+                guarded,
+            )
+            listeners.append(Listener(socket, keyring if guarded else None, connections, gate))
         yield listeners
 
 
-def _configure(listener: Listener, endpoint: str) -> None:
-    socket = listener.socket
+@contextlib.contextmanager
+def _bind_privately(socket: zmq.asyncio.Socket) -> Iterator[str]:
+    """Give a path to the socket that only this process can use, and that a kill leaves nowhere."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = os.open(scratch, os.O_PATH)  # the path of a socket must be short
+        socket.bind(f"ipc:///proc/self/fd/{folder}/socket")
+        descriptor = os.open("socket", os.O_PATH, dir_fd=folder)
+        os.close(folder)
+    try:
+        yield f"/proc/self/fd/{descriptor}"
+    finally:
+        os.close(descriptor)
+
+
+def _configure(socket: zmq.asyncio.Socket, keyring: Keyring | None) -> None:
     socket.router_mandatory = True
     # It lets a client come back at once under its routing id, but also take another's replies.
-    socket.router_handover = not listener.keyring
+    socket.router_handover = not keyring
     socket.sndhwm = socket.rcvhwm = PEER_QUEUE
-    socket.maxmsgsize = MAX_FILE_BYTES + CURVE_OVERHEAD_BYTES
-    socket.tcp_keepalive = 1
-    socket.tcp_keepalive_idle = socket.tcp_keepalive_intvl = KEEPALIVE_SECONDS
-    socket.ipv6 = "[" in endpoint
-    if listener.keyring:
-        socket.curve_secretkey = listener.keyring.server_key().secret.encode()
+    if keyring:
+        socket.curve_secretkey = keyring.server_key().secret.encode()
         socket.curve_server = True
         socket.zap_domain = ZAP_DOMAIN.encode()
         socket.zap_enforce_domain = True  # otherwise everyone gets in if the authenticator stops
