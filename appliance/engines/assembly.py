@@ -15,6 +15,7 @@ from appliance.models.loader import Models
 from appliance.ocr.confidence import settle_doubts
 from appliance.options import Engine, Options
 from appliance.preprocess.page_image import PageImage
+from appliance.text.styles import apply_styles
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,11 @@ def assemble_page(index: int, scan: Scan, engine: Engine, reading: PageReading) 
     """Settle the doubts, judge the page, and only then move its boxes to the client's frame."""
     page = Page(index, "blank", *scan.size, scan.size_points, engine=engine, confidence=1.0)
     page.notes, page.review, page.form_values = scan.notes, scan.review, scan.form_values
-    if not reading.blocks:
+    if not (reading.blocks or scan.comments):
         return page
     image, upright = reading.image, reading.image.upright
-    blocks = settle_doubts(reading.blocks)
+    blocks = settle_doubts(reading.blocks) + move_parts(scan.comments, image.frame.from_scan)
+    apply_styles(blocks)
     quality = judge(image, blocks, scan.review)
     if image.orientation.vertical:
         blocks = move_parts(blocks, upright.from_scan @ image.frame.to_scan, upright.size)

@@ -26,7 +26,7 @@ from appliance.models.layout import Analyser
 from appliance.models.loader import Models
 from appliance.ocr import missed_text
 from appliance.ocr.lost_points import restore_points
-from appliance.ocr.pdf_text import embedded_text
+from appliance.ocr.pdf_text.lines import read_pdf_text
 from appliance.ocr.type_style import attach_leading_marks, mend_small_capitals
 from appliance.ocr.vertical_text import join_vertical_text, read_page_lines
 from appliance.options import Options
@@ -55,9 +55,9 @@ def read_scan(
     """The lines come from a PDF's own text, or else from an enrolled form, or else from pixels."""
     detector, reader = models.detector, models.reader
     as_embedded = options.rotation in (None, scan.embedded_turn)
-    if as_embedded and (own := embedded_text(detector, reader, scan)):
-        image, lines = own
-        return PageReading(image, read_blocks(models, image, options, lines), source="pdf_text")
+    if as_embedded and (own := read_pdf_text(detector, reader, scan)):
+        blocks = read_blocks(models, own.image, options, own.lines)
+        return PageReading(own.image, blocks + own.asides, source="pdf_text")
 
     pixels, marks = lift_marks(scan.pixels)
     image = PageImage.of(pixels)

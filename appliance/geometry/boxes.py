@@ -72,6 +72,11 @@ def centred_in(boxes: Boxes, outer: BBox | Boxes) -> NDArray[np.bool_]:
     return np.asarray(((centres >= outer[:2]) & (centres <= outer[2:])).all(axis=1))
 
 
+def overlapping(boxes: Boxes, other: BBox | Boxes) -> NDArray[np.bool_]:
+    x0, y0, x1, y1 = boxes.T
+    return np.asarray((x0 < other[2]) & (x1 > other[0]) & (y0 < other[3]) & (y1 > other[1]))
+
+
 def runs_in(flags: NDArray[np.bool_]) -> NDArray[np.intp]:
     """For each unbroken run of true flags: where it starts, and the place after its end."""
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)

@@ -1,10 +1,35 @@
 """One decoded page, before any turning or straightening."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from appliance.document import BBox, Line, Reason
+import numpy as np
+from numpy.typing import NDArray
+
+from appliance.document import BBox, Block, Line, Reason
 from appliance.options import Turn
 from appliance.pixels import Pixels
+
+
+class Specimen(NamedTuple):
+    """One of a PDF's glyphs, and the character that it claims to be."""
+
+    font: str
+    text: str
+    glyph_id: int | None
+    advance: int  # in thousandths of the font size, as are the heights of its ink
+    head: int
+    foot: int
+    box: BBox  # of its advance and its ink
+    turn: Turn
+
+
+class Watermark(NamedTuple):
+    """Text of a PDF that lies across the page's own."""
+
+    comment: Block
+    outline: NDArray[np.float64]
+    shade: float
 
 
 @dataclass
@@ -18,8 +43,12 @@ class Scan:
     # The visible text of a born-digital page, placed on `pixels`. Not yet checked against them.
     embedded_lines: list[Line] = field(default_factory=list)
     embedded_turn: Turn = 0  # the clockwise turn that makes those lines upright
-    # Boxes on `pixels` of the raster images and markings whose text `embedded_lines` lacks.
-    picture_boxes: list[BBox] = field(default_factory=list)
+    line_fonts: list[set[str]] = field(default_factory=list)  # for each of those lines
+    specimens: list[Specimen] = field(default_factory=list)
+    watermarks: list[Watermark] = field(default_factory=list)
+    picture_boxes: list[BBox] = field(default_factory=list)  # of the images beside that text
+    hides_text: bool = False  # the PDF page holds text that cannot be seen
+    comments: list[Block] = field(default_factory=list)  # a PDF's sticky notes
     form_values: dict[str, str] = field(default_factory=dict)
 
     def mark_incomplete(self, note: str) -> None:

@@ -48,10 +48,13 @@ class Detector:
             self._graph.run([{"pixels": np.zeros((1, *shape, 3), np.uint8)}])
 
     @stage("detect")
-    def find(self, pixels: Pixels, ink: Ink | None = None) -> list[LinePolygon]:
-        """Level lines run left to right and upright ones top to bottom, in no special order."""
+    def find(self, pixels: Pixels, ink: Ink | None = None, scale: float = 0) -> list[LinePolygon]:
+        """Level lines run left to right and upright ones top to bottom, in no special order.
+
+        Without a `scale` at which to look, the size of the letters sets one.
+        """
         height, width = pixels.shape[:2]
-        scale = _scale(width * height, (ink or Ink(pixels)).glyph_size)
+        scale = scale or _scale(width * height, (ink or Ink(pixels)).glyph_size)
         size = _fit_side(width * scale), _fit_side(height * scale)
         text = self._text_probability(to_rgb(resized(pixels, *size)))
         outlines, _ = cv2.findContours(

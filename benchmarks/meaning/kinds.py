@@ -22,7 +22,7 @@ def _row(cells: list[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _among_prose(page: Typesetter, printed: str, written: str) -> Expected:
+def among_prose(page: Typesetter, printed: str, written: str) -> Expected:
     before, after = page.words(2), page.words(1)
     page.prose(2)
     page.line(f"{before} {printed} {after}")
@@ -44,7 +44,7 @@ def plain(page: Typesetter) -> Expected:
 
 def struck_words(page: Typesetter) -> Expected:
     gone = page.random.choice(["not", page.words(1), page.words(2), page.amount()])
-    return _among_prose(page, f"{{s:{gone}}}", f"~~{gone}~~")
+    return among_prose(page, f"{{s:{gone}}}", f"~~{gone}~~")
 
 
 def struck_cell(page: Typesetter) -> Expected:
@@ -67,14 +67,14 @@ def raised(page: Typesetter) -> Expected:
             (page.amount(), f"{number(1, 9)}"),
         ]
     )
-    return _among_prose(page, f"{base}{{^:{above}}}", base + spell_raised(above))
+    return among_prose(page, f"{base}{{^:{above}}}", base + spell_raised(above))
 
 
 def lowered(page: Typesetter) -> Expected:
     base, below, rest = page.random.choice(
         [("CO", "2", ""), ("H", "2", "O"), ("B", "12", ""), ("PM", "10", ""), ("NH", "3", "")]
     )
-    return _among_prose(page, f"{base}{{_:{below}}}{rest}", base + spell_lowered(below) + rest)
+    return among_prose(page, f"{base}{{_:{below}}}{rest}", base + spell_lowered(below) + rest)
 
 
 def fraction(page: Typesetter) -> Expected:
@@ -82,17 +82,17 @@ def fraction(page: Typesetter) -> Expected:
     parts = page.random.choice(["1/2", "1/4", "3/4", "1/2", "1/4", "3/4", "3/8", "2/3", "5/16"])
     spelt = spell_fraction(*parts.split("/"))
     printed = spelt if len(spelt) == 1 and page.has(spelt) else f"{{/:{parts}}}"
-    return _among_prose(page, f"{whole}{printed}", f"{whole}{spelt}")
+    return among_prose(page, f"{whole}{printed}", f"{whole}{spelt}")
 
 
 def bold(page: Typesetter) -> Expected:
     text = page.words(page.random.randint(1, 3))
-    return Expected(_among_prose(page, f"{{b:{text}}}", f"**{text}**").present, ["***"])
+    return Expected(among_prose(page, f"{{b:{text}}}", f"**{text}**").present, ["***"])
 
 
 def italic(page: Typesetter) -> Expected:
     text = page.words(page.random.randint(1, 3))
-    return Expected(_among_prose(page, f"{{i:{text}}}", f"*{text}*").present, ["**"])
+    return Expected(among_prose(page, f"{{i:{text}}}", f"*{text}*").present, ["**"])
 
 
 def arrows(page: Typesetter) -> Expected:
@@ -141,14 +141,14 @@ def unknown_letters(page: Typesetter) -> Expected:
     name = page.random.choice(names)
     if not page.has(name):
         page.typeface = page.typeface._replace(regular=pymupdf.Font(script=1).buffer)
-    return Expected(_among_prose(page, name, name).present, or_flagged=True)
+    return Expected(among_prose(page, name, name).present, or_flagged=True)
 
 
 def currency_sign(page: Typesetter) -> Expected:
     price = f"{page.random.choice('₩₩₹₦₱¥')}{page.random.randint(2, 99)},000"
     if not page.has(price):
         page.typeface = page.typeface._replace(regular=pymupdf.Font(script=1).buffer)
-    return Expected(_among_prose(page, price, price).present, or_flagged=True)
+    return Expected(among_prose(page, price, price).present, or_flagged=True)
 
 
 def wiped_fax(page: Typesetter) -> Expected:

@@ -5,6 +5,8 @@ import pymupdf
 import pytest
 
 from appliance.geometry.boxes import share_inside, window
+from appliance.ocr.pdf_text.other_ink import find_other_ink
+from appliance.preprocess.page_image import PageImage
 from tests.support.scans import encoded, load, page
 
 
@@ -22,9 +24,13 @@ def read(folder, sheet):
     return scan, [line.text for line in scan.embedded_lines]
 
 
+def other_ink(scan):
+    return find_other_ink(PageImage.of(scan.pixels), scan.embedded_lines, scan.picture_boxes)
+
+
 def is_left_to_the_pixels(scan, x, y):
     x, y = (round(value * scan.size[0] / scan.size_points[0]) for value in (x, y))
-    return any(share_inside((x - 6, y - 6, x + 6, y + 6), box) for box in scan.picture_boxes)
+    return any(share_inside((x - 6, y - 6, x + 6, y + 6), box) for box in other_ink(scan))
 
 
 def test_lines_split_at_wide_gaps_and_join_across_drawing_order(tmp_path, sheet):
@@ -35,7 +41,7 @@ def test_lines_split_at_wide_gaps_and_join_across_drawing_order(tmp_path, sheet)
     sheet.draw_rect((30, 85, 330, 150))
     scan, texts = read(tmp_path, sheet)
     assert texts == ["Always here", "Total due", "12.50", "Net", "10.00"]
-    assert scan.picture_boxes == []
+    assert other_ink(scan) == []
     assert {word.confidence for line in scan.embedded_lines for word in line.words} == {1}
 
 
@@ -103,13 +109,13 @@ def test_text_on_a_tint_and_faked_bold_are_kept_once(tmp_path, sheet):
     assert read(tmp_path, sheet)[1] == ["Always here", "Heading", "Bold all"]
 
 
-def test_pictures_outlines_and_sideways_text_are_left_to_the_pixels(tmp_path, sheet):
+def test_pictures_outlines_and_slanted_text_are_left_to_the_pixels(tmp_path, sheet):
     sheet.insert_image((200, 200, 300, 276), stream=encoded(page(), "PNG"))
-    sheet.insert_text((20, 300), "Margin", rotate=90)
+    sheet.insert_text((20, 300), "Margin", morph=(pymupdf.Point(20, 300), pymupdf.Matrix(70)))
     sheet.draw_polyline([(100, 150), (105, 138), (110, 150), (115, 138), (120, 150)])
     scan, texts = read(tmp_path, sheet)
     assert texts == ["Always here"]
-    assert all(is_left_to_the_pixels(scan, *point) for point in [(250, 240), (16, 285), (110, 144)])
+    assert all(is_left_to_the_pixels(scan, *point) for point in [(250, 240), (22, 285), (110, 144)])
     assert not is_left_to_the_pixels(scan, 60, 56)
 
 
@@ -132,3 +138,65 @@ def test_raised_cents_do_not_run_into_their_amount(tmp_path, sheet):
     sheet.insert_text((40, 100), "$19")
     sheet.insert_text((58.5, 96), "99", fontsize=7)
     assert read(tmp_path, sheet)[1] == ["Always here", "$19⁹⁹"]
+
+
+def words_of(folder, sheet):
+    return {
+        word.text: word for line in read(folder, sheet)[0].embedded_lines for word in line.words
+    }
+
+
+def test_a_line_through_words_strikes_them_only_where_it_is_theirs(tmp_path, sheet):
+    sheet.draw_line((10, 97), (350, 97))
+    sheet.insert_text((150, 100), "Gridline")
+    sheet.draw_line((145, 137), (185, 137))
+    sheet.draw_rect((143, 128, 190, 144), color=None, fill=(1, 1, 1))
+    sheet.insert_text((150, 140), "Legend")
+    sheet.insert_text((40, 180), "Cancelled")
+    sheet.insert_text((250, 180), "88.10")
+    sheet.draw_line((10, 177), (350, 177), color=(1, 0, 0))
+    struck = [text for text, word in words_of(tmp_path, sheet).items() if word.struck]
+    assert struck == ["Cancelled", "88.10"]
+
+
+def test_faked_bold_and_italic_are_styles(tmp_path, sheet):
+    sheet.insert_text((40, 100), "Outlined", render_mode=2, border_width=0.03)
+    sheet.insert_text(
+        (40, 140),
+        "Leaning text",
+        morph=(pymupdf.Point(40, 140), pymupdf.Matrix(1, 0, 0.25, 1, 0, 0)),
+    )
+    styles = {text: (word.bold, word.italic) for text, word in words_of(tmp_path, sheet).items()}
+    assert [styles[text] for text in ("here", "Outlined", "text")] == [(0, 0), (1, 0), (0, 1)]
+
+
+def test_a_highlight_a_frame_and_a_blank_hide_nothing(tmp_path, sheet):
+    sheet.add_highlight_annot(sheet.search_for("Always"))
+    sheet.draw_rect((30, 20, 200, 120), radius=0.2)
+    sheet.insert_text((40, 100), "Name ______________")
+    sheet.insert_text((80, 99), "Ada")
+    scan, texts = read(tmp_path, sheet)
+    assert texts == ["Always here", "Name ______________ Ada"] and not scan.hides_text
+
+
+@pytest.mark.parametrize("way", ["box", "box beneath", "rounded", "marker", "annotation"])
+def test_blacked_out_words_are_left_out(tmp_path, sheet, way):
+    sheet.insert_text((40, 100), "Name:Secret and more")
+    (rect,) = sheet.search_for("Secret")
+    if way == "marker":
+        sheet.draw_line((rect.x0, 96), (rect.x1, 96), width=14)
+    elif way == "annotation":
+        square = sheet.add_rect_annot(rect)
+        square.set_colors(stroke=(0, 0, 0), fill=(0, 0, 0))
+        square.update()
+    else:
+        radius = 0.3 if way == "rounded" else None
+        sheet.draw_rect(rect, None, (0, 0, 0), overlay="beneath" not in way, radius=radius)
+    scan, texts = read(tmp_path, sheet)
+    assert scan.hides_text and not any("ecr" in text for text in texts)
+
+
+def test_white_text_is_not_seen_because_a_ruling_line_crosses_it(tmp_path, sheet):
+    sheet.insert_text((40, 100), "Secret", color=(1, 1, 1))
+    sheet.draw_line((55, 70), (55, 130))
+    assert read(tmp_path, sheet)[1] == ["Always here"]

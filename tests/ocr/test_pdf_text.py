@@ -5,8 +5,12 @@ import io
 import pymupdf
 import pytest
 
+from appliance.models.canvas import Canvases
 from appliance.options import Options
 from appliance.pipeline import read_page
+from benchmarks.meaning.pages import find_faults
+from benchmarks.meaning.pdf_kinds import PDF_KINDS, make_pdf
+from benchmarks.meaning.typesetter import installed_typefaces
 from tests.support.drawing import SENTENCES, Canvas, error_rate, text_of, words_of
 
 PROSE = " ".join(SENTENCES)
@@ -62,16 +66,72 @@ def test_a_hidden_layer_over_a_scan_is_ignored(read_pdf):
     assert error_rate(PROSE, text_of(page.blocks)) < 0.005
 
 
-@pytest.mark.parametrize(
-    "wrong", ["<61> <79> <0062>", "<30> <38> <0031>"], ids=["letters", "digits"]
-)
-def test_a_wrong_character_map_is_caught(read_pdf, wrong):
-    document = typed()
+def falsify(document, sheet, wrong, font=0):
     table = document.get_new_xref()
     document.update_object(table, "<<>>")
     ranges = f"1 begincodespacerange <00> <FF> endcodespacerange 1 beginbfrange {wrong} endbfrange"
     document.update_stream(table, f"begincmap {ranges} endcmap".encode())
-    document.xref_set_key(document[0].get_fonts()[0][0], "ToUnicode", f"{table} 0 R")
+    document.xref_set_key(sheet.get_fonts()[font][0], "ToUnicode", f"{table} 0 R")
+
+
+WRONG_MAPS = {
+    "letters": "<61> <79> <0062>",
+    "digits": "<30> <38> <0031>",
+    "one digit": "<38> <38> <0036>",
+    "digits as letters": "<30> <39> <0041>",
+    "another script": "<41> <7a> <0e01>",
+}
+
+
+@pytest.mark.parametrize("wrong", WRONG_MAPS.values(), ids=WRONG_MAPS)
+def test_a_wrong_character_map_is_caught_though_the_font_is_known(read_pdf, wrong):
+    document = typed()
+    assert read_pdf(document).source == "pdf_text"
+    falsify(document, document[0], wrong)
     page = read_pdf(document)
     assert page.source == "pixels"
     assert "1,284.50" in text_of(page.blocks)
+
+
+def test_one_false_font_costs_only_its_own_lines(read_pdf):
+    document = typed()
+    document[0].insert_text((72, 400), "Pay 2,573.46 today", fontname="tibo")
+    falsify(document, document[0], WRONG_MAPS["digits"], font=1)
+    page = read_pdf(document)
+    assert page.source == "pdf_text" and "Pay 2,573.46 today" in text_of(page.blocks)
+
+
+def test_a_replacement_text_cannot_change_an_amount(read_pdf):
+    document = typed()
+    read_pdf(document)
+    stream = document[0].get_contents()[0]
+    lie = b" BT /helv 11 Tf 72 300 Td (Pay ) Tj /Span <</ActualText (840)>> BDC (125) Tj EMC ET"
+    document.update_stream(stream, document.xref_stream(stream) + lie)
+    assert "Pay 125" in text_of(read_pdf(document).blocks)
+
+
+def test_a_known_font_needs_neither_the_detector_nor_the_reader(read_pdf, models, monkeypatch):
+    read_pdf(typed())
+    document = pymupdf.open()
+    sheet = document.new_page()
+    sheet.insert_text((90, 200), SENTENCES[::-1], fontsize=9, lineheight=1.6)
+    sheet.insert_text((30, 500), SENTENCES[0], rotate=90)
+    sheet.draw_rect((80, 180, 520, 400))
+    monkeypatch.setattr(models.detector, "_graph", None)
+    monkeypatch.setattr(Canvases, "_canvas", None)
+    assert read_pdf(document).source == "pdf_text"
+
+
+def test_text_in_a_script_that_the_reader_lacks_is_kept(read_pdf):
+    document, text = pymupdf.open(), "Счёт оплачен полностью, Nguyễn Thị Hường"
+    writer = pymupdf.TextWriter(document.new_page().rect)
+    writer.append((72, 100), text, pymupdf.Font(script=1))
+    writer.write_text(document[0])
+    assert text_of(read_pdf(document).blocks) == text
+
+
+@pytest.mark.parametrize("kind", PDF_KINDS)
+def test_what_the_page_says_comes_out(read_pdf, kind):
+    for seed in range(2):
+        data, expected = make_pdf(kind, 3 * seed, installed_typefaces(), [24, 32])
+        assert find_faults(read_pdf(pymupdf.open(stream=data)), expected) == []

@@ -1,15 +1,16 @@
 """Render a PDF page, with its form fields and annotations, at a scale that suits its content."""
 
 import math
-from typing import Any
 
 import numpy as np
 import pymupdf
 
 from appliance.intake.pdf import damage
-from appliance.intake.pdf import text as pdf_text
+from appliance.intake.pdf.annotations import read_annotations
+from appliance.intake.pdf.contents import Contents, Picture, read_contents
 from appliance.intake.pdf.handles import opened
 from appliance.intake.pdf.scanned_jpeg import lone_jpeg
+from appliance.intake.pdf.text.placing import place_text, small_print_size
 from appliance.intake.raster.pixel_formats import grey_if_neutral
 from appliance.intake.scan import Scan
 from appliance.intake.source import Source
@@ -24,9 +25,6 @@ _ORDINARY_PIXELS = 16_000_000  # A4 at 400 dpi. Within this, a scan keeps its ow
 _MOST_PIXELS = 36_000_000  # A3 at 400 dpi, and a little more
 _LEAST_SIDE = 1000  # pixels along a drawn page, whose size in points may be arbitrary
 _SCAN_SHARE = 0.25  # images that cover less of the page are logos and do not set the scale
-_IMAGE_PAINT = ("fill-image", "fill-imgmask", "ignore-text")
-
-_Image = dict[str, Any]
 
 
 def count_pages(source: Source, password: str | None) -> int:
@@ -36,67 +34,59 @@ def count_pages(source: Source, password: str | None) -> int:
 
 def load_page(source: Source, index: int, password: str | None) -> Scan:
     with opened(source, password, index) as document:
-        return _load(source, document, index)
-
-
-def _load(source: Source, document: pymupdf.Document, index: int) -> Scan:
-    """Apart from the above, so that the page is freed under the lock."""
-    page = document[index]
-    scan, text = _draw(page)
-    damage.report(source, page, scan)
-    pdf_text.place(text, scan)
+        scan, contents = _load(source, document, index)
+    place_text(contents, scan)  # needs no PyMuPDF, and so no lock
     return scan
 
 
-def _draw(page: pymupdf.Page) -> tuple[Scan, pdf_text.PageText]:
-    images = page.get_image_info()
-    for image in images:
-        check_pixels(image["width"], image["height"])
+def _load(source: Source, document: pymupdf.Document, index: int) -> tuple[Scan, Contents]:
+    """Apart from the above, so that the page is freed under the lock."""
+    page = document[index]
     drawing = page.get_displaylist()
-    paint = page.get_bboxlog()
-    text = pdf_text.extract(page, drawing, paint)
-    only_images = all(kind in _IMAGE_PAINT for kind, _ in paint)
-    scale = _scale(page, images, text, only_images)
+    contents = read_contents(drawing)
+    for picture in contents.pictures:
+        check_pixels(picture.width, picture.height)
+    scale = _scale(page, contents)
     # A whole number of pixels each way, so that the page covers the grid exactly.
     size = max(1, round(page.rect.width * scale)), max(1, round(page.rect.height * scale))
-    pixels = lone_jpeg(page, images[0], size) if only_images and len(images) == 1 else None
+    pixels = None
+    if contents.only_pictures and len(contents.pictures) == 1:
+        pixels = lone_jpeg(page, contents.pictures[0], size)
     if pixels is None:
-        grey = only_images and all(image["colorspace"] == 1 for image in images)
-        pixels = _render(drawing, size, grey)
+        pixels = _render(drawing, size, contents.is_grey)
     scan = Scan(pixels, (pixels.shape[1], pixels.shape[0]), (page.rect.width, page.rect.height))
-    scan.form_values = _form_values(page)
-    return scan, text
+    damage.report(source, page, scan)
+    read_annotations(page, scan)
+    return scan, contents
 
 
-def _scale(
-    page: pymupdf.Page, images: list[_Image], text: pdf_text.PageText, only_images: bool
-) -> float:
+def _scale(page: pymupdf.Page, contents: Contents) -> float:
     area = page.rect.get_area()
     ordinary = math.sqrt(_ORDINARY_PIXELS / area)
-    scanned = _scan_scale(page, images)
+    scanned = _scan_scale(page, contents.pictures)
     if scanned > max(_FINEST_SCALE, ordinary):
         scanned /= math.ceil(scanned / max(_FINEST_SCALE, ordinary))  # whole steps stay sharp
     drawn = 0.0
-    if not (scanned and only_images):
+    if not (scanned and contents.only_pictures):
         drawn = max(min(_DRAWN_SCALE, ordinary), _LEAST_SIDE / max(page.rect[2:]))
-        if text.small_size:
-            drawn = max(drawn, min(_SMALL_PRINT_PIXELS / text.small_size, _FINEST_SCALE))
+        if small_size := small_print_size(contents):
+            drawn = max(drawn, min(_SMALL_PRINT_PIXELS / small_size, _FINEST_SCALE))
     return min(max(scanned, drawn), math.sqrt(_MOST_PIXELS / area))
 
 
-def _scan_scale(page: pymupdf.Page, images: list[_Image]) -> float:
+def _scan_scale(page: pymupdf.Page, images: list[Picture]) -> float:
     """The finest resolution that a good share of the page is stored at, or 0."""
     layers = []
     for image in images:
-        a, b, c, d, _, _ = image["transform"]
+        a, b, c, d, _, _ = image.transform
         if area := abs(a * d - b * c):
-            scale = max(image["width"] / math.hypot(a, b), image["height"] / math.hypot(c, d))
+            scale = max(image.width / math.hypot(a, b), image.height / math.hypot(c, d))
             layers.append((scale, area))
     covered = 0.0
     for scale, area in sorted(layers, reverse=True):
         covered += area
         if covered >= _SCAN_SHARE * page.rect.get_area():
-            masked = any(image["has-mask"] for image in images)
+            masked = any(image.masked for image in images)
             return float(scale * (_mask_gain(page) if masked else 1))
     return 0.0
 
@@ -122,14 +112,3 @@ def _render(drawing: pymupdf.DisplayList, size: tuple[int, int], grey: bool) -> 
     samples = np.frombuffer(pixmap.samples_mv, np.uint8).reshape(shape)
     pixels = grey_if_neutral(samples)
     return pixels.copy() if pixels is samples else pixels
-
-
-def _form_values(page: pymupdf.Page) -> dict[str, str]:
-    values: dict[str, str] = {}
-    for widget in page.widgets():
-        if widget.field_type in (pymupdf.PDF_WIDGET_TYPE_BUTTON, pymupdf.PDF_WIDGET_TYPE_SIGNATURE):
-            continue
-        # The buttons of a radio group share a name, and all but one are off.
-        if widget.field_name and values.get(widget.field_name, "Off") == "Off":
-            values[widget.field_name] = str(widget.field_value or "")
-    return values

@@ -2,12 +2,12 @@
 
 import io
 import re
-from typing import Any
 
 import numpy as np
 import pymupdf
 from PIL import Image
 
+from appliance.intake.pdf.contents import Picture
 from appliance.intake.raster.jpeg import sound_pixels
 from appliance.pixels import Pixels
 
@@ -16,17 +16,17 @@ _CHANGES_THE_LOOK = re.compile(rb"(?<![\w/])(W\*?|gs)(?!\w)")  # clipping, and t
 _SAME_PLACE = 0.3  # points
 
 
-def lone_jpeg(page: pymupdf.Page, image: dict[str, Any], size: tuple[int, int]) -> Pixels | None:
+def lone_jpeg(page: pymupdf.Page, image: Picture, size: tuple[int, int]) -> Pixels | None:
     """The page's only image, if drawing the page at `size` would give just its pixels."""
     listed = page.get_images(full=True)
     covering = (page.rect.width, 0, 0, page.rect.height, 0, 0)
     if (
         len(listed) != 1
         or page.rotation
-        or image["has-mask"]
-        or (image["width"], image["height"]) != size
-        or not np.allclose(image["transform"], covering, atol=_SAME_PLACE)
-        or not _PLAIN_COLOURS.match(image["cs-name"])
+        or image.masked
+        or (image.width, image.height) != size
+        or not np.allclose(image.transform, covering, atol=_SAME_PLACE)
+        or not _PLAIN_COLOURS.match(image.colour_space)
     ):
         return None
     document, (xref, *_, within_form) = page.parent, listed[0]

@@ -1,0 +1,71 @@
+"""What lies on a PDF page without being its text: form fields, sticky notes and attachments."""
+
+import pymupdf
+from pymupdf import mupdf
+
+from appliance.document import BBox, Block
+from appliance.geometry.boxes import rounded
+from appliance.intake.pdf import attachments
+from appliance.intake.pdf.text.overpaint import shows
+from appliance.intake.scan import Scan
+from appliance.pixels import to_grey
+
+_HIDDEN = (
+    pymupdf.PDF_ANNOT_IS_INVISIBLE | pymupdf.PDF_ANNOT_IS_HIDDEN | pymupdf.PDF_ANNOT_IS_NO_VIEW
+)
+_VALUELESS = (pymupdf.PDF_WIDGET_TYPE_BUTTON, pymupdf.PDF_WIDGET_TYPE_SIGNATURE)
+_TICKED = (pymupdf.PDF_WIDGET_TYPE_CHECKBOX, pymupdf.PDF_WIDGET_TYPE_RADIOBUTTON)
+# What these say is drawn on the page, or is no remark.
+_NO_COMMENTS = (pymupdf.PDF_ANNOT_FREE_TEXT, pymupdf.PDF_ANNOT_POPUP, pymupdf.PDF_ANNOT_REDACT)
+_BORDER = 1.5  # points of a field's edge that are not its value
+
+
+def read_annotations(page: pymupdf.Page, scan: Scan) -> None:
+    """Only those that a viewer shows."""
+    names = attachments.names(page.parent) if page.number == 0 else []
+    for annotation in page.annots():
+        box = _box(page, annotation.rect, scan)
+        if not _is_shown(page, annotation.xref, box):
+            scan.hides_text = True
+        elif annotation.type[0] == pymupdf.PDF_ANNOT_FILE_ATTACHMENT:
+            names.append(annotation.file_info.get("filename", ""))
+        elif annotation.type[0] not in _NO_COMMENTS and (
+            text := annotation.info["content"].strip()
+        ):
+            text = "\n".join(text.encode(errors="replace").decode().splitlines())
+            scan.comments.append(Block("comment", box, text, 1.0))
+    if names:
+        scan.notes.append(f"the PDF has attached files: {', '.join(names)}")
+    if page.first_widget:
+        _read_fields(page, scan)
+
+
+def _read_fields(page: pymupdf.Page, scan: Scan) -> None:
+    grey, values = to_grey(scan.pixels), scan.form_values
+    for widget in page.widgets():
+        if widget.field_type in _VALUELESS or not widget.field_name:
+            continue
+        value = str(widget.field_value or "")
+        inside = _box(page, widget.rect + (_BORDER, _BORDER, -_BORDER, -_BORDER), scan)  # noqa: RUF005
+        secret = widget.field_flags & pymupdf.PDF_TX_FIELD_IS_PASSWORD
+        seen = widget.field_type in _TICKED or not value.strip() or shows(grey, inside)
+        if secret or not (seen and _is_shown(page, widget.xref, _box(page, widget.rect, scan))):
+            scan.hides_text = True
+        elif values.get(widget.field_name, "Off") == "Off":  # a radio group's buttons share a name
+            values[widget.field_name] = value
+
+
+def _is_shown(page: pymupdf.Page, xref: int, box: BBox) -> bool:
+    pdf = mupdf.pdf_specifics(page.parent.this)
+    entry = mupdf.pdf_load_object(pdf, xref)
+    layer = mupdf.pdf_dict_gets(entry, "OC")
+    return not (
+        mupdf.pdf_to_int(mupdf.pdf_dict_gets(entry, "F")) & _HIDDEN
+        or mupdf.ll_pdf_is_ocg_hidden(pdf.m_internal, None, "View", layer.m_internal)
+        or box[0] >= box[2]
+        or box[1] >= box[3]
+    )
+
+
+def _box(page: pymupdf.Page, rect: pymupdf.Rect, scan: Scan) -> BBox:
+    return rounded((rect * page.rotation_matrix & page.rect) * (scan.size[0] / page.rect.width))

@@ -1,0 +1,1 @@
+"""The visible text of a born-digital page: glyphs, fragments of words, and then lines."""
