@@ -12,7 +12,7 @@ from appliance.errors import BadOptionsError
 from appliance.geometry.transform import move_parts
 from appliance.intake.scan import Scan
 from appliance.models.loader import Models
-from appliance.ocr.confidence import settle_doubts
+from appliance.ocr.confidence.rating import settle_doubts
 from appliance.options import Engine, Options
 from appliance.preprocess.page_image import PageImage
 from appliance.text.styles import apply_styles

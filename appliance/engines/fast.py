@@ -25,7 +25,8 @@ from appliance.marks.seals import find_seals
 from appliance.models.layout import Analyser
 from appliance.models.loader import Models
 from appliance.ocr import missed_text
-from appliance.ocr.lost_points import restore_points
+from appliance.ocr.mending.lost_points import restore_points
+from appliance.ocr.mending.overlaps import drop_doubled_characters
 from appliance.ocr.pdf_text.lines import read_pdf_text
 from appliance.ocr.type_style import attach_leading_marks, mend_small_capitals
 from appliance.ocr.vertical_text import join_vertical_text, read_page_lines
@@ -96,7 +97,7 @@ def read_blocks(
     if not known:
         lines = join_vertical_text(reader, image, lines)
         lines = missed_text.drop_false_detections(lines)
-        lines = restore_points(lines)
+        lines = restore_points(drop_doubled_characters(lines))
     analyse = analyse or models.layout.begin(image.ink.grey, image.frame.size)
     codes, seals = finding_codes.result(), finding_seals.result()
     lines = drop_lines_in_codes(lines, codes)

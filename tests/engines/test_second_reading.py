@@ -17,7 +17,7 @@ from appliance.models.formula.html_table import parse_html_table
 from appliance.models.generation.vocabulary import DecodedText
 from appliance.models.loader import Models
 from appliance.models.unified.doctags import TaggedText
-from appliance.ocr.confidence import settle_doubts
+from appliance.ocr.confidence.rating import settle_doubts
 from appliance.options import Options
 from appliance.preprocess.page_image import PageImage
 from appliance.preprocess.text_detection import detect_text

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from appliance.document import Block, Line, Word
 from appliance.engines.quality import judge
-from appliance.ocr.confidence import settle_doubts
+from appliance.ocr.confidence.rating import settle_doubts
 from appliance.preprocess.page_image import PageImage
 from appliance.text.doubt import Doubt, raise_doubt, words_in
 from tests.support.read_words import read_word

@@ -9,8 +9,8 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from appliance.ocr.confidence import WEIGHTS, rate_words
-from appliance.ocr.word_features import describe_words
+from appliance.ocr.confidence.features import describe_words
+from appliance.ocr.confidence.rating import WEIGHTS, rate_words
 from appliance.scoring import Logistic, load_weights
 from export.training.errors import LabelError
 from export.training.scorers import flags

@@ -12,7 +12,7 @@ from appliance.document import BBox
 from appliance.geometry.boxes import boxes_of, rounded
 from appliance.geometry.frame import map_boxes
 from appliance.intake.files import load_page
-from appliance.ocr.lost_points import restore_points
+from appliance.ocr.mending.lost_points import restore_points
 from appliance.ocr.vertical_text import read_page_lines
 from appliance.pixels import Pixels
 from appliance.preprocess.page_image import PageImage

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 from typer.testing import CliRunner
 
-from appliance.ocr.confidence import rate_words
+from appliance.ocr.confidence.rating import rate_words
 from appliance.scoring import SITE_WEIGHTS_VARIABLE, Logistic
 from appliance.text.doubt import words_in
 from export.training.errors import LabelError

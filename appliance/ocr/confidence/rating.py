@@ -6,8 +6,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from appliance.document import Block, Word
-from appliance.ocr.lost_points import find_lost_points
-from appliance.ocr.word_features import MEASURED, Column, describe_words
+from appliance.ocr.confidence.features import MEASURED, Column, describe_words
+from appliance.ocr.mending.lost_points import find_lost_points
 from appliance.scoring import Logistic, load_weights, probability_of
 from appliance.text.doubt import ReadWord, doubts_of, map_words, plain_word, words_in
 from appliance.text.numbers import has_digit
@@ -15,7 +15,7 @@ from appliance.text.numbers import has_digit
 WEIGHTS = "words"
 # A number less likely than this to be right is marked for a person to check. On till receipts
 # that marks one right number in 25.
-DOUBTFUL_NUMBER = 0.8
+DOUBTFUL_NUMBER = 0.82
 # The most for a word with a doubt that is too rare to be fitted, such as a seal over it.
 UNMEASURED = 0.75
 # A character that was given up leaves its word at this or less, whatever the other evidence.

@@ -1,0 +1,1 @@
+"""How likely each word is to be right."""

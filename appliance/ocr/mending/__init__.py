@@ -1,0 +1,1 @@
+"""Slips of the reading that the neighbouring lines put right."""
