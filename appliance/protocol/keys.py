@@ -122,9 +122,14 @@ class Keyring:
         named = [client for client in self.clients() if client.name == name]
         if not named:
             raise ConfigurationError(f"no client named {name!r}: see `pagebox keys list`")
-        for client in named:
-            self._path(client.public).unlink()
-        sync(self.folder / "clients")  # a power cut must not bring the key back
+        try:
+            for client in named:
+                self._path(client.public).unlink()
+            sync(self.folder / "clients")  # a power cut must not bring the key back
+        except PermissionError:
+            raise  # the command then asks for sudo
+        except OSError as error:
+            raise ConfigurationError(f"cannot revoke {name!r}: {error.strerror}") from error
 
     def admits(self, public: str) -> bool:
         """Asked at every handshake, request and event, so that changes need no restart."""

@@ -1,5 +1,7 @@
 """A released box is killed at work, and today's daemon takes over its state folder."""
 
+import contextlib
+import shutil
 from types import SimpleNamespace
 
 import msgspec
@@ -7,16 +9,29 @@ import pytest
 
 from appliance.client import Box, Client, Document
 from appliance.protocol.messages import Approve, ListHeld, View
-from appliance.service.errors import AccessDeniedError, JobCancelledError, UnknownJobError
+from appliance.service.errors import (
+    AccessDeniedError,
+    DiskFullError,
+    JobCancelledError,
+    UnknownJobError,
+)
 from tests.support.daemon_process import DaemonProcess
 from tests.support.daemons import texts
+from tests.support.fault_sweep import open_spool
+from tests.support.faulty_disk import FaultyDisk, read_tree, write_tree
 from tests.support.subsets import losses
 
 
 @pytest.fixture(scope="module")
-def box(released, tmp_path_factory):
+def interrupted(released, tmp_path_factory):
+    """The folder, what the program says of it, and a copy of the state as the kill left it."""
     folder = tmp_path_factory.mktemp("box")
-    left = released.run("interrupted_box", folder)
+    return folder, released.run("interrupted_box", folder), read_tree(folder / "state")
+
+
+@pytest.fixture(scope="module")
+def box(interrupted):
+    folder, left, _ = interrupted
     (folder / "restarted").touch()
     with DaemonProcess(folder, left["settings"]) as daemon:
         clients = {
@@ -83,6 +98,45 @@ def test_the_review_queue_keeps_its_corrections_and_its_waiting_page(box):
     box.clerk.request(Approve(1, ticket))
     final = box.kiosk.corrections(job["id"]).apply(sent)
     assert (final.flagged_pages, final.fields["title"].value) == ([], "100")
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("spool.sqlite-wal", lambda log: log[:100] + bytes([log[100] ^ 1]) + log[101:]),
+        ("spool.sqlite-wal", lambda log: log[: len(log) // 2]),
+        ("spool.sqlite", lambda index: b""),
+        ("spool.sqlite", lambda index: bytes(len(index))),
+    ],
+)
+def test_what_a_damaged_index_cannot_explain_is_set_aside(interrupted, tmp_path, name, damage):
+    tree = interrupted[2]
+    spool = open_spool(write_tree(tmp_path, tree | {name: damage(tree[name])}))
+    stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    aside, converted = spool.disk.list_set_aside(), {job.name for job in spool.jobs.values()}
+    assert len(spool.jobs) == 5 or aside
+    for file, content in tree["spool"].items():
+        assert content in stored or file in converted
+
+
+def test_a_migration_that_fails_anywhere_is_run_again(interrupted, tmp_path):
+    def migrate(failing):
+        disk = FaultyDisk(state := write_tree(tmp_path / "state", interrupted[2]), failing)
+        with contextlib.suppress(DiskFullError), disk.watching():
+            open_spool(state)
+        spool = open_spool(state)
+        assert not spool.disk.list_set_aside()
+        found = {
+            key: (job.options, job.sheets, job.stored_seqs, job.last_seq)
+            for key, job in spool.jobs.items()
+        }
+        shutil.rmtree(state)
+        return found, disk.calls
+
+    sound, calls = migrate(range(0))
+    assert len(sound) == 5
+    for call in range(0, calls, 5):
+        assert migrate(range(call, calls * 2))[0] == sound
 
 
 def test_keys_keep_their_roles_and_a_revoked_one_stays_out(box, current):

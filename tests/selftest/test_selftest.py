@@ -25,6 +25,7 @@ def test_the_selftest_passes_and_blames_the_scanner_for_a_bad_scan(
     pixels = np.frombuffer(printed.samples, np.uint8).reshape(printed.h, printed.w).copy()
     pixels[:, printed.w // 2] = 0
     Image.fromarray(pixels).save(scan)
+    before = real_daemon.client.status()
     result = pagebox(
         "selftest",
         "--connect",
@@ -46,6 +47,9 @@ def test_the_selftest_passes_and_blames_the_scanner_for_a_bad_scan(
         "FAIL",
         "WARN",
     ]
+    after = real_daemon.client.status()
+    assert after.totals.flagged_pages > before.totals.flagged_pages
+    assert after.review == before.review
     assert "in the scanner" in checks["scan text"]["advice"]
     longest = max(Bundle.open(bundle_folder).manifest.samples["text"].text.split("\n"), key=len)
     assert json.loads(support.read_text())["selftest"] == report

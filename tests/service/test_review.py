@@ -111,6 +111,12 @@ def test_nothing_is_kept_when_the_queue_is_off_or_the_job_is_cancelled(daemon, s
     assert b"private" not in kept_bytes(daemon) + kept_bytes(reviewing)
 
 
+def test_a_job_may_ask_that_none_of_its_pages_is_held(start_daemon):
+    client = start_daemon(review=ON).client
+    assert client.parse(document("flag"), hold=False).flagged_pages == [0]
+    assert client.status().review == ReviewCounts(waiting=0, expired_unseen=0)
+
+
 def test_only_a_reviewer_sees_the_pages_of_another_client(start_daemon, tmp_path):
     keyring, names = Keyring(tmp_path / "keys"), ("sender", "other", "reviewer")
     for name in names:

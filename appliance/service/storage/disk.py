@@ -64,7 +64,7 @@ class Disk:
         self.discard(erased)
 
     def discard(self, *paths: Path) -> None:
-        """Remove what nothing refers to, now or at `discard_leftovers`. Never reuse its name."""
+        """Remove what nothing refers to, now or at `discard_leftovers`."""
         for path in paths:
             self._leftovers.add(path)
             with self.tolerating_faults():
@@ -76,6 +76,15 @@ class Disk:
 
     def discard_leftovers(self) -> None:
         self.discard(*self._leftovers)
+
+    def clear_name(self, path: Path) -> None:
+        """Make a name fit to be used again, or raise."""
+        if path in self._leftovers:
+            with self.reporting_faults(), contextlib.suppress(FileNotFoundError):
+                shutil.rmtree(path)
+            self._leftovers.remove(path)
+        elif path.exists():
+            self.set_aside(path, "is not known to this daemon")
 
     def set_aside(self, path: Path, why: str) -> None:
         """Move what is damaged or unexplained to where only a person deletes it."""

@@ -75,6 +75,12 @@ def _convert_job(
     job, old = _job_from_row(database, row, clock), folder.with_name(OLD_FOLDER)
     password = old / f"{job.name}.password"
     old_files = {job.name, password.name, *(sheet.name for sheet in job.sheets)}
+    query = "SELECT coalesce(max(offset + length), 0) FROM events WHERE job = ?"
+    if (
+        not job.ended
+        and (old / job.name).stat().st_size > database.execute(query, (job.key,)).fetchone()[0]
+    ):
+        old_files.remove(job.name)  # it has results that the index has lost
     if (folder / job.key).exists():
         return old_files if read_job(folder / job.key).name == job.name else set()
     if password.exists() and not job.ended:

@@ -73,19 +73,14 @@ class Spool:
         try:
             with self.disk.reporting_faults():
                 self._forget_expired(job.key)
-                if final.exists():
-                    self.disk.set_aside(final, "is not a job that this daemon knows")
+                self.disk.clear_name(final)
                 draft.mkdir()
                 job_folder.write_job(draft, job, {})
                 for sheet in job.sheets:
                     (self.folder / sheet.name).rename(draft / sheet.name)
                 sync(*draft.iterdir(), draft)
-                draft.rename(final)
-                try:
-                    sync(self.folder)
-                except OSError:
-                    final.rename(draft)
-                    raise
+                draft = draft.rename(final)
+                sync(self.folder)
         except DiskFullError:
             self.disk.discard(draft)
             raise
