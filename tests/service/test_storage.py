@@ -121,6 +121,18 @@ def test_damage_to_any_file_is_noticed_and_costs_no_other_job(tmp_path, damage):
         assert aside == [CALLER.key(hit)] or b"damaged_result" in found[hit][0]
 
 
+def test_an_open_stack_does_not_lose_its_last_sheet_in_silence(tmp_path):
+    async def feed():
+        async with started(tmp_path) as box:
+            await box.send("stack", None)
+            await box.append("stack", 0, "one")
+            await box.expect("stack", "one")
+
+    asyncio.run(feed())
+    next(tmp_path.glob("spool-*/*/0.sheet")).unlink()
+    assert open_spool(tmp_path).disk.list_set_aside() == [CALLER.key("stack")]
+
+
 def test_a_newer_spool_is_refused_by_name(tmp_path):
     (tmp_path / "spool-3").mkdir()
     with pytest.raises(ConfigurationError, match="newer release"):

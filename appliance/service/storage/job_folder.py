@@ -110,7 +110,7 @@ def read_job(folder: Path) -> Job:
         msgspec.json.decode(read_verified(folder / sheet_file(number)), type=StackSheet)
         for number in range(count)
     ]
-    if job.key != folder.name:
+    if job.key != folder.name or page_file(job.pages + 1) in names:  # a sheet has gone missing
         raise DamagedResultError()
     if ending:
         job.cancelled = ending[1] == "cancelled"

@@ -55,8 +55,9 @@ class Spool:
             migrate_spool(self.folder, self._expired_folder, disk, clock)
             for path in list(self.folder.iterdir()):
                 self._restore(path)
-            for mark in self._expired_folder.glob("*.[0-9]*"):
-                self._expired[mark.stem] = mark
+            for mark in self._expired_folder.glob("*"):
+                if mark.suffix[1:].isdecimal():
+                    self._expired[mark.stem] = mark
 
     def find(self, key: str) -> Job:
         if job := self.jobs.get(key):
