@@ -27,9 +27,10 @@ demo: $(VENV)/.export
 	$(BIN)/python export/build.py --target ov
 	mkdir -p build/demo
 	$(BIN)/python -m export.synthetic build/demo/invoice.png
-	$(BIN)/pagebox serve --state build/demo/state --bind $(DEMO_SOCKET) & daemon=$$!; \
+	@$(BIN)/pagebox serve --state build/demo/state --bind $(DEMO_SOCKET) 2>build/demo/log & daemon=$$!; \
 	trap 'kill $$daemon; wait' EXIT; \
-	$(BIN)/pagebox send build/demo/invoice.png --connect $(DEMO_SOCKET) --fields invoice
+	$(BIN)/python examples/read_invoice.py build/demo/invoice.png $(DEMO_SOCKET) \
+		|| { cat build/demo/log; exit 1; }
 
 # What needs no model: neither the test bundle, nor those that the exporter's tests build.
 check: lint

@@ -69,8 +69,5 @@ def test_the_base_install_is_the_client_alone(wheel, tmp_path):
 def test_the_demo_in_a_fresh_clone(tmp_path):
     run("git", "clone", "--quiet", ROOT, ".", folder=tmp_path)
     printed = run("make", "--silent", "demo", folder=tmp_path)
-    document = json.loads(
-        printed[printed.index('{"') if '{"' in printed else printed.index("{\n") :]
-    )
-    assert [page["status"] for page in document["pages"]] == ["ok"]
-    assert any(block["type"] == "table" for block in document["pages"][0]["blocks"])
+    assert "invoice.png: invoice, " in printed
+    assert Path(printed.split()[-1]).read_text().startswith("<!DOCTYPE html>")

@@ -34,17 +34,8 @@ PATHS = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md
 PAGES = {path.stem: path.read_text() for path in PATHS}
 SCRIPTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
 NOT_OURS = {
-    "cd",
-    "hf",
-    "echo",
-    "export",
-    "journalctl",
-    "mkdir",
-    "node",
-    "pip",
-    "pytest",
-    "ray",
-    "source",
+    *("cd", "curl", "echo", "export", "hf", "install", "journalctl", "mkdir", "node", "pip"),
+    *("pytest", "ray", "scanimage", "source", "systemctl", "usermod"),
 }
 BLOCK = re.compile(r"^(<!-- not run.*?-->\n+)?```(\w*)\n(.*?)^```", re.M | re.S)
 SOURCE_PATH = re.compile(
@@ -69,7 +60,7 @@ def commands(page, to_run=False):
 
 def words_of(line):
     """Without `sudo`, variables, the brackets round optional flags, and a closing `&`."""
-    bare = re.sub(r"^(sudo (-u \w+ )?|[A-Z_]+=\S* )+|\[(?=-)|\](?=\s|$)| &$", "", line.strip())
+    bare = re.sub(r"^(sudo (-u \w+ )?|[A-Z_]+=\S* )+|\[(?=-)|\](?=\s|$)| &( |$)", " ", line.strip())
     return shlex.split(bare, comments=True)
 
 

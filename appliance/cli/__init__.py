@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from appliance.cli import box, deployment, keys, reading, templates
+from appliance.cli import box, bridges, deployment, keys, reading, templates
 from backends.errors import PageboxError
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ app = typer.Typer(
 for command in (
     reading.parse,
     reading.send,
+    bridges.watch,
+    bridges.gateway,
     box.serve,
     box.status,
     box.selftest,
@@ -27,6 +29,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(keys.app, name="keys")
+app.add_typer(bridges.tokens_app, name="tokens")
 app.add_typer(templates.app, name="templates")
 
 

@@ -26,7 +26,7 @@ USE_EVERYTHING = """
 [ "$(id -u)" != 0 ]
 pagebox keys create kiosk
 pagebox serve --bind tcp://127.0.0.1:7243 --bind tcp://0.0.0.0:7244 & daemon=$!
-for format in json md md-cited txt csv hocr pdf html; do
+for format in json md md-cited txt csv hocr chunks pdf html; do
     pagebox send scans --out sent --format $format --fields receipt --locale en_GB
 done
 pagebox parse sent/receipt.png.pdf --format md
@@ -35,10 +35,17 @@ pagebox templates add claim blank.png
 pagebox send filled.png --connect tcp://127.0.0.1:7244 --key kiosk.key | grep '"template":"claim"'
 pagebox review --no-browser --port 7245 > address & site=$!
 python -c "$KIOSK"
+mkdir inbox && cp slip.png inbox
+pagebox watch inbox --out watched & watcher=$!
+pagebox gateway --listen 127.0.0.1:7246 & gateway=$!
+curl --fail --retry 60 --retry-delay 1 --retry-connrefused -F file=@slip.png \\
+    'http://127.0.0.1:7246/v1/parse?format=html' | grep 4711
+until [ -e inbox/done/slip.png ]; do sleep 0.2; done
+grep 4711 watched/slip.png.json
 pagebox status --prometheus
 pagebox selftest --sheet sheet.pdf
 pagebox selftest --via daemon --scan sheet.pdf --support support.json
-kill $site $daemon
+kill $site $watcher $gateway $daemon
 wait $daemon
 
 XDG_CACHE_HOME="$HOME/.cache" HOME="$PWD" ray start --head --disable-usage-stats \\
@@ -117,7 +124,7 @@ def test_everything_works_and_nothing_reaches_out(bundle_folder, tmp_path):
     )
     assert result.returncode == 0, log.read_text()
     reached = re.findall(r'sin6?_port=htons\((\d+)\)[^"]*"([^"]+)"', trace.read_text())
-    assert {"7243", "7244", "7245", "6379"} <= {port for port, _ in reached}
+    assert {"7243", "7244", "7245", "7246", "6379"} <= {port for port, _ in reached}
     assert {address.removeprefix("::ffff:") for _, address in reached} <= {"127.0.0.1", "::1"}
     assert "53" not in dict(reached)
     made = {str(path.relative_to(home)) for path in home.glob("*/*")}

@@ -1,0 +1,1 @@
+"""`pagebox watch`: reads what scanners write into a folder, each file once."""

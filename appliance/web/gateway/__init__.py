@@ -1,0 +1,1 @@
+"""`pagebox gateway`: the daemon over HTTP. It keeps nothing; the box holds every job."""
