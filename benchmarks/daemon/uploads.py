@@ -31,7 +31,8 @@ class BlankPages(StandIn):
 
 
 def send_whole(endpoint: str, content: bytes) -> None:
-    with zmq.Context.instance().socket(zmq.REQ) as socket:
+    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REQ)
+    with socket:
         socket.connect(endpoint)
         socket.send_multipart([msgspec.json.encode(Parse(1, new_job_id())), content], copy=False)
         assert msgspec.json.decode(socket.recv())["event"] == "done"
