@@ -35,7 +35,9 @@ def load_page(path: Path, index: int, password: str | None) -> Scan:
             case "PNM":
                 return pnm.load_page(source, index)
             case _:
-                return decoding.load_page(source)
+                scan = decoding.load_page(source)
+                scan.stored_bytes = path.stat().st_size
+                return scan
 
 
 def attached_files(

@@ -38,6 +38,8 @@ class Scan:
     size: tuple[int, int]  # width and height of the client's grid, which `pixels` covers exactly
     size_points: tuple[float, float] | None = None
     dpi: float = 0.0  # what a raster file claims for `pixels`, often falsely; 0 if nothing
+    stored: Pixels | None = None  # the pixels as the file has them, if they are not square
+    stored_bytes: int = 0  # what the page takes in a raster file
     notes: list[str] = field(default_factory=list)
     review: list[Reason] = field(default_factory=list)
     # The visible text of a born-digital page, placed on `pixels`. Not yet checked against them.
@@ -47,7 +49,7 @@ class Scan:
     specimens: list[Specimen] = field(default_factory=list)
     watermarks: list[Watermark] = field(default_factory=list)
     picture_boxes: list[BBox] = field(default_factory=list)  # of the images beside that text
-    hides_text: bool = False  # the PDF page holds text that cannot be seen
+    hides_text: bool = False  # the PDF page paints text that cannot be seen
     comments: list[Block] = field(default_factory=list)  # a PDF's sticky notes
     form_values: dict[str, str] = field(default_factory=dict)
 

@@ -1,4 +1,4 @@
-"""A Document in the formats people use. Only `pdf` and `html` need more than the client install."""
+"""A Document in the formats people use. Only PDF and HTML need more than the client install."""
 
 from collections.abc import Iterable
 from importlib.util import find_spec
@@ -11,10 +11,10 @@ from appliance.document import Document
 from appliance.errors import BadOptionsError
 from appliance.render import chunks, csv_tables, hocr, markdown, plain_text
 
-Format = Literal["json", "md", "md-cited", "txt", "csv", "hocr", "chunks", "pdf", "html"]
+Format = Literal["json", "md", "md-cited", "txt", "csv", "hocr", "chunks", "pdf", "pdfa", "html"]
 FORMATS: tuple[Format, ...] = get_args(Format)
-PICTURED = ("pdf", "html")  # these show the pages, so they need the file that was read
-_SUFFIXES = {"md-cited": "md", "chunks": "jsonl"}
+PICTURED = ("pdf", "pdfa", "html")  # these show the pages, so they need the file that was read
+_SUFFIXES = {"md-cited": "md", "chunks": "jsonl", "pdfa": "pdf"}
 
 
 def suffix(format: Format) -> str:
@@ -38,7 +38,7 @@ def write(
     password: str | None = None,
     running_heads: bool = True,
 ) -> None:
-    """`source` is the file that was parsed, from which `pdf` and `html` take the pictures."""
+    """`source` is the file that was parsed, from which PDF and HTML take the pictures."""
     match format:
         case "json":
             out.write(msgspec.json.encode(document) + b"\n")
@@ -56,10 +56,10 @@ def write(
             from appliance.render import html_view
 
             _write_text(out, html_view.render(document, source, password))
-        case "pdf":
-            from appliance.render import searchable_pdf
+        case "pdf" | "pdfa":
+            from appliance.render.pdf import searchable
 
-            out.write(searchable_pdf.render(document, source, password))
+            out.write(searchable.render(document, source, password, archival=format == "pdfa"))
 
 
 # Control characters would drive a terminal or break an XML parser.

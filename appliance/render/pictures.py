@@ -22,7 +22,7 @@ def picture_of(page: Page, source: Path, password: str | None) -> Scan | None:
         raise
 
 
-def jpeg(pixels: Pixels, quality: int) -> bytes:
+def jpeg(pixels: Pixels, quality: int, optimize: bool = False) -> bytes:
     data = io.BytesIO()
-    Image.fromarray(pixels).save(data, "JPEG", quality=quality)
+    Image.fromarray(pixels).save(data, "JPEG", quality=quality, optimize=optimize)
     return data.getvalue()

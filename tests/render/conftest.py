@@ -95,6 +95,6 @@ def rendered(source):
     def render(document, format, source=source, password=None):
         out = io.BytesIO()
         write(document, format, out, source, password)
-        return out.getvalue() if format == "pdf" else out.getvalue().decode("utf-8-sig")
+        return out.getvalue() if format.startswith("pdf") else out.getvalue().decode("utf-8-sig")
 
     return render

@@ -23,17 +23,13 @@ _BORDER = 1.5  # points of a field's edge that are not its value
 def read_annotations(page: pymupdf.Page, scan: Scan) -> None:
     """Only those that a viewer shows."""
     names = attachments.names(page.parent) if page.number == 0 else []
-    for annotation in page.annots():
-        box = _box(page, annotation.rect, scan)
-        if not _is_shown(page, annotation.xref, box):
-            scan.hides_text = True
-        elif annotation.type[0] == pymupdf.PDF_ANNOT_FILE_ATTACHMENT:
+    for annotation in (one for one in page.annots() if is_shown(page, one)):
+        kind, text = annotation.type[0], annotation.info["content"].strip()
+        if kind == pymupdf.PDF_ANNOT_FILE_ATTACHMENT:
             names.append(annotation.file_info.get("filename", ""))
-        elif annotation.type[0] not in _NO_COMMENTS and (
-            text := annotation.info["content"].strip()
-        ):
+        elif text and kind not in _NO_COMMENTS:
             text = "\n".join(text.encode(errors="replace").decode().splitlines())
-            scan.comments.append(Block("comment", box, text, 1.0))
+            scan.comments.append(Block("comment", _box(page, annotation.rect, scan), text, 1.0))
     if names:
         scan.notes.append(f"the PDF has attached files: {', '.join(names)}")
     if page.first_widget:
@@ -49,21 +45,20 @@ def _read_fields(page: pymupdf.Page, scan: Scan) -> None:
         inside = _box(page, widget.rect + (_BORDER, _BORDER, -_BORDER, -_BORDER), scan)  # noqa: RUF005
         secret = widget.field_flags & pymupdf.PDF_TX_FIELD_IS_PASSWORD
         seen = widget.field_type in _TICKED or not value.strip() or shows(grey, inside)
-        if secret or not (seen and _is_shown(page, widget.xref, _box(page, widget.rect, scan))):
-            scan.hides_text = True
-        elif values.get(widget.field_name, "Off") == "Off":  # a radio group's buttons share a name
+        # The buttons of a radio group share a name, and all but one are off.
+        unset = values.get(widget.field_name, "Off") == "Off"
+        if unset and seen and not secret and is_shown(page, widget):
             values[widget.field_name] = value
 
 
-def _is_shown(page: pymupdf.Page, xref: int, box: BBox) -> bool:
+def is_shown(page: pymupdf.Page, annotation: pymupdf.Annot | pymupdf.Widget) -> bool:
     pdf = mupdf.pdf_specifics(page.parent.this)
-    entry = mupdf.pdf_load_object(pdf, xref)
+    entry = mupdf.pdf_load_object(pdf, annotation.xref)
     layer = mupdf.pdf_dict_gets(entry, "OC")
     return not (
         mupdf.pdf_to_int(mupdf.pdf_dict_gets(entry, "F")) & _HIDDEN
         or mupdf.ll_pdf_is_ocg_hidden(pdf.m_internal, None, "View", layer.m_internal)
-        or box[0] >= box[2]
-        or box[1] >= box[3]
+        or (annotation.rect * page.rotation_matrix & page.rect).is_empty
     )
 
 

@@ -94,6 +94,8 @@ def decode(image: ImageFile.ImageFile) -> Scan:
 
 def scan_of(pixels: Pixels, whole: bool, dpi: tuple[float, float] = (0, 0)) -> Scan:
     scan = Scan(with_square_pixels(pixels, dpi), (pixels.shape[1], pixels.shape[0]), dpi=max(dpi))
+    if scan.pixels is not pixels:
+        scan.stored = pixels
     if not whole:
         scan.mark_incomplete(CUT_SHORT)
     repairs.erase_padding(scan)

@@ -117,6 +117,9 @@ def _decode(content: Content, tags: ImageFileDirectory_v2) -> Scan:
         # Of deep colour Pillow keeps the high byte, which is nearly empty if 12 bits are in use.
         if not deep and 16 in tags.get(Tag.BitsPerSample, ()):
             scan.pixels <<= 8 - int(scan.pixels.max()).bit_length()
+    if deep or 16 in tags.get(Tag.BitsPerSample, ()):
+        scan.stored = None  # it lacks those corrections
+    scan.stored_bytes = sum(tags.get(Tag.StripByteCounts) or tags.get(Tag.TileByteCounts, ()))
     # libtiff only warns of damaged JPEG data, and Pillow does not pass the warning on.
     if any(map(is_garbled, _jpeg_streams(content, tags))):
         scan.mark_incomplete(decoding.GARBLED)

@@ -46,7 +46,6 @@ def small_print_size(contents: Contents) -> float:
 
 def place_text(contents: Contents, scan: Scan) -> None:
     """Fill in the scan's own text."""
-    scan.hides_text |= contents.has_unpainted_text or contents.has_unreadable_text
     if not (contents.text.strip() and scan.size_points):
         return
     grey, scale = to_grey(scan.pixels), max(scan.size) / max(scan.size_points)

@@ -1,5 +1,6 @@
 """Invisible text that lies over a page's picture, so that it can be searched and selected."""
 
+import re
 import struct
 
 import numpy as np
@@ -35,10 +36,10 @@ class TextLayer:
         to_viewer = pymupdf.Matrix(rect.width / page.width, rect.height / page.height)
         to_pdf = to_viewer * sheet.derotation_matrix * _from_unrotated(sheet)
         axes = _text_axes(page)
-        text = "\n".join(self._line(line, axes) for line in lines)
-        stream = f"q {_numbers(*to_pdf)} cm BT 3 Tr /{_FONT_NAME} 1 Tf\n{text}\nET Q"
+        start = f"q {_numbers(*to_pdf)} cm BT 3 Tr /{_FONT_NAME} 1 Tf".encode()
+        stream = b"\n".join([start, *(self._line(line, axes) for line in lines), b"ET Q"])
         sheet.wrap_contents()
-        contents = [*sheet.get_contents(), self._stream(stream.encode())]
+        contents = [*sheet.get_contents(), self._stream(stream)]
         self._pdf.xref_set_key(sheet.xref, "Contents", f"[{' '.join(map(_ref, contents))}]")
         self._offer_font(sheet.xref)
 
@@ -57,7 +58,7 @@ class TextLayer:
             /FontFile2 {_ref(self._stream(program, f"/Length1 {len(program)}"))}>>>>]>>""",
         )
 
-    def _line(self, line: Line, axes: Floats) -> str:
+    def _line(self, line: Line, axes: Floats) -> bytes:
         along, down = axes
         words = list(spaced_words(line))
         boxes = np.array([line.bbox, *(word.bbox for word, _ in words)], float)
@@ -68,16 +69,26 @@ class TextLayer:
             centres = middle + along * ((centres - middle) @ along)[:, None]
             heights = np.full_like(heights, height)
         origins = centres - along * widths / 2 + down * heights * (0.5 - _DESCENT)
-        stretches = widths / [[_ADVANCE * max(1, len(word.text))] for word, _ in words]
-        matrices = np.hstack([along * stretches, -down * heights, origins]).tolist()
-        return "\n".join(
-            f"{_numbers(*matrix)} Tm <{''.join(map(self._code, word.text + space))}> Tj"
-            for matrix, (word, space) in zip(matrices, words, strict=True)
+        stretches = 100 * widths[:, 0] / [_ADVANCE * max(1, len(word.text)) for word, _ in words]
+        shown = [b"(%b)Tj" % self._spell(word.text + space) for word, space in words]
+        if len(words) > 1 and height > length:
+            places = np.hstack([along * stretches[:, None] / 100, -down * heights, origins])
+            moves = [f"100 Tz {_numbers(*place, digits=2)} Tm" for place in places.tolist()]
+        else:  # whole numbers along one baseline take half the room
+            steps = np.diff(((origins - origins[0]) @ along).round())
+            start = _numbers(*along, digits=4), _numbers(*-down * height, *origins[0], digits=1)
+            moves = [f"{' '.join(start)} Tm", *(f"{step:.0f} 0 Td" for step in steps)]
+            moves = [f"{move} {x:.0f} Tz" for move, x in zip(moves, stretches, strict=True)]
+        return b"".join(
+            move.encode() + text + b" " for move, text in zip(moves, shown, strict=True)
         )
 
-    def _code(self, char: str) -> str:
-        number = self._codes.setdefault(" " if char.isspace() else char, len(self._codes) + 1)
-        return f"{number:04x}"
+    def _spell(self, text: str) -> bytes:
+        """Two bytes for each character, as they stand in a PDF's string."""
+        spaced = (" " if char.isspace() else char for char in text)
+        codes = [self._codes.setdefault(char, len(self._codes) + 1) for char in spaced]
+        data = struct.pack(f">{len(codes)}H", *codes)
+        return re.sub(rb"[()\\]", rb"\\\g<0>", data).replace(b"\r", b"\\r")
 
     def _unicode_map(self) -> bytes:
         pairs = [f"<{n:04x}> <{char.encode('utf-16-be').hex()}>" for char, n in self._codes.items()]
@@ -138,8 +149,8 @@ def _sizes(boxes: Floats, axes: Floats) -> Floats:
     return np.asarray(sides @ [[d, -b], [-c, a]] / determinant).clip(min=1)
 
 
-def _numbers(*values: float) -> str:
-    return " ".join(f"{value:.5f}".rstrip("0") for value in values)
+def _numbers(*values: float, digits: int = 5) -> str:
+    return " ".join(f"{value:.{digits}f}".rstrip("0").rstrip(".") for value in values)
 
 
 def _ref(xref: int) -> str:
