@@ -140,6 +140,14 @@ class EmbeddedInvoice(msgspec.Struct):
     line_items: list[dict[str, str]]
 
 
+class Piece(msgspec.Struct):
+    """One of several papers on a scan. It was straightened and read by itself."""
+
+    bbox: BBox
+    blocks: tuple[int, int]  # the position of its first block, and one past its last
+    transform: list[list[float]]  # as for a page
+
+
 class Page(msgspec.Struct):
     """One page. Every `bbox` is in pixels of the page as the client sent it."""
 
@@ -165,6 +173,7 @@ class Page(msgspec.Struct):
     doubts: list[Reason] = []  # with fields: what would hold the page if its text were wanted
     expected_errors: float | None = None  # how many of its words are likely to be misread
     embedded_invoice: EmbeddedInvoice | None = None  # with fields, on a PDF's first page
+    pieces: list[Piece] = []  # with fields or `split`, where several papers share the page
 
     def mark_held(self) -> None:
         """A page that is held for a field's sake gives a reason that every client knows."""
@@ -203,6 +212,26 @@ class VerdictReason(msgspec.Struct, omit_defaults=True):
     message: str
     page: int
     field: str | None = None
+    document: int | None = None  # with `split`: its position in `documents`
+
+
+class Extent(msgspec.Struct, kw_only=True):
+    """Where one document lies in a stack."""
+
+    pages: list[int]
+    kind: str | None = None
+    bbox: BBox | None = None  # that of its piece, where several documents share its one page
+
+
+class Subdocument(Extent, kw_only=True):
+    """One document of a stack, with the findings that a file of its own would have."""
+
+    confidence: float = 1.0  # that it starts and ends on these pages
+    verdict: Verdict = "accepted"
+    reasons: list[VerdictReason] = []
+    fields: dict[str, Field] = {}
+    line_items: list[dict[str, Field]] = []
+    taxes: list[dict[str, Field]] = []
 
 
 class Summary(msgspec.Struct, kw_only=True):
@@ -217,6 +246,8 @@ class Summary(msgspec.Struct, kw_only=True):
     line_items: list[dict[str, Field]] = []
     taxes: list[dict[str, Field]] = []  # `rate`, `amount` and, where it is printed, `base`
     tables: list[JoinedTable] = []
+    documents: list[Subdocument] = []  # with `split`; the fields are then theirs
+    separator_pages: list[int] = []  # with `split`: the only pages that are in no document
 
     def __post_init__(self) -> None:
         self.reconcile()

@@ -21,7 +21,7 @@ def take_fingerprints(configuration: Configuration, bundle_fingerprint: str) -> 
         templates = [(path.name, path.stat().st_mtime_ns) for path in listed]
     plain = digest([bundle_fingerprint, defaults, templates])
     with_fields = digest([plain, _read_all(list_profiles(configuration.paths.fields))])
-    return Fingerprints(with_fields if configuration.options.fields else plain, with_fields)
+    return Fingerprints(with_fields if configuration.options.wants_fields else plain, with_fields)
 
 
 def digest(facts: object) -> str:

@@ -16,7 +16,12 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
     subject: Subject = msgspec.field(default="page", name="as")
     formulas: Formulas = "display"
     fields: str | None = None  # the name of a field profile
+    split: bool = False  # find the documents in the file, and the fields of each
     locale: str | None = None
     password: str | None = None
     rotation: Turn | None = None  # the clockwise turn that makes pages upright; None: detect
     unirec: UniRec = "off"  # what a bundle's UniRec reads again: doubtful text, tables or both
+
+    @property
+    def wants_fields(self) -> bool:
+        return self.split or self.fields is not None

@@ -34,6 +34,7 @@ OPTION_FLAGS: dict[str, dict[str, Any]] = {
     "formulas": {"help": "Which formulas become LaTeX. [default: display]"},
     "unirec": {"help": "What the bundle's UniRec reads again. [default: off]"},
     "fields": {"metavar": "PROFILE", "help": "Extract fields: invoice, receipt, contract, ..."},
+    "split": {"help": "Find the documents in a stack, and the kind and fields of each."},
     "locale": {"metavar": "LOCALE", "help": "How dates and amounts read, as in en_GB."},
     "password": {"envvar": "PAGEBOX_PASSWORD", "help": "Opens a locked PDF."},
     "rotation": {

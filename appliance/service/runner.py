@@ -183,7 +183,7 @@ class Runner:
 
     def _awaits_verdict(self, live: LiveJob) -> bool:
         """Fields may hold any page, so the job's files stay until it is known which."""
-        return self._holds(live) and live.job.options.fields is not None
+        return self._holds(live) and live.job.options.wants_fields
 
     async def _keep_flagged(self, live: LiveJob, summary: bytes) -> None:
         job = live.job
