@@ -95,10 +95,34 @@ class Cell(msgspec.Struct, omit_defaults=True):
 
 
 class Checkbox(msgspec.Struct, omit_defaults=True):
-    """A box to tick, and the text beside it."""
+    """A box or a round button to tick, and the text beside it."""
 
     bbox: BBox
     checked: bool
+    label: str
+    upright_bbox: BBox | None = None
+
+
+class Phrase(msgspec.Struct, omit_defaults=True):
+    """Words that belong together, on one line or several."""
+
+    text: str
+    bbox: BBox
+    upright_bbox: BBox | None = None
+
+
+class Pair(msgspec.Struct):
+    """A label on a form, and what is entered for it."""
+
+    key: Phrase
+    value: Phrase
+    confidence: float  # that they belong together, and that the value is read rightly
+
+
+class Signature(msgspec.Struct, omit_defaults=True):
+    """A place that is signed. Whose signature it is, and whether genuine, is not checked."""
+
+    bbox: BBox
     label: str
     upright_bbox: BBox | None = None
 
@@ -169,6 +193,8 @@ class Page(msgspec.Struct):
     notes: list[str] = []  # repairs made to the file; no reason to look
     form_values: dict[str, str] = {}  # a PDF's own form fields
     blocks: list[Block] = []
+    pairs: list[Pair] = []
+    signatures: list[Signature] = []
     error: Failure | None = None
     doubts: list[Reason] = []  # with fields: what would hold the page if its text were wanted
     expected_errors: float | None = None  # how many of its words are likely to be misread
