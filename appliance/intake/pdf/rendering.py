@@ -9,9 +9,9 @@ from appliance.intake.pdf import damage
 from appliance.intake.pdf.annotations import read_annotations
 from appliance.intake.pdf.contents import Contents, Picture, read_contents
 from appliance.intake.pdf.handles import opened
-from appliance.intake.pdf.scanned_jpeg import lone_jpeg
+from appliance.intake.pdf.scanned_jpeg import fills, lone_jpeg
 from appliance.intake.pdf.text.placing import place_text, small_print_size
-from appliance.intake.raster.pixel_formats import grey_if_neutral
+from appliance.intake.raster.pixel_formats import grey_if_neutral, stretch_to
 from appliance.intake.scan import Scan
 from appliance.intake.source import Source
 from appliance.pixels import Pixels
@@ -51,7 +51,12 @@ def _load(source: Source, document: pymupdf.Document, index: int) -> tuple[Scan,
     size = max(1, round(page.rect.width * scale)), max(1, round(page.rect.height * scale))
     pixels = None
     if contents.only_pictures and len(contents.pictures) == 1:
-        pixels = lone_jpeg(page, contents.pictures[0], size)
+        (picture,) = contents.pictures
+        stored = picture.width, picture.height
+        if fills(page, picture) and size[0] == stored[0] and size[1] > 1.5 * stored[1]:  # a fax
+            pixels = stretch_to(_render(drawing, stored, contents.is_grey), size)
+        else:
+            pixels = lone_jpeg(page, picture, size)
     if pixels is None:
         pixels = _render(drawing, size, contents.is_grey)
     scan = Scan(pixels, (pixels.shape[1], pixels.shape[0]), (page.rect.width, page.rect.height))

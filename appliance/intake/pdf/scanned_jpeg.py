@@ -16,16 +16,19 @@ _CHANGES_THE_LOOK = re.compile(rb"(?<![\w/])(W\*?|gs)(?!\w)")  # clipping, and t
 _SAME_PLACE = 0.3  # points
 
 
+def fills(page: pymupdf.Page, image: Picture) -> bool:
+    covering = (page.rect.width, 0, 0, page.rect.height, 0, 0)
+    return not page.rotation and bool(np.allclose(image.transform, covering, atol=_SAME_PLACE))
+
+
 def lone_jpeg(page: pymupdf.Page, image: Picture, size: tuple[int, int]) -> Pixels | None:
     """The page's only image, if drawing the page at `size` would give just its pixels."""
     listed = page.get_images(full=True)
-    covering = (page.rect.width, 0, 0, page.rect.height, 0, 0)
     if (
         len(listed) != 1
-        or page.rotation
+        or not fills(page, image)
         or image.masked
         or (image.width, image.height) != size
-        or not np.allclose(image.transform, covering, atol=_SAME_PLACE)
         or not _PLAIN_COLOURS.match(image.colour_space)
     ):
         return None

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from appliance.intake.raster.fax_rows import double_rows, is_standard_fax
 from appliance.pixels import Pixels
 from appliance.protocol.limits import check_pixels
 
@@ -73,6 +74,11 @@ def with_square_pixels(pixels: Pixels, dpi: tuple[float, float]) -> Pixels:
     height, width = pixels.shape[:2]
     size = round(width * max(dpi) / dpi[0]), round(height * max(dpi) / dpi[1])
     check_pixels(*size)
+    return stretch_to(pixels, size)
+
+
+def stretch_to(pixels: Pixels, size: tuple[int, int]) -> Pixels:
+    pixels = double_rows(pixels) if is_standard_fax(pixels, size) else pixels
     return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR), np.uint8)
 
 

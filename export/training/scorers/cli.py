@@ -3,6 +3,7 @@
 import typer
 
 from export.command import run_command
+from export.training.scorers.fax import fit_fax
 from export.training.words.calibration import calibrate_words
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)
@@ -13,6 +14,7 @@ def fit() -> None:
     """Train or calibrate one of the small models. Copy the result to /etc/pagebox/weights."""
 
 
+app.command("fax")(fit_fax)
 app.command("words")(calibrate_words)
 
 
