@@ -24,7 +24,7 @@ def test_a_tiff_and_a_pdf_are_both_nearer_the_original_than_stretching_is(tmp_pa
     assert cv2.norm(tiff, np.asarray(FINE)) < cv2.norm(stretched, np.asarray(FINE))
 
 
-@pytest.mark.parametrize("seed", [0, 3])
+@pytest.mark.parametrize("seed", [3, 5])
 def test_its_thin_strokes_are_read(tmp_path, read, seed):
     data, expected = make_fax("standard_fax", seed, installed_typefaces(), [24, 28, 32, 40])
     text = text_of(read(load(tmp_path, data).pixels).blocks)
