@@ -35,6 +35,12 @@ def pymupdf(threads: int) -> Read:
     return read
 
 
+def pymupdf4llm(threads: int) -> Read:
+    import pymupdf4llm
+
+    return lambda path: pymupdf4llm.to_markdown(path, use_ocr=False)
+
+
 def tesseract(threads: int) -> Read:
     environment = os.environ | {"OMP_THREAD_LIMIT": "1"}  # it is slower with more
     return lambda path: subprocess.run(
@@ -45,7 +51,7 @@ def tesseract(threads: int) -> Read:
 def main() -> None:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # the peers talk on standard output
-    peers = {peer.__name__: peer for peer in (rapidocr, pymupdf, tesseract)}
+    peers = {peer.__name__: peer for peer in (rapidocr, pymupdf, pymupdf4llm, tesseract)}
     read = peers[sys.argv[1]](int(sys.argv[2]))
     for line in sys.stdin:
         read(line.rstrip("\n"))

@@ -82,7 +82,8 @@ def main() -> None:
     parser.add_argument("--peer-python", type=Path, required=True)
     parser.add_argument("--bundle", type=Path, default=Path("build/test-bundle"))
     parser.add_argument("--peers", nargs="+", default=["rapidocr", "pymupdf", "tesseract"])
-    parser.add_argument("--sets", nargs="+", default=["scans", "pages"])
+    parser.add_argument("--sets", nargs="*", default=["scans", "pages"])
+    parser.add_argument("--born-digital", type=Path, help="a folder of PDFs, for PyMuPDF4LLM")
     arguments = parser.parse_args()
     names = [name for name in arguments.peers if name != "tesseract" or shutil.which(name)]
     bundle, python = arguments.bundle.resolve(), arguments.peer_python
@@ -102,6 +103,11 @@ def main() -> None:
                 path for path in files_of(arguments.corpus / "pages") if path.suffix != ".pdf"
             ]
             compare("pages without formulas, both cores busy", teams, images, turn=22)
+        if arguments.born_digital:
+            plain, pdfs = Options(formulas="off"), sorted(arguments.born_digital.glob("*.pdf"))
+            teams = {"pagebox": [ours(daemon.endpoint, plain)]}
+            teams["pymupdf4llm"] = [running.enter_context(peer(python, "pymupdf4llm", CORES))]
+            compare("born-digital PDFs without formulas, one at a time", teams, pdfs, turn=10)
 
 
 if __name__ == "__main__":

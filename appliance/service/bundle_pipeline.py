@@ -1,5 +1,6 @@
 """The real work: a bundle's models behind the three functions of the pipeline."""
 
+import gc
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -52,6 +53,7 @@ class BundlePipeline:
         self.models.warm_up()
         if self.models.reads_lines and (sample := bundle.manifest.samples.get("table")):
             self.read_page(bundle.checked_path(sample.file), 0, Options(formulas="off"))
+        gc.freeze()  # or each full collection, of 40 ms, goes through all that is loaded
 
     def check_options(self, options: Options) -> None:
         fields.check_options(options)

@@ -54,8 +54,6 @@ def opened(
                 _keep(key, handle)
             else:
                 handle.document.close()
-            if index is not None:
-                pymupdf.TOOLS.store_shrink(100)  # the page's decoded images
 
 
 @contextmanager

@@ -35,6 +35,9 @@ def count_pages(source: Source, password: str | None) -> int:
 def load_page(source: Source, index: int, password: str | None) -> Scan:
     with opened(source, password, index) as document:
         scan, contents = _load(source, document, index)
+        # This frees decoded images, but also colour tables that take 6 ms to make again.
+        if contents.pictures or contents.shaded:
+            pymupdf.TOOLS.store_shrink(100)
     place_text(contents, scan)  # needs no PyMuPDF, and so no lock
     return scan
 
