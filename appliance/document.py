@@ -229,6 +229,7 @@ class Field(msgspec.Struct, omit_defaults=True):
     type: FieldType = "text"
     subtype: str | None = None  # of a text: `iban`, `tax_id` or `currency`
     required: bool = False  # the document is accepted only if this is `ok`
+    why: list[str] = []  # with the option `explain`: what spoke for the value
 
 
 class VerdictReason(msgspec.Struct, omit_defaults=True):

@@ -1,6 +1,6 @@
 """The options of a job: declared once for the command line, the wire and the client."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -18,6 +18,9 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defa
     fields: str | None = None  # the name of a field profile
     split: bool = False  # find the documents in the file, and the fields of each
     locale: str | None = None
+    # The share of wrong values that the site accepts among fields that are `ok`.
+    error_rate: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.01
+    explain: bool = False  # each field says why its value was chosen
     password: str | None = None
     rotation: Turn | None = None  # the clockwise turn that makes pages upright; None: detect
     unirec: UniRec = "off"  # what a bundle's UniRec reads again: doubtful text, tables or both

@@ -26,9 +26,13 @@ _SUREST = 1e-4  # keeps the log-odds of 0 and 1 finite
 
 
 def load_weights(name: str) -> Weights:
-    """The arrays of `name`.npz: the site's own if it has fitted any, or else the shipped ones."""
+    return read_weights(find_weights(name))
+
+
+def find_weights(name: str) -> Path:
+    """`name`.npz: the site's own if it has fitted one, or else the shipped one."""
     own = Path(os.environ.get(SITE_WEIGHTS_VARIABLE) or _DEFAULT_SITE_WEIGHTS, f"{name}.npz")
-    return read_weights(own if own.exists() else SHIPPED_WEIGHTS / own.name)
+    return own if own.exists() else SHIPPED_WEIGHTS / own.name
 
 
 @cache

@@ -36,6 +36,11 @@ OPTION_FLAGS: dict[str, dict[str, Any]] = {
     "fields": {"metavar": "PROFILE", "help": "Extract fields: invoice, receipt, contract, ..."},
     "split": {"help": "Find the documents in a stack, and the kind and fields of each."},
     "locale": {"metavar": "LOCALE", "help": "How dates and amounts read, as in en_GB."},
+    "error_rate": {
+        "metavar": "SHARE",
+        "help": "The share of `ok` fields that may be wrong. [default: 0.01]",
+    },
+    "explain": {"help": "Say why each field's value was chosen."},
     "password": {"envvar": "PAGEBOX_PASSWORD", "help": "Opens a locked PDF."},
     "rotation": {
         "metavar": "0|90|180|270",
@@ -55,8 +60,9 @@ def with_option_flags(command: Callable[..., None]) -> Callable[..., None]:
 
     _, *parameters = signature(command).parameters.values()
     for field in declared:
-        kind = int if field.name == "rotation" else field.type  # Typer's choices are only text
-        flag = Option(f"--{field.encode_name}", **OPTION_FLAGS[field.encode_name])
+        # Typer's choices are only text, and it knows nothing of msgspec's bounds.
+        kind = {"rotation": int, "error_rate": float}.get(field.name, field.type)
+        flag = Option(f"--{field.encode_name.replace('_', '-')}", **OPTION_FLAGS[field.encode_name])
         annotation = Annotated[kind | None, flag]  # type: ignore[valid-type]
         parameters.append(
             Parameter(field.name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

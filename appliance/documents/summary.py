@@ -9,7 +9,7 @@ from appliance.documents.kinds import find_other_kind, is_negative
 from appliance.documents.reasons import derive_verdict, doubt_fields
 from appliance.documents.taxes import find_taxes
 from appliance.documents.verdict import doubt_legibility, doubt_page
-from appliance.fields import extract
+from appliance.fields import read_fields
 from appliance.fields.catalogue import find_locale, find_profile
 from appliance.fields.line_items.selection import find_targets
 from appliance.fields.profile import LINE_ITEMS, NUMERIC, Profile, blank_field
@@ -34,7 +34,7 @@ def _read_fields(summary: Summary, pages: list[Page], name: str, options: Option
     profile = find_profile(name)
     text = DocumentText.read(pages, profile, find_locale(options.locale or profile.locale))
     summary.kind = name
-    summary.fields, summary.line_items = extract(pages, options)
+    summary.fields, summary.line_items = read_fields(text, profile, options)
     if "total" in profile.fields:
         summary.reasons += _settle_kind(summary, profile, text)
     if profile.kind == "invoice":

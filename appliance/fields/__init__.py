@@ -1,6 +1,6 @@
-"""Business fields, found by the labels, positions, patterns and sums of a TOML profile."""
+"""Business fields: code proposes values, a small model chooses among them, and code checks."""
 
 from appliance.fields.catalogue import check_options, use_profile_file
-from appliance.fields.extraction import extract
+from appliance.fields.extraction import extract, read_fields
 
-__all__ = ["check_options", "extract", "use_profile_file"]
+__all__ = ["check_options", "extract", "read_fields", "use_profile_file"]

@@ -1,171 +1,139 @@
-"""A value that may be a field's, and the verdict on all of them together."""
+"""The values that a document prints, each with its place and the labels round it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from enum import IntEnum
+from math import prod
 
-import msgspec
-
-from appliance.document import Field
-from appliance.fields.passage import Passage, Token
-from appliance.fields.profile import NUMERIC, ValueType, blank_field
+from appliance.fields.matching.spans import PROSE, close_gaps, continue_name, find_name_spans
+from appliance.fields.matching.ties import Tie, find_ties
+from appliance.fields.passage import Passage
+from appliance.fields.profile import NUMERIC, ValueType
+from appliance.fields.text import DocumentText
 from appliance.fields.values.mention import Mention
-from appliance.geometry.boxes import union
+from appliance.fields.values.names import LEGAL_FORM, read_name
 
-# Of the least sure word in a value. Below it, the reader's errors are common.
-LEAST_CONFIDENCE = 0.8
-MOST_CHOICES = 3  # readings of one field; with more to pick from, sums come out by chance
+Key = Decimal | str
 
-
-class Basis(IntEnum):
-    """Why a value is taken for the field's, best first."""
-
-    LABEL = 0
-    WEAK_LABEL = 1
-    NO_LABEL = 2
+TOP_ROWS = 13  # the letterhead, or a contract's preamble
+_CONTEXT = 90  # characters on each side of a value
+_OUTER_PAGES = 2  # at each end of a document; on the others a value needs a label or a pattern
+_INTRODUCED = re.compile(r"\s?\(|,\s(?:an?|with|whose|having|of|residing)\s")
+_PRICED = re.compile(r"\d[.,]\d\d\D{0,4}$")
+_POINT_LOST = re.compile(r"(?<![\d.,:/-])(?<!\d )(\d{1,4})[ :-](\d\d)(?= ?[A-Z]?(?:\t|$))")
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, slots=True)
 class Candidate:
-    mention: Mention
+    """One reading of one printed value."""
+
+    kind: ValueType
+    value: str
+    mention: Mention  # in its row
     passage: Passage  # just the value
-    basis: Basis = Basis.LABEL
-    loose: bool = False  # its tie to the label, or its form, leaves room for doubt
-    encoded: bool = False  # in a barcode, and so not what a person would look at
+    row: int
+    before: str
+    after: str
+    ties: list[Tie]
+    outer: bool  # it is on one of the first or last pages
+    features: list[str] = field(default_factory=list)  # those that hold whatever the field
+    key: Key = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.key = key_of_value(self.kind, self.value)
 
     @property
-    def confidence(self) -> float:
-        return min(token.confidence for token in self.passage.tokens)
+    def legibility(self) -> float:
+        """Slips go together, so only its two least sure words count."""
+        return prod(sorted(token.confidence for token in self.passage.tokens)[:2])
 
     @property
     def page(self) -> int:
         return self.passage.tokens[0].page
 
-    @property
-    def place(self) -> tuple[Token, tuple[str, ...]]:
-        """Equal for two candidates that are one printed value."""
-        return self.passage.tokens[0], self.mention.readings
 
-    @property
-    def doubt(self) -> str | None:
-        unsure = any(token.doubtful for token in self.passage.tokens)
-        if unsure or self.confidence < LEAST_CONFIDENCE:
-            return "it was hard to read"
-        return self.mention.doubt
+def key_of_value(kind: ValueType, value: str) -> Key:
+    """Equal for values that mean the same, such as 5 and 5.00."""
+    return Decimal(value) if kind in NUMERIC else re.sub(r"[\W_]", "", value.casefold())
 
 
-@dataclass
-class FieldFinding:
-    """All that is known about one field."""
-
-    type: ValueType
-    candidates: list[Candidate]
-    spares: list[Candidate] = field(default_factory=list)  # unlabelled; only a sum can pick one
-    confirmed: str | None = None  # the reading that made a sum come out
-    objections: list[str] = field(default_factory=list)  # of the checks that failed
-
-    def key(self, reading: str) -> Decimal | str:
-        """Equal for readings that mean the same, such as 5 and 5.00."""
-        return Decimal(reading) if self.type in NUMERIC else re.sub(r"\W", "", reading.casefold())
-
-    def readings(self, candidates: Iterable[Candidate]) -> list[str]:
-        distinct: dict[Decimal | str, str] = {}
-        for candidate in candidates:
-            for reading in candidate.mention.readings:
-                distinct.setdefault(self.key(reading), reading)
-        return list(distinct.values())
-
-    @property
-    def firm(self) -> list[Candidate]:
-        """Those that a label fits closely. Beside one of them, no guess could count."""
-        return [candidate for candidate in self.candidates if not candidate.loose]
-
-    @property
-    def plausible(self) -> list[Candidate]:
-        """Those among which a check may choose, best first."""
-        firm = min((candidate.basis for candidate in self.firm), default=Basis.NO_LABEL)
-        kept = (candidate for candidate in self.candidates if candidate.basis <= firm)
-        return sorted(kept, key=lambda candidate: (candidate.loose, candidate.basis))
-
-    @property
-    def choices(self) -> list[str]:
-        """The readings among which a check may choose."""
-        return [self.confirmed] if self.confirmed else self.readings(self.plausible)[:MOST_CHOICES]
-
-    @property
-    def contenders(self) -> list[Candidate]:
-        """Those that no other beats on both counts: its basis, and how closely it fits."""
-        best = min((candidate.basis for candidate in self.candidates), default=Basis.LABEL)
-        firm = [candidate for candidate in self.plausible if not candidate.loose]
-        if firm and firm[0].basis == best:
-            return firm
-        return firm + [candidate for candidate in self.candidates if candidate.basis == best]
-
-    @property
-    def remaining(self) -> list[str]:
-        """The readings that neither a label nor a sum has ruled out, best first."""
-        return [self.confirmed] if self.confirmed else self.readings(self.contenders)
-
-    @property
-    def best(self) -> str:
-        return self.remaining[0]
-
-    @property
-    def source(self) -> Candidate:
-        """The clearest place where the best reading is written."""
-        best = self.key(self.best)
-        sources = (c for c in self.plausible if best in map(self.key, c.mention.readings))
-        return min(sources, key=lambda c: (c.loose, bool(c.doubt), c.encoded, -c.confidence))
-
-    def overrule(self, objection: str) -> None:
-        """Put the field in doubt, whatever sum has come out. The reading it chose stands."""
-        if self.confirmed:
-            chosen = (self.confirmed,)
-            self.candidates = [
-                replace(c, mention=replace(c.mention, readings=chosen))
-                for c in self.plausible
-                if self.key(self.confirmed) in map(self.key, c.mention.readings)
-            ]
-        self.confirmed = None
-        self.objections.insert(0, objection)
-
-    def verdict(self) -> Field:
-        if not self.candidates:
-            return blank_field(self.type)
-        readings, source = self.remaining, self.source
-        result = _located(source, readings[0], self.type)
-        if len(readings) > 1:
-            result.value, result.status, result.candidates = None, "ambiguous", readings
-            result.reason = "it can be read in more than one way"
-            if len(source.mention.readings) == 1:
-                result.reason = "the document gives more than one value"
-        elif reason := source.doubt or self._unconfirmed(source):
-            result.status, result.reason = "doubtful", reason
-        return result
-
-    def _unconfirmed(self, source: Candidate) -> str | None:
-        if self.confirmed:
-            return None
-        guess = "nothing marks it clearly as this field" if source.loose else None
-        # "Ref" or "No." is the document's own number only if nothing else on it might be.
-        rivals = self.readings(c for c in self.candidates if c.basis == Basis.WEAK_LABEL)
-        if self.type == "code" and source.basis == Basis.WEAK_LABEL and len(rivals) > 1:
-            guess = "another code has a label as good"
-        return next(iter(self.objections), guess)
+def propose(
+    text: DocumentText, kind: ValueType, patterns: list[str], places: list[Passage]
+) -> Iterator[Candidate]:
+    """In reading order. What `patterns` capture, and what stands at `places`, is among them."""
+    pages = sorted({row.tokens[0].page for row in text.rows})
+    outer_pages = {*pages[:_OUTER_PAGES], *pages[-_OUTER_PAGES:]}
+    for number, row in enumerate(text.rows):
+        outer = row.tokens[0].page in outer_pages
+        near_a_label = any(text.hits[max(0, number - 2) : number + 2])
+        mentions = _find_mentions(text, number, kind) if outer or near_a_label else ()
+        wanted = (m for m in mentions if near_a_label or not m.bare or kind in ("name", "date"))
+        given = (*capture(text, row, kind, patterns), *_read_places(text, row, kind, places))
+        for (start, end), mention in sorted(
+            {(m.start, m.end): m for m in (*wanted, *given)}.items()
+        ):
+            passage = row[start:end]
+            ties = find_ties(text, number, start, passage, kind)
+            before, after = (
+                row.text[max(0, start - _CONTEXT) : start],
+                row.text[end : end + _CONTEXT],
+            )
+            for value in mention.readings:
+                yield Candidate(kind, value, mention, passage, number, before, after, ties, outer)
+            if kind == "name":
+                for longer, rest in continue_name(text, number, mention, number < TOP_ROWS):
+                    whole = replace(read_name(longer.text), start=start, end=end)
+                    value = whole.readings[0]
+                    yield Candidate(kind, value, whole, longer, number, before, rest, ties, outer)
 
 
-def _located(source: Candidate, value: str, kind: ValueType) -> Field:
-    tokens = source.passage.tokens
-    return msgspec.structs.replace(
-        blank_field(kind),
-        value=value,
-        raw=" ".join(source.passage.raw.split()),
-        status="ok",
-        confidence=source.confidence,
-        page=source.page,
-        bbox=union(token.bbox for token in tokens),
-        currency=source.mention.currency,
-        reason=None,
-    )
+def capture(
+    text: DocumentText, row: Passage, kind: ValueType, patterns: list[str]
+) -> Iterator[Mention]:
+    for match in (match for pattern in patterns for match in re.finditer(pattern, row.text)):
+        for mention in text.values.find(kind, match["value"] or "")[:1]:
+            yield _move(mention, match.start("value"))
+
+
+def _read_places(
+    text: DocumentText, row: Passage, kind: ValueType, places: list[Passage]
+) -> Iterator[Mention]:
+    for place in (place for place in places if place.tokens[0] in row.starts):
+        start = row.starts[place.tokens[0]]
+        start = max(start, row.raw.find(place.raw, start))
+        written = row.text[start : start + len(place.raw)]
+        found = [read_name(written)] if kind == "name" else text.values.find(kind, written)
+        yield from (_move(mention, start) for mention in found[:1])
+
+
+def _find_mentions(text: DocumentText, number: int, kind: ValueType) -> Iterator[Mention]:
+    line = text.rows[number].text
+    if kind == "name":
+        yield from _find_names(text, number)
+    elif kind == "text":
+        phrases = (match.start() for match in re.finditer("[^\t]+", line))
+        for start in {*phrases, *(hit.end for hit in text.hits[number])}:
+            yield from (_move(found, start) for found in text.values.find(kind, line[start:]))
+    else:
+        yield from text.values.find(kind, line)
+    for match in _POINT_LOST.finditer(line) if kind == "amount" and ":" not in line[-3:] else ():
+        yield Mention(*match.span(), (f"{match[1]}.{match[2]}",))
+
+
+def _find_names(text: DocumentText, number: int) -> Iterator[Mention]:
+    line, hits, top = text.rows[number].text, text.hits[number], number < TOP_ROWS
+    # Further down, capitalised words are mostly a bill's items, or a contract's defined terms.
+    in_prose = len(line) > 2 * PROSE and "\t" not in line
+    wary = not top and (in_prose or (_PRICED.search(line) and not any(h.start == 0 for h in hits)))
+    if wary and not in_prose and not LEGAL_FORM.search(line):
+        return
+    for written in {line, close_gaps(text.rows[number]) if top else line}:
+        for start, end in find_name_spans(written, hits):
+            name = read_name(written[start:end])
+            if not (wary and name.bare) or (in_prose and _INTRODUCED.match(line, end)):
+                yield _move(name, start)
+
+
+def _move(mention: Mention, offset: int) -> Mention:
+    return replace(mention, start=mention.start + offset, end=mention.end + offset)

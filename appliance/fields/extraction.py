@@ -1,87 +1,91 @@
 """From a document's pages to its fields and line items."""
 
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from itertools import combinations
+from functools import lru_cache
+
+import msgspec
 
 from appliance.document import Field, Page
-from appliance.fields.candidates import FieldFinding
+from appliance.fields.candidates import capture
 from appliance.fields.catalogue import find_locale, find_profile
-from appliance.fields.checks.arithmetic import check_product, check_sum, column_of, sum_of
-from appliance.fields.checks.completeness import check_is_complete, holds_several
-from appliance.fields.checks.inference import Rates, complete
-from appliance.fields.checks.totals import Total
-from appliance.fields.items import Item, ItemTable
+from appliance.fields.confidence import LIKELY, Calibration
+from appliance.fields.contests import Contests
+from appliance.fields.hints import Hint
+from appliance.fields.judgement import Judgement
 from appliance.fields.line_items.cells import find_items
-from appliance.fields.matching.headings import hits_in
-from appliance.fields.matching.labels import labels_for
-from appliance.fields.matching.pairing import Pairing
-from appliance.fields.matching.search import Search, labels_of
-from appliance.fields.phrases import barcodes_of
-from appliance.fields.profile import NUMERIC, Profile
-from appliance.fields.rows import passages_of
+from appliance.fields.profile import Profile, blank_field
+from appliance.fields.ranking import rank
 from appliance.fields.text import DocumentText
-from appliance.fields.values.reader import Values
 from appliance.options import Options
+from appliance.scoring import Network, find_weights, load_weights, read_weights
+
+NETWORK, CALIBRATION = "fields", "field_confidence"  # the names of their weights
+
+Found = tuple[dict[str, Field], list[dict[str, Field]]]
+
+_open_network = lru_cache(maxsize=1)(lambda path: Network(read_weights(path)))
 
 
-def extract(pages: list[Page], options: Options) -> tuple[dict[str, Field], list[dict[str, Field]]]:
+def extract(pages: Iterable[Page], options: Options) -> Found:
     """The fields and the line items that the profile named in `options` describes."""
     if options.fields is None:
         return {}, []
     profile = find_profile(options.fields)
-    rows = passages_of(pages)
-    text = "\n".join(row.text for row in rows)
-    values = Values(text, find_locale(options.locale or profile.locale))
-    labels = labels_for(frozenset().union(*map(labels_of, profile.fields.values())))
-    pairing = Pairing(rows, hits_in(rows, labels), values)
-    table = ItemTable(profile, profile.items, pairing) if profile.items else None
-    items = table.items if table else []
-    barcodes = [text for page in pages for text in barcodes_of(page)]
-    findings = Search(profile, pairing, table.rows if table else set(), barcodes).findings()
-    _check_sums(profile, findings, items, pairing, Rates.of(text))
-    _check_parties([finding for finding in findings.values() if finding.type == "name"])
-    check_is_complete(list(findings.values()), pages, text)
-    fields = {
-        name: finding.verdict()
-        for name, finding in findings.items()
-        if finding.candidates or not profile.fields[name].optional
-    }
-    sums = {n: Decimal(f.value) for n, f in fields.items() if f.value and f.type in NUMERIC}
-    return fields, find_items(DocumentText.read(pages, profile, values.locale), profile, sums)
+    text = DocumentText.read(pages, profile, find_locale(options.locale or profile.locale))
+    return read_fields(text, profile, options)
 
 
-def _check_sums(
+def read_fields(
+    text: DocumentText, profile: Profile, options: Options, hints: Iterable[Hint] = ()
+) -> Found:
+    calibration = Calibration.unpack(load_weights(CALIBRATION))
+    threshold = calibration.find_threshold(options.error_rate)
+    network = _open_network(find_weights(NETWORK))
+    judgement = weigh_evidence(text, profile, network, hints)
+    fields = {name: judgement.judge(name, calibration, threshold) for name in judgement.rankings}
+    for name in judgement.chosen if options.explain else ():
+        fields[name].why = judgement.explain(name, network)
+    amounts = [field for field in fields.values() if field.currency]
+    for name, rule in profile.fields.items():
+        if rule.is_derived:
+            fields[name] = _derive_currency(amounts)
+    wanted = (n for n, rule in profile.fields.items() if not rule.optional or fields[n].raw)
+    return {name: fields[name] for name in wanted}, judgement.items
+
+
+def weigh_evidence(
+    text: DocumentText,
     profile: Profile,
-    findings: dict[str, FieldFinding],
-    items: list[Item],
-    pairing: Pairing,
-    rates: Rates,
-) -> None:
-    item_amounts: list[FieldFinding] = []
-    if profile.items and profile.items.product:
-        for item in items:
-            check_product(item, profile.items.product, profile.items.key)
-        item_amounts = column_of(items, profile.items.key)
-    items_sum = sum_of(item_amounts)
-    guessed = [
-        guess for check in profile.checks for guess in complete(check, findings, items_sum, rates)
-    ]
-    for check in profile.checks:
-        check_sum(check, findings, items)
-    totals = {c.equals: c for c in profile.checks if c.may_add and c.equals in findings}
-    several = holds_several(
-        list(findings.values()), [findings[name] for name in totals], item_amounts, pairing
-    )
-    for finding in guessed:
-        finding.overrule("only a sum marks it as this field")
-    for check in totals.values():
-        Total(check, profile, findings, pairing).examine(rates)
-    for finding in findings.values() if several else ():
-        finding.overrule("the file seems to hold more than one document")
+    network: Network,
+    hints: Iterable[Hint] = (),
+    members: slice = slice(None),
+) -> Judgement:
+    """Calibration asks only those `members` of the network that never saw the document."""
+    contests = Contests(text, profile, [*hints, *_read_barcodes(text, profile)])
+    rankings = rank(contests, network, members)
+    best = {name: own[0] for name, own in rankings.items() if own and own[0].share > LIKELY}
+    sums = {name: choice.key for name, choice in best.items() if isinstance(choice.key, Decimal)}
+    return Judgement(contests, rankings, find_items(text, profile, sums))
 
 
-def _check_parties(parties: list[FieldFinding]) -> None:
-    for one, other in combinations(parties, 2):
-        if set(one.readings(one.contenders)) & set(other.readings(other.contenders)):
-            for party in (one, other):
-                party.objections.append("another party has the same name")
+def _read_barcodes(text: DocumentText, profile: Profile) -> Iterator[Hint]:
+    for name, rule in profile.fields.items():
+        for code in text.barcodes:
+            for mention in capture(text, code, rule.type, rule.barcodes):
+                if rule.admits(value := mention.readings[0]):
+                    barcode = code[mention.start : mention.end]
+                    yield Hint(name, "a barcode gives it", value, barcode=barcode)
+
+
+def _derive_currency(amounts: list[Field]) -> Field:
+    """That of the surest amount."""
+    field = blank_field("currency")
+    if amounts:
+        surest = max(amounts, key=lambda amount: amount.confidence)
+        field = msgspec.structs.replace(surest, type=field.type, subtype=field.subtype, why=[])
+        field.value, field.currency, field.candidates = surest.currency, None, []
+        if len({amount.currency for amount in amounts}) > 1 or not str(field.value).isupper():
+            field.reason = "the document does not name one currency"
+        field.status = "doubtful" if field.reason else "ok"
+    return field

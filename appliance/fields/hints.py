@@ -16,4 +16,5 @@ class Hint:
     reason: str  # as `--explain` shows it
     value: str | None = None
     passage: Passage | None = None
+    barcode: Passage | None = None  # that gives the value, which then needs no print
     odds: float = 100.0  # how much likelier it makes a candidate that agrees with it

@@ -42,6 +42,14 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     format: str | None = None  # a regular expression that the whole value must match
     optional: bool = False  # leave it out of the result when it is not found
 
+    @property
+    def is_derived(self) -> bool:
+        """A currency with nothing to find it by is that of the amounts."""
+        return self.type == "currency" and not (self.labels or self.weak_labels or self.patterns)
+
+    def admits(self, value: str) -> bool:
+        return not self.format or re.fullmatch(self.format, value) is not None
+
     def __post_init__(self) -> None:
         labelled = self.labels or self.weak_labels or self.shared_labels
         marked = labelled or self.patterns or self.barcodes

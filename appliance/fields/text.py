@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Self
 
@@ -14,7 +14,7 @@ from appliance.fields.matching.labels import Hit, labels_for
 from appliance.fields.passage import Passage
 from appliance.fields.phrases import barcodes_of
 from appliance.fields.profile import Profile
-from appliance.fields.rows import passages_of
+from appliance.fields.rows import passages_of, stacked
 from appliance.fields.values.reader import Values
 
 # A longer file is no single invoice or contract. Its ends are read, and nothing in it is `ok`.
@@ -30,6 +30,17 @@ class DocumentText:
     barcodes: list[Passage]
     pages: int  # in the file
     damaged: bool  # a page failed, or was cut short
+    _columns: dict[tuple[int, int, str], list[tuple[int, Passage]]] = field(default_factory=dict)
+
+    def find_column(self, row: int, start: int, side: str) -> list[tuple[int, Passage]]:
+        """The two nearest phrases `above` or `below` the one at `start`, with their rows."""
+        line = self.rows[row]
+        key = row, line.text.rfind("\t", 0, start) + 1, side
+        if key not in self._columns:
+            area = line.phrases[min(line.text.count("\t", 0, start), len(line.phrases) - 1)].area
+            column = stacked(self.rows, row, area, "above" if side == "above" else "below")
+            self._columns[key] = list(islice(column, 2))
+        return self._columns[key]
 
     @classmethod
     def read(cls, pages: Iterable[Page], profile: Profile, locale: Locale | None) -> Self:

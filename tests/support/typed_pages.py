@@ -59,3 +59,7 @@ def summary_of(*texts, profile="invoice", locale=None):
 
 def sure(fields):
     return {name: field.value for name, field in fields.items() if field.status == "ok"}
+
+
+def values(fields):
+    return {name: field.value for name, field in fields.items() if field.value}

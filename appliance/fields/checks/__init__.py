@@ -1,1 +1,1 @@
-"""Checks of the chosen values against each other."""
+"""Exact checks of the chosen values."""

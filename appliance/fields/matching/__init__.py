@@ -1,1 +1,1 @@
-"""The candidates for each field, by label, pattern and position."""
+"""The candidates for each field, and the labels that stand by them."""

@@ -1,7 +1,5 @@
 """The labels of each row. Over a narrow column, one label may be wrapped onto two."""
 
-from dataclasses import replace
-
 from appliance.fields.matching.labels import Hit, Labels
 from appliance.fields.passage import Passage
 from appliance.fields.rows import stacked
@@ -23,5 +21,5 @@ def _with_line_above(rows: list[Passage], number: int, hit: Hit, labels: Labels)
         close = other == number - 1 and lower.area.top - upper.area.bottom < lower.area.height
         found = labels.find(whole) if close else []
         if found and (found[0].start, found[0].end) == (0, len(whole.raw)):
-            return replace(hit, keys=found[0].keys)
+            return hit._replace(keys=found[0].keys)
     return hit

@@ -16,6 +16,7 @@ _GOING_ON = """only net gross in inc incl including included inclusive excl excl
 _HARMLESS_AFTER = re.compile(
     rf"""[^\S\t]?(?: $ | \t(?!CR\b) | [.,;](?![A-Za-z]?\d) | [。、)_] | \(?["“']
       | [-/=*|:]{{1,3}}+(?!\ ?\S) | [^\W\d]{{2,8}}:
+      | (?![KMB])[A-Z*]{{1,2}}(?<!CR)(?:\t|$)  # a till's tax code
       | \(?[^\S\t]?
         (?: (?:{MARK}\ ?|[大小]写|[{CHINESE_NUMERALS}]{{2}}) | \d\d?\ ?%
           | \d[\d,.]*\ ?{MARK}?\)
@@ -33,31 +34,30 @@ _NOT_THE_WHOLE = re.compile(
       | (?:is|shall\ be)\ (?:changed|amended|replaced|reduced|increased)))""",
     re.VERBOSE,
 )
+_LOOK_BACK = 120  # characters
 _PENCE_COLUMN = re.compile(r"\t\d\d(?:\t|$)")
 # Before it: a sign that stands apart, or what makes it a percentage or the base of one.
 _SUSPECT_BEFORE = re.compile(r"(?:\t[-(<]\t|\t[(<]|(?<!\d)(?<!\d )%\W*|%\)? o[fn]\W*)$")
 _ODD_DECIMALS = re.compile(r"\.(?:\d|\d{3,})$")  # a digit was lost, or a comma misread
-_HARMLESS_REMARK = re.compile(
-    rf"""(?:{MARK} | [大小]写 | 含 | 增值 | 税率? | \d\ ?% | [^\w%] | \d | (?i:\b(?:in|inc
-    |incl|us|rs|included|including|inclusive|of|with|vat|gst|tax|taxes|all|items?|words
-    |figures|gross|rounded|total|due|payable)\b))*+""",
-    re.VERBOSE,
-)
+# In brackets after a label, "incl. 20% VAT" leaves its meaning alone, and "this page" does not.
+HARMLESS_REMARK = rf"""(?:{MARK} | [大小]写 | 不?含 | 未 | 增值 | 税率? | [甲乙]方
+    | \d\ ?% | [^\w%)] | \d
+    | (?i:\b(?:in|inc|incl|inkl|us|rs|included|including|inclusive|of|with|vat|gst|mwst|tax
+    |taxes|all|items?|words|figures|gross|rounded|total|due|payable)\b))*+"""
+_REMARK_BEFORE = re.compile(rf"\((?!{HARMLESS_REMARK}\))[^()]*\)[\s:]*$", re.VERBOSE)
 
 
 def is_suspect(amount: Mention, text: str) -> bool:
     """`amount` is a mention in `text`."""
-    before, end = text[: amount.start], amount.end
+    before, end = text[max(0, amount.start - _LOOK_BACK) : amount.start], amount.end
     return bool(
         all(map(_ODD_DECIMALS.search, amount.readings))
+        or re.fullmatch(r"\d+[ :-]\d\d", text[amount.start : end])  # its point was not read
         or not _HARMLESS_AFTER.match(text, end)
         or _NOT_THE_WHOLE.match(text, end)
         or _SUSPECT_BEFORE.search(before)
+        or _REMARK_BEFORE.search(before)
+        or (text[amount.start] in "-–" and before.rstrip(":")[-1:].isalpha())  # it may only join
         or (text.startswith(")", end) and "(" not in before)
         or ("." not in amount.readings[0] and _PENCE_COLUMN.match(text, end))
     )
-
-
-def changes_the_meaning(remark: str) -> bool:
-    """Of a remark in brackets after a label: "incl. 20% VAT" does not, and "this page" does."""
-    return not _HARMLESS_REMARK.fullmatch(remark)

@@ -32,7 +32,8 @@ _MINUS = "[-−–]"
 _FIGURES = r"""
     (?: \d{1,3} (?:\ \d{3}){1,4} (?:[.,]\d\d)? (?![.,]?\d)
       | \d{1,15} (?: [.,'’]\d{1,8} | ,\ \d{3}(?!\d) ){0,5}+
-        (?: (?:\ [.,]\ ?|\.\ ) \d\d(?![.,]?\d) )? )
+        (?: (?:\ [.,]\ ?|\.\ |,\ (?=\d\d(?:\t|$))) \d\d(?![.,]?\d) )?
+      | (?<![^\t\ $£€-])\.\d\d(?![.,]?\d) )
 """
 _AMOUNT = re.compile(
     rf"""
@@ -70,7 +71,7 @@ _IN_ENGLISH = re.compile(
 )
 _CHINESE_UNIT = re.compile("[元圆圓角分]")
 _ANY_NUMERAL = re.compile(_NUMERAL)
-_PLAIN = re.compile(r"\d+(?:\.\d\d)?")
+_PLAIN = re.compile(r"\d*\.\d\d|\d+")
 _TELLING_NUMBER = re.compile(r"(?<![\d.,])\d+(?:[.,'’]\d{3})*([.,])\d\d(?![.,]?\d)")
 # Figures that go on past what could be read as one number: "12,500.O0", "12万5千", a wrapped line.
 _GOES_ON = re.compile(r"[.,。·]{1,2}\n?[\dO]|[OlI]\d|(?<=[万亿千元])\d")

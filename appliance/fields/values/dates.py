@@ -23,16 +23,18 @@ _END = r"(?:(?![-./:A-SU-Za-z]?\d|O\b)|(?=\d\d:\d\d))"
 _DOUBTS_AFTER = {
     re.compile(r"(?:(?<=\D19|\D20) \d\d|(?<=[-./]\d) \d)(?![\d:.,])"): "more digits follow it",
     re.compile(r"[^.\t\d]{0,40}\band\son\s(?:\w+\s)?\d"): "its sentence gives a second date",
+    re.compile(r" ?(?:[-–~至到]|to |until |through )\s?\d++(?!:)"): "it starts a period",
 }
 # What has the shape of a date and is none. Nearly every British invoice gives a sort code.
 _NAMED_OTHERWISE = re.compile(r"(?i)\b(?:sort(?:ing)?[ -]?code|s/c|version)\W{0,3}$")
+_PART_OF_A_CODE = re.compile(r"\b[A-Z]{1,3}$")
 _PRINTED_ORDER = re.compile(r"(?i)\b(?:(dd)[-./]mm|mm[-./]dd)[-./]yy")
 _NEAR_YEARS = range(-2, 3)  # a date with a short year speaks only for those about as old
 _NUMERIC = re.compile(
     rf"(?<!\d)(?<!\d[-./])(\d{{4}}|\d\d?) ?([-–./]) ?(\d\d?|\d \d) ?\2 ?(\d{{4}}|\d\d?){_END}"
 )
 _ANY_DATE = re.compile(r"\d\d|年")
-_COMPACT = re.compile(r"(?<![\w./-])(\d{4})(\d\d)(\d\d)(?![\w/-])")
+_COMPACT = re.compile(r"(?<![\w./-])(\d{4})(\d\d)(\d\d)(?![\w-]|/(?!\d{6}\b))")
 _HAN_PART = rf"[\d{CHINESE_NUMERALS}O]"
 _CHINESE = re.compile(
     rf"((?:{_HAN_PART}\s?){{4}}|(?<!\d)\d\d)\s*年\s*({_HAN_PART}{{1,3}})\s*月\s*({_HAN_PART}{{1,4}})\s*[日号]"
@@ -63,7 +65,7 @@ class Dates:
             re.compile(pattern, re.IGNORECASE)
             for pattern in (
                 rf"{_DAY}(?:\s+day)?(?:\s+(?:of|de))?{_GAP}{month}(?:\s+del?)?{_GAP}{year}",
-                rf"{month}{_GAP}{_DAY}(?!\d){_GAP}{year}",
+                rf"{month}{_GAP}{_DAY}(?!\d)(?:\s\d\d:\d\d:\d\d(?=\s\d{{4}}))?{_GAP}{year}",
                 rf"(?<!\d)(?P<year>\d{{4}}){_GAP}{month}{_GAP}{_DAY}(?!\d)",
             )
         ]
@@ -73,6 +75,8 @@ class Dates:
         # The separators of those that cannot be in the locale's order. Dots are European.
         self._foreign = {"."} if self._local_order == "mdy" else set()
         for match, possible in _numeric_dates(text):
+            if _PART_OF_A_CODE.search(text, max(0, match.start() - _LOOK_BACK), match.start()):
+                continue
             for shape in _shapes(match, possible, [0]):
                 self._orders.setdefault(shape, set(_ORDERS)).intersection_update(possible)
             if self._local_order not in possible and len(match[1]) < 4:
@@ -133,6 +137,11 @@ def _others(text: str) -> Iterator[Mention]:
     for match in _COMPACT.finditer(text):
         if reading := _iso(match[1], int(match[2]), int(match[3])):
             yield Mention(*match.span(), (reading,), bare=True)
+        elif days := {
+            _iso(match[0][4:], int(match[0][a : a + 2]), int(match[0][b : b + 2]))
+            for a, b in ((0, 2), (2, 0))
+        } - {None}:
+            yield Mention(*match.span(), tuple(sorted(map(str, days))), bare=True)
 
 
 def _day_or_month(text: str) -> int:
@@ -154,7 +163,8 @@ def _numeric_readings(match: re.Match[str]) -> dict[str, str]:
     readings = {}
     for order in _ORDERS:
         parts = dict(zip(order, (match[1], match[3].replace(" ", ""), match[4]), strict=True))
-        if reading := _iso(parts["y"], int(parts["m"]), int(parts["d"])):
+        day = int(parts["d"]) if len(parts["d"]) < 4 else 0
+        if reading := _iso(parts["y"], int(parts["m"]), day):
             readings[order] = reading
     return readings
 
@@ -184,7 +194,8 @@ def _month_names(*locales: str) -> dict[str, int]:
         for month, name in Locale.parse(locale).months["format"][width].items():
             unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", name))
             months |= {spelling.lower().rstrip("."): month for spelling in (name, unaccented)}
-    return {name: month for name, month in months.items() if name.isalpha()}
+    misread = {"ju1": 7, "0ct": 10}
+    return {name: month for name, month in months.items() if name.isalpha()} | misread
 
 
 def _order_of(locale: Locale | None) -> str | None:

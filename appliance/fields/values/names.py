@@ -1,6 +1,7 @@
 """The names of companies and people, reference codes and free text."""
 
 import re
+from dataclasses import replace
 
 from appliance.fields.passage import HAN
 from appliance.fields.values.currencies import MARK
@@ -10,30 +11,23 @@ _LEGAL_WORD = r"""(?:ltd|inc|llc|llp|l\.l\.c|plc|corp|co|gmbh
     |(?-i:(?=[A-Z]))(?:limited|incorporated|corporation|company(?!\ (?:no|number|reg)\b))
     |(?-i:AG|KG|SE|UG|OHG|GbR|e\.\ ?[KV]|S\.?A\.?S\.?U?|S\.?[AL](?:\.?U)?|[BN]\.?V|L\.?P)(?!\ \d{4})
     |s\.p\.a|(?-i:SpA)|s\.?r\.?l|s\.?n\.?c|s\.?a\.?r\.?l|eurl|v\.o\.f|bvba|lt?da|d\.o\.o|d\.d
-    |&\ ?co|pty|pte|pvt|sdn|bhd|berhad)(?![a-z-])"""
+    |&\ ?co|pty|pte|pvt|sdn|bhd|berhad|s/b)(?![a-z-])"""
 LEGAL_FORM = re.compile(
     rf"""(?<=\S)(?:[,.\s]{{1,3}}{_LEGAL_WORD})+(?:(?<=ltd|inc|orp|.co|bhd|\..\.|.\..)\.)?
     | 公\s?司(?:[{HAN}]{{1,8}}?分公司)? | 事务所 | 研究[所院] | 合作社""",
     re.VERBOSE | re.IGNORECASE,
 )
-_LEGAL_FORM_ALONE = re.compile(
-    rf"(?:{_LEGAL_WORD}[,.\s]*)+ | (?:股份)?有?限?责?任?公司", re.VERBOSE | re.IGNORECASE
-)
-_TRADE = re.compile(
-    r"\D+(?:market|mart|stores?|shop|caf[eé]|restaurant|bakery|pharmacy|hardware|hotel"
-    r"|超市|店|商行|商场|餐厅|药房|酒楼|大学|学院|学校|医院|银行|中心|集团|局|厂)",
-    re.IGNORECASE,
-)
 _LEADING_MARKS = re.compile(r"[\s:_.-]*(?:(?:\(?\d\)|\d\.|Messrs\.?|M/[sS]\.?)\s+)?")
 _END_OF_NAME = re.compile(r"[\n,;。]|\s?\((?![^()]{1,6}\)\w)")
-_BEFORE_LEGAL_FORM = re.compile(
-    rf"""\b(?!(?i:between|and|by|with)\b)[A-Z][\w'&.-]*(?:\s(?:[A-Z&][\w'&.-]*))*$
-    | (?:(?![由与和及向系为])[{HAN}]\n?|\([{HAN}]{{2,4}}\)){{4,}}$""",
-    re.VERBOSE,
-)
-_ADDRESS = re.compile(r"\d+,? |(?i:unit|suite|flat|floor|room|p\.? ?o\.? box) \w?\d")
-_ROLE = re.compile("[甲乙丙买卖供需]方|(?:[出承受转发委][租让托包卖揽运借]|买受|采购)[方人]")
-_NO_NAME = re.compile(r"(?i:the|this|our|your|a)|.*[本贵该我].{0,3}")
+# A legal form is known even with a letter misread. `raw` keeps what was read.
+_MISREAD_FORMS = {
+    "SDN BHD": re.compile(
+        r"(?i)(?!sdn\W+bhd)\b(?:[S5]\w[NM]\W{1,2}\wH\w|sdn\W{1,2}(?:\w?hd|b\wd))\b"
+    ),
+    "S/B": re.compile(r"(?<= )(?:5/[B8]|S/8)$"),
+    "GmbH": re.compile(r"\bG(?:rn|n)bH\b|\bGm[hd6]H\b"),
+    "Inc": re.compile(r"(?<= )[l1]nc\b"),
+}
 _LONGEST_NAME = 90  # characters
 _NEXT_LABEL = re.compile(rf"(?:\s|^)[^\s:]+:|[{HAN}]{{1,4}}:")
 
@@ -44,12 +38,8 @@ _CODE = re.compile(
     re.VERBOSE,
 )
 _SHORTEST_CODE = 3  # characters; anything shorter may be a page or a till's number
-_DECIMAL = re.compile(r"\d{1,3}(?:\.\d{3})+|\d+\.\d\d")
+_AMOUNT_OR_YEAR = re.compile(r"\d{1,3}(?:\.\d{3})+|\d+\.\d\d|20[0-4]\d")
 _MORE_DIGITS = re.compile(r"[ ,][A-Z]*\d[A-Z\d]*(?:\s|$)|[-/](?:\n|$)")
-
-
-def has_legal_form(text: str) -> bool:
-    return LEGAL_FORM.search(text) is not None
 
 
 def strip_legal_form(name: str) -> str:
@@ -64,39 +54,23 @@ def find_text(text: str) -> list[Mention]:
 
 
 def find_name(text: str) -> list[Mention]:
-    """The name with which `text` starts. It is bare unless it ends as a business's does."""
+    """The name with which `text` starts."""
     start, end = _first_phrase(text)
     end = min(end, start + _LONGEST_NAME)
-    legal_form = LEGAL_FORM.search(text, start, end)
-    if legal_form:
+    if legal_form := LEGAL_FORM.search(text, start, end):
         end = legal_form.end()
     elif stop := _END_OF_NAME.search(text, start, end):
         end = stop.start()
-    name = tidy(text[start:end])
-    wordless = sum(map(str.isalpha, name)) <= max(1, len(name) / 2)
-    if wordless or _LEGAL_FORM_ALONE.fullmatch(name):
-        return []
-    bare = not (legal_form or _TRADE.fullmatch(name))
-    if bare and _ADDRESS.match(name):
-        return []
-    unfinished = bare and re.fullmatch(f"[{HAN}]{{5,}}", name)  # too long for a person's
-    doubt = "its end may be missing" if unfinished else None
-    return [Mention(start, end, (name,), bare=bare, doubt=doubt)]
+    worded = sum(map(str.isalpha, text[start:end])) > max(1, (end - start) / 2)
+    return [replace(read_name(text[start:end]), start=start, end=end)] if worded else []
 
 
-def find_companies(text: str) -> list[Mention]:
-    """The names in a sentence, each known by its legal form."""
-    companies, position = [], 0
-    for legal_form in LEGAL_FORM.finditer(text):
-        name = _BEFORE_LEGAL_FORM.search(
-            text, max(position, legal_form.start() - _LONGEST_NAME), legal_form.start()
-        )
-        position = legal_form.end()
-        if name and not _NO_NAME.fullmatch(name[0]):
-            role = _ROLE.match(text, name.start())
-            start = role.end() if role else name.start()
-            companies.append(Mention(start, position, (tidy(text[start:position]),)))
-    return companies
+def read_name(text: str) -> Mention:
+    """All of `text` as a name. It is bare unless it has a legal form."""
+    name = tidy(text)
+    for form, misread in _MISREAD_FORMS.items():
+        name = misread.sub(form, name)
+    return Mention(0, len(text), (name,), bare=not LEGAL_FORM.search(name))
 
 
 def find_codes(text: str) -> list[Mention]:
@@ -104,7 +78,7 @@ def find_codes(text: str) -> list[Mention]:
         Mention(
             *match.span(),
             (re.sub(" ?[-–—] ?", "-", match[0]).replace(" / ", "/"),),
-            bare=len(match[0]) < _SHORTEST_CODE or bool(_DECIMAL.fullmatch(match[0])),
+            bare=len(match[0]) < _SHORTEST_CODE or bool(_AMOUNT_OR_YEAR.fullmatch(match[0])),
             doubt="more digits follow it" if _MORE_DIGITS.match(text, match.end()) else None,
         )
         for match in _CODE.finditer(text)
@@ -123,5 +97,5 @@ def _first_phrase(text: str) -> tuple[int, int]:
     if label := _NEXT_LABEL.search(phrase):
         # A colon with no name of a company before it makes the whole phrase another's label.
         before = phrase[: label.end()]
-        phrase = before if has_legal_form(before) else ""
+        phrase = before if LEGAL_FORM.search(before) else ""
     return start, start + len(phrase.rstrip(" _"))

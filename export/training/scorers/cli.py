@@ -3,6 +3,7 @@
 import typer
 
 from export.command import run_command
+from export.training.fields.cli import calibrate_fields, train_fields
 from export.training.scorers.fax import fit_fax
 from export.training.words.calibration import calibrate_words
 
@@ -15,6 +16,8 @@ def fit() -> None:
 
 
 app.command("fax")(fit_fax)
+app.command("fields")(train_fields)
+app.command("field-confidence")(calibrate_fields)
 app.command("words")(calibrate_words)
 
 

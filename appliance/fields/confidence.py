@@ -1,0 +1,118 @@
+"""The probability that a chosen value is right, and the threshold for a site's error rate."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from math import log
+from typing import NamedTuple, Self
+
+from appliance.fields.checks.sums import complete_check
+from appliance.fields.contests import Contests
+from appliance.fields.profile import ITEMS
+from appliance.fields.ranking import Choice
+from appliance.scoring import Logistic, Weights, log_odds
+
+Evidence = dict[str, float]
+
+LIKELY = 0.4  # the share of belief from which a value takes part in the checks
+_SURE = 4  # log-odds beyond which the network's belief, or the reader's, means less
+_ODD_SPELLING = re.compile(r"[a-z][A-Z]{2}|[A-Z]{2}[a-z]|[A-Za-z]\d+[A-Za-z]|[^\w\s.,&'’()/@+-]")
+
+
+class Support(NamedTuple):
+    """What the checks make of a value."""
+
+    terms: int = 0  # the most other terms of a sum that it completes
+    failure: str | None = None  # a sum that does not come out, where none does
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A value is right if the right words were chosen, and were read right."""
+
+    choosing: Logistic
+    reading: Logistic
+    # The error rate among the values above each threshold, on the pages it was fitted to.
+    thresholds: list[float]
+    error_rates: list[float]
+
+    @classmethod
+    def unpack(cls, weights: Weights) -> Self:
+        choosing, reading = (Logistic.unpack(weights, part) for part in ("choosing", "reading"))
+        curve = weights["thresholds"].tolist(), weights["error_rates"].tolist()
+        return cls(choosing, reading, *curve)
+
+    def find_threshold(self, error_rate: float) -> float:
+        """The lowest that keeps to the rate. If none does, nothing is `ok`."""
+        pairs = zip(self.thresholds, self.error_rates, strict=True)
+        return min((threshold for threshold, rate in pairs if rate <= error_rate), default=1)
+
+
+def check_sums(
+    contests: Contests, chosen: dict[str, Choice], columns: dict[str, list[Decimal]]
+) -> dict[str, Support]:
+    """`columns` has the line items' figures, under their names in the checks."""
+    terms = {name: [sum(values, Decimal())] for name, values in columns.items()}
+    for name, choice in chosen.items():
+        if isinstance(choice.key, Decimal) and choice.share > LIKELY:
+            terms[name] = [choice.key]
+    counts, failures = dict.fromkeys(chosen, 0), dict[str, str]()
+    for check in contests.profile.checks:
+        results = complete_check(check, terms, check.equals)
+        failed = results and check.equals in terms and terms[check.equals][0] not in results
+        first = check.sum[0]
+        # A bill's items are more often misread than its sums.
+        counts_against = failed and not (contests.learnt and first.startswith(ITEMS))
+        for name in chosen.keys() & check.names & terms.keys():
+            count = complete_check(check, terms, name).get(terms[name][0], 0)
+            if count == 1 and first in chosen and not chosen[name].is_repeated:
+                count = 0  # two fields have one printing
+            # Terms that were picked because they add up are no check of the sum.
+            others = (other for other in check.names if other in terms and other != name)
+            count *= any(
+                o in columns or contests.fields[o].marks(chosen[o].sources) for o in others
+            )
+            counts[name] = max(counts[name], count)
+            if counts_against:
+                failures.setdefault(
+                    name, f"{' + '.join(check.sum)} does not come to {check.equals}"
+                )
+    return {name: Support(n, None if n else failures.get(name)) for name, n in counts.items()}
+
+
+def weigh_choice(group: str, best: Choice, support: Support, labelled: bool) -> Evidence:
+    """`group` is the kind of document and the type of value."""
+    belief, kind = log_odds(best.share), best.sources[0].kind
+    return {
+        "bias": 1.0,
+        kind: 1.0,
+        group: 1.0,
+        "belief": belief,
+        "belief beyond sure": max(0, belief - _SURE),
+        "labelled": labelled,
+        "company": kind == "name" and not best.sources[0].mention.bare,
+    } | _weigh_support(best, support)
+
+
+def weigh_reading(choice: Choice, support: Support) -> Evidence:
+    clearest = max(choice.sources, key=lambda source: source.legibility)
+    kind, legibility = clearest.kind, log_odds(clearest.legibility)
+    return {
+        "bias": 1.0,
+        kind: 1.0,
+        "legibility": legibility,
+        "legibility of a name": legibility * (kind == "name"),
+        "legibility beyond sure": max(0, legibility - _SURE),
+        "odd spelling": kind == "name" and bool(_ODD_SPELLING.search(clearest.value)),
+        "length": log(len(clearest.value) / 10),
+        "check digits": clearest.mention.checked,
+    } | _weigh_support(choice, support)
+
+
+def _weigh_support(choice: Choice, support: Support) -> Evidence:
+    return {
+        "printed twice": choice.is_repeated,
+        "equal": support.terms == 1,
+        "sum holds": support.terms > 1 or choice.is_summed,
+        "sum fails": support.failure is not None,
+    }

@@ -1,0 +1,1 @@
+"""What the model is told about each candidate, as named features."""

@@ -1,0 +1,1 @@
+"""The training of the field extractor, and the calibration of its confidence."""

@@ -1,0 +1,65 @@
+"""Fit the confidence of fields to how often they are right, on documents the network never saw."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from appliance.document import FieldType
+from appliance.fields.candidates import key_of_value
+from appliance.fields.confidence import Calibration
+from appliance.fields.extraction import weigh_evidence
+from appliance.fields.features.labelling import LEARNT_KINDS
+from appliance.scoring import Logistic, Network, Weights
+from export.training.errors import LabelError
+from export.training.fields.examples import Example, weigh_groups
+from export.training.scorers.fitting import Features, fit_logistics
+
+# Before any fit: the network's belief and the reader's confidence are taken at their word.
+UNFITTED = Calibration(Logistic({"belief": 1.0}), Logistic({"legibility": 1.0}), [], [])
+_THRESHOLDS = np.r_[0.999, 0.995, np.arange(99, 49, -1) / 100]
+
+
+class Outcome(NamedTuple):
+    """One chosen value."""
+
+    evidence: tuple[Features, Features]
+    right: bool
+    group: str
+    scanned: bool
+
+
+def try_out(examples: Iterable[Example], network: Network, in_folds: bool) -> Iterator[Outcome]:
+    """`in_folds` if the network was trained on these. Values that a check refuses are left out."""
+    for example in examples:
+        text, profile = example.read()
+        members = slice(example.fold, example.fold + 1) if in_folds else slice(None)
+        judgement = weigh_evidence(text, profile, network, members=members)
+        for name in example.truth:
+            if name in judgement.chosen and judgement.judge(name, UNFITTED, 0).status == "ok":
+                wanted = (key_of_value(profile.fields[name].type, v) for v in example.accepts(name))
+                right = judgement.chosen[name].key in wanted
+                yield Outcome(judgement.weigh(name), right, example.group, example.scanned)
+
+
+def fit_calibration(outcomes: list[Outcome], prior: Calibration) -> Weights:
+    if not outcomes:
+        raise LabelError("none of the labelled fields was found, so there is nothing to calibrate")
+    evidence, right, groups, _ = zip(*outcomes, strict=True)
+    weights = weigh_groups(groups)
+    importance = (weights / weights.mean()).tolist()
+    choosing, reading = fit_logistics(evidence, right, importance, [prior.choosing, prior.reading])
+    # A kind of which no document was seen counts as being as hard as the hardest.
+    offsets = choosing.coefficients
+    kinds = [f"{kind} {type_}" for kind in LEARNT_KINDS for type_ in get_args(FieldType)]
+    offsets |= dict.fromkeys(
+        sorted({*kinds} - {*offsets}), min(offsets.get(kind, 0) for kind in kinds)
+    )
+    real = [outcome for outcome in outcomes if outcome.scanned] or outcomes
+    pairs = (outcome.evidence for outcome in real)
+    confidence = np.array([choosing.probability(c) * reading.probability(r) for c, r in pairs])
+    # Counted errors are few and jump about, so the expected ones steady them.
+    errors = 1 - (confidence + np.array([outcome.right for outcome in real])) / 2
+    rates = [np.mean([1 - t, *errors[confidence >= t]]) for t in _THRESHOLDS]
+    curve = {"thresholds": _THRESHOLDS, "error_rates": np.array(rates)}
+    return {**choosing.pack("choosing"), **reading.pack("reading"), **curve}

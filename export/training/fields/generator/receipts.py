@@ -1,0 +1,221 @@
+"""Till receipts, as scanned flat or photographed."""
+
+from decimal import Decimal
+
+from export.training.fields.examples import Example
+from export.training.fields.generator.author import Author, Business
+from export.training.fields.generator.sales import Bill, draw_label, share_of
+from export.training.fields.generator.typesetter import Run, Typesetter
+
+_ABOVE_THE_NAME = {
+    "serial": 0.08,
+    "survey": 0.08,
+    "receipt_title": 0.12,
+    "slogan": 0.01,
+    "store": 0.04,
+}
+
+
+def write_receipt(seed: int) -> Example:
+    return _Receipt(Author("receipt", seed)).write()
+
+
+class _Receipt:
+    def __init__(self, author: Author) -> None:
+        self.author, self.bill = author, Bill.invent(author, "receipt", author.choice([8, 30, 200]))
+        wear = author.choice([0, 0.03, 0.06, 0.12, 0.25])
+        curl = author.uniform(-1.3, 1.3) if author.chance(0.2) else 0
+        self.page = Typesetter(author, author.randint(32, 46), wear, curl)
+        self.page.spaced = author.choice([0, 0, 0.05, 0.3])
+        self.truth: dict[str, list[str]] = {"merchant": [], "date": [], "number": []}
+        self.case = str.upper if author.chance(0.35) else str
+        self.money = author.money if author.chance(0.35) else author.figures
+        self.whole = author.chance(0.92)  # else only some of its parts were caught
+
+    def write(self) -> Example:
+        author, shop = self.author, self.author.invent_business("shop", incorporated=0.3)
+        author.facts |= {"domain": shop.domain, "brand_name": shop.brand}
+        late = author.chance(0.3)
+        if self._has_part():
+            self._head(shop)
+        if self._has_part():
+            self._details(dated=not late)
+        itemised = self._has_part() and author.chance(0.93)
+        if itemised:
+            self._items()
+        self._sums()
+        if self._has_part():
+            self._foot(dated=late)
+        truth = self.bill.truth | self.truth
+        return Example("receipt", author.country.locale, self.page.pages, truth)
+
+    def _has_part(self) -> bool:
+        return self.whole or self.author.chance(0.3)
+
+    def _centre(self, text: str, size: float = 1) -> None:
+        if "\t" in text:
+            left, right = text.split("\t", 1)
+            self.page.row(Run(0, self.case(left)), Run(1, right, "right"))
+        else:
+            self.page.row(Run(0.5, text, "centre", size))
+
+    def _head(self, shop: Business) -> None:
+        author = self.author
+        for wording, chance in _ABOVE_THE_NAME.items():
+            if author.chance(chance):
+                self._centre(author.say(wording))
+        if author.chance(0.3 if shop.name != shop.brand else 0.05):
+            other = shop.name != shop.brand and author.chance(0.5)
+            logo = author.say("shop") if other else shop.brand.split()[0]
+            self._centre(author.choice([logo, logo.lower(), logo.upper()]), author.uniform(1, 2.5))
+        if author.chance(0.985):
+            self.truth["merchant"] = [shop.name]
+            words, size = shop.name.split(), author.choice([1, 1, 1.4, 2])
+            cut = author.randint(1, len(words)) if author.chance(0.035 * len(words)) else 99
+            name = [" ".join(part) for part in (words[:cut], words[cut:]) if part]
+            name[0] = author.say("welcome") * author.chance(0.1) + name[0]
+            name[-1] += author.say("branch_number") * author.chance(0.15)
+            for line in name:
+                self._centre(line, size)
+        lines = [author.say("slogan")] * author.chance(0.2) + [
+            author.say("branch")
+        ] * author.chance(0.15)
+        lines += [author.say("registration")] * author.chance(0.15) + shop.address[
+            :2
+        ] * author.chance(0.93)
+        lines += [author.say("contact")] * author.chance(0.8)
+        lines += [author.say("registration")] * author.chance(0.3)
+        for line in lines:
+            self._centre(self.case(line))
+
+    def _stamp(self) -> str:
+        author = self.author
+        self.truth["date"] = [author.today.isoformat()]
+        label = f"{draw_label(author, 'receipt', 'date')}{author.colon} " * author.chance(0.4)
+        time = f" {author.randint(1, 23)}:{author.randint(10, 59)}" * author.chance(0.8)
+        day = author.day(author.today)
+        return label + (f"{time.strip()} {day}" if author.chance(0.15) else day + time)
+
+    def _details(self, dated: bool) -> None:
+        author = self.author
+        parts = [author.say("till_detail") for _ in range(author.randint(0, 4))]
+        if author.chance(0.6):
+            self.truth["number"] = [number := author.say("serial")]
+            label = draw_label(author, "receipt", "number", "receipt_number")
+            parts.append(f"{label}{author.colon} {number}")
+        parts += [self._stamp()] if dated else []
+        author.shuffle(parts)
+        if author.chance(0.3):
+            self._centre(author.say("receipt_title"))
+        while parts:
+            second = parts.pop() if len(parts) > 1 and author.chance(0.5) else ""
+            self.page.row(Run(0, parts.pop()), Run(1, second, "right"))
+
+    def _items(self) -> None:
+        author, style = self.author, self.author.randrange(4)
+        flag = author.choice(["", "", "", " T", " A", " N"])
+        if author.chance(0.07):  # fuel, or anything weighed
+            for text in author.say("metered").split(";"):
+                self._centre(text)
+        if style == 0 and author.chance(0.7):
+            self._table([author.say("headings").split(",")])
+        for item in self.bill.items:
+            name, amount = self.case(item.description[:22]), self.money(item.amount) + flag
+            price = author.figures(item.unit_price)
+            if style == 0:
+                self._table([[name[:16], str(item.quantity), price, amount]])
+            elif style == 1:
+                self.page.row(Run(0, name))
+                self.page.row(Run(0.1, f"{item.quantity} x {price}"), Run(1, amount, "right"))
+            else:
+                self.page.row(
+                    Run(0, f"{item.quantity} " * (style == 2) + name), Run(1, amount, "right")
+                )
+
+    def _table(self, rows: list[list[str]]) -> None:
+        for first, *rest in rows:
+            places = (0.52, 0.76, 1)[-len(rest) :]
+            cells = (Run(x, text, "right") for x, text in zip(places, rest, strict=True))
+            self.page.row(Run(0, first), *cells)
+
+    def _sums(self) -> None:
+        author, bill = self.author, self.bill
+        bill.work_out("till_", ("service_charge", "service"))
+        if author.chance(0.06):
+            part = share_of(bill.total, author.randint(10, 60))
+            bill.lines[:0] = [(author.say("department"), part)]
+        rounded = (bill.total * 2).quantize(Decimal("0.1")) / 2 + Decimal("0.00")
+        if rounded != bill.total and author.chance(0.15):
+            bill.state("rounding", rounded - bill.total)
+            bill.state("total", rounded, "rounded")
+            bill.total = rounded
+        elif author.chance(0.06):
+            self._amend()
+        self._pay()
+        author.facts["total_text"] = self.money(bill.total)
+        indent, beside = author.choice([0, 0, 0.3]), author.chance(0.12)
+        for label, amount in bill.lines:
+            size = 1.5 if amount == bill.total and author.chance(0.2) else 1
+            label, figures = self.case(label) + author.colon, self.money(amount)
+            if author.chance(0.03):
+                continue
+            if author.chance(0.06):
+                label = author.choice(
+                    ["", f"{author.say('till_detail')}\t{label}", f"{label} {author.say('noun')}"]
+                )
+            figures += author.choice(
+                [" T", " A", "*", f" {author.country.currency}"]
+            ) * author.chance(0.04)
+            if beside or author.chance(0.03):
+                self.page.row(Run(1, f"{label} {figures}", "right", size))
+            else:
+                self.page.row(Run(indent, label, size=size), Run(1, figures, "right", size))
+
+    def _amend(self) -> None:
+        """A tip or a voucher after the total. People differ on which total is then the one."""
+        author, bill = self.author, self.bill
+        change = share_of(bill.total, author.choice([15, 20, -10, -30]))
+        bill.mention("tip" if change > 0 else "discount", abs(change))
+        bill.total += change
+        bill.mention(author.choice(["till_total", "card"]), bill.total)
+        for name in ("discount", "service_charge", "tendered"):
+            bill.truth.pop(name, None)
+        if author.chance(0.65):
+            bill.truth["total"] = [str(bill.total)]
+
+    def _pay(self) -> None:
+        author, bill = self.author, self.bill
+        way = author.random()
+        if way < 0.4:
+            note = author.choice([1, 5, 10, 20, 50, 100])
+            cash = (bill.total // note + 1) * note + Decimal("0.00")
+            bill.state("tendered", cash, "cash")
+            bill.state("change", cash - bill.total)
+            if author.chance(0.1):
+                bill.lines.append(bill.lines.pop(-2))
+        elif way < 0.78:
+            bill.state("tendered", bill.total, author.choice(["card", "card", "cash"]))
+            if author.chance(0.3):
+                bill.state("change", Decimal("0.00"))
+            elif author.chance(0.15):
+                bill.mention("balance", Decimal("0.00"))
+
+    def _foot(self, dated: bool) -> None:
+        author, bill = self.author, self.bill
+        if bill.tax and author.chance(0.2):
+            self._centre(author.say("tax_summary") * author.chance(0.5))
+            self._table(bill.tabulate_tax())
+        for _ in range(author.randint(2, 5) * author.chance(0.25)):
+            self._centre(author.say("card_slip"))
+        if author.chance(0.1):
+            self._centre(author.say("suggestion"))
+            form = author.template("suggested")
+            for share in (15, 18, 20):
+                tip = share_of(bill.total, share)
+                sums = {"tip": self.money(tip), "tipped": self.money(bill.total + tip)}
+                self.page.row(Run(0.1, author.complete(form, share=str(share), **sums)))
+        lines = [author.say("thanks") for _ in range(author.randint(0, 4))]
+        lines += [self._stamp()] if dated else []
+        lines += [author.say("small_print") for _ in range(author.choice([0, 0, 1, 4]))]
+        for line in author.sample(lines, len(lines)):
+            self._centre(line)
