@@ -37,6 +37,7 @@ class PathSettings(Struct, forbid_unknown_fields=True):
     )
     keys: str = ""  # empty: `keys` in the state folder
     fields: str = ""  # empty: where appliance.fields looks by itself
+    suppliers: str = ""  # a CSV file
 
 
 class ServerSettings(Struct, forbid_unknown_fields=True):
@@ -72,6 +73,7 @@ class ReviewSettings(Struct, forbid_unknown_fields=True):
     enabled: bool = False
     keep_hours: Positive = 72
     max_pages: Annotated[int, Meta(ge=1)] = 1000
+    learn_layouts: bool = False
 
 
 class Configuration(Struct, forbid_unknown_fields=True):
@@ -99,6 +101,10 @@ class Configuration(Struct, forbid_unknown_fields=True):
     @property
     def templates_folder(self) -> Path:
         return Path(self.paths.state) / "templates"
+
+    @property
+    def layouts_folder(self) -> Path:
+        return Path(self.paths.state) / "layouts"
 
     def job_options(self, given: Mapping[str, object]) -> Options:
         """A job's own options, over the site's."""

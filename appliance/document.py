@@ -267,6 +267,7 @@ class Summary(msgspec.Struct, kw_only=True):
     verdict: Verdict = "accepted"
     reasons: list[VerdictReason] = []  # in the order of the pages
     kind: str | None = None  # given with fields
+    supplier: str | None = None  # its id in the site's list, or else its name there
     failed_pages: list[int] = []
     flagged_pages: list[int] = []
     fields: dict[str, Field] = {}

@@ -20,7 +20,10 @@ def take_fingerprints(configuration: Configuration, bundle_fingerprint: str) -> 
         listed = sorted(configuration.templates_folder.glob("[!.]*"))
         templates = [(path.name, path.stat().st_mtime_ns) for path in listed]
     plain = digest([bundle_fingerprint, defaults, templates])
-    with_fields = digest([plain, _read_all(list_profiles(configuration.paths.fields))])
+    # Not the learnt layouts themselves: every approval would have all folders read again.
+    suppliers = [Path(configuration.paths.suppliers)] if configuration.paths.suppliers else []
+    files = _read_all(list_profiles(configuration.paths.fields) + suppliers)
+    with_fields = digest([plain, files, configuration.review.learn_layouts])
     return Fingerprints(with_fields if configuration.options.wants_fields else plain, with_fields)
 
 

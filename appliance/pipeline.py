@@ -6,6 +6,7 @@ from pathlib import Path
 from appliance.document import Failure, Page, Summary
 from appliance.documents.factur_x import attach_invoice
 from appliance.documents.summary import summarise
+from appliance.documents.suppliers.site import Site
 from appliance.documents.verdict import waive_doubts
 from appliance.engines import fast
 from appliance.engines.assembly import assemble_page, choose_engine
@@ -50,7 +51,7 @@ def read_page(
     return page
 
 
-def finish_document(pages: list[Page], options: Options) -> Summary:
-    summary = summarise(pages, options)
+def finish_document(pages: list[Page], options: Options, site: Site | None = None) -> Summary:
+    summary = summarise(pages, options, site or Site())
     summary.tables = join_tables(pages)
     return summary

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from appliance.cli import box, bridges, deployment, keys, reading, templates
+from appliance.cli import box, bridges, deployment, keys, layouts, reading, templates
 from backends.errors import PageboxError
 
 app = typer.Typer(
@@ -30,6 +30,7 @@ for command in (
     app.command()(command)
 app.add_typer(keys.app, name="keys")
 app.add_typer(bridges.tokens_app, name="tokens")
+app.add_typer(layouts.app, name="layouts")
 app.add_typer(templates.app, name="templates")
 
 

@@ -80,6 +80,9 @@ def parse(
     out: Out = None,
     format: Format = "json",
     running_heads: RunningHeads = True,
+    suppliers: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="Your suppliers, which settle the names.")
+    ] = None,
     config: flags.Config = None,
     ray: Annotated[
         str | None, Option(metavar="ADDRESS", help="Share the files out over this Ray cluster.")
@@ -95,6 +98,10 @@ def parse(
 
         given["fields"] = use_profile_file(Path(given["fields"]))
     chosen = configuration.job_options(given)
+    if suppliers:
+        if not chosen.wants_fields:
+            raise BadOptionsError("--suppliers needs --fields, such as --fields invoice")
+        configuration.paths.suppliers = str(suppliers.resolve())
     reader = partial(read_locally, configuration, chosen)
     if ray:
         flags.require_extra("ray")

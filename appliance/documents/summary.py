@@ -7,9 +7,9 @@ from appliance.document import Field, Page, Summary, VerdictReason
 from appliance.documents.embedded import hold_against_print
 from appliance.documents.kinds import find_other_kind, is_negative
 from appliance.documents.reasons import derive_verdict, doubt_fields
+from appliance.documents.suppliers.site import Site
 from appliance.documents.taxes import find_taxes
-from appliance.documents.verdict import doubt_legibility, doubt_page
-from appliance.fields import read_fields
+from appliance.documents.verdict import doubt_legibility, doubt_page, doubt_unread_ink
 from appliance.fields.catalogue import find_locale, find_profile
 from appliance.fields.line_items.selection import find_targets
 from appliance.fields.profile import LINE_ITEMS, NUMERIC, Profile, blank_field
@@ -17,11 +17,11 @@ from appliance.fields.text import DocumentText
 from appliance.options import Options
 
 
-def summarise(pages: list[Page], options: Options) -> Summary:
+def summarise(pages: list[Page], options: Options, site: Site) -> Summary:
     summary = Summary()
     summary.reasons = [r for page in pages for r in doubt_page(page, options.fields is not None)]
     if options.fields is not None:
-        _read_fields(summary, pages, options.fields, options)
+        _read_fields(summary, pages, options.fields, options, site)
     summary.reasons.sort(key=lambda reason: reason.page)
     summary.verdict = derive_verdict(summary.reasons)
     summary.failed_pages = [page.index for page in pages if page.status == "error"]
@@ -30,15 +30,18 @@ def summarise(pages: list[Page], options: Options) -> Summary:
     return summary
 
 
-def _read_fields(summary: Summary, pages: list[Page], name: str, options: Options) -> None:
+def _read_fields(
+    summary: Summary, pages: list[Page], name: str, options: Options, site: Site
+) -> None:
     profile = find_profile(name)
     text = DocumentText.read(pages, profile, find_locale(options.locale or profile.locale))
     summary.kind = name
-    summary.fields, summary.line_items = read_fields(text, profile, options)
+    summary.fields, summary.line_items = site.read_fields(text, profile, options)
     if "total" in profile.fields:
         summary.reasons += _settle_kind(summary, profile, text)
     if profile.kind == "invoice":
         summary.reasons += _use_embedded_invoices(summary, profile, text, pages)
+    summary.reasons += site.settle_supplier(summary, profile)
     summary.taxes = find_taxes(summary, text, profile)
     _mark_required(summary, profile)
     summary.reasons += _doubt_required(summary, profile, pages)
@@ -90,6 +93,9 @@ def _doubt_required(summary: Summary, profile: Profile, pages: list[Page]) -> li
     reasons = list(doubt_fields(summary.fields, summary.line_items, ends))
     if LINE_ITEMS in profile.required_fields and (fault := _find_fault_in_items(summary, profile)):
         reasons.append(VerdictReason("items_incomplete", fault, ends[0]))
+    cells = (cell for item in summary.line_items for cell in item.values())
+    required = [field for field in (*summary.fields.values(), *cells) if field.required]
+    reasons += [reason for page in pages for reason in doubt_unread_ink(page, required)]
     held = {reason.page for reason in reasons}
     return reasons + [r for page in pages if page.index in held for r in doubt_legibility(page)]
 

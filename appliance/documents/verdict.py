@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from appliance.document import Page, Reason, VerdictReason
+from appliance.document import Field, Page, Reason, VerdictReason
 from appliance.documents.reasons import EXPLANATIONS
 
 # Content that is missing from the result may be the very line that amends a field.
-_LOST_CONTENT: set[Reason] = {"incomplete_file", "unread_ink", "generation_cut_short"}
+_LOST_CONTENT: set[Reason] = {"incomplete_file", "generation_cut_short"}
+_AMENDING_LINES = 2.5  # above or below a field, in which unread ink may be its correction
 # Of a page's confidence. Below it, typing the page again is more work than scanning it again.
 _LEGIBLE = 0.6
 
@@ -29,6 +30,22 @@ def doubt_page(page: Page, fields_wanted: bool) -> Iterator[VerdictReason]:
             yield VerdictReason(reason, EXPLANATIONS[reason], page.index)
     if page.review and not fields_wanted:
         yield from doubt_legibility(page)
+
+
+def doubt_unread_ink(page: Page, required: list[Field]) -> Iterator[VerdictReason]:
+    """A logo or a faded slogan is harmless. Ink by a field is not, nor a page with nothing else."""
+    if "unread_ink" not in page.review + page.doubts:
+        return
+    down = 0 if page.rotation in (90, 270) else 1  # the axis across the lines
+    unread = [block.bbox[down::2] for block in page.blocks if "unread_ink" in block.review]
+    fields = [field.bbox[down::2] for field in required if field.bbox and field.page == page.index]
+    near = any(
+        max(top - end, start - bottom) < _AMENDING_LINES * (end - start)
+        for top, bottom in unread
+        for start, end in fields
+    )
+    if near or not unread or all("unread_ink" in block.review for block in page.blocks):
+        yield VerdictReason("unread_ink", EXPLANATIONS["unread_ink"], page.index)
 
 
 def doubt_legibility(page: Page) -> Iterator[VerdictReason]:

@@ -43,8 +43,13 @@ class Corrections(msgspec.Struct):
 
     def apply(self, document: Document) -> Document:
         approved = {page.index: page for page in self.pages}
+        values = {name: field.value for name, field in self.fields.items()}
+        changed = {name for name, old in document.fields.items() if values.get(name) != old.value}
+        renamed = any(document.fields[name].type == "name" for name in changed - {"buyer"})
         return msgspec.structs.replace(
             document,
+            supplier=None if renamed else document.supplier,
+            taxes=[] if "tax" in changed else document.taxes,
             verdict=self.verdict or "accepted",  # which any flag that is left overrules
             reasons=self.reasons,
             pages=[approved.get(page.index, page) for page in document.pages],

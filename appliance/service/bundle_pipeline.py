@@ -9,6 +9,8 @@ import cv2
 
 from appliance import fields, pipeline
 from appliance.document import Page, Summary
+from appliance.documents.suppliers.layout_store import Approval
+from appliance.documents.suppliers.site import Site
 from appliance.engines.assembly import choose_engine
 from appliance.intake.files import load_page
 from appliance.models.loader import Models
@@ -36,6 +38,7 @@ class BundlePipeline:
         # On a box, a user who runs `parse` may not look into the daemon's state.
         forms = setup.configuration.templates_folder
         self.templates = TemplateCache(forms) if os.access(forms.parent, os.X_OK) else None
+        self.site = Site.open(setup.configuration)
         self.models = Models(YieldingBackend(backend), chosen.cpu_runtimes)
         self.runtime = Runtime(
             str(bundle.folder),
@@ -57,6 +60,8 @@ class BundlePipeline:
 
     def check_options(self, options: Options) -> None:
         fields.check_options(options)
+        if options.wants_fields:
+            self.site.open_suppliers()
         choose_engine(self.models, options)
 
     def count_pages(self, path: Path, options: Options) -> int:
@@ -77,7 +82,10 @@ class BundlePipeline:
 
     def finish_document(self, pages: Iterable[Page], options: Options) -> Summary:
         kept = list(pages if options.fields else map(_without_lines, pages))
-        return pipeline.finish_document(kept, options)
+        return pipeline.finish_document(kept, options, self.site)
+
+    def learn_layout(self, approval: Approval) -> None:
+        self.site.learn(approval)
 
 
 def _without_lines(page: Page) -> Page:

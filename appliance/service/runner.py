@@ -13,6 +13,7 @@ import msgspec
 
 from appliance.configuration import Configuration
 from appliance.document import Summary
+from appliance.documents.suppliers.layout_store import Approval
 from appliance.protocol import messages
 from appliance.service.errors import DamagedResultError, DeadlineError, DiskFullError, reportable
 from appliance.service.review.queue import ReviewQueue
@@ -67,6 +68,7 @@ class Runner:
         self._review = review
         self._metrics = metrics
         self._group = group
+        self._teaching = asyncio.Lock()  # two lessons may be for one layout
         for job in sorted(spool.jobs.values(), key=lambda job: job.accepted):
             if not job.ended:
                 self.start(job)
@@ -77,6 +79,19 @@ class Runner:
             live.add(sheet)
             self._erase_if_read(live, sheet)
         live.task = self._group.create_task(self._run(live))
+
+    def teach(self, approval: Approval) -> None:
+        """The approval stands whatever becomes of this."""
+
+        async def learn() -> None:
+            try:
+                async with self._teaching:
+                    await self._supervisor.learn_layout(approval)
+            except Exception as cause:
+                log.warning("a layout was not learnt: %s", code := reportable(cause).code)
+                self._metrics.note_error(code)
+
+        self._group.create_task(learn())
 
     def cancel(self, live: LiveJob) -> None:
         self._end(live, CANCELLATION, "cancelled")

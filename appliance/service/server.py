@@ -132,7 +132,10 @@ class Server:
             case messages.View():
                 return messages.encode_body("view", view=review.view(request.ticket, owner))
             case messages.Approve():
-                review.approve(request.ticket, owner, request.edits)
+                approval = review.approve(request.ticket, owner, request.edits)
+                # A lesson bears on every client's results, so an ordinary key gives none.
+                if approval and (peer.is_reviewer or not peer.listener.keyring):
+                    self._runner.teach(approval)
                 return messages.encode_body("ok", op="approve")
             case messages.GetCorrections():
                 found = review.corrections(peer.caller.key(request.id))

@@ -9,6 +9,7 @@ import msgspec
 
 from appliance.configuration import Configuration
 from appliance.document import Failure, Page, Summary
+from appliance.documents.suppliers.layout_store import Approval
 from appliance.options import Options
 from appliance.protocol.status import Runtime
 
@@ -39,6 +40,9 @@ class Pipeline(Protocol):
         """The page as a JPEG, for a person to review."""
 
     def finish_document(self, pages: Iterable[Page], options: Options) -> Summary: ...
+
+    def learn_layout(self, approval: Approval) -> None:
+        """Called only where `review.learn_layouts` is set."""
 
 
 class Check(msgspec.Struct, tag=True):
@@ -80,7 +84,11 @@ class Finish(msgspec.Struct, tag=True):
     options: Options
 
 
-Task = Check | Count | Read | Picture | Finish
+class Learn(msgspec.Struct, tag=True):
+    approval: Approval
+
+
+Task = Check | Count | Read | Picture | Finish | Learn
 
 
 class Order(msgspec.Struct):

@@ -29,6 +29,7 @@ from appliance.service.tasks import (
     Check,
     Count,
     Finish,
+    Learn,
     Order,
     Picture,
     Pipeline,
@@ -77,6 +78,9 @@ def perform(pipeline: Pipeline, task: Task) -> object:
             texts = _spooled(task.pages) if isinstance(task.pages, SpooledPages) else task.pages
             pages = (msgspec.json.decode(text, type=Page) for text in texts)
             return pipeline.finish_document(pages, task.options)
+        case Learn():
+            pipeline.learn_layout(task.approval)
+            return None
 
 
 def _spooled(pages: SpooledPages) -> Iterator[msgspec.Raw]:

@@ -12,10 +12,21 @@ import msgspec
 
 from appliance.configuration import MEGABYTE
 from appliance.document import Failure, Page
+from appliance.documents.suppliers.layout_store import Approval
 from appliance.options import Options
 from appliance.protocol.status import Runtime
 from appliance.service.errors import WorkerCrashError, WorkerHangError
-from appliance.service.tasks import Check, Count, Finish, Picture, Read, Setup, SpooledPages, Task
+from appliance.service.tasks import (
+    Check,
+    Count,
+    Finish,
+    Learn,
+    Picture,
+    Read,
+    Setup,
+    SpooledPages,
+    Task,
+)
 from appliance.worker.handle import BystanderError, WorkerHandle
 from appliance.worker.metrics import Metrics
 from backends.errors import PageboxError
@@ -95,6 +106,10 @@ class Supervisor:
     ) -> bytes:
         async with self._side_tasks:
             return await self._perform(Finish(pages, options))
+
+    async def learn_layout(self, approval: Approval) -> None:
+        async with self._side_tasks:
+            await self._perform(Learn(approval))
 
     async def _perform(self, task: Task) -> bytes:
         retried = alone = False

@@ -62,6 +62,7 @@ def test_it_settles_what_the_print_leaves_open():
         ("20250321", "20250322", "date"),
         ("Northgate Timber", "Southgate Steel", "seller"),
         ("GB82 WEST 1234 5698 7654 32", "DE89370400440532013000", "iban"),
+        (">GBP<", ">EUR<", "currency"),
     ],
 )
 def test_a_value_that_the_print_disputes_holds_the_document(stated, forged, field):

@@ -7,7 +7,7 @@ import pytest
 
 from appliance.batch.journal import Journal
 from appliance.batch.plan import TABLE_NAME, BatchFile
-from appliance.document import Document, Failure, Page
+from appliance.document import Block, Document, Failure, Page
 from appliance.documents.verdict import waive_doubts
 from appliance.options import Options
 from appliance.pipeline import finish_document
@@ -37,9 +37,9 @@ def test_an_invoice_whose_required_fields_are_ok_is_accepted_in_spite_of_other_d
 
 
 def test_a_page_is_sent_with_only_the_reasons_that_hold_it():
-    page = flagged(INVOICE, "doubtful_number", "unread_ink")
+    page = flagged(INVOICE, "doubtful_number", "incomplete_file")
     waive_doubts(page)
-    assert (page.review, page.doubts) == (["unread_ink"], ["doubtful_number"])
+    assert (page.review, page.doubts) == (["incomplete_file"], ["doubtful_number"])
 
 
 def test_a_doubtful_field_holds_its_page_with_a_reason_that_any_client_knows():
@@ -73,6 +73,17 @@ def test_lost_content_is_never_accepted(page, verdict, options):
     summary = finish_document([typed(INVOICE), page], options)
     assert summary.verdict == verdict
     assert (1 in summary.flagged_pages) != (1 in summary.failed_pages)
+
+
+@pytest.mark.parametrize(
+    ("lines_below", "verdict"), [(0, "review"), (1, "review"), (6, "accepted")]
+)
+def test_unread_ink_holds_an_invoice_only_where_it_may_amend_a_field(lines_below, verdict):
+    page = flagged(INVOICE, "unread_ink")
+    top = max(block.bbox[1] for block in page.blocks) + 30 * lines_below
+    page.blocks.append(Block("text", (600, top, 800, top + 17), "", 0.0, review=["unread_ink"]))
+    waive_doubts(page)
+    assert finish_document([page], WANTED).verdict == verdict
 
 
 def test_a_blank_scan_is_accepted_only_if_nothing_is_wanted_of_it():

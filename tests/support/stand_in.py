@@ -37,6 +37,7 @@ class StandIn:
     def __init__(self, setup: Setup) -> None:
         self.runtime = Runtime("", "stand-in", "no device", {}, {})
         self._ballast: list[bytes] = []
+        self._configuration = setup.configuration
 
     def check_options(self, options: Options) -> None:
         if options.fields not in (None, "first_page", "invoice"):
@@ -89,7 +90,7 @@ class StandIn:
         if options.fields == "invoice":
             from appliance.pipeline import finish_document
 
-            return finish_document(list(pages), options)
+            return finish_document(list(pages), options, self._open_site())
         summary = Summary()
         for page in pages:
             if page.error:
@@ -100,6 +101,14 @@ class StandIn:
                 text = page.blocks[0].text
                 summary.fields = {"first_page": Field(text, text, "ok", 1.0, 0)}
         return summary
+
+    def learn_layout(self, approval) -> None:
+        self._open_site().learn(approval)
+
+    def _open_site(self):
+        from appliance.documents.suppliers.site import Site
+
+        return Site.open(self._configuration)
 
     def _lines(self, path: Path, options: Options) -> list[str]:
         if not path.is_file():

@@ -52,9 +52,9 @@ def fields_of(text, profile="invoice", locale=None):
     return extract([typed(text)], Options(fields=profile, locale=locale))[0]
 
 
-def summary_of(*texts, profile="invoice", locale=None):
+def summary_of(*texts, profile="invoice", locale=None, site=None):
     pages = [typed(text, index) for index, text in enumerate(texts)]
-    return finish_document(pages, Options(fields=profile, locale=locale))
+    return finish_document(pages, Options(fields=profile, locale=locale), site)
 
 
 def sure(fields):

@@ -83,9 +83,17 @@ class Selection:
         """Each item's key, and its reading."""
         self._headed = any(row.is_heading for row in rows)
         best: tuple[float, Trail] = 0, None
-        for column in self._propose_columns(rows):
+        columns = {
+            tuple(
+                (figure.passage.tokens[0], figure.mention.readings) for _, figure in column
+            ): column
+            for column in self._propose_columns(rows)
+        }
+        for column in columns.values():
             entries = [self._weigh(row, figure) for row, figure in column]
-            best = max(best, self._search(entries), key=lambda scored: scored[0])
+            most = sum(max(0, entry.weight) for entry in entries) + _ADDS_UP[-1] + _SUM_FOLLOWS
+            if most > best[0]:
+                best = max(best, self._search(entries), key=lambda scored: scored[0])
         chosen, trail = [], best[1]
         while trail:
             chosen.append(trail[:2])
@@ -158,6 +166,8 @@ class Selection:
                         if state not in following or following[state][0] < score + gain:
                             following[state] = score + gain, way
             runs = nlargest(_BEAM, following.items(), key=rate)
+            hopeless = rate(runs[0]) - _ADDS_UP[-1] - _SUM_FOLLOWS + _AFTER_A_GAP
+            runs = [scored for scored in runs if rate(scored) > hopeless]
         return rate(runs[0]), runs[0][1][1]
 
 

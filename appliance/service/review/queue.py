@@ -16,6 +16,7 @@ from appliance.checksums import OPENING, add_checksum, verify_checksum
 from appliance.configuration import ReviewSettings
 from appliance.document import Field, Page, Reason, Summary, VerdictReason
 from appliance.documents.reasons import derive_verdict, revise_reasons
+from appliance.documents.suppliers.layout_store import Approval
 from appliance.protocol.review import Corrections, Edits, HeldPage, Waiting
 from appliance.protocol.status import ReviewCounts
 from appliance.service.errors import (
@@ -59,6 +60,8 @@ class Case(msgspec.Struct):
     line_items: list[dict[str, Field]]
     since: float = 0  # as in the label; 0.1.0 did not write it
     reasons: list[VerdictReason] | None = None  # None if it was held before there were verdicts
+    profile: str | None = None
+    locale: str | None = None
 
 
 class Tally(msgspec.Struct):
@@ -131,6 +134,7 @@ class ReviewQueue:
                 1, job.key, job.owner, time.time(), waiting, [], found.fields, found.line_items
             )
             case.reasons = found.reasons
+            case.profile, case.locale = job.options.fields, job.options.locale
             case.since = self._clock.now()
             self._save(job.name, case)
             del self._unfinished[job.name]
@@ -163,11 +167,12 @@ class ReviewQueue:
             page, picture = _read(self._page(name, index), Page), self._picture(name, index)
             return _held_page(self._load(name), page, picture.read_bytes())
 
-    def approve(self, ticket: str, owner: str | None, edits: Edits) -> None:
+    def approve(self, ticket: str, owner: str | None, edits: Edits) -> Approval | None:
+        """Gives what may be learnt from it, if the site wants that."""
         name, index = self._find(ticket, owner)
         with self._noticing_damage(name):
             before, case = self._load(name), self._load(name)
-            page = _read(self._page(name, index), Page)
+            as_read, page = (_read(self._page(name, index), Page) for _ in range(2))
         apply_edits(_held_page(case, page, b""), edits)
         case.waiting.pop(index, None)
         if case.reasons is not None:
@@ -181,6 +186,11 @@ class ReviewQueue:
             raise
         with self._disk.tolerating_faults():
             self._settle(name, index)
+        if not (self._settings.learn_layouts and case.profile):
+            return None
+        changed = [n for n, field in case.fields.items() if field.value != before.fields[n].value]
+        required = [n for n, field in case.fields.items() if field.required and field.page == index]
+        return Approval(case.profile, case.locale, as_read, case.fields, changed, required)
 
     def corrections(self, key: str) -> Corrections:
         """Of the latest job to have had this id."""
