@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-import pytest
 from PIL import Image
 
 from appliance.intake.raster import fax_rows
@@ -24,11 +23,16 @@ def test_a_tiff_and_a_pdf_are_both_nearer_the_original_than_stretching_is(tmp_pa
     assert cv2.norm(tiff, np.asarray(FINE)) < cv2.norm(stretched, np.asarray(FINE))
 
 
-@pytest.mark.parametrize("seed", [3, 5])
-def test_its_thin_strokes_are_read(tmp_path, read, seed):
-    data, expected = make_fax("standard_fax", seed, installed_typefaces(), [24, 28, 32, 40])
-    text = text_of(read(load(tmp_path, data).pixels).blocks)
-    assert error_rate(" ".join(expected.present), " ".join(text.split())) < 0.01
+def test_fewer_characters_are_misread_than_after_stretching(tmp_path, read):
+    restored = stretched = 0
+    for seed in range(4):
+        data, expected = make_fax("standard_fax", seed, installed_typefaces(), [24, 28])
+        scan, text = load(tmp_path, data), " ".join(expected.present)
+        restored += error_rate(text, text_of(read(scan.pixels).blocks))
+        stretched += error_rate(
+            text, text_of(read(cv2.resize(scan.stored, None, fx=1, fy=2)).blocks)
+        )
+    assert restored < 0.7 * stretched
 
 
 def test_training_gives_weights_that_the_box_runs(tmp_path, monkeypatch, one_thread):

@@ -200,3 +200,12 @@ def test_white_text_is_not_seen_because_a_ruling_line_crosses_it(tmp_path, sheet
     sheet.insert_text((40, 100), "Secret", color=(1, 1, 1))
     sheet.draw_line((55, 70), (55, 130))
     assert read(tmp_path, sheet)[1] == ["Always here"]
+
+
+def test_small_labels_beside_large_print_are_not_superscripts(tmp_path, sheet):
+    sheet.insert_text((40, 93), "TOTAL", fontsize=8)
+    sheet.insert_text((70, 100), "120", fontsize=24)
+    sheet.insert_text((111, 93), "per month", fontsize=8)
+    sheet.insert_text((40, 160), "$", fontsize=24)
+    sheet.insert_text((54, 154), "45", fontsize=12)
+    assert {"TOTAL", "120", "per", "month", "$45"} <= set(words_of(tmp_path, sheet))

@@ -20,6 +20,7 @@ _UNMAPPED = ("Co", "Cc", "Cn", "Cs")
 _LIGATURE = 3  # letters at most
 # Bullets as word processors take them from symbol fonts, and a soft hyphen that has ink.
 _RESPELT = {"\uf0b7": "•", "\uf0a7": "▪", "\xad": "-"}
+_DINGBATS = dict(zip("\uf06c\uf06e\uf071\uf076\uf0d8\uf0fc", "•▪□••✓", strict=True))
 _ACCENTS = dict(
     zip(
         "`´ˆ^˜~¯ˉ˘˙¨˚˝ˇ¸˛",
@@ -29,6 +30,7 @@ _ACCENTS = dict(
 )
 _DOTLESS = {"ı": "i", "ȷ": "j"}
 _STRIKE = "\u0336"
+_LEADER = re.compile(r"[._]{4,}")
 _UNUSUAL = re.compile(r"[^ -\]_a-}]")
 
 
@@ -56,19 +58,22 @@ def measure_glyphs(
     to_scan = np.diag([scale, scale, 1]) @ np.linalg.inv(from_points)
     ways = np.array([span.degrees == degrees and span.size > 0 for span in contents.spans])
     numbers = np.flatnonzero(ways[contents.span_numbers])
-    sizes = np.array([span.size for span in contents.spans])[contents.span_numbers[numbers]]
+    spans = contents.span_numbers[numbers]
+    sizes = np.array([span.size for span in contents.spans])[spans]
     starts, bases = map_points(contents.origins[numbers], from_points).T
     rects = map_boxes(contents.rects[numbers], from_points)
     if degrees % 90:  # the box of a slanted glyph tells only its middle
         ends = rects[:, 0] + rects[:, 2] - starts
         rects = np.column_stack([starts, bases - ASCENT * sizes, ends, bases + DESCENT * sizes])
-    slanted = _unshear(rects, starts, bases, sizes, contents.span_numbers[numbers])
+    slanted = _unshear(rects, starts, bases, sizes, spans)
 
     text = "".join(map(contents.text.__getitem__, numbers.tolist()))
     texts, codes = list(text), np.frombuffer(text.encode("utf-32", "surrogatepass"), np.uint32)[1:]
     advances, inked = (rects[:, 2:] - rects[:, :2] > _NOTHING * sizes[:, None]).T
     space = (codes == ord(" ")) | (advances & ~inked) | blended[numbers]
     gone, struck, doubtful = np.zeros_like(space), np.zeros_like(space), covered[numbers]
+    for leader in _LEADER.finditer(text):  # programs draw it whole, and then cover its ends
+        space[slice(*leader.span())] |= doubtful[slice(*leader.span())]
     for found in _UNUSUAL.finditer(text):
         at, char = found.start(), found[0]
         category = unicodedata.category(char)
@@ -78,6 +83,8 @@ def measure_glyphs(
             gone[at] = struck[at - 1] = True
         elif category == "Cf" and not advances[at]:
             gone[at] = True
+        elif char in _DINGBATS and "Wingdings" in contents.spans[spans[at]].font:
+            texts[at] = _DINGBATS[char]
         elif char in _RESPELT:
             texts[at] = _RESPELT[char]
         elif char in _ACCENTS:

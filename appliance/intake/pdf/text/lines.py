@@ -8,6 +8,7 @@ from operator import attrgetter
 
 from appliance.document import BBox
 from appliance.intake.pdf.text.fragments import SPACE, WIDE_GAP, Fragment
+from appliance.text.script import is_wide
 
 # Distances are in font sizes.
 _SAME_ROW = 0.3
@@ -18,7 +19,9 @@ _TOUCHING = 0.35
 _LONGEST_SCRIPT = 24  # characters
 _DROP_CAPITAL = 1.7  # times the size of the lines beside it, at least
 _INITIAL = re.compile(r"[\"“‘'(«¿¡]?[^\W\d_a-z]['’]?")
-_BLANK = re.compile(r"[_.…]{3,}|_+")  # of a form, which a value is typed over
+# Cents and the marks of notes. Anything longer is a label, unless it is one word that touches.
+_MARKS = re.compile(r".{1,2}|\d{1,3}(,\d\d?)*,?")
+_BLANK = re.compile(r"[_.…]+")  # of a form, which a value is typed over
 
 
 @dataclass(slots=True, eq=False)
@@ -114,9 +117,14 @@ def _is_script(run: Run, host: Run) -> bool:
     if not (_RAISED[0] < rise < _RAISED[1] or _LOWERED[0] < -rise < _LOWERED[1]):
         return False
     reach = _TOUCHING * host.size
-    after = -reach < run.start - host.end < reach
     if run.size < _SMALLER * host.size:
-        return after or -reach < host.start - run.end < reach
+        text, gap = run.text, run.start - host.end
+        if not any(map(str.isalnum, host.text)) or any(map(is_wide, text)):
+            return False  # print beside a large sign, such as a currency's
+        if _MARKS.fullmatch(text):
+            return abs(gap) < reach or abs(host.start - run.end) < reach
+        spaced = any(one.after_space and len(one.text) > 2 for one in run.fragments[1:])
+        return -reach < gap < SPACE * host.size and not spaced
     digits = run.text.lstrip("-−").isdigit() and host.text[-1].isdigit()
     return digits and rise > _SAME_ROW and abs(run.start - host.end) < SPACE * host.size
 
@@ -144,7 +152,11 @@ def _join_neighbours(row: list[Run]) -> Iterator[Run]:
             line = run
             continue
         if gap > -SPACE * size or scripted:
-            first.after_space = gap > SPACE * size or (first.after_space and gap > 0)
+            stepped = abs(first.base - last.base) > SPACE * size and not scripted
+            stepped &= (
+                last.text[-1] + first.text[0]
+            ).isalnum() and first.span.size != last.span.size
+            first.after_space = gap > SPACE * size or (first.after_space and gap > 0) or stepped
             line.fragments += run.fragments
         else:
             line.fragments = _interleave(line.fragments + run.fragments)
