@@ -9,7 +9,12 @@ from dataclasses import dataclass
 from appliance.document import Block, Line
 from appliance.engines.assembly import PageReading
 from appliance.engines.formulas import read_formulas
-from appliance.engines.overprint import doubt_covered_text, read_mark, separate_seals
+from appliance.engines.overprint import (
+    doubt_covered_text,
+    note_watermark,
+    read_mark,
+    separate_seals,
+)
 from appliance.engines.second_reading import read_again
 from appliance.executor import aside
 from appliance.imaging.ruling_lines import RulingLines, find_ruling_lines
@@ -24,12 +29,14 @@ from appliance.marks.colour import lift_marks
 from appliance.marks.seals import find_seals
 from appliance.models.layout import Analyser
 from appliance.models.loader import Models
-from appliance.ocr import missed_text
+from appliance.ocr import missed_text, unread_ink
+from appliance.ocr.mending.drop_capitals import join_drop_capitals
 from appliance.ocr.mending.lost_points import restore_points
 from appliance.ocr.mending.overlaps import drop_doubled_characters
+from appliance.ocr.mending.ruled_text import drop_ruling_bars
 from appliance.ocr.pdf_text.lines import read_pdf_text
 from appliance.ocr.type_style import attach_leading_marks, mend_small_capitals
-from appliance.ocr.vertical_text import join_vertical_text, read_page_lines
+from appliance.ocr.vertical_text import join_vertical_text, read_page_lines, separate_margin_stamps
 from appliance.options import Options
 from appliance.preprocess.page_image import PageImage
 from appliance.preprocess.text_detection import detect_text
@@ -70,9 +77,10 @@ def read_scan(
         image = detect_text(detector, reader, image, options.rotation)
         blocks = [] if image.is_blank else read_blocks(models, image, options)
     if not (image.is_blank or blocks or marks):
-        blocks = missed_text.flag_unread_page(image)
+        blocks = unread_ink.flag_unread_page(image)
     comments = [read_mark(detector, reader, image, mark) for mark in marks]
     blocks = doubt_covered_text(blocks, [comment.bbox for comment in comments], lifted=True)
+    comments += note_watermark(image)
     return PageReading(image, blocks + comments, template=form.template if form else None)
 
 
@@ -94,7 +102,10 @@ def read_blocks(
     finding_codes = aside(find_barcodes, image.pixels)
     finding_seals = aside(find_seals, image.pixels)
     lines = known or read_page_lines(reader, image)
+    sideways: list[Block] = []
     if not known:
+        lines, sideways = separate_margin_stamps(reader, image, lines)
+        lines = join_drop_capitals(detector, reader, image, lines)
         lines = join_vertical_text(reader, image, lines)
         lines = missed_text.drop_false_detections(lines)
         lines = restore_points(drop_doubled_characters(lines))
@@ -109,7 +120,10 @@ def read_blocks(
         lines = lines + missed_text.read_inverted_text(detector, reader, image, lines, height)
         lines = missed_text.drop_duplicates(lines)
     rulings = find_ruling_lines(image.ink, height)
-    drawn = missed_text.drawn_ink(image, lines, rulings, [block.bbox for block in codes + stamps])
+    if not known:
+        lines = drop_ruling_bars(reader, image, lines, rulings, height)
+    set_aside = [block.bbox for block in codes + stamps + sideways]
+    drawn = missed_text.drawn_ink(image, lines, rulings, set_aside)
     if not known:
         lines = mend_small_capitals(image, lines)
         lines = attach_leading_marks(image, lines, drawn)
@@ -128,7 +142,10 @@ def read_blocks(
     blocks = set_heading_levels(blocks)
     blocks = tie_captions(blocks)
     blocks = doubt_covered_text(blocks, seals, lifted=False)
-    return blocks + stamps + missed_text.flag_unread_text(image, missed, blocks, height)
+    unread = unread_ink.flag_unread_text(image, missed, blocks, height)
+    if not known:
+        unread += unread_ink.flag_wiped_rows(image, blocks)
+    return sideways + unread_ink.flag_unspelt(blocks) + stamps + unread
 
 
 def _build_blocks(

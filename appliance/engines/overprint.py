@@ -28,6 +28,14 @@ def read_mark(detector: Detector, reader: Reader, image: PageImage, mark: Mark) 
     return replace(text_block(Region("comment", lines, box)), lines=[])
 
 
+def note_watermark(image: PageImage) -> list[Block]:
+    """It is kept out of the text, but VOID or COPY must still be told."""
+    if not (mark := image.watermark):
+        return []
+    box = rounded(map_boxes(np.array(mark.bbox, float), image.frame.from_scan)[0])
+    return [Block("comment", box, mark.text, mark.confidence)]
+
+
 def separate_seals(
     image: PageImage, lines: list[Line], seals: list[BBox]
 ) -> tuple[list[Line], list[Block]]:

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from appliance.imaging.ink import Ink
+from appliance.pixels import Pixels
 
 # Enough points for 0.05 degrees, and few enough for a tenth of a millisecond an angle.
 MOST_POINTS = 20_000
 # A real direction is this much sharper than the typical one; a photo or a lone word has none.
 CLEAR_PEAK = 1.15
+LEAST_SLANT, CLEAR_SLANT = 14, 1.6  # degrees, and how much sharper than the typical angle
 # The scanner's dark borders lie within this share of the sides, and follow the glass, not the text.
 BORDER = 0.05
 
@@ -24,7 +26,7 @@ def line_direction(
     The search covers a half turn, or only the neighbourhood of `near`. `within` gives the
     outlines of the text, where they are known.
     """
-    points = _sample(ink, within)
+    points = _sample(_counted(ink, within), MOST_POINTS)
     if len(points) < 50:
         return near
     if near is None:
@@ -39,16 +41,32 @@ def line_direction(
     return near
 
 
-def _sample(ink: Ink, outlines: Sequence[NDArray[np.float64]]) -> NDArray[np.float32]:
+def slanted_direction(mask: Pixels, level: float) -> float | None:
+    """The direction of writing that runs neither along `level` nor square to it, if any does."""
+    points = _sample(mask, MOST_POINTS // 10)
+    slants = np.arange(LEAST_SLANT, 91.0 - LEAST_SLANT, 2)
+    angles = level + np.concatenate([-slants[::-1], slants])
+    sharpness = _sharpness(points, angles, step=1.5) if len(points) else angles * 0
+    # At the ends of the range, the flank of the print's own peak is highest.
+    inner = sharpness.reshape(2, -1)[:, 1:-1]
+    best = int(np.flatnonzero(sharpness == inner.max())[0])
+    is_peak = sharpness[best] >= sharpness[max(0, best - 1) : best + 2].max()
+    return float(angles[best]) if is_peak and inner.max() > CLEAR_SLANT * np.median(inner) else None
+
+
+def _counted(ink: Ink, outlines: Sequence[NDArray[np.float64]]) -> Pixels:
     counted = np.zeros_like(ink.mask)
     if outlines:
         cv2.fillPoly(counted, [(outline * ink.scale).astype(np.int32) for outline in outlines], 1)
     else:
         y, x = (round(BORDER * side) for side in counted.shape)
         counted[y : len(counted) - y, x : counted.shape[1] - x] = 1
-    counted &= ink.mask
-    found = np.flatnonzero(counted.view(bool))
-    ys, xs = np.divmod(found[:: 1 + len(found) // MOST_POINTS], counted.shape[1])
+    return counted & ink.mask
+
+
+def _sample(mask: Pixels, most: int) -> NDArray[np.float32]:
+    found = np.flatnonzero(mask > 0)
+    ys, xs = np.divmod(found[:: 1 + len(found) // most], mask.shape[1])
     points = np.column_stack([xs, ys]).astype(np.float32)
     # Without the jitter, the pixel grid itself would make 0 and 45 degrees look sharpest.
     return points + np.random.default_rng(0).random(points.shape, np.float32)

@@ -10,13 +10,16 @@ from appliance.document import Line, Word
 from appliance.geometry.boxes import Boxes, centred_in, union
 from appliance.geometry.line_polygon import LinePolygon
 from appliance.models.ctc import RISKS, Reading
+from appliance.models.line_tagger import LineTags
 from appliance.models.reader import Reader
 from appliance.models.vertical_glyphs import read_columns
 from appliance.ocr.recognition import recognise
+from appliance.ocr.tags.respelling import respell
+from appliance.ocr.tags.tagging import style_words, tag_lines
+from appliance.preprocess.bleaching import FAINT
 from appliance.preprocess.page_image import PageImage
-from appliance.preprocess.text_detection import FAINT
 from appliance.text.doubt import Doubt, ReadWord
-from appliance.text.script import WORD, chinese_share, is_wide
+from appliance.text.script import UNREAD, WORD, chinese_share, is_wide
 
 # Below this mean, what the detector found is a smudge or a piece of a picture.
 LEAST_CONFIDENCE, LEAST_FOR_ONE = 0.5, 0.65
@@ -44,16 +47,16 @@ def read_each(reader: Reader, image: PageImage, polygons: list[LinePolygon]) -> 
         readings = read_columns(reader, image.scan, image.on_scan(polygons), readings)
     chinese = any(chinese_share(one.text) > 0.5 for one in readings if len(one.text) > 1)
     bars = ("_", "一") if chinese else ("_",)
-    checked = (
-        reading
-        if len(reading.text) > 1 or reading.text in bars
-        else _by_shape(image, polygon, reading)
-        for polygon, reading in zip(polygons, readings, strict=True)
-    )
-    return [
-        _line(image, polygon, reading) if _is_text(image, polygon, reading) else None
-        for polygon, reading in zip(polygons, checked, strict=True)
-    ]
+
+    def finish(polygon: LinePolygon, reading: Reading, tags: LineTags) -> Line | None:
+        if len(reading.text) <= 1 and reading.text not in bars:
+            reading = _by_shape(image, polygon, reading)
+        reading = respell(reader, image, polygon, reading, tags)
+        if not _is_text(image, polygon, reading):
+            return None
+        return style_words(image, polygon, _line(image, polygon, reading), tags)
+
+    return list(map(finish, polygons, readings, tag_lines(image, polygons)))
 
 
 def read_pieces(
@@ -93,7 +96,8 @@ def _is_alone_in_its_columns(image: PageImage, component: Boxes, polygon: LinePo
 
 
 def _is_text(image: PageImage, polygon: LinePolygon, reading: Reading) -> bool:
-    if reading.confidence < (LEAST_CONFIDENCE if len(reading.text) > 1 else LEAST_FOR_ONE):
+    least = LEAST_CONFIDENCE if len(reading.text) > 1 else LEAST_FOR_ONE
+    if reading.confidence < least and 2 * UNREAD not in reading.text:
         return False
     if reading.confidence > 0.95 and len(reading.text) > 2:
         return True

@@ -1,4 +1,4 @@
-"""Ink that no line accounts for: read it if it is writing, and say so if it cannot be read."""
+"""Ink that no line accounts for: read it if it is writing."""
 
 import re
 from bisect import bisect
@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from rapidfuzz import fuzz
 
-from appliance.document import BBox, Block, Line
+from appliance.document import BBox, Line
 from appliance.geometry.boxes import (
     Boxes,
     boxes_of,
@@ -16,7 +16,6 @@ from appliance.geometry.boxes import (
     height_of,
     rounded,
     share_inside,
-    union,
     width_of,
     window,
 )
@@ -39,16 +38,11 @@ MOST_TRIES = 24
 BAND_LENGTH, BAND_HEIGHT = 8, 3.5  # line heights
 FEW_CHARACTERS = 4  # characters on a whole page
 GIANT = 6  # line heights
-DIRT = 0.002  # of the page
 # In line heights: the size of a lone character, and the gap that letters of one word leave.
 LEAST_HEIGHT, MOST_HEIGHT, LETTER_GAP = 0.45, 1.6, 0.7
-# In line heights. Unread writing this long is some words, not a stain.
-UNREAD_LENGTH = 3
-# Where the detector saw a line too, it may be as short as an amount.
-UNREAD_DETECTED_LENGTH = 1.2
 REPEATED = 0.85  # the share of its box and of its text that a repeat has in common with a line
 # A speck or a piece of a ruling line is easily taken for punctuation, or for an exception.
-_WRITING = re.compile(r"[^\W_1Ili一丨oO0口]|\d\d")
+_WRITING = re.compile(r"[^\W_1Ili一丨oO0口]|\d\d|[←-↓✓✔✗✘]")
 
 
 def drawn_ink(
@@ -75,7 +69,7 @@ def find_missed_text(image: PageImage, drawn: Pixels, height: float) -> Boxes:
 
 
 def read_missed_text(reader: Reader, image: PageImage, missed: Boxes, height: float) -> list[Line]:
-    alone = [box for box in map(rounded, missed) if _stands_clear(image, box, height)]
+    alone = [box for box in map(rounded, missed) if stands_clear(image, box, height)]
     tried = sorted(alone, key=width_of, reverse=True)[:MOST_TRIES]
     polygons = [polygon_round(box, height) for box in tried]
     first = zip(polygons, reader.read(image.scan, image.on_scan(polygons)), strict=True)
@@ -114,35 +108,9 @@ def polygon_round(ink: BBox, height: float) -> LinePolygon:
     )
 
 
-def flag_unread_text(
-    image: PageImage, missed: Boxes, blocks: list[Block], height: float
-) -> list[Block]:
-    """An empty, flagged block for each run of letters that nothing on the page accounts for."""
-    explained = [line.bbox for block in blocks for line in block.lines]
-    explained += [block.bbox for block in blocks if block.type in ("figure", "formula")]
-    detected = np.array([polygon.box for polygon in image.polygons]).reshape(-1, 4)
-
-    def least_length(box: BBox) -> float:
-        return UNREAD_DETECTED_LENGTH if centred_in(detected, box).any() else UNREAD_LENGTH
-
-    return [
-        Block("text", box, "", 0.0, review=["unread_ink"])
-        for box in map(rounded, missed)
-        if width_of(box) > least_length(box) * height
-        and all(share_inside(box, other) < 0.5 for other in explained)
-        and _has_letters(image, box, height)
-    ]
-
-
-def _stands_clear(image: PageImage, box: BBox, height: float) -> bool:
+def stands_clear(image: PageImage, box: BBox, height: float) -> bool:
     own, around = (image.ink.mask[image.ink.within(b)] for b in (box, grown(box, 0.25 * height)))
     return bool(np.count_nonzero(own) > 0.85 * np.count_nonzero(around))
-
-
-def _has_letters(image: PageImage, box: BBox, height: float) -> bool:
-    glyphs = image.ink.glyphs[centred_in(image.ink.glyphs, box)]
-    letters = np.count_nonzero(glyphs[:, 3] - glyphs[:, 1] > 0.35 * height)
-    return bool(letters > 0.8 * width_of(box) / height) and _stands_clear(image, box, height)
 
 
 def drop_false_detections(lines: list[Line]) -> list[Line]:
@@ -155,14 +123,6 @@ def drop_false_detections(lines: list[Line]) -> list[Line]:
         if line.confidence > SURE
         or not (few or min(width_of(line.bbox), height_of(line.bbox)) > giant)
     ]
-
-
-def flag_unread_page(image: PageImage) -> list[Block]:
-    """For a page that gave no block: it is blank only if its ink is no more than dirt."""
-    glyphs = image.ink.glyphs
-    if (glyphs[:, 2:] - glyphs[:, :2]).prod(axis=1).sum() < DIRT * np.prod(image.frame.size):
-        return []
-    return [Block("figure", union(map(rounded, glyphs)), "", 0.0, review=["unread_ink"])]
 
 
 def drop_duplicates(lines: list[Line]) -> list[Line]:

@@ -2,20 +2,33 @@
 
 import numpy as np
 
-from appliance.document import BBox, Line
-from appliance.geometry.boxes import boxes_of, height_of, runs_in, union, width_of
+from appliance.document import BBox, Block, Line
+from appliance.geometry.boxes import (
+    boxes_of,
+    centred_in,
+    grown,
+    height_of,
+    rounded,
+    runs_in,
+    share_inside,
+    union,
+    width_of,
+)
 from appliance.geometry.line_polygon import LinePolygon
 from appliance.models.reader import Reader
 from appliance.ocr.lines import read_each, read_lines, read_pieces
 from appliance.preprocess.page_image import PageImage
 from appliance.text.doubt import Doubt, raise_doubt
-from appliance.text.rows import line_height
+from appliance.text.rows import group_by_level, line_height
 from appliance.text.script import chinese_share
-from appliance.text.spacing import rewrite_line
+from appliance.text.spacing import make_line, rewrite_line, spaced_words
 
 SURE = 0.9
 # Digits that run down a page are a stamped serial number if this many; else perhaps a column.
 SERIAL_LENGTH = 6
+# In line heights: the lines that show where the margins are, and the largest type of a stamp.
+BODY_LENGTH, WIDEST_STAMP = 6, 3
+SIDE_MARGIN = 0.13  # of the page's width, at most
 
 
 def read_page_lines(reader: Reader, image: PageImage) -> list[Line]:
@@ -69,11 +82,7 @@ def join_vertical_text(reader: Reader, image: PageImage, lines: list[Line]) -> l
         else:
             column.append(line)
     columns = [column for column in columns if len(column) > 1 and not _stands_upright(column)]
-    spans = [union(line.bbox for line in column) for column in columns]
-    polygons = [
-        LinePolygon(np.array([[[x1, y0], [x0, y0]], [[x1, y1], [x0, y1]]], float))
-        for x0, y0, x1, y1 in spans
-    ]
+    polygons = [_downwards(union(line.bbox for line in column)) for column in columns]
     for column, whole in zip(columns, read_each(reader, image, polygons), strict=True):
         if (
             whole
@@ -98,3 +107,52 @@ def _is_under(box: BBox, above: BBox) -> bool:
     width = max(width_of(box), width_of(above))
     in_line = abs(box[0] + box[2] - above[0] - above[2]) < 0.6 * width
     return in_line and box[1] - above[3] < 0.8 * width
+
+
+def separate_margin_stamps(
+    reader: Reader, image: PageImage, lines: list[Line]
+) -> tuple[list[Line], list[Block]]:
+    """A sideways line in a margin is a header. It is detected in scraps, or as stray words."""
+    height, (width, page_height) = line_height(lines), image.frame.size
+    body = boxes_of([line for line in lines if width_of(line.bbox) > BODY_LENGTH * height])
+    if not len(body) or image.orientation.vertical:
+        return lines, []
+    left = min(np.percentile(body[:, 0], 25), SIDE_MARGIN * width)
+    right = max(np.percentile(body[:, 2], 90), (1 - SIDE_MARGIN) * width)
+    margins = rounded((0, 0, left, page_height)), rounded((right, 0, width, page_height))
+    runs = [box for margin in margins for box in _find_sideways_runs(image, margin, height)]
+    found = read_lines(reader, image, [_downwards(grown(x, 0.15 * width_of(x))) for x in runs])
+    stamps = [x for x in found if x.confidence > SURE and len(x.text) >= SERIAL_LENGTH]
+    for stamp in stamps:
+        lines = list(filter(None, (_outside(line, stamp.bbox) for line in lines)))
+    return lines, [Block("header", x.bbox, x.text, x.confidence, lines=[x]) for x in stamps]
+
+
+def _find_sideways_runs(image: PageImage, margin: BBox, height: float) -> list[BBox]:
+    """Runs of glyphs under each other that are wider than high, as letters on their side are."""
+    glyphs = image.ink.glyphs[centred_in(image.ink.glyphs, margin)]
+    glyphs = glyphs[glyphs[:, 2] - glyphs[:, 0] < WIDEST_STAMP * height]
+    found = []
+    for column in group_by_level(glyphs[:, [1, 0, 3, 2]], 0.4 * height):
+        own = glyphs[column][np.argsort(glyphs[column, 1])]
+        for run in np.split(
+            own, 1 + np.flatnonzero(own[1:, 1] - own[:-1, 3] > WIDEST_STAMP * height)
+        ):
+            widths, heights = (run[:, 2:] - run[:, :2]).T
+            box = union(map(rounded, run))
+            dense = heights.sum() > 0.45 * height_of(box)
+            if len(run) >= SERIAL_LENGTH and dense and np.mean(widths > heights) > 0.5:
+                found.append(box)
+    return found
+
+
+def _downwards(box: BBox) -> LinePolygon:
+    x0, y0, x1, y1 = box
+    return LinePolygon(np.array([[[x1, y0], [x0, y0]], [[x1, y1], [x0, y1]]], float))
+
+
+def _outside(line: Line, box: BBox) -> Line | None:
+    if not share_inside(line.bbox, box):
+        return line
+    kept = [pair for pair in spaced_words(line) if share_inside(pair[0].bbox, box) < 0.4]
+    return make_line(kept, line.confidence) if kept else None

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from appliance.document import Line
 from appliance.geometry.frame import Frame
 from appliance.geometry.line_polygon import LinePolygon
 from appliance.imaging.ink import Ink
@@ -30,6 +31,7 @@ class PageImage:
     rotation: Turn = 0
     skew: float = 0.0
     orientation: Orientation = field(default_factory=Orientation)
+    watermark: Line | None = None  # bleached off; its box is on the scan
 
     @classmethod
     def of(cls, scan: Pixels) -> "PageImage":

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 # For character classes: the ideographs, and those with kana and full-width punctuation.
 HAN = "\u3400-\u9fff\uf900-\ufaff"
 WIDE = f"{HAN}\u2e80-\u33ff\uff01-\uff0f\uff1a-\uff20\uff3b-\uff40\uff5b-\uff65"
+UNREAD = "\ufffd"  # stands for writing that the reader cannot spell
 # Chinese has no spaces, so each of its characters is a word.
 WORD = re.compile(f"[{WIDE}]|[^\\s{WIDE}]+")
 _WIDE_CHARACTER = re.compile(f"[{WIDE}]")

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from rapidfuzz.distance import Levenshtein
 
+from appliance.document import Block, Line, Word
+from appliance.engines.unified.blocks import check_against_lines
 from appliance.engines.unified.engine import read_blocks
 from appliance.geometry.boxes import share_inside
 from appliance.options import Options
@@ -42,6 +44,39 @@ def table(box, columns):
 def read(pixels, *answers, **options):
     model = ScriptedModel(*answers)
     return read_blocks(model, pixels, Options(**options)), model.requests
+
+
+def test_a_table_that_lacks_one_of_many_rows_is_read_again():
+    pixels = page(*(("1234", x, 100 + 40 * row) for x in (100, 400, 700) for row in range(20)))
+    row = "<fcel>1234" * 3 + "<nl>"
+    short = tagged("otsl", (90, 60, 900, 880), row * 19)
+
+    (mended,), _ = read(pixels, short, tagged("otsl", WHOLE, row * 20))
+    (flagged,), _ = read(pixels, short, tagged("otsl", WHOLE, row * 19))
+
+    assert (len(mended.cells), mended.review) == (60, [])
+    assert "irregular_table" in flagged.review
+
+
+@pytest.mark.parametrize(
+    ("said", "reasons"),
+    [
+        ([*range(12)], []),
+        ([*range(5), *range(6, 12)], ["unread_ink", "doubtful_number"]),
+        ([*range(11), 17], ["doubtful_number"]),
+    ],
+)
+def test_an_answer_is_held_against_the_readers_lines(said, reasons):
+    def text(number):
+        return f"Paid {number + 10}.50"
+
+    lines = []
+    for number in range(12):
+        box = (100, 100 + 40 * number, 400, 130 + 40 * number)
+        lines.append(Line(text(number), box, 1, [Word(x, box, 1) for x in text(number).split()]))
+    block = Block("text", (90, 90, 410, 600), " ".join(map(text, said)), 1)
+
+    assert set(check_against_lines(block, lines).review) == set(reasons)
 
 
 def test_a_complete_answer_is_read_once():

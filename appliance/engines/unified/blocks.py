@@ -1,15 +1,17 @@
 """One answer of the unified model to blocks, each with the reasons to doubt it."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
-from appliance.document import BBox, Block, BlockType, Checkbox, Reason
+from appliance.document import BBox, Block, BlockType, Checkbox, Line, Reason
 from appliance.engines.unified.ink import falls_short, lacks_ink, letters_of
 from appliance.engines.unified.table import (
     drop_phantom_columns,
+    drops_row,
     fills_blank_cell,
     is_regular,
     table_cells,
@@ -30,6 +32,7 @@ from appliance.models.unified.doctags import CHECKBOX_TAGS, GRID, Element, Tagge
 from appliance.pixels import Pixels
 from appliance.text.doubt import flag_block
 from appliance.text.latex import split_number
+from appliance.text.numbers import AMOUNT
 from appliance.text.script import chinese_share
 from appliance.text.table_markup import table_html, table_text
 
@@ -48,6 +51,8 @@ TYPES: dict[str, BlockType] = {
 }
 SECTION = "section_header_level_"
 SAME_PLACE = 0.8  # of a box's area; neighbours overlap by far less
+SHORTEST_LINE = 5  # letters and digits; two readings of one text may differ by fewer
+SURE_AMOUNT = 0.98  # by the reader, for the model's other reading to be doubted
 SURE_TEXT = 0.9  # mean probability; cleanly read print is above 0.97
 SURE_DIGIT = 0.6  # below this, another reading of the number was nearly as likely
 
@@ -81,6 +86,29 @@ def blocks_of(reading: DecodedText, view: BBox, pixels: Pixels, ink: Ink) -> lis
     return blocks
 
 
+def check_against_lines(block: Block, lines: Sequence[Line]) -> Block:
+    """The model may skip one of many similar lines, or change a number. Ink shows neither."""
+    if block.type in ("figure", "formula") or not block.text:
+        return block
+    own = [line for line in lines if share_inside(line.bbox, block.bbox) > SAME_PLACE]
+    numbers = (word for line in own for word in line.words if AMOUNT.search(word.text))
+    if any(
+        x.confidence > SURE_AMOUNT and _spelling(x.text) not in _spelling(block.text)
+        for x in numbers
+    ):
+        block = flag_block(block, "doubtful_number")
+    said, seen = _spelling(block.text), [_spelling(line.text) for line in own]
+    lacking = sum(map(len, seen)) - len(said)
+    lost = [text for text, count in Counter(seen).items() if said.count(text) < count]
+    if not any(SHORTEST_LINE <= len(text) < 1.3 * lacking for text in lost):
+        return block
+    return flag_block(block, "irregular_table" if block.cells else "unread_ink")
+
+
+def _spelling(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
 def _restates(block: Block, earlier: Block) -> bool:
     return share_inside(block.bbox, earlier.bbox) > SAME_PLACE and block.text in earlier.text
 
@@ -112,7 +140,7 @@ def _block(element: Element, box: BBox, letters: Boxes, pixels: Pixels, finished
         block.cells = table_cells(rows, box, letters)
         block.text, block.html = table_text(block.cells), table_html(block.cells)
         fits = is_regular(rows, letters) and not fills_blank_cell(block.cells, letters)
-        if not fits or falls_short(block.text, letters):
+        if not fits or drops_row(block.cells, letters) or falls_short(block.text, letters):
             block.review.append("irregular_table")
     elif block.type != "figure" and falls_short(block.text, letters):
         block.review.append("unread_ink")

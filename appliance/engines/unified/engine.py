@@ -1,12 +1,14 @@
 """The unified engine: one model reads the page, and the ink shows what it left out."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from appliance.document import BBox, Block, Reason
+from appliance.document import BBox, Block, Line, Reason
 from appliance.engines.assembly import PageReading
-from appliance.engines.unified.blocks import blocks_of
+from appliance.engines.overprint import note_watermark
+from appliance.engines.unified.blocks import blocks_of, check_against_lines
 from appliance.engines.unified.ink import (
     Run,
     enclosing,
@@ -28,6 +30,7 @@ from appliance.geometry.boxes import (
     width_of,
     window,
 )
+from appliance.geometry.transform import move_parts
 from appliance.imaging.ink import Ink
 from appliance.intake.scan import Scan
 from appliance.layout.blocks import tie_captions
@@ -36,6 +39,7 @@ from appliance.models.loader import Models
 from appliance.models.unified.model import UnifiedModel, UnifiedRequest
 from appliance.models.unified.prompt import TileGrid, UnifiedTask
 from appliance.ocr.lines import read_lines
+from appliance.ocr.unread_ink import flag_wiped_rows
 from appliance.options import Options
 from appliance.pixels import Pixels
 from appliance.preprocess.deskew import deskew_by_ink
@@ -46,6 +50,7 @@ from appliance.stages import stage
 # What a retry can mend.
 INCOMPLETE: set[Reason] = {"unread_ink", "irregular_table", "generation_cut_short"}
 FURNITURE = {"header", "footer"}
+SURE_LINE = 0.9  # the reader's confidence, for a line that the model must have too
 MOST_ROUNDS = 3  # of reading ink that is still uncovered; each must cover some
 # An answer may have this many tokens for each component: small print runs together into words,
 # and each lone word has a box.
@@ -62,24 +67,34 @@ def read_scan(models: Models, scan: Scan, options: Options) -> PageReading:
     image = PageImage.of(scan.pixels)
     if image.ink.is_blank:
         return PageReading(image, [])
-    lines = scan.embedded_lines
+    lines, seen = scan.embedded_lines, []
     if models.reads_lines:
         image = detect_text(models.detector, models.reader, image, options.rotation)
         if image.is_blank:
             return PageReading(image, [])
         image = image.standing()
         lines = lines or read_lines(models.reader, image, image.polygons)
+        placed = move_parts(lines, image.frame.from_scan) if scan.embedded_lines else lines
+        seen = [line for line in placed if line.confidence > SURE_LINE]
     else:
         image = deskew_by_ink(models.unified, image, options.rotation)
     draft = " ".join(line.text for line in lines)
-    return PageReading(image, read_blocks(models.unified, image.pixels, options, draft))
+    blocks = read_blocks(models.unified, image.pixels, options, draft, seen)
+    return PageReading(image, blocks + note_watermark(image) + flag_wiped_rows(image, blocks))
 
 
 def read_blocks(
-    model: UnifiedModel, pixels: Pixels, options: Options, draft: str = ""
+    model: UnifiedModel,
+    pixels: Pixels,
+    options: Options,
+    draft: str = "",
+    seen: Sequence[Line] = (),
 ) -> list[Block]:
-    """The blocks of an upright page, in reading order. Its likely text as `draft` saves time."""
-    page = _Page(model, pixels)
+    """The blocks of an upright page, in reading order. Its likely text as `draft` saves time.
+
+    No line that was `seen` by other means may be missing.
+    """
+    page = _Page(model, pixels, seen)
     if options.subject == "table":
         return page.retry_incomplete(page.read([page.whole], "table", draft)[0])
     longest_side = model.settings.tile_side * model.settings.tiles_along
@@ -92,7 +107,8 @@ def read_blocks(
 
 
 class _Page:
-    def __init__(self, model: UnifiedModel, pixels: Pixels) -> None:
+    def __init__(self, model: UnifiedModel, pixels: Pixels, seen: Sequence[Line]) -> None:
+        self.seen = seen
         self.model = model
         self.pixels = pixels
         self.ink = Ink(pixels)
@@ -180,7 +196,7 @@ class _Page:
                 at_edge = block.bbox[3] < edge or block.bbox[1] > height_of(self.whole) - edge
                 if block.type in FURNITURE and view != self.whole and not at_edge:
                     block.type = "text"
-        return found
+        return [[check_against_lines(block, self.seen) for block in blocks] for blocks in found]
 
     def _read_remainder(self, blocks: list[Block], unread: list[Run]) -> list[Block]:
         paper = int(np.median(self.ink.paper[::8, ::8]))

@@ -7,6 +7,7 @@ import numpy as np
 from appliance.document import BBox, Cell
 from appliance.geometry.boxes import Boxes, rounded
 from appliance.models.unified.doctags import TaggedText
+from appliance.text.script import WORD
 
 TagRows = Sequence[Sequence[tuple[str, TaggedText]]]
 
@@ -17,6 +18,8 @@ NARROWEST_GUTTER = 1.5
 SPANNING_SHARE = 0.12
 # In letter heights. Narrower ink is a currency sign or a footnote mark set apart from its number.
 NARROWEST_COLUMN = 1.5
+FEWEST_ROWS = 4  # in a shorter table, a lost row shows as a surplus of ink
+WELL_FILLED = 0.8  # of a column's rows
 SURE_TO_SHOW = 3  # letters or digits; one or two small ones may have passed for dust
 
 
@@ -86,6 +89,30 @@ def fills_blank_cell(cells: list[Cell], letters: Boxes) -> bool:
         ((letters[:, 2:] > box[:2]) & (letters[:, :2] < box[2:])).all(axis=1).any()
         for box in written
     )
+
+
+def drops_row(cells: list[Cell], letters: Boxes) -> bool:
+    """Whether more printed lines have ink in all the well-filled columns than the rows can fill.
+
+    A row takes as many such lines as its shortest entry has words, if every word is wrapped.
+    """
+    height = max((cell.row + cell.row_span for cell in cells), default=0)
+    width = max((cell.column + cell.column_span for cell in cells), default=0)
+    if height < FEWEST_ROWS or width != _inked_columns(letters):
+        return False
+    words, inked = np.zeros((height, width)), {}
+    lines = np.searchsorted(_gaps(letters, 1).mean(axis=1), letters[:, 1::2].mean(axis=1))
+    middles = letters[:, ::2].mean(axis=1)
+    for cell in cells:
+        place = np.s_[
+            cell.row : cell.row + cell.row_span, cell.column : cell.column + cell.column_span
+        ]
+        words[place] = len(WORD.findall(cell.text.replace("-", "- ")))
+        if cell.column_span == 1 and cell.column not in inked:
+            inked[cell.column] = set(lines[(middles > cell.bbox[0]) & (middles < cell.bbox[2])])
+    filled = [column for column in inked if (words[:, column] > 0).mean() >= WELL_FILLED]
+    printed = set.intersection(*(inked[column] for column in filled)) if filled else set()
+    return bool(printed and len(printed) > words[:, filled].min(axis=1).sum())
 
 
 def _inked_columns(letters: Boxes) -> int:

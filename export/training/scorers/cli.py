@@ -5,6 +5,7 @@ import typer
 from export.command import run_command
 from export.training.fields.cli import calibrate_fields, train_fields
 from export.training.scorers.fax import fit_fax
+from export.training.tags.cli import fit_tags
 from export.training.words.calibration import calibrate_words
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)
@@ -19,6 +20,7 @@ app.command("fax")(fit_fax)
 app.command("fields")(train_fields)
 app.command("field-confidence")(calibrate_fields)
 app.command("words")(calibrate_words)
+app.command("tags")(fit_tags)
 
 
 def main() -> None:
