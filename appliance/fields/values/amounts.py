@@ -1,6 +1,7 @@
 """Amounts in figures and in words, read by the conventions of their document."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
@@ -42,7 +43,7 @@ _AMOUNT = re.compile(
     (?P<minus>(?<![-−–\d])(?:{_MINUS}|[△▲—])\ ?)?
     (?: (?P<before>{MARK}):?\s{{0,2}}(?:[$¥]\ ?)?(?P<inner_minus>{_MINUS})?
       | (?<![A-Za-z\d/])(?<!\d[-.,:'’]) (?:[VY](?=[\d.,]+\.\d\d\b))? )  # a misread ¥
-    (?P<figures>(?>{_FIGURES}))
+    (?P<figures>(?>{_FIGURES})) (?: (?<![.,]\d\d) \.? (?P<raised>[⁰¹²³⁴-⁹]{{2}}) )?+
     (?! \d | \ ?% | [-/:]\d | \ ?[年月日] )
     (?: [\ \n]?(?P<scale>(?i:{"|".join(_SCALES)})) s? (?![A-Za-z克米瓦]) )?
     (?: \ ?(?P<after>{MARK})(?!\ ?\d) | (?<=[.,]\d\d) | (?![A-Za-z]) )
@@ -113,6 +114,10 @@ class Amounts:
             ):
                 continue
             values, doubt = self._values(figures, mark)
+            if raised := match["raised"]:
+                cents = Decimal(unicodedata.normalize("NFKC", raised)).scaleb(-2)
+                values = [value + cents for value in values]
+                doubt = doubt if mark else "its raised digits may be cents, a note or a power"
             if scale := (match["scale"] or "").lower():
                 scaled = [_in_cents(value * _SCALES[scale]) for value in values]
                 # Without a currency, a letter may be a tax code or a unit.
