@@ -49,6 +49,10 @@ _PER_MILLE = re.compile(r"(?<=\d)%[o0](?!\w)")
 def respell(
     reader: Reader, image: PageImage, polygon: LinePolygon, reading: Reading, tags: LineTags
 ) -> Reading:
+    if reading.text in ("→", "←") and abs(polygon.direction) > 45:  # it was read on its side
+        return replace(
+            reading, text="↓" if (reading.text == "→") == (polygon.direction > 0) else "↑"
+        )
     line = _TaggedLine(reading, polygon.height / polygon.length)
     for tag, spell in _SHIFTS.items():
         for run in tags.runs(tag, SURE_TO_SHIFT):
@@ -69,7 +73,7 @@ def respell(
     for run in tags.runs(Tag.ACCENT, SURE_TO_FAULT):
         chance = tags.between(*run)[:, Tag.VIETNAMESE].max()
         stacked = chance > SURE_TO_FAULT or (chance > HINT and _has_two_marks(image, polygon, run))
-        line.check_accent(run, bool(stacked))
+        line.check_accent(run, bool(stacked), SURE_LETTERS if chance > HINT else SURE_ACCENT)
     for found in reversed(list(_PER_MILLE.finditer(line.reading.text))):
         line.rewrite(slice(*found.span()), "‰")
     return line.reading
@@ -195,7 +199,7 @@ class _TaggedLine:
             if own.confidence < LOST and tags.between(*run)[:, Tag.FOREIGN].mean() > HINT:
                 self._put(slice(*word.span()), run, UNREAD, 0)
 
-    def check_accent(self, run: Span, vietnamese: bool) -> None:
+    def check_accent(self, run: Span, vietnamese: bool, sure_accent: float) -> None:
         """The reader drops a letter that it lacks, or only the marks on it."""
         place = self._find(run, 0)
         text = self.reading.text
@@ -204,7 +208,7 @@ class _TaggedLine:
             return
         own = text[place].strip()
         least = self.reading.probabilities[place].min() if own else 0
-        sure = least > (SURE_LETTERS if own.isascii() else SURE_ACCENT)
+        sure = least > (SURE_LETTERS if own.isascii() else sure_accent)
         if not re.search("[\u1ea0-\u1ef9]", own) and (vietnamese or not sure):
             self._put(place, run, UNREAD, 0)
 
