@@ -7,6 +7,7 @@ from appliance.geometry.line_polygon import LinePolygon
 from appliance.models.ctc import Reading
 from appliance.models.line_tagger import LineTags, Tag
 from appliance.ocr.tags.respelling import respell
+from appliance.preprocess.page_image import PageImage
 
 
 def respelt(text, marked, *tags, confidence=0.8):
@@ -17,7 +18,9 @@ def respelt(text, marked, *tags, confidence=0.8):
         [Reading.of(x, (n + 0.5) / len(text), confidence) for n, x in enumerate(text) if x != "¤"]
     )
     polygon = LinePolygon.level((0, 0, 20 * len(text), 40))
-    return respell(None, None, polygon, reading, LineTags(chances)).text
+    return respell(
+        None, PageImage.of(np.full((40, 400), 255, np.uint8)), polygon, reading, LineTags(chances)
+    ).text
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ SURE_LETTERS = 0.93
 SLACK, DOUBTFUL_SLACK, MOST_SLACK = 0.06, 0.2, 0.3
 HINT = 0.22  # a tag's chance that counts only beside other evidence
 LOST, SURE_ACCENT = 0.72, 0.5  # the reader's confidence: in a word, and in a letter with an accent
+DOT = 0.17  # line heights: the size of a dot below a letter, and its distance
 TWO_MARKS = 0.56  # of a small letter's height; one accent rises about half of it
 LEAST_FOREIGN = 1.4  # line heights; one or two odd letters are symbols
 TOUCHING = 0.7  # line heights between the centres of a base and of what is raised beside it
@@ -43,6 +44,7 @@ _LOOKALIKES = str.maketrans("oOlIi", "00111")
 _STROKED = str.maketrans("øØθłŁđĐðħŧɨ", "oOolLdDohti")
 _LONG_WORD = re.compile(r"[A-Za-zÀ-ɏ]{6,}")
 _LAST_RING = re.compile(r"o\b")  # a small zero
+_OF_VIETNAMESE = re.compile("[âêôăơưđĐ]")
 _PER_MILLE = re.compile(r"(?<=\d)%[o0](?!\w)")
 
 
@@ -74,6 +76,8 @@ def respell(
         chance = tags.between(*run)[:, Tag.VIETNAMESE].max()
         stacked = chance > SURE_TO_FAULT or (chance > HINT and _has_two_marks(image, polygon, run))
         line.check_accent(run, bool(stacked), SURE_LETTERS if chance > HINT else SURE_ACCENT)
+    if tags.peaks[Tag.ACCENT] > HINT and _OF_VIETNAMESE.search(line.reading.text):
+        line.check_dots_below(image, polygon)
     for found in reversed(list(_PER_MILLE.finditer(line.reading.text))):
         line.rewrite(slice(*found.span()), "‰")
     return line.reading
@@ -199,11 +203,29 @@ class _TaggedLine:
             if own.confidence < LOST and tags.between(*run)[:, Tag.FOREIGN].mean() > HINT:
                 self._put(slice(*word.span()), run, UNREAD, 0)
 
+    def check_dots_below(self, image: PageImage, polygon: LinePolygon) -> None:
+        """In a line with accents, a letter with a dot below it, as in Thị, must be in the text."""
+        pieces = image.ink.components[centred_in(image.ink.components, polygon.widened(0.1).box)]
+        sizes = (pieces[:, 2:] - pieces[:, :2]) / polygon.height
+        letters = pieces[sizes[:, 1] > 0.3]
+        for x0, y0, x1, y1 in pieces[sizes.max(axis=1, initial=0) < DOT].tolist():
+            over = (letters[:, 0] < (x0 + x1) / 2) & ((x0 + x1) / 2 < letters[:, 2])
+            gaps = (y0 - letters[over, 3]) / polygon.height
+            square = 0.6 < (x1 - x0) / (y1 - y0) < 1.6
+            if (
+                square
+                and (
+                    (gaps >= 0) & (gaps < DOT) & (y0 > polygon.box[3] - 0.3 * polygon.height)
+                ).any()
+            ):
+                start, end = ((x - polygon.box[0]) / polygon.length for x in (x0, x1))
+                self.check_accent((start, end), True, SURE_LETTERS)
+
     def check_accent(self, run: Span, vietnamese: bool, sure_accent: float) -> None:
         """The reader drops a letter that it lacks, or only the marks on it."""
         place = self._find(run, 0)
         text = self.reading.text
-        near = text[max(0, place.start - 1) : place.stop + 1]
+        near = text[max(0, place.start - 2) : place.stop + 1]
         if not re.search("[A-Za-zÀ-ɏ]", near) or re.search(rf"[\d(]|{UNREAD}", near):
             return
         own = text[place].strip()
