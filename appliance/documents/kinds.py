@@ -41,10 +41,10 @@ _TITLES = {
     for kind, titles in (("credit_note", _CREDIT_NOTES), ("other", _NOT_YET_INVOICES))
 }
 _SELF_DESCRIBED = re.compile(rf"(?i){_SPEAKS_OF_ITSELF}(?:{_spell(_CREDIT_NOTES)})\b|\bcet avoir\b")
-_INVOICE_TITLE = re.compile(
-    r"(?i)\W*(?:(?:tax|vat|sales|commercial) )?(?:invoice|Rechnung|factur[ae]|factuur|fatt?ura)"
-    r"(?:\W*$| ?(?:n[°or]?\b|#|number|nummer)|:? \S*\d)"
-)
+_INVOICE = r"(?:(?:tax|vat|sales|commercial) ?)?(?:invoice|Rechnung|factur[ae]|factuur|fatt?ura)"
+_INVOICE_TITLE = re.compile(rf"(?i)\W*{_INVOICE}(?:\W*$| ?(?:n[°or]?\b|#|number|nummer)|:? \S*\d)")
+# One form for both, "Invoice / Credit note", says which it is by its sign alone.
+_EITHER = re.compile(rf"(?i)\W*{_INVOICE}(?: ?/ ?| or )(?:{_spell(_CREDIT_NOTES)})\W*")
 
 
 def find_other_kind(rows: list[Passage]) -> tuple[str, int] | None:
@@ -55,6 +55,7 @@ def find_other_kind(rows: list[Passage]) -> tuple[str, int] | None:
         for phrase in row.phrases
         if len(re.findall(r"\S{2,}", phrase.text)) <= _LONGEST_TITLE
         and not _CITED.search(phrase.text)
+        and not _EITHER.fullmatch(phrase.text)
         and not _is_priced(phrase, row)
     ]
     credited = [phrase for phrase in phrases if _TITLES["credit_note"].search(phrase.text)]

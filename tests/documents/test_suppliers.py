@@ -112,6 +112,11 @@ def test_a_wrapped_name_is_not_cut_down_to_a_listed_one(listing):
     assert summary_of(text, profile="receipt", site=Site(listing(LIST))).supplier is None
 
 
+def test_of_two_names_that_look_alike_the_printed_one_is_taken(listing):
+    site = Site(listing("id,name\n1,Kiln (KI) Ltd\n2,Kiln (KL) Ltd\n"))
+    assert [merchant_of(f"Kiln ({s}) Ltd", site, 0.99)[1] for s in ("KI", "KL")] == ["1", "2"]
+
+
 def test_a_listed_buyer_does_not_become_the_seller(listing):
     summary = summary_of(INVOICE, site=Site(listing("Harbour Joinery Ltd")))
     assert (summary.fields["seller"].value, summary.supplier) == ("Northgate Timber Ltd", None)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice
 
 from msgspec.structs import replace
-from rapidfuzz import process
+from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Levenshtein
 
 from appliance.document import Field, Summary, VerdictReason
@@ -107,6 +107,7 @@ class SupplierIndex:
         }
         if (named := fields.get(party)) and named.status == "ok":
             listed = self._named.get(key_of(named.value or ""), [])
+            listed = [supplier for supplier in listed if supplier.name == named.value] or listed
             listed = [supplier for supplier in listed if supplier in owners] or listed
         elif len(listed := list(owners)) == 1:
             fields[party] = replace(owners[listed[0]], type="name", subtype=None, why=[])
@@ -134,7 +135,10 @@ class SupplierIndex:
             found = [
                 s for name in nearest if _may_be_misread(span, name) for s in self._named[name]
             ]
-        return found[0] if found and len({key_of(s.name) for s in found}) == 1 else None
+        if not found or len({key_of(supplier.name) for supplier in found}) > 1:
+            return None
+        # Keys take look-alike letters for one, so names that share a key may still differ.
+        return max(found, key=lambda one: fuzz.ratio(one.name.lower(), span.text.lower()))
 
 
 index_suppliers = lru_cache(maxsize=1)(SupplierIndex)
