@@ -99,8 +99,8 @@ def read_blocks(
         return read_again(lambda: models.crops, image, blocks, options.unirec)
 
     # Recognition fills every core, and the steps that need only pixels run beside it.
-    finding_codes = aside(find_barcodes, image.pixels)
-    finding_seals = aside(find_seals, image.pixels)
+    finding_codes = aside(lambda: [] if image.only_text else find_barcodes(image.pixels))
+    finding_seals = aside(lambda: [] if image.only_text else find_seals(image.pixels))
     lines = known or read_page_lines(reader, image)
     sideways: list[Block] = []
     if not known:
@@ -129,9 +129,8 @@ def read_blocks(
         lines = attach_leading_marks(image, lines, drawn)
     missed = missed_text.find_missed_text(image, drawn, height)
     lines = lines + missed_text.read_missed_text(reader, image, missed, height)
-    checkboxes, lines = (
-        ([], lines) if image.orientation.vertical else find_checkboxes(image.pixels, lines)
-    )
+    boxless = image.orientation.vertical or image.only_text
+    checkboxes, lines = ([], lines) if boxless else find_checkboxes(image.pixels, lines)
 
     # Layout
     regions = find_regions(analyse(lines), image, lines, rulings, drawn)

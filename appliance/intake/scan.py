@@ -49,6 +49,7 @@ class Scan:
     specimens: list[Specimen] = field(default_factory=list)
     watermarks: list[Watermark] = field(default_factory=list)
     picture_boxes: list[BBox] = field(default_factory=list)  # of the images beside that text
+    only_text: bool = False  # but for a few level lines, the PDF page draws nothing else
     hides_text: bool = False  # the PDF page paints text that cannot be seen
     comments: list[Block] = field(default_factory=list)  # a PDF's sticky notes
     form_values: dict[str, str] = field(default_factory=dict)

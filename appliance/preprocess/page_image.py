@@ -28,6 +28,7 @@ class PageImage:
     pixels: Pixels
     ink: Ink
     polygons: list[LinePolygon] = field(default_factory=list)
+    only_text: bool = False  # a PDF that is known to draw no picture, seal, barcode or box
     rotation: Turn = 0
     skew: float = 0.0
     orientation: Orientation = field(default_factory=Orientation)

@@ -135,3 +135,11 @@ def test_what_the_page_says_comes_out(read_pdf, kind):
     for seed in range(2):
         data, expected = make_pdf(kind, 3 * seed, installed_typefaces(), [24, 32])
         assert find_faults(read_pdf(pymupdf.open(stream=data)), expected) == []
+
+
+def test_a_drawn_checkbox_is_found_beside_the_text(read_pdf):
+    document = typed()
+    document[0].draw_rect((72, 391, 82, 401))
+    document[0].insert_text((88, 400), "Paid in full")
+    boxes = [box for block in read_pdf(document).blocks for box in block.checkboxes]
+    assert [(box.label, box.checked) for box in boxes] == [("Paid in full", False)]

@@ -31,6 +31,8 @@ def settle_doubts(blocks: list[Block]) -> list[Block]:
     pointless = set(map(id, find_lost_points(read)))
 
     def settle(word: Word) -> Word:
+        if type(word) is Word and word.confidence == 1 and not word.doubtful:
+            return word
         chance = word.confidence
         if chance > HOPELESS:
             chance = chances.get(id(word), chance)

@@ -1,6 +1,6 @@
 """A born-digital page's lines. The detector and the reader run only where these leave ink."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -53,6 +53,7 @@ def read_pdf_text(detector: Detector, reader: Reader, scan: Scan) -> PdfText | N
     patches = find_other_ink(image, lines, list(map(rounded, pictures)))
     if polygons := detect_in_patches(detector, image, patches, lines):
         lines = lines + read_lines(reader, image, polygons)
+    image = replace(image, only_text=scan.only_text and not (patches or false))
     comments = {mark.comment.text: mark.comment for mark in scan.watermarks}
     whole = [x for text, x in comments.items() if sum(text in other for other in comments) == 1]
     return PdfText(image, lines, stamps + move_parts(whole, frame.from_scan))

@@ -73,6 +73,7 @@ def place_text(contents: Contents, scan: Scan) -> None:
     scan.line_fonts = [{part.span.font for part in one.run.fragments} for one in level]
     for _, alike in groupby(level, key=lambda one: one.degrees):
         scan.specimens += _specimens(contents, list(alike), marks)
+    scan.only_text = contents.only_text
     scan.watermarks = list(map(_watermark, marks))
     pictures = scale * np.reshape([picture.rect for picture in contents.pictures], (-1, 4))
     scan.picture_boxes = list(map(rounded, pictures.clip(0, scan.size * 2)))
