@@ -1,5 +1,8 @@
 """Lines that a ruling line runs down through. The reader takes it for |, [ or 1, or for nothing."""
 
+from collections import Counter
+from typing import NamedTuple
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -23,8 +26,14 @@ from appliance.text.spacing import make_line, spaced_words
 # In line heights: the strokes of letters in two close rows can add up to a shorter border.
 LEAST_BORDER = 2.5
 # In line heights, with the border in it. Type that runs over a border leaves less.
-LEAST_GAP = 0.17
+LEAST_GAP, CLEAR_GAP = 0.17, 0.45
 BARS = "|[]Il1丨"
+
+
+class _Crossing(NamedTuple):
+    ruling: tuple[float, float]  # its box's left and right, by which it is known
+    edges: tuple[float, float]  # at the line's level
+    gap: float  # between the letters on its two sides, in line heights
 
 
 def cut_at_rulings(
@@ -32,7 +41,7 @@ def cut_at_rulings(
 ) -> list[Line]:
     """Each line, or else what stands between the borders that cross it, read again."""
     down = rulings.down[rulings.down[:, 3] - rulings.down[:, 1] > LEAST_BORDER * height]
-    borders = [_find_borders(image, line, down, height) for line in lines]
+    borders = _choose_borders(lines, [_find_crossings(image, x, down, height) for x in lines])
     cuts = [_cut_between(line, own, height) for line, own in zip(lines, borders, strict=True)]
     read = read_pieces(reader, image, cuts)
     found: list[Line] = []
@@ -41,7 +50,7 @@ def cut_at_rulings(
         kept = sum(len(piece.text.replace(" ", "")) for piece in pieces)
         whole = kept >= len(line.text.replace(" ", "")) - len(own)
         kept_lines = pieces if pieces and whole else [line]
-        found += map(_strip_bars, kept_lines) if own else kept_lines
+        found += (_strip_bars(one, rulings.down) for one in kept_lines)
     return _drop_repeats(found, [pieces[end] for pieces in read if pieces for end in (0, -1)])
 
 
@@ -71,28 +80,46 @@ def _repeats(piece: Line, entry: Line) -> bool:
     return len(entry.text) > len(piece.text) and shared > (0.3 if is_an_end else 0.6)
 
 
-def _strip_bars(line: Line) -> Line:
+def _strip_bars(line: Line, down: Boxes) -> Line:
     """A piece that stands close to a border may still show a sliver of it."""
+    if "|" not in line.text[0] + line.text[-1]:
+        return line
+    x0, y0, x1, y1 = grown(line.bbox, height_of(line.bbox) / 2)
+    if not ((down[:, :2] < (x1, y1)) & (down[:, 2:] > (x0, y0))).all(axis=1).any():
+        return line
     words = [
         (replace(word, text=word.text.strip("|")), space) for word, space in spaced_words(line)
     ]
     kept = [pair for pair in words if pair[0].text]
-    return (
-        make_line(kept, line.confidence) if kept and "|" in line.text[0] + line.text[-1] else line
-    )
+    return make_line(kept, line.confidence) if kept else line
 
 
-def _find_borders(
-    image: PageImage, line: Line, down: Boxes, height: float
-) -> list[tuple[float, float]]:
-    """The left and right edge of each, at the line's level."""
+def _choose_borders(
+    lines: list[Line], crossings: list[list[_Crossing]]
+) -> list[list[tuple[float, float]]]:
+    """A narrow gap is a border only in a tight grid, where no entry runs over that ruling line."""
+    every = [one for own in crossings for one in own]
+    overrun = {one.ruling for one in every if one.gap < LEAST_GAP}
+    rows = Counter(one.ruling for one in every)
+
+    def is_border(line: Line, one: _Crossing) -> bool:
+        in_grid = one.ruling not in overrun and rows[one.ruling] > 1
+        return one.gap >= CLEAR_GAP or (one.gap >= LEAST_GAP and (in_grid or "|" in line.text))
+
+    return [
+        sorted(one.edges for one in own if is_border(line, one))
+        for line, own in zip(lines, crossings, strict=True)
+    ]
+
+
+def _find_crossings(image: PageImage, line: Line, down: Boxes, height: float) -> list[_Crossing]:
     x0, y0, x1, y1 = line.bbox
     crossing = (down[:, 1] < y0 + 0.2 * height) & (down[:, 3] > y1 - 0.2 * height)
     first, last = (
         x + way * height * (-0.4 if one in BARS else 0.4)
         for x, way, one in ((x0, 1, line.text[0]), (x1, -1, line.text[-1]))
     )
-    borders = []
+    found = []
     for left, right in down[crossing & (down[:, 2] > first) & (down[:, 0] < last), ::2].tolist():
         rows, columns = image.ink.within(
             np.array([left - height, y0 + 0.15 * height, right + height, y1 - 0.15 * height])
@@ -105,16 +132,13 @@ def _find_borders(
         ruled = (np.array([left, right]) * image.ink.scale).round().astype(int) - columns.start
         middle = ruled[0] + int(patch[:, ruled[0] : ruled[1] + 1].min(axis=0).argmax())
         gaps = runs_in(~letters)
-        for start, end in gaps[(gaps[:, 0] <= middle) & (gaps[:, 1] > middle)].tolist():
-            if end - start >= LEAST_GAP * height * image.ink.scale:
-                edges = max(start, middle - 2), min(end, middle + 3)
-                borders.append(
-                    (
-                        (edges[0] + columns.start) / image.ink.scale,
-                        (edges[1] + columns.start) / image.ink.scale,
-                    )
-                )
-    return sorted(borders)
+        own = gaps[(gaps[:, 0] <= middle) & (gaps[:, 1] > middle)].tolist()
+        start, end = own[0] if own else (middle, middle)
+        x0, x1 = (
+            np.add((max(start, middle - 2), min(end, middle + 3)), columns.start) / image.ink.scale
+        )
+        found.append(_Crossing((left, right), (x0, x1), (end - start) / height / image.ink.scale))
+    return found
 
 
 def _cut_between(
