@@ -5,6 +5,7 @@ from operator import attrgetter
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from appliance.options import Engine, Turn
 
@@ -205,6 +206,17 @@ class Page(msgspec.Struct):
         """A page that is held for a field's sake gives a reason that every client knows."""
         self.review = self.review or self.doubts or ["low_confidence"]
 
+    def view_pieces(self) -> list["Page"]:
+        """Each piece as a page with only its own blocks, and its own upright frame."""
+        return [
+            replace(self, blocks=self.blocks[slice(*p.blocks)], transform=p.transform, pieces=[])
+            for p in self.pieces
+        ]
+
+    def without_lines(self) -> "Page":
+        """Lines and words are nine tenths of a page, and only fields need them."""
+        return replace(self, blocks=[replace(block, lines=[]) for block in self.blocks])
+
 
 class JoinedTable(msgspec.Struct):
     """A table that runs over several pages, without its repeated headers."""
@@ -230,6 +242,12 @@ class Field(msgspec.Struct, omit_defaults=True):
     subtype: str | None = None  # of a text: `iban`, `tax_id` or `currency`
     required: bool = False  # the document is accepted only if this is `ok`
     why: list[str] = []  # with the option `explain`: what spoke for the value
+
+    def doubt(self, reason: str) -> None:
+        """Take away `ok`. A field that lacks it keeps its own reason."""
+        if self.status == "ok":
+            self.status, self.reason = "doubtful", reason
+            self.confidence = min(self.confidence, 0.5)
 
 
 class VerdictReason(msgspec.Struct, omit_defaults=True):

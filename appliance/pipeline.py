@@ -1,10 +1,14 @@
 """The three functions that do the work. The command line, the daemon and Ray only call these."""
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from appliance.document import Failure, Page, Summary
+from appliance.document import Extent, Failure, Page, Summary
 from appliance.documents.factur_x import attach_invoice
+from appliance.documents.splitting.cuts import find_second_document
+from appliance.documents.splitting.pieces import read_pieces
+from appliance.documents.splitting.stack import summarise_stack
 from appliance.documents.summary import summarise
 from appliance.documents.suppliers.site import Site
 from appliance.documents.verdict import waive_doubts
@@ -44,14 +48,27 @@ def read_page(
         find_form = partial(templates.read, models.reader) if templates else lambda _: None
         reading = fast.read_scan(models, scan, options, find_form)
     page = assemble_page(index, scan, engine, reading)
-    if options.fields is not None:
+    if options.wants_fields:
+        if engine == "fast" and options.subject == "page":
+            read = partial(fast.read_scan, models, options=options, find_form=lambda _: None)
+            page = read_pieces(page, scan, reading, read)
         waive_doubts(page)
         if index == 0:
             attach_invoice(page, path, options.password)
     return page
 
 
-def finish_document(pages: list[Page], options: Options, site: Site | None = None) -> Summary:
-    summary = summarise(pages, options, site or Site())
-    summary.tables = join_tables(pages)
+def finish_document(
+    pages: Iterable[Page],
+    options: Options,
+    site: Site | None = None,
+    extents: list[Extent] | None = None,
+) -> Summary:
+    """`extents` are a person's own cuts of a stack, whose pages are held a document at a time."""
+    if options.split:
+        return summarise_stack(pages, options, site or Site(), extents)
+    kept = list(pages if options.fields else map(Page.without_lines, pages))
+    second = find_second_document(kept) if options.fields else None
+    summary = summarise(kept, options, site or Site(), second)
+    summary.tables = join_tables(kept)
     return summary

@@ -113,7 +113,8 @@ class Journal:
             entry.error = f"{failure.code}: {failure}".encode(errors="backslashreplace").decode()
         if document:
             entry.pages, entry.verdict = len(document.pages), document.verdict
-            entry.kind, entry.reasons = document.kind or "", list_reasons(document)
+            entry.kind = document.kind or " ".join(str(one.kind) for one in document.documents)
+            entry.reasons = list_reasons(document)
             entry.failed_pages, entry.flagged_pages = document.failed_pages, document.flagged_pages
             entry.review = sorted({reason for page in document.pages for reason in page.review})
             entry.fields = {name: (f.value or "", f.status) for name, f in document.fields.items()}

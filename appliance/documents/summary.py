@@ -3,13 +3,18 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
+from msgspec.structs import replace
+
 from appliance.document import Field, Page, Summary, VerdictReason
 from appliance.documents.embedded import hold_against_print
+from appliance.documents.identity.reading import read_identity
 from appliance.documents.kinds import find_other_kind, is_negative
 from appliance.documents.reasons import derive_verdict, doubt_fields
+from appliance.documents.statements.reading import read_statement
 from appliance.documents.suppliers.site import Site
 from appliance.documents.taxes import find_taxes
 from appliance.documents.verdict import doubt_legibility, doubt_page, doubt_unread_ink
+from appliance.fields import read_fields
 from appliance.fields.catalogue import find_locale, find_profile
 from appliance.fields.line_items.selection import find_targets
 from appliance.fields.profile import LINE_ITEMS, NUMERIC, Profile, blank_field
@@ -17,11 +22,14 @@ from appliance.fields.text import DocumentText
 from appliance.options import Options
 
 
-def summarise(pages: list[Page], options: Options, site: Site) -> Summary:
+def summarise(
+    pages: list[Page], options: Options, site: Site, second: int | None = None
+) -> Summary:
+    """`second` is the page on which another document starts, if the pages are of several."""
     summary = Summary()
     summary.reasons = [r for page in pages for r in doubt_page(page, options.fields is not None)]
     if options.fields is not None:
-        _read_fields(summary, pages, options.fields, options, site)
+        _read_fields(summary, pages, options.fields, options, site, second)
     summary.reasons.sort(key=lambda reason: reason.page)
     summary.verdict = derive_verdict(summary.reasons)
     summary.failed_pages = [page.index for page in pages if page.status == "error"]
@@ -31,20 +39,37 @@ def summarise(pages: list[Page], options: Options, site: Site) -> Summary:
 
 
 def _read_fields(
-    summary: Summary, pages: list[Page], name: str, options: Options, site: Site
+    summary: Summary, pages: list[Page], name: str, options: Options, site: Site, second: int | None
 ) -> None:
     profile = find_profile(name)
     text = DocumentText.read(pages, profile, find_locale(options.locale or profile.locale))
     summary.kind = name
-    summary.fields, summary.line_items = site.read_fields(text, profile, options)
+    if profile.kind == "id":
+        summary.fields = read_identity(pages, text, profile, read_fields(text, profile, options)[0])
+    elif profile.kind == "bank_statement" and profile.items:
+        summary.fields, _ = read_fields(text, replace(profile, items=None, required=[]), options)
+        summary.reasons += read_statement(summary, text, profile, profile.items)
+    else:
+        summary.fields, summary.line_items = site.read_fields(text, profile, options)
     if "total" in profile.fields:
         summary.reasons += _settle_kind(summary, profile, text)
     if profile.kind == "invoice":
         summary.reasons += _use_embedded_invoices(summary, profile, text, pages)
     summary.reasons += site.settle_supplier(summary, profile)
     summary.taxes = find_taxes(summary, text, profile)
+    if second is not None:
+        _doubt_all(summary, second)
     _mark_required(summary, profile)
     summary.reasons += _doubt_required(summary, profile, pages)
+
+
+def _doubt_all(summary: Summary, second: int) -> None:
+    """Any value may be the other document's."""
+    for fields in (summary.fields, *summary.line_items, *summary.taxes):
+        for field in fields.values():
+            field.doubt("the file seems to hold more than one document")
+    message = "another document seems to start here; `split` reads each by itself"
+    summary.reasons.append(VerdictReason("several_documents", message, second))
 
 
 def _mark_required(summary: Summary, profile: Profile) -> None:

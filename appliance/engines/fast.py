@@ -41,6 +41,7 @@ from appliance.options import Options
 from appliance.preprocess.page_image import PageImage
 from appliance.preprocess.text_detection import detect_text
 from appliance.tables.structure import read_table, read_whole_table, turn_sideways_table
+from appliance.text.machine_zone import mend_fillers
 from appliance.text.rows import line_height
 from appliance.text.script import spellings_in
 
@@ -108,7 +109,7 @@ def read_blocks(
         lines = join_drop_capitals(detector, reader, image, lines)
         lines = join_vertical_text(reader, image, lines)
         lines = missed_text.drop_false_detections(lines)
-        lines = restore_points(drop_doubled_characters(lines))
+        lines = mend_fillers(restore_points(drop_doubled_characters(lines)))
     analyse = analyse or models.layout.begin(image.ink.grey, image.frame.size)
     codes, seals = finding_codes.result(), finding_seals.result()
     lines = drop_lines_in_codes(lines, codes)

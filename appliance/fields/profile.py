@@ -119,6 +119,7 @@ class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     asides: list[Aside] = []
     extends: str | None = None  # a shipped profile, to which this one adds
     kind: str | None = None  # the shipped profile whose trained fields this one has
+    titles: list[Label] = []  # by which `split` knows a site's document; without any, by labels
     required: list[str] | None = None  # to be `accepted`; None: all that are not optional
 
     @property

@@ -13,6 +13,7 @@ from appliance.geometry.boxes import (
     width_of,
 )
 from appliance.layout.region import Region
+from appliance.text.machine_zone import spell_zone_line
 from appliance.text.numbers import AMOUNT
 from appliance.text.rows import Row, row_box, row_text
 from appliance.text.script import HAN, chinese_share
@@ -93,6 +94,7 @@ def _set_apart(region: Region) -> list[Region]:
             or numbered
             or (looks_like_maths(text) and (alone or inset) and _is_whole(text))
         )
+        displayed &= not spell_zone_line(text)
         continued = bool(runs and runs[-1][0] and alone and word_share(text) < MOST_WORDS)
         if (displayed or continued or not row) and number:
             numbers.append(Region.of("text", [number]))

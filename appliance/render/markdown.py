@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from appliance.document import BBox, Block, Cell, Document, Page, TextRun
 from appliance.render.contents import FlowItem, extent, flow, grid
-from appliance.render.notices import field_line, notice, one_line
+from appliance.render.notices import field_line, group_fields, notice, one_line
 from appliance.render.runs import (
     cut_runs,
     printed_text,
@@ -53,9 +53,10 @@ def render(document: Document, cited: bool, running_heads: bool = True) -> Itera
                 text, number = _block(item, page, cite), None
             if text:
                 yield text + "\n\n"
-    if document.fields:
-        yield "<!-- fields -->\n\n"
-        yield from (f"- {_escape(field_line(*named))}\n" for named in document.fields.items())
+    for title, fields in group_fields(document):
+        yield f"**{_escape(title)}**\n\n" if title else "<!-- fields -->\n\n"
+        yield from (f"- {_escape(field_line(*named))}\n" for named in fields.items())
+        yield "\n" * bool(title and fields)
 
 
 def _block(item: FlowItem, page: Page, cite: Cite) -> str:

@@ -28,6 +28,15 @@ def list_reasons(document: Summary) -> str:
     return one_line("; ".join(dict.fromkeys(reason.message for reason in document.reasons)))
 
 
+def group_fields(document: Summary) -> list[tuple[str, dict[str, Field]]]:
+    """The file's own fields, with no name; or those of each document, named by kind and pages."""
+    groups = [("", document.fields)] if document.fields else []
+    for number, one in enumerate(document.documents, 1):
+        pages = "-".join(dict.fromkeys(str(index + 1) for index in (one.pages[0], one.pages[-1])))
+        groups.append((one_line(f"Document {number}: {one.kind}, p. {pages}"), one.fields))
+    return groups
+
+
 def field_text(field: Field) -> str:
     return " ".join(filter(None, (field.value or field.raw, field.currency)))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from appliance.document import Cell, Document
 from appliance.render.contents import flow, grid
-from appliance.render.notices import field_line, notice, one_line
+from appliance.render.notices import field_line, group_fields, notice, one_line
 from appliance.render.runs import runs_as_text, runs_of
 
 
@@ -19,9 +19,10 @@ def render(document: Document, running_heads: bool = True) -> Iterator[str]:
                 yield "\n".join(map("\t".join, grid(block.cells, _cell))) + "\n\n"
             elif text := runs_as_text(runs_of(block)):
                 yield text + "\n\n"
-    if document.fields:
-        yield "--- Fields ---\n\n"
-        yield from (field_line(name, field) + "\n" for name, field in document.fields.items())
+    for title, fields in group_fields(document):
+        yield f"--- {title or 'Fields'} ---\n\n"
+        yield from (field_line(name, field) + "\n" for name, field in fields.items())
+        yield "\n" * bool(title and fields)
 
 
 def _cell(cell: Cell) -> str:

@@ -81,15 +81,7 @@ class BundlePipeline:
         return jpeg(small.astype(pixels.dtype), PICTURE_QUALITY)
 
     def finish_document(self, pages: Iterable[Page], options: Options) -> Summary:
-        kept = list(pages if options.fields else map(_without_lines, pages))
-        return pipeline.finish_document(kept, options, self.site)
+        return pipeline.finish_document(pages, options, self.site)
 
     def learn_layout(self, approval: Approval) -> None:
         self.site.learn(approval)
-
-
-def _without_lines(page: Page) -> Page:
-    """Lines and words are nine tenths of a page, and only fields need them."""
-    for block in page.blocks:
-        block.lines = []
-    return page

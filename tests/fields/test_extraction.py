@@ -224,7 +224,7 @@ def test_a_profiles_name_is_never_a_path(site, tmp_path_factory):
         "*",
         "",
     ):
-        with pytest.raises(BadOptionsError, match="choose from contract, invoice, receipt"):
+        with pytest.raises(BadOptionsError, match="choose from bank_statement, contract, id, inv"):
             check_options(Options(fields=name))
     assert sure(fields_of("5.00  paid", use_profile_file(outside))) == {"sum": "5.00"}
 

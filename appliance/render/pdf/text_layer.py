@@ -36,8 +36,16 @@ class TextLayer:
         to_viewer = pymupdf.Matrix(rect.width / page.width, rect.height / page.height)
         to_pdf = to_viewer * sheet.derotation_matrix * _from_unrotated(sheet)
         axes = _text_axes(page)
+        own = {
+            line.bbox: turned
+            for view in page.view_pieces()
+            for turned in [_text_axes(view)]
+            for block in view.blocks
+            for line in block.lines
+        }
         start = f"q {_numbers(*to_pdf)} cm BT 3 Tr /{_FONT_NAME} 1 Tf".encode()
-        stream = b"\n".join([start, *(self._line(line, axes) for line in lines), b"ET Q"])
+        shown = (self._line(line, own.get(line.bbox, axes)) for line in lines)
+        stream = b"\n".join([start, *shown, b"ET Q"])
         sheet.wrap_contents()
         contents = [*sheet.get_contents(), self._stream(stream)]
         self._pdf.xref_set_key(sheet.xref, "Contents", f"[{' '.join(map(_ref, contents))}]")

@@ -1,0 +1,1 @@
+"""Passports and identity cards, read from their machine-readable zone."""

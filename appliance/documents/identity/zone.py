@@ -1,0 +1,172 @@
+"""Takes a machine-readable zone apart: TD1 cards, TD2 cards, TD3 passports and visas.
+
+Runs of fillers are often read too long or too short, so parts are found by their form.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import cycle, product
+from typing import NamedTuple
+
+from appliance.document import Block, Line, Page
+from appliance.geometry.transform import upright_box
+from appliance.text.machine_zone import spell_zone_line
+
+_TO_DIGITS = str.maketrans("OQDILZSGB", "000112568")
+_TO_LETTERS = str.maketrans("012568", "OIZSGB")
+_ALIKE = ("0O", "1I", "2Z", "5S", "8B")  # unlike 6 and G, a check digit tells these apart
+_MOST_REPAIRS = 2  # with more, one of the tries would pass a check digit by chance
+
+_DIGIT = "[0-9OQDILZSGB]"
+_DATES = rf"(?P<birth>[0-9OQDILZSGB<]{{6}}{_DIGIT})(?P<sex>[MFXHN<])(?P<expiry>{_DIGIT}{{7}})"
+_NUMBER = rf"(?P<number>\w{{9}}|\w{{3,8}}<+)(?P<check>{_DIGIT}|<)"
+_SECOND_OF_TWO = re.compile(rf"{_NUMBER}(?P<nationality>\w\w[\w<]|D<+){_DATES}(?P<rest>.*)")
+_DAMAGED_SECOND = re.compile(
+    rf"(?P<number>.{{6,11}})(?P<check>.)(?P<nationality>...){_DATES}(?P<rest>.*)"
+)
+_FIRST_OF_THREE = re.compile(rf"(?P<type>[ACI1][\w<])(?P<state>D<+|\w{{3}}){_NUMBER}(?P<rest>.*)")
+_SECOND_OF_THREE = re.compile(rf"{_DATES}(?P<nationality>D<+|\w{{3}})(?P<rest>.*)")
+_FIRST_OF_TWO = re.compile(r"(?P<type>\w[\w<]?)(?P<state>D<+|\w{3})(?P<names>\w.*)")
+
+
+class ZoneLine(NamedTuple):
+    text: str
+    source: Line | Block
+    page: int
+
+
+class Part(NamedTuple):
+    text: str
+    line: ZoneLine
+    holds: bool | None = None  # its check digit, if it has one
+    repaired: bool = False
+
+
+@dataclass(frozen=True)
+class Zone:
+    parts: dict[str, Part]  # under the names of the fields
+    holds: bool  # the composite check digit, which a visa lacks
+
+
+def compute_check_digit(text: str) -> str:
+    values = (0 if character == "<" else int(character, 36) for character in text)
+    return str(sum(value * weight for value, weight in zip(values, cycle((7, 3, 1)))) % 10)
+
+
+def holds_zone(page: Page) -> bool:
+    return len(list_zone_lines(page)) > 1
+
+
+def list_zone_lines(page: Page) -> list[ZoneLine]:
+    """From the top. The unified engine gives blocks alone."""
+    sources = [source for block in page.blocks for source in block.lines or [block]]
+    found = [
+        ZoneLine(spelt, source, page.index)
+        for source in sources
+        for text in (source.text.split() if isinstance(source, Block) else [source.text])
+        if (spelt := spell_zone_line(text))
+    ]
+    return sorted(found, key=lambda line: upright_box(line.source, page)[1])
+
+
+def find_zones(page: Page) -> Iterator[Zone]:
+    lines = list_zone_lines(page)
+    for place, line in enumerate(lines):
+        above, below = lines[place - 1] if place else None, next(iter(lines[place + 1 :]), None)
+        first = above and _FIRST_OF_THREE.fullmatch(above.text)
+        if above and first and (second := _SECOND_OF_THREE.fullmatch(line.text)):
+            yield _read_three(first, above, second, line, below)
+        elif second := _SECOND_OF_TWO.fullmatch(line.text) or _DAMAGED_SECOND.fullmatch(line.text):
+            mostly_digits = sum(map(str.isdigit, second["birth"] + second["expiry"])) > 7
+            yield from [_read_two(above, second, line)] if mostly_digits else []
+
+
+def _read_two(above: ZoneLine | None, second: re.Match[str], line: ZoneLine) -> Zone:
+    number, check = _pad(second["number"], 9), second["check"].translate(_TO_DIGITS)
+    parts = _read_holder(second, line) | {"number": _check_number(number, check, line)}
+    if above and (first := _FIRST_OF_TWO.fullmatch(above.text)):
+        parts |= _read_issuer(first, above) | _read_names(first["names"], above)
+    checked = _pad(parts["number"].text, 9) + check + _spell_dates(second)
+    data, composite = second["rest"][:-1], second["rest"][-1:]
+    # A passport's optional data end in a check digit of their own; a TD2 card's do not.
+    layouts = _pad(data[:-1], 14) + data[-1:].translate(_TO_DIGITS), data
+    is_visa = bool(above and above.text.startswith("V"))
+    return Zone(parts, is_visa or any(_is_borne_out(checked, x, composite) for x in layouts))
+
+
+def _read_three(
+    first: re.Match[str],
+    above: ZoneLine,
+    second: re.Match[str],
+    line: ZoneLine,
+    below: ZoneLine | None,
+) -> Zone:
+    number, check = _pad(first["number"], 9), first["check"].translate(_TO_DIGITS)
+    if check == "<" and (more := first["rest"].partition("<")[0]):  # a number of over nine places
+        part = _check_number(number + more[:-1], more[-1].translate(_TO_DIGITS), above)
+    else:
+        part = _check_number(number, check, above)
+    parts = _read_issuer(first, above) | _read_holder(second, line) | {"number": part}
+    parts |= _read_names(below.text, below) if below else {}
+    data = _pad(first["rest"], 15) + _spell_dates(second) + second["rest"][:-1]
+    return Zone(parts, _is_borne_out(_pad(part.text[:9], 9) + check, data, second["rest"][-1:]))
+
+
+def _read_issuer(match: re.Match[str], line: ZoneLine) -> dict[str, Part]:
+    texts = {"document_type": match["type"], "issuing_state": match["state"]}
+    return {name: Part(_spell_letters(text), line) for name, text in texts.items()}
+
+
+def _read_holder(match: re.Match[str], line: ZoneLine) -> dict[str, Part]:
+    parts = {"nationality": Part(_spell_letters(match["nationality"]), line)}
+    parts |= {"sex": Part(match["sex"], line)} if match["sex"] in "MFX" else {}
+    for name in ("birth", "expiry"):
+        digits = match[name].translate(_TO_DIGITS)
+        parts[f"{name}_date"] = Part(digits[:6], line, compute_check_digit(digits[:6]) == digits[6])
+    return parts
+
+
+def _read_names(text: str, line: ZoneLine) -> dict[str, Part]:
+    """What follows the given names and two fillers is more fillers, however it was read."""
+    ended = text.partition("<<<<")[0]
+    surname, given, *_ = [*re.split("<{2,}", ended), ""]
+    parts = {"surname": surname, "given_names": given}
+    return {name: Part(_spell_letters(text), line) for name, text in parts.items() if text}
+
+
+def _check_number(number: str, check: str, line: ZoneLine) -> Part:
+    """Where the check fails, and just one swap of look-alikes mends it, that is the best guess."""
+    if compute_check_digit(number) == check:
+        return Part(number.strip("<"), line, True)
+    for swaps in range(1, _MOST_REPAIRS + 1):
+        tries = [one for one in _swap_alike(number, swaps) if compute_check_digit(one) == check]
+        # Most numbers have their letters first.
+        tries = tries if len(tries) < 2 else [t for t in tries if not re.search(r"\d[OI]", t)]
+        if len(tries) == 1:
+            return Part(tries[0].strip("<"), line, True, repaired=True)
+    return Part(number.strip("<"), line, False)
+
+
+def _swap_alike(text: str, swaps: int) -> Iterator[str]:
+    choices = (next((pair for pair in _ALIKE if c in pair), c) for c in text[:9])
+    for characters in product(*choices):
+        if sum(a != b for a, b in zip(characters, text, strict=False)) == swaps:
+            yield "".join(characters) + text[9:]
+
+
+def _is_borne_out(checked: str, data: str, composite: str) -> bool:
+    digit = composite.translate(_TO_DIGITS)
+    return any(compute_check_digit(checked + x) == digit for x in (data, data.replace("O", "0")))
+
+
+def _spell_dates(match: re.Match[str]) -> str:
+    return (match["birth"] + match["expiry"]).translate(_TO_DIGITS)
+
+
+def _spell_letters(text: str) -> str:
+    return text.translate(_TO_LETTERS).replace("<", " ").strip()
+
+
+def _pad(text: str, length: int) -> str:
+    return text.rstrip("<").ljust(length, "<")

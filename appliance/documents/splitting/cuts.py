@@ -1,0 +1,149 @@
+"""Cuts a stream of pages into documents, holding only the current one and the next page."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from appliance.document import BBox, Page
+from appliance.documents.splitting.models import (
+    Belief,
+    JudgedPage,
+    describe_cut,
+    load_models,
+    pool_beliefs,
+)
+from appliance.documents.splitting.outline import MONEY, Outline, draw_outline
+from appliance.documents.splitting.site_kinds import SiteKinds
+from appliance.fields.text import FIRST_PAGES, LAST_PAGES
+from appliance.scoring import log_odds, probability_of
+
+SEPARATOR = "separator"  # in place of a kind
+
+_SEPARATOR_CODE = re.compile(r"(?i)patch[- ]?[t23]|.*(?:separator|trennblatt|分隔).*|split")
+_SEPARATOR_WORDS, _SEPARATOR_CODE_LENGTH = 12, 40  # at most, on a sheet with any other barcode
+_SEVERAL = 0.5  # the probability of a cut above which a file is not taken for one document
+_SITE_ODDS = 5.0  # added to the log-odds of a cut before the first page of a site's kind
+
+
+class Gap(NamedTuple):
+    """Between two printed pages."""
+
+    before: int
+    after: int
+    cut: float  # the probability that they are of different documents
+
+
+@dataclass
+class Run:
+    """The pages of one document, or a separator sheet with its back."""
+
+    pages: list[Page] = field(default_factory=list)
+    bbox: BBox | None = None
+    kind: str | None = None  # where it is known, and needs no judging
+    gaps: list[Gap] = field(default_factory=list)  # inside it, and at both its ends
+    beliefs: list[Belief] = field(default_factory=list)
+    ends: list[JudgedPage] = field(default_factory=list)  # its first and its last printed page
+
+    def add(self, page: Page, judged: JudgedPage | None) -> None:
+        self.pages.append(page)
+        if len(self.pages) > FIRST_PAGES + LAST_PAGES:  # the middle is not searched for fields
+            self.pages[-LAST_PAGES - 1] = self.pages[-LAST_PAGES - 1].without_lines()
+        if judged:
+            self.beliefs += [judged.belief] * (len(self.beliefs) < FIRST_PAGES)
+            self.ends = [self.ends[0] if self.ends else judged, judged]
+
+    def name_kind(self) -> tuple[str, float]:
+        """With its probability."""
+        if self.kind or not self.beliefs:
+            return self.kind or "other", 1.0
+        return max(pool_beliefs(self.beliefs).items(), key=lambda pair: pair[1])
+
+
+class Splitter:
+    def __init__(self, site_kinds: SiteKinds) -> None:
+        self._models = load_models()
+        self._site_kinds = site_kinds
+
+    def gather(self, pages: list[Page], bbox: BBox | None = None) -> Run:
+        """Pages that are known to be one document."""
+        run = Run(bbox=bbox)
+        for page in pages:
+            outline = draw_outline(page)
+            run.kind = run.kind if run.ends or not outline else self._site_kinds.name(page)
+            run.add(page, outline and self._models.judge(outline))
+        return run
+
+    def split(self, pages: Iterable[Page]) -> Iterator[Run]:
+        run, printed, failed = Run(), 0, False
+        outlined = ((page, draw_outline(page)) for page in pages)
+        for (page, outline), (_, following) in pairwise(
+            chain(outlined, [(Page(0, "blank"), None)])
+        ):
+            if _is_separator(page) or page.pieces:
+                whole = run.ends or failed or run.kind or page.pieces
+                yield from [run] if whole and run.pages else []
+                pieces = zip(page.view_pieces(), page.pieces, strict=False)
+                runs = [self.gather([view], piece.bbox) for view, piece in pieces]
+                *done, run = runs or [Run([*([] if whole else run.pages), page], kind=SEPARATOR)]
+                yield from done
+                failed = False
+                continue
+            judged = outline and self._models.judge(outline)
+            own = self._site_kinds.name(page) if judged else None
+            if (run.bbox or run.kind == SEPARATOR) and (judged or not _is_blank(page)):
+                yield run
+                run = Run()
+            if judged and run.ends:
+                # A page that could not be read may be the start of the next document.
+                odds = 0 if failed else self._weigh_cut(run, judged, following, own)
+                run.gaps.append(gap := Gap(printed, page.index, probability_of(odds)))
+                if odds >= 0:
+                    yield run
+                    run = Run(gaps=[gap])
+            if judged:
+                run.kind, printed = run.kind if run.ends else own, page.index
+            failed = not judged and (failed or page.status == "error")
+            run.add(page, judged)
+        yield from [run] if run.pages else []
+
+    def _weigh_cut(
+        self, run: Run, page: JudgedPage, following: Outline | None, own: str | None
+    ) -> float:
+        first, last = run.ends
+        odds = log_odds(self._models.cut.probability(describe_cut(first, last, page, following)))
+        numbered_on = page.outline.number and page.outline.number.number > 1
+        if page.outline.template and not numbered_on:
+            return max(odds + _SITE_ODDS, _SITE_ODDS)
+        return odds + _SITE_ODDS * bool(own and own != run.kind and not numbered_on)
+
+
+def find_second_document(pages: Iterable[Page]) -> int | None:
+    """The page on which another document starts, in a file that was sent as one."""
+    begun = False
+    for run in Splitter(SiteKinds({}, frozenset())).split(pages):
+        if run.kind != SEPARATOR and run.ends:
+            gap = next((gap for gap in run.gaps if gap.after <= run.pages[0].index), None)
+            if begun and (gap is None or gap.cut > _SEVERAL):
+                return run.pages[0].index
+            begun = True
+    return None
+
+
+def _is_blank(page: Page) -> bool:
+    return page.status != "error" and "unread_ink" not in page.review
+
+
+def _is_separator(page: Page) -> bool:
+    codes = [block.text.strip() for block in page.blocks if block.type == "barcode"]
+    if not codes:
+        return False
+    text = " ".join(block.text for block in page.blocks if block.type != "barcode")
+    if MONEY.search(text) or page.template:
+        return False
+    if any(map(_SEPARATOR_CODE.fullmatch, codes)):
+        return True
+    # A link, a payment code or a licence's data is content, even with no words beside it.
+    short = all(len(code) <= _SEPARATOR_CODE_LENGTH and "://" not in code for code in codes)
+    return short and len(text.split()) <= _SEPARATOR_WORDS and len(text) <= 8 * _SEPARATOR_WORDS

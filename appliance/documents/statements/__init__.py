@@ -1,0 +1,1 @@
+"""Bank and card statements: every transaction, signed, and checked against the balances."""

@@ -1,0 +1,122 @@
+"""Signs the transactions so that each balance follows from the one before it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import combinations, product
+
+from appliance.documents.statements.figures import Figure
+from appliance.documents.statements.table import Entry
+
+_MOST_UNSIGNED = 8  # between two balances; with more, a sum could come out by chance
+
+
+@dataclass
+class Ledger:
+    """One reading of a statement. `borne_out` are the entries between two balances that agree."""
+
+    entries: list[Entry]  # oldest first
+    opening: Figure | None
+    closing: Figure | None
+    owed: bool
+    amounts: dict[Entry, Decimal] = field(default_factory=dict)
+    borne_out: set[Entry] = field(default_factory=set)
+    running: set[Entry] = field(default_factory=set)  # whose own balance follows from the last
+    guessed: int = 0  # signs that only the balances give
+    left_out: list[Entry] = field(default_factory=list)  # after the closing balance was reached
+
+    @property
+    def adds_up(self) -> bool:
+        if not (self.opening and self.closing):
+            return False
+        change = self.closing.as_balance(self.owed) - self.opening.as_balance(self.owed)
+        return sum(self.amounts.values()) == change
+
+    def rate(self) -> tuple[bool, int, int, bool]:
+        return self.adds_up, len(self.borne_out), -self.guessed, bool(self.amounts)
+
+
+def reconcile(
+    tables: list[list[Entry]], openings: list[Figure], closings: list[Figure], owed: bool
+) -> Ledger:
+    """The best of the ways to read it. Of equals, the first counts."""
+    ends = list(product(openings or [None], closings or [None]))
+    readings = (
+        ledger
+        for entries in tables
+        for rows in _select(entries)
+        for opening, closing in ends
+        for ledger in _read(rows, opening, closing, owed)
+    )
+    return max(readings, key=Ledger.rate)
+
+
+def _select(entries: list[Entry]) -> Iterator[list[Entry]]:
+    """With and without undated rows, which may be sums or notices; and from either end."""
+    dated = [entry for entry in entries if entry.day]
+    running = any(entry.balance for entry in entries)
+    choices = [entries, dated] if running else [dated, entries]
+    for rows in choices if 0 < len(dated) < len(entries) else [entries]:
+        yield from [rows, rows[::-1]] if running else [rows]
+
+
+def _read(
+    entries: list[Entry], opening: Figure | None, closing: Figure | None, owed: bool
+) -> Iterator[Ledger]:
+    if not opening and entries and not entries[0].amount:
+        opening = entries[0].balance
+    end = closing.as_balance(owed) if closing else None
+    reached = [
+        n for n, e in enumerate(entries, 1) if e.balance and e.balance.as_balance(owed) == end
+    ]
+    closing = closing or (entries[-1].balance if entries else None)
+    for count in dict.fromkeys([len(entries), *reached[-1:]]):
+        for turn in (1, -1):  # some banks name the columns from their own side
+            ledger = Ledger(entries[:count], opening, closing, owed)
+            ledger.left_out = [entry for entry in entries[count:] if entry.amount and entry.day]
+            _sign(ledger, turn)
+            if count == len(entries) or ledger.adds_up:
+                yield ledger
+
+
+def _sign(ledger: Ledger, turn: int) -> None:
+    owed = ledger.owed
+    known = ledger.opening.as_balance(owed) if ledger.opening else None
+    printed: dict[Entry, int] = {}  # the signs since the last balance, 0 where there is none
+    unproved: list[Entry] = []
+    for entry in ledger.entries:
+        if figure := entry.amount:
+            side = {"credit": 1, "debit": -1}.get(entry.side or "", 0)
+            # A minus under "paid out" repeats the heading, and a payment to a card is a credit.
+            printed[entry] = turn * (figure.sign(owed and not side) or side)
+            usual = -1 if owed else 1
+            ledger.amounts[entry] = figure.size * (printed[entry] or usual) + 0
+        last = ledger.closing if entry is ledger.entries[-1] else None
+        if balance := entry.balance or last:
+            reached = balance.as_balance(owed)
+            if known is None or not _settle(ledger, printed, reached - known):
+                unproved += printed
+            else:
+                ledger.running.add(entry)
+            known, printed = reached, {}
+    if ledger.adds_up:  # then a running balance was misread, and no amount
+        ledger.borne_out.update(unproved)
+    ledger.guessed += turn < 0
+
+
+def _settle(ledger: Ledger, printed: dict[Entry, int], change: Decimal) -> bool:
+    """Turn those unsigned amounts that make the sum come out, if just one choice of them does."""
+    excess = sum(ledger.amounts[entry] for entry in printed) - change
+    unsigned = [entry for entry, sign in printed.items() if not sign and ledger.amounts[entry]]
+    if excess:
+        if len(unsigned) > _MOST_UNSIGNED:
+            return False
+        choices = (c for n in range(len(unsigned)) for c in combinations(unsigned, n + 1))
+        fitting = [c for c in choices if 2 * sum(ledger.amounts[entry] for entry in c) == excess]
+        for entry in fitting[0] if fitting else ():
+            ledger.amounts[entry] = -ledger.amounts[entry]
+            ledger.guessed += 1
+        if len(fitting) != 1:
+            return False
+    ledger.borne_out.update(printed)
+    return True

@@ -1,0 +1,1 @@
+"""Trains the models that name a page's kind and find where documents start."""
