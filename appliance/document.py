@@ -272,6 +272,7 @@ class Subdocument(Extent, kw_only=True):
     """One document of a stack, with the findings that a file of its own would have."""
 
     confidence: float = 1.0  # that it starts and ends on these pages
+    supplier: str | None = None
     verdict: Verdict = "accepted"
     reasons: list[VerdictReason] = []
     fields: dict[str, Field] = {}

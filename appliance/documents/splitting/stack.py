@@ -75,6 +75,7 @@ def _describe(run: Run, options: Options, site: Site, asked: bool) -> Subdocumen
         confidence=round(min((max(gap.cut, 1 - gap.cut) for gap in run.gaps), default=1.0), 3),
         verdict=derive_verdict(reasons),
         reasons=sorted(reasons, key=lambda reason: reason.page),
+        supplier=found.supplier,
         fields=found.fields,
         line_items=found.line_items,
         taxes=found.taxes,
