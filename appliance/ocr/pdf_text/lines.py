@@ -63,9 +63,14 @@ def _length(lines: list[Line]) -> int:
     return sum(len(line.text) for line in lines)
 
 
+def _runs_sideways(line: Line) -> bool:
+    """A lone bullet is as narrow."""
+    return len(line.text) > SIDEWAYS and height_of(line.bbox) > SIDEWAYS * width_of(line.bbox)
+
+
 def _split_off_margins(lines: list[Line], width: int) -> tuple[list[Line], list[Block]]:
     """A line that runs up the margin is furniture, and no part of the paragraphs beside it."""
-    level = [line.bbox for line in lines if height_of(line.bbox) < SIDEWAYS * width_of(line.bbox)]
+    level = [line.bbox for line in lines if not _runs_sideways(line)]
     if not level or len(level) == len(lines):
         return lines, []
     left, _, right, _ = union(level)

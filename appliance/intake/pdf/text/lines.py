@@ -13,7 +13,7 @@ from appliance.text.script import is_wide
 # Distances are in font sizes.
 _SAME_ROW = 0.3
 _OVERPRINT = 0.1  # bold is faked by drawing a word again this close
-_SMALLER = 0.87  # a superscript's size at most
+_SMALLEST, _SMALLER = 0.25, 0.87  # a superscript's size at least, and at most
 _RAISED, _LOWERED = (0.15, 0.75), (0.07, 0.45)  # how far its baseline lies from its neighbour's
 _TOUCHING = 0.35
 _LONGEST_SCRIPT = 24  # characters
@@ -96,13 +96,16 @@ def _join_drop_capitals(runs: list[Run]) -> list[Run]:
 
 def _seat_scripts(runs: list[Run]) -> None:
     """Mark small print that is raised or lowered beside larger, and give it that one's baseline."""
-    bases, reach = [run.base for run in runs], max((run.size for run in runs), default=0)
+    bases, largest = [run.base for run in runs], max((run.size for run in runs), default=0)
     seats = []
     for run in runs:
         if len(run.fragments) > _LONGEST_SCRIPT or len(run.text) > _LONGEST_SCRIPT:
             continue
+        reach = min(largest, run.size / _SMALLEST)
         low, high = run.base - _LOWERED[1] * reach, run.base + _RAISED[1] * reach
-        hosts = [x for x in runs[bisect(bases, low) : bisect(bases, high)] if _is_script(run, x)]
+        near = runs[bisect(bases, low) : bisect(bases, high)]
+        left, right = run.start - reach, run.end + reach
+        hosts = [x for x in near if x.end > left and x.start < right and _is_script(run, x)]
         if hosts:
             seats.append((run, min(hosts, key=lambda host: abs(run.start - host.end))))
     for run, host in sorted(seats, key=lambda seat: -seat[1].size):

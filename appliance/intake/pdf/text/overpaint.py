@@ -1,7 +1,6 @@
 """What shapes do to glyphs: hide them, or strike them out. The pixels have the last word."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -9,11 +8,12 @@ from numpy.typing import NDArray
 
 from appliance.document import BBox
 from appliance.geometry.boxes import Boxes, centred_in, grown, overlapping, rounded, window
-from appliance.intake.pdf.contents import Contents
+from appliance.intake.pdf.contents import Contents, Span
 from appliance.pixels import Pixels
 
 CONTRAST = 24  # grey levels within a box, below which nothing is to be seen
 _THINNEST_COVER = 3.0  # points; anything thinner is a ruling line or a strike-through
+_NEIGHBOURS = 64  # spans that are drawn in a row lie together, and share a search for shapes
 _BLOT = 2.5  # font sizes; a shape this narrow is no frame round the text
 # In font sizes.
 _STRIKE_LEVELS = 0.14, 0.52  # above the baseline
@@ -40,18 +40,10 @@ def find_hidden(contents: Contents, grey: Pixels, scale: float) -> tuple[Flags, 
     """The glyphs that something was painted over, and those that have their background's shade."""
     covered, blended = np.array(contents.under_picture), np.zeros(len(contents.text), bool)
     rects, glyphs = contents.shape_rects, contents.rects
-    sides = (rects[:, 2:] - rects[:, :2]).min(axis=1)
-    thick = np.flatnonzero(sides > _THINNEST_COVER)
-    if not len(thick):
-        return covered, blended
-    shapes = [contents.shapes[number] for number in thick]
-    painted, shades = np.array([(shape.order, shade_of(shape.colour)) for shape in shapes]).T
     orders = np.array([span.order for span in contents.spans])[contents.span_numbers]
     inked = (glyphs[:, 2:] - glyphs[:, :2]).min(axis=1) > 0
-    for span, (first, last), box in _span_boxes(contents):
-        style = contents.spans[span]
-        may_hide = (painted > style.order) | (abs(shades - shade_of(style.colour)) < CONTRAST)
-        for number in thick[may_hide & overlapping(rects[thick], box)]:
+    for style, (first, last), numbers in _possible_covers(contents):
+        for number in numbers:
             shape, rect = contents.shapes[number], rects[number]
             later = shape.order > style.order
             under = first + np.flatnonzero(centred_in(glyphs[first:last], rect) & inked[first:last])
@@ -61,9 +53,11 @@ def find_hidden(contents: Contents, grey: Pixels, scale: float) -> tuple[Flags, 
                 if not shows(grey, _common(grown(rounded(part), 1), inner)):
                     (covered if later else blended)[at] = True
                 elif later and shape.solid:  # what shows may be a correction, or the shape's edge
-                    corrected = overlapping(glyphs[orders > shape.order], _core(glyphs[at])).any()
+                    corrected = overlapping(
+                        glyphs[np.searchsorted(orders, shape.order) :], _core(glyphs[at])
+                    ).any()
                     alike = abs(shade_of(shape.colour) - shade_of(style.colour)) < 3 * CONTRAST
-                    blotted = alike and sides[number] < _BLOT * style.size
+                    blotted = alike and min(rect[2:] - rect[:2]) < _BLOT * style.size
                     covered[at] |= blotted or (corrected and shape.rectangle)
     return covered, blended
 
@@ -118,12 +112,27 @@ def is_drawn(grey: Pixels, line: BBox, text: BBox) -> bool:
     return bool(inked.any(axis=int(np.argmin(band.shape))).mean() > 0.9)  # but for its ends
 
 
-def _span_boxes(contents: Contents) -> Iterator[tuple[int, tuple[int, int], Boxes]]:
+def _possible_covers(contents: Contents) -> Iterator[tuple[Span, list[int], NDArray[np.intp]]]:
+    """Spans, their glyphs, and the thick shapes there that came later or have their shade."""
+    rects = contents.shape_rects
+    thick = np.flatnonzero((rects[:, 2:] - rects[:, :2]).min(axis=1) > _THINNEST_COVER)
+    if not len(thick):
+        return
+    orders, shades = np.array([(x.order, shade_of(x.colour)) for x in contents.shapes]).T
     starts = np.flatnonzero(np.diff(contents.span_numbers, prepend=-1))
     lows = np.minimum.reduceat(contents.rects[:, :2], starts)
     boxes = np.hstack([lows, np.maximum.reduceat(contents.rects[:, 2:], starts)])
-    ranges = pairwise([*starts.tolist(), len(contents.text)])
-    return zip(contents.span_numbers[starts], ranges, boxes, strict=True)
+    bounds, near = [*starts.tolist(), len(contents.text)], thick
+    for at, box in enumerate(boxes):
+        if not at % _NEIGHBOURS:
+            batch = boxes[at : at + _NEIGHBOURS]
+            reach = np.hstack([batch[:, :2].min(axis=0), batch[:, 2:].max(axis=0)])
+            near = thick[overlapping(rects[thick], reach)]
+        span = contents.spans[contents.span_numbers[bounds[at]]]
+        may_hide = (orders[near] > span.order) | (
+            abs(shades[near] - shade_of(span.colour)) < CONTRAST
+        )
+        yield span, bounds[at : at + 2], near[may_hide & overlapping(rects[near], box)]
 
 
 def _core(box: Boxes) -> Boxes:
