@@ -34,7 +34,7 @@ demo: $(VENV)/.export
 
 # What needs no model: neither the test bundle, nor those that the exporter's tests build.
 check: lint
-	$(PYTEST) -m 'not bundle and not release' --ignore tests/export
+	$(PYTEST) -m 'not bundle and not browser and not release' --ignore tests/export
 
 test: lint test-bundle
 	$(PYTEST)

@@ -26,6 +26,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "bundle_folder" in item.fixturenames:
             item.add_marker("bundle")
+        if "browser" in item.fixturenames:
+            item.add_marker("browser")
 
 
 @pytest.fixture(scope="session")

@@ -38,6 +38,7 @@ class Entry(msgspec.Struct, omit_defaults=True):
     kind: str = ""
     reasons: str = ""
     fingerprint: str = ""  # of the bundle, profiles and templates that read it; empty if unknown
+    revision: int = 0  # of the corrections that its result has
 
     def __post_init__(self) -> None:
         if self.pages and self.verdict is None:  # it was recorded before there were verdicts
@@ -72,6 +73,7 @@ class Journal:
         self._fingerprint = fingerprint
         self._entries: dict[bytes, Entry] = {}
         self._stamps: dict[BatchFile, str] = {}
+        self._revisions: dict[BatchFile, int] = {}
         decoder, written = msgspec.json.Decoder(Entry), 0
         with contextlib.suppress(FileNotFoundError), (out / JOURNAL_NAME).open("rb") as lines:
             for line in lines:
@@ -102,13 +104,25 @@ class Journal:
         return False
 
     def _is_current(self, entry: Entry) -> bool:
-        return not entry.error and self._fingerprint in ("", entry.fingerprint)
+        """No new reading is better than what a person has checked."""
+        return not entry.error and (
+            self._fingerprint in ("", entry.fingerprint) or entry.revision > 0
+        )
+
+    def list_held(self, items: list[BatchFile]) -> list[tuple[BatchFile, int]]:
+        """The files that are done and that a clerk may still change, each with its revision."""
+        entries = ((item, self._entries[os.fsencode(item.name)]) for item in items)
+        return [(item, e.revision) for item, e in entries if e.flagged_pages or e.revision]
+
+    def expect_revision(self, item: BatchFile, revision: int) -> None:
+        self._stamps[item] = self._entries[os.fsencode(item.name)].stamp
+        self._revisions[item] = revision
 
     def record(
         self, item: BatchFile, document: Document | None, failure: PageboxError | None
     ) -> None:
         entry = Entry(1, os.fsencode(item.name), self._stamps.pop(item, "unknown"))
-        entry.fingerprint = self._fingerprint
+        entry.fingerprint, entry.revision = self._fingerprint, self._revisions.pop(item, 0)
         if failure:
             entry.error = f"{failure.code}: {failure}".encode(errors="backslashreplace").decode()
         if document:

@@ -25,6 +25,7 @@ FileReader = Callable[
     [list[BatchFile], Callable[[], None]], contextlib.AbstractAsyncContextManager[Outcomes]
 ]
 AskFingerprints = Callable[[], Awaitable[Fingerprints | None]]
+AskRevision = Callable[[Path], Awaitable[int]]
 
 # These would fail every other file too.
 FATAL = (
@@ -88,6 +89,7 @@ async def run(
     to: Destination,
     options: dict[str, object],
     ask: AskFingerprints,
+    ask_revision: AskRevision | None = None,
 ) -> int:
     """Give the exit status: that of the first file that failed, or 0."""
     render.check_available(to.format)
@@ -113,6 +115,11 @@ async def run(
     try:
         if failure:
             raise failure
+        if journal and ask_revision:
+            for item, known in journal.list_held(items):
+                if (revision := await ask_revision(Path(item.source))) not in (0, known):
+                    journal.expect_revision(item, revision)
+                    todo.append(item)
         statuses = await _read_all(todo, reader, to, journal) if todo else []
     finally:
         if journal:

@@ -113,7 +113,7 @@ def review(
     browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
     config: flags.Config = None,
 ) -> None:
-    """Correct and approve flagged pages, in a web page served to this machine only."""
+    """Correct, approve or reject held documents, in a web page served to this machine only."""
     import threading
     import webbrowser
 

@@ -15,7 +15,7 @@ from appliance.errors import BadOptionsError
 from appliance.options import Options
 
 if TYPE_CHECKING:
-    from appliance.batch.run import AskFingerprints, FileReader
+    from appliance.batch.run import AskFingerprints, AskRevision, FileReader
 
 Files = Annotated[list[Path], Argument(metavar="FILE", help="Images, PDFs, or folders of them.")]
 Out = Annotated[
@@ -128,12 +128,13 @@ def send(
     config: flags.Config = None,
 ) -> None:
     """Have a daemon read files."""
-    from appliance.batch.remote import ask_fingerprints, read_remotely
+    from appliance.batch.remote import RemoteReader
     from appliance.client import AsyncClient
 
     client = AsyncClient(flags.boxes(connect, key, config), patience=wait)
-    reader = partial(read_remotely, client, given, deadline)
-    _run(files, reader, partial(ask_fingerprints, client), out, format, running_heads, given)
+    box = RemoteReader(client, given, deadline)
+    how = (out, format, running_heads, given)
+    _run(files, box.read_all, box.ask_fingerprints, *how, box.ask_revision)
 
 
 def _run(
@@ -144,6 +145,7 @@ def _run(
     format: render.Format,
     running_heads: bool,
     given: Given,
+    ask_revision: "AskRevision | None" = None,
 ) -> None:
     import asyncio
     import signal
@@ -153,4 +155,4 @@ def _run(
     # Like Ctrl-C, so that jobs on a box are cancelled and a folder's table is written.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     destination = Destination(out, format, given.get("password"), running_heads)
-    raise Exit(asyncio.run(run(files, reader, destination, given, ask)))
+    raise Exit(asyncio.run(run(files, reader, destination, given, ask, ask_revision)))

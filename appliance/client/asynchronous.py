@@ -121,13 +121,16 @@ class AsyncClient:
         on_event: Callable[[messages.Event], object] | None = None,
         acknowledge: bool = True,
         hold: bool = True,
+        review_id: str | None = None,
     ) -> Document:
         """Send a file and give its document. `deadline` is in seconds from now.
 
         With `acknowledge=False` the result stays on the box until you call `acknowledge`.
-        With `hold=False` no page of it waits in the box's review queue.
+        With `hold=False` no page of it waits in the box's review queue. With a `review_id`,
+        `corrections` knows the job by that, and not by its own id.
         """
         request = _parse_request(options, job_id, acknowledge, hold)
+        request.review_id = review_id
         async with self._turn(deadline) as left:
             events = self._follow(request, Content(source), -1, left, not job_id, acknowledge)
             return await collect(events, on_event)

@@ -85,6 +85,7 @@ class Client:
         on_event: Callable[[messages.Event], object] | None = None,
         acknowledge: bool = True,
         hold: bool = True,
+        review_id: str | None = None,
     ) -> Document:
         return _finish(
             self._calls.parse(
@@ -95,6 +96,7 @@ class Client:
                 on_event=on_event,
                 acknowledge=acknowledge,
                 hold=hold,
+                review_id=review_id,
             )
         )
 

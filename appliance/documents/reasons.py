@@ -19,7 +19,7 @@ EXPLANATIONS: dict[Reason, str] = {
 }
 # No person can vouch for what is not in the file.
 _BEYOND_REVIEW = {"page_failed", "incomplete_file", "field_not_given"}
-_RESCAN = {*_BEYOND_REVIEW, "illegible", "small_text", "blank"}
+_RESCAN = {*_BEYOND_REVIEW, "illegible", "small_text", "blank", "rejected"}
 
 
 def derive_verdict(reasons: Iterable[VerdictReason]) -> Verdict:

@@ -5,7 +5,17 @@ from typing import Annotated, Any, Literal, get_args
 import msgspec
 
 from appliance.document import Page, Summary
-from appliance.protocol.review import Corrections, Edits, HeldPage, Waiting
+from appliance.options import Turn
+from appliance.protocol.review import (
+    Corrections,
+    Draft,
+    Edits,
+    HeldDocument,
+    HeldPage,
+    Preview,
+    Queued,
+    Waiting,
+)
 from appliance.protocol.status import Status
 from appliance.service.errors import BadRequestError, BusyError, error_from_code
 from backends.errors import PageboxError
@@ -36,6 +46,7 @@ class Parse(_Request):
     deadline: Seconds | None = None
     hold: bool = True  # whether a box with a review queue keeps the flagged pages
     size: Size | None = None  # of a file that has come in pieces, and so does not follow
+    review_id: JobId | None = None  # what `corrections` will know it by, in place of `id`
 
 
 class Piece(_Request):
@@ -97,8 +108,48 @@ class GetCorrections(_Request, tag="corrections"):
     id: JobId
 
 
+class _ClerkRequest(_Request, kw_only=True):
+    clerk: JobId  # a random name for one window of a station
+    id: Label = None
+
+
+class ListQueue(_ClerkRequest, tag="queue"):
+    pass
+
+
+class Take(_ClerkRequest):
+    ticket: str
+    force: bool = False  # even from another clerk
+
+
+class GetPicture(_ClerkRequest, tag="picture"):
+    ticket: str
+    page: Count
+
+
+class SaveDraft(_ClerkRequest, tag="draft"):
+    ticket: str
+    draft: Draft
+
+
+class Decide(_ClerkRequest):
+    ticket: str
+    draft: Draft
+    overruled: list[str] = []  # the messages of objections that are not firm
+    rejection: Annotated[str, msgspec.Meta(max_length=200)] | None = None  # why; None approves
+
+
+class Rework(_ClerkRequest):
+    ticket: str
+    revision: int
+    turns: dict[int, Turn] = {}  # by page: the `rotation` to read it with
+    cut: Count | None = None  # a page at which a document is to start, or no longer to
+    kind: Label = None
+
+
 JobRequest = Parse | Piece | Open | Append | Close | Resume | Ack | Cancel
-ReviewRequest = ListHeld | View | Approve | GetCorrections
+ClerkRequest = ListQueue | Take | GetPicture | SaveDraft | Decide | Rework
+ReviewRequest = ListHeld | View | Approve | GetCorrections | ClerkRequest
 Request = JobRequest | GetStatus | ReviewRequest
 OPS = tuple(kind.__struct_config__.tag for kind in get_args(Request))
 
@@ -141,6 +192,22 @@ class CorrectionsReply(_Reply, tag="corrections"):
     corrections: Corrections
 
 
+class QueueReply(_Reply, tag="queue"):
+    queue: list[Queued]
+
+
+class DocumentReply(_Reply, tag="document"):
+    document: HeldDocument
+
+
+class PictureReply(_Reply, tag="picture"):
+    picture: bytes
+
+
+class PreviewReply(_Reply, tag="preview"):
+    preview: Preview
+
+
 class Error(_Reply):
     code: str
     message: str
@@ -154,7 +221,8 @@ class Error(_Reply):
 
 
 Event = Accepted | PageRead | Done
-Reply = Event | Ok | Error | StatusReply | HeldReply | ViewReply | CorrectionsReply
+ClerkReply = QueueReply | DocumentReply | PictureReply | PreviewReply
+Reply = Event | Ok | Error | StatusReply | HeldReply | ViewReply | CorrectionsReply | ClerkReply
 
 
 class _PageBody(msgspec.Struct):

@@ -1,8 +1,11 @@
 """What a reviewer and a client exchange with the review queue."""
 
+from typing import Annotated
+
 import msgspec
 
-from appliance.document import Document, Field, Page, Reason, Verdict, VerdictReason
+from appliance.document import Document, Field, Page, Reason, Subdocument, Verdict, VerdictReason
+from appliance.text.joined_tables import rejoin_tables
 
 
 class Waiting(msgspec.Struct):
@@ -31,6 +34,76 @@ class Edits(msgspec.Struct, forbid_unknown_fields=True):
     line_items: dict[int, dict[str, str]] = {}
 
 
+class Queued(msgspec.Struct):
+    """A document that waits. Papers that share one scan wait together."""
+
+    ticket: str
+    sender: str
+    kind: str | None
+    pages: int
+    page: int  # the first that waits
+    seconds_left: int
+    taken: bool  # by another clerk
+
+
+class Change(msgspec.Struct, forbid_unknown_fields=True):
+    """New text for a place, which is one of these. Pages go by index, and the rest by position.
+
+    text/PAGE/BLOCK, text/PAGE/BLOCK/CELL, fields/DOCUMENT/NAME,
+    line_items/DOCUMENT/ROW/NAME, taxes/DOCUMENT/ROW/NAME,
+    row/PAGE/BLOCK/ROW, which takes no text, and adds a row below that one
+    """
+
+    place: Annotated[str, msgspec.Meta(max_length=200)]
+    text: str = ""
+
+
+class Draft(msgspec.Struct, forbid_unknown_fields=True):
+    """A clerk's work on a document so far."""
+
+    revision: int  # of the document that it was begun on
+    changes: list[Change] = []  # in the order in which they were made
+    seen: list[str] = []  # the station's own names for the doubts that are dealt with
+
+
+class Objection(msgspec.Struct):
+    """What stands in the way of approval."""
+
+    place: str
+    message: str
+    firm: bool = True  # otherwise a clerk may overrule it, since print can be wrong too
+    suggestion: str | None = None
+
+
+class Audit(msgspec.Struct):
+    """What its profile says of a document."""
+
+    blank_fields: dict[str, Field] = {}
+    blank_item: dict[str, Field] = {}
+    imbalances: list[tuple[int | None, str, str]] = []  # line item or None, field, and message
+
+
+class Preview(msgspec.Struct):
+    """A document with a draft's changes made."""
+
+    documents: list[Subdocument]
+    pages: list[Page]  # those that were changed
+    objections: list[Objection]
+    decided: bool = False
+
+
+class HeldDocument(msgspec.Struct):
+    ticket: str
+    sender: str
+    documents: list[Subdocument]
+    pages: list[Page]  # those that the box has kept
+    audits: list[Audit]  # one for each of `documents`
+    held: list[int]  # the pages that wait
+    neighbours: list[list[int]] | None  # in a split stack, the pages before and after it
+    draft: Draft
+    preview: Preview
+
+
 class Corrections(msgspec.Struct):
     """The outcome so far. The job's other pages are not here, since the box has erased them."""
 
@@ -40,20 +113,30 @@ class Corrections(msgspec.Struct):
     line_items: list[dict[str, Field]]
     verdict: Verdict | None = None  # None if the job was held with no verdict
     reasons: list[VerdictReason] = []
+    rejected: list[int] = []  # pages that a person wants scanned again
+    taxes: list[dict[str, Field]] = []
+    supplier: str | None = None
+    documents: list[Subdocument] = []
+    revision: int = 0  # rises with all that a person does
 
     def apply(self, document: Document) -> Document:
+        replace = msgspec.structs.replace
         approved = {page.index: page for page in self.pages}
-        values = {name: field.value for name, field in self.fields.items()}
-        changed = {name for name, old in document.fields.items() if values.get(name) != old.value}
-        renamed = any(document.fields[name].type == "name" for name in changed - {"buyer"})
-        return msgspec.structs.replace(
+        flagged = {*document.flagged_pages, *self.waiting, *self.rejected} - approved.keys()
+        pages = [approved.get(page.index) or replace(page) for page in document.pages]
+        for page in pages:
+            if page.index in flagged:
+                page.mark_held()
+        return replace(
             document,
-            supplier=None if renamed else document.supplier,
-            taxes=[] if "tax" in changed else document.taxes,
+            supplier=self.supplier,
             verdict=self.verdict or "accepted",  # which any flag that is left overrules
             reasons=self.reasons,
-            pages=[approved.get(page.index, page) for page in document.pages],
-            flagged_pages=[index for index in document.flagged_pages if index not in approved],
+            pages=pages,
+            flagged_pages=sorted(flagged),
             fields=self.fields,
             line_items=self.line_items,
+            taxes=self.taxes,
+            documents=self.documents or document.documents,
+            tables=rejoin_tables(document, approved),
         )

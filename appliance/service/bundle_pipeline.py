@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 
 from appliance import fields, pipeline
-from appliance.document import Page, Summary
+from appliance.document import Extent, Page, Summary
 from appliance.documents.suppliers.layout_store import Approval
 from appliance.documents.suppliers.site import Site
 from appliance.engines.assembly import choose_engine
@@ -82,6 +82,9 @@ class BundlePipeline:
 
     def finish_document(self, pages: Iterable[Page], options: Options) -> Summary:
         return pipeline.finish_document(pages, options, self.site)
+
+    def regroup(self, pages: Iterable[Page], options: Options, extents: list[Extent]) -> Summary:
+        return pipeline.finish_document(pages, options, self.site, extents)
 
     def learn_layout(self, approval: Approval) -> None:
         self.site.learn(approval)

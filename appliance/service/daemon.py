@@ -16,6 +16,7 @@ from appliance.service.errors import ConfigurationError
 from appliance.service.jobs import JobManager
 from appliance.service.network.listener import Listener, exclusive, listening
 from appliance.service.notify import notify, ping_seconds
+from appliance.service.review.clerks import Clerks
 from appliance.service.review.queue import ReviewQueue
 from appliance.service.runner import Runner
 from appliance.service.server import Server
@@ -50,7 +51,8 @@ class Daemon:
                 configuration, self._spool, supervisor, self._review, metrics, group
             )
             jobs = JobManager(configuration, self._spool, supervisor, self._runner, metrics)
-            server = Server(jobs, self._runner, self._review, metrics, self._status, group)
+            clerks = Clerks(configuration, self._review, supervisor)
+            server = Server(jobs, self._runner, self._review, clerks, metrics, self._status, group)
             self._expire()
             if aside := len(self._spool.disk.list_set_aside()):
                 log.warning("%d damaged items wait in %s/set-aside", aside, self._spool.disk.state)

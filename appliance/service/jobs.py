@@ -145,6 +145,8 @@ class JobManager:
                 accepted=now,
                 deadline=request.deadline and now + request.deadline,
             )
+            if isinstance(request, messages.Parse) and request.review_id:
+                job.review_key = caller.key(request.review_id)
             self._admit(upload, new_job=True)
             await upload.write()
             await self._supervisor.check_options(options)

@@ -16,6 +16,7 @@ from appliance.document import Summary
 from appliance.documents.suppliers.layout_store import Approval
 from appliance.protocol import messages
 from appliance.service.errors import DamagedResultError, DeadlineError, DiskFullError, reportable
+from appliance.service.review.case import choose_pages
 from appliance.service.review.queue import ReviewQueue
 from appliance.service.scheduler import PageTurn, Scheduler
 from appliance.service.storage.job_folder import Job, StackSheet
@@ -202,23 +203,26 @@ class Runner:
 
     async def _keep_flagged(self, live: LiveJob, summary: bytes) -> None:
         job = live.job
-        for position in msgspec.json.decode(summary, type=Summary).flagged_pages:
+        held, context = choose_pages(msgspec.json.decode(summary, type=Summary))
+        for position, waits in (dict.fromkeys(held, True) | dict.fromkeys(context, False)).items():
             if not self._review.has_kept(job, position):  # before a restart
                 sheet = job.sheets[bisect(job.sheets, position, key=lambda one: one.first) - 1]
                 page = bytes(messages.page_in(self._spool.event(job, position + 1)))
                 path = self._spool.sheet_path(job, sheet)
-                await self._keep_for_review(live, path, position - sheet.first, page)
+                await self._keep_for_review(live, path, position - sheet.first, page, waits)
 
-    async def _keep_for_review(self, live: LiveJob, path: Path, index: int, page: bytes) -> None:
+    async def _keep_for_review(
+        self, live: LiveJob, path: Path, index: int, page: bytes, held: bool = True
+    ) -> None:
         """Whatever happens here, the client still gets the page, with its flags."""
         try:
-            if self._review.has_room:
+            if self._review.has_room(held):
                 picture = await self._supervisor.picture(path, index, live.job.options)
-                await self._store(live, lambda: self._review.keep(live.job, page, picture))
+                await self._store(live, lambda: self._review.keep(live.job, page, picture, held))
                 return
         except Exception as cause:
             self._metrics.note_error(reportable(cause).code)
-        self._review.count_unseen(1)
+        self._review.store.count_unseen(held)
 
     async def _store(self, live: LiveJob, write: Callable[[], None]) -> None:
         """An accepted job outlasts a disk that is full or unwritable by waiting."""

@@ -13,7 +13,9 @@ from appliance.protocol.status import Status
 from appliance.service.errors import BadRequestError, BusyError, reportable
 from appliance.service.jobs import JobManager
 from appliance.service.network.listener import Listener, Peer, PeerGoneError
+from appliance.service.review.clerks import Clerk, Clerks
 from appliance.service.review.queue import ReviewQueue
+from appliance.service.review.requests import answer_clerk
 from appliance.service.runner import Runner
 from appliance.service.storage.job_folder import Job
 from appliance.service.uploads import Payload, Upload
@@ -46,6 +48,7 @@ class Server:
         jobs: JobManager,
         runner: Runner,
         review: ReviewQueue,
+        clerks: Clerks,
         metrics: Metrics,
         status: Callable[[], Status],
         group: asyncio.TaskGroup,
@@ -53,6 +56,7 @@ class Server:
         self._jobs = jobs
         self._runner = runner
         self._review = review
+        self._clerks = clerks
         self._metrics = metrics
         self._status = status
         self._group = group
@@ -116,7 +120,7 @@ class Server:
         if isinstance(request, messages.GetStatus):
             return messages.encode_body("status", status=self._status())
         if isinstance(request, messages.ReviewRequest):
-            return self._answer_review(peer, request)
+            return await self._answer_review(peer, request)
         key = peer.caller.key(request.id)
         async with self._job_locks.setdefault(key, asyncio.Lock()):
             if not await self._act(peer, key, request, file):
@@ -124,22 +128,16 @@ class Server:
         sheet = {"sheet": request.sheet} if isinstance(request, messages.Append) else {}
         return messages.encode_body("ok", op=request.__struct_config__.tag, **sheet)
 
-    def _answer_review(self, peer: Peer, request: messages.ReviewRequest) -> bytes:
-        review, owner = self._review, None if peer.is_reviewer else peer.caller.owner
-        match request:
-            case messages.ListHeld():
-                return messages.encode_body("held", held=review.waiting(owner))
-            case messages.View():
-                return messages.encode_body("view", view=review.view(request.ticket, owner))
-            case messages.Approve():
-                approval = review.approve(request.ticket, owner, request.edits)
-                # A lesson bears on every client's results, so an ordinary key gives none.
-                if approval and (peer.is_reviewer or not peer.listener.keyring):
-                    self._runner.teach(approval)
-                return messages.encode_body("ok", op="approve")
-            case messages.GetCorrections():
-                found = review.corrections(peer.caller.key(request.id))
-                return messages.encode_body("corrections", corrections=found)
+    async def _answer_review(self, peer: Peer, request: messages.ReviewRequest) -> bytes:
+        if isinstance(request, messages.GetCorrections):
+            found = self._review.corrections(peer.caller.key(request.id))
+            return messages.encode_body("corrections", corrections=found)
+        window = request.clerk if isinstance(request, messages.ClerkRequest) else ""
+        owner, reviewer = peer.caller.owner, peer.is_reviewer
+        # A lesson bears on every client's results, so an ordinary key gives none.
+        teach = self._runner.teach if reviewer or not peer.listener.keyring else None
+        clerk = Clerk(f"{owner} {window}", None if reviewer else owner, teach)
+        return await answer_clerk(self._clerks, self._review, clerk, request)
 
     async def _act(
         self, peer: Peer, key: str, request: messages.JobRequest, file: Payload | None

@@ -8,7 +8,7 @@ from typing import Protocol
 import msgspec
 
 from appliance.configuration import Configuration
-from appliance.document import Failure, Page, Summary
+from appliance.document import Extent, Failure, Page, Subdocument, Summary
 from appliance.documents.suppliers.layout_store import Approval
 from appliance.options import Options
 from appliance.protocol.status import Runtime
@@ -40,6 +40,9 @@ class Pipeline(Protocol):
         """The page as a JPEG, for a person to review."""
 
     def finish_document(self, pages: Iterable[Page], options: Options) -> Summary: ...
+
+    def regroup(self, pages: Iterable[Page], options: Options, extents: list[Extent]) -> Summary:
+        """Called only for a job with `split`, when a person has cut it elsewhere."""
 
     def learn_layout(self, approval: Approval) -> None:
         """Called only where `review.learn_layouts` is set."""
@@ -82,13 +85,26 @@ def page_file(seq: int) -> str:
 class Finish(msgspec.Struct, tag=True):
     pages: list[msgspec.Raw] | SpooledPages
     options: Options
+    extents: list[Extent] = []
 
 
 class Learn(msgspec.Struct, tag=True):
     approval: Approval
 
 
-Task = Check | Count | Read | Picture | Finish | Learn
+class Reread(msgspec.Struct, tag=True):
+    path: bytes  # of a held page's picture
+    position: int
+    size: tuple[int, int]
+    options: Options
+
+
+class AuditDocuments(msgspec.Struct, tag=True):
+    documents: list[Subdocument]
+    profile: str | None  # None: that of each document's kind
+
+
+Task = Check | Count | Read | Picture | Finish | Learn | Reread | AuditDocuments
 
 
 class Order(msgspec.Struct):

@@ -3,10 +3,9 @@
 import re
 from itertools import pairwise
 
-from msgspec.structs import replace
-
 from appliance.document import Block, Cell, JoinedTable, Page
 from appliance.geometry.boxes import width_of
+from appliance.text.joined_tables import stack_pieces
 from appliance.text.numbers import AMOUNT
 from appliance.text.table_markup import rows_of, table_html
 
@@ -98,12 +97,7 @@ def _wording(row: list[Cell]) -> str:
 
 def _join(chain: list[tuple[Page, int]]) -> JoinedTable:
     first, *later = (page.blocks[position].cells for page, position in chain)
-    cells, height = list(first), len(rows_of(first))
-    for piece in later:
-        skipped = _repeated_rows(first, piece)
-        kept = [cell for cell in piece if cell.row >= skipped]
-        cells += [replace(cell, row=cell.row - skipped + height, header=False) for cell in kept]
-        height += len(rows_of(piece)) - skipped
+    cells = stack_pieces([(first, 0), *((piece, _repeated_rows(first, piece)) for piece in later)])
     return JoinedTable(
         [(page.index, position) for page, position in chain], table_html(cells), cells
     )

@@ -5,6 +5,7 @@ import re
 # Digits with their points and sign, within a text. A dash between two numbers is no sign.
 NUMBER = re.compile(r"(?:(?<!\d)-)?\d(?:[\d.,]*\d)?")
 DECIMALS = re.compile(r"[.,]\d\d?$")
+PLAIN_DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")  # the form of a field's amount or number
 # Found in a text that gives money or a rate.
 AMOUNT = re.compile(r"[$€£¥￥%]|\d[.,]\d\d(?!\d)")
 # Matches a whole entry of a table or a form that is a number with its units, or stands for one.

@@ -26,6 +26,7 @@ from appliance.service.tasks import (
     LENGTH,
     START,
     Answer,
+    AuditDocuments,
     Check,
     Count,
     Finish,
@@ -34,6 +35,7 @@ from appliance.service.tasks import (
     Picture,
     Pipeline,
     Read,
+    Reread,
     Setup,
     SpooledPages,
     Task,
@@ -77,7 +79,18 @@ def perform(pipeline: Pipeline, task: Task) -> object:
         case Finish():
             texts = _spooled(task.pages) if isinstance(task.pages, SpooledPages) else task.pages
             pages = (msgspec.json.decode(text, type=Page) for text in texts)
+            if task.extents:
+                return pipeline.regroup(pages, task.options, task.extents)
             return pipeline.finish_document(pages, task.options)
+        case Reread():
+            from appliance.worker.rereading import read_picture
+
+            with PRIORITY.page(True), stage("other"):
+                return read_picture(pipeline, task)
+        case AuditDocuments():
+            from appliance.documents.audit import audit_document
+
+            return [audit_document(document, task.profile) for document in task.documents]
         case Learn():
             pipeline.learn_layout(task.approval)
             return None

@@ -5,24 +5,27 @@ import contextlib
 import logging
 import os
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
 import msgspec
 
 from appliance.configuration import MEGABYTE
-from appliance.document import Failure, Page
+from appliance.document import Extent, Failure, Page, Subdocument
 from appliance.documents.suppliers.layout_store import Approval
 from appliance.options import Options
+from appliance.protocol.review import Audit
 from appliance.protocol.status import Runtime
 from appliance.service.errors import WorkerCrashError, WorkerHangError
 from appliance.service.tasks import (
+    AuditDocuments,
     Check,
     Count,
     Finish,
     Learn,
     Picture,
     Read,
+    Reread,
     Setup,
     SpooledPages,
     Task,
@@ -102,10 +105,22 @@ class Supervisor:
         return msgspec.json.decode(encoded, type=bytes)
 
     async def finish_document(
-        self, pages: list[msgspec.Raw] | SpooledPages, options: Options
+        self,
+        pages: list[msgspec.Raw] | SpooledPages,
+        options: Options,
+        extents: Sequence[Extent] = (),
     ) -> bytes:
         async with self._side_tasks:
-            return await self._perform(Finish(pages, options))
+            return await self._perform(Finish(pages, options, list(extents)))
+
+    async def read_picture(self, path: Path, page: Page, options: Options) -> Page:
+        task = Reread(os.fsencode(path), page.index, (page.width, page.height), options)
+        return msgspec.json.decode(await self._perform(task), type=Page)
+
+    async def audit(self, documents: list[Subdocument], profile: str | None) -> list[Audit]:
+        """A clerk waits for this, and it is too small to need a turn among the side tasks."""
+        answer = await self._perform(AuditDocuments(documents, profile))
+        return msgspec.json.decode(answer, type=list[Audit])
 
     async def learn_layout(self, approval: Approval) -> None:
         async with self._side_tasks:

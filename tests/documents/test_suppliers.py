@@ -1,16 +1,12 @@
 """A site's supplier list: how it is read, and what it settles."""
 
-import copy
-
 import pytest
 
-from appliance.document import Document
 from appliance.documents.suppliers.listing import read_suppliers
 from appliance.documents.suppliers.site import Site
 from appliance.errors import BadOptionsError
 from appliance.options import Options
 from appliance.pipeline import finish_document
-from appliance.protocol.review import Corrections
 from tests.support.typed_pages import INVOICE, summary_of, typed
 
 OURS, THEIRS = "GB82 WEST 1234 5698 7654 32", "DE89 3704 0044 0532 0130 00"
@@ -136,11 +132,3 @@ def test_an_account_that_is_not_the_suppliers_holds_the_invoice_until_it_is_list
     assert [r.code for r in summary_of(changed, site=site).reasons] == ["unlisted_account"]
     listing(f"{LIST}12,Northgate Timber Ltd,,{THEIRS}\n")
     assert summary_of(changed, site=site).verdict == "accepted"
-
-
-def test_a_corrected_name_no_longer_has_the_listed_supplier(listing):
-    document = Document.assemble([], summary_of(INVOICE, site=Site(listing(LIST))))
-    fields = copy.deepcopy(document.fields)
-    assert Corrections([], [], fields, []).apply(document).supplier == "12"
-    fields["seller"].value = "Southgate Steel Ltd"
-    assert Corrections([], [], fields, []).apply(document).supplier is None

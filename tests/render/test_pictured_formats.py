@@ -67,16 +67,13 @@ def test_a_born_digital_page_is_copied_with_its_text_once_and_stays_locked(
     assert tuple(seen) == pytest.approx((36, 180, 100.8, 194.4), abs=1)
 
 
-def test_html_ties_every_result_to_a_box_and_needs_no_other_file(rendered, document):
-    html = rendered(document, "html")
-    found = elements(html)
-    boxes = {a["data-key"] for tag, a in found if tag == "rect" and "data-key" in a}
-    assert boxes == {a["data-key"] for tag, a in found if tag != "rect" and "data-key" in a}
-    targets = {"#" + a["id"] for _, a in found if "id" in a}
-    links = [a[key] for _, a in found for key in ("href", "src") if key in a]
-    assert all(link in targets or link.startswith("data:image/jpeg") for link in links)
-    assert [tag for tag, _ in found].count("image") == 2
-    assert ">7O0</mark>" in html and "Joined table 1" in html
+def test_html_has_each_picture_and_needs_no_other_file(rendered, document):
+    found = elements(rendered(document, "html"))
+    assert [a["id"] for _, a in found if a.get("type") == "text/plain"] == [
+        "picture-0",
+        "picture-1",
+    ]
+    assert [a[key] for _, a in found for key in ("href", "src") if key in a] == ["data:,"]
 
 
 def test_html_keeps_document_text_as_text(rendered, document, make):

@@ -46,7 +46,6 @@ def contract(make):
     [
         ("md", ["We shall ~~not~~ pay **7O0** *today*", "| Item |", "| ~~4.80~~ 4.15 |"]),
         ("txt", ["We shall [struck out: not] pay 7O0 today", "\t[struck out: 4.80] 4.15"]),
-        ("html", ["<del>not</del>", "<b>7O0</b></mark> <i>today</i>", "<del>4.80</del> 4.15"]),
         ("csv", ["Rope,4.15"]),
     ],
 )

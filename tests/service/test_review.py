@@ -7,20 +7,18 @@ import pytest
 
 from appliance.client import Box, Client, Options, new_job_id
 from appliance.configuration import ReviewSettings
-from appliance.document import Block, Cell, Field, Page
+from appliance.document import Page
 from appliance.protocol.keys import Keyring
 from appliance.protocol.messages import Approve, ListHeld, View
-from appliance.protocol.review import Edits, HeldPage
+from appliance.protocol.review import Edits
 from appliance.protocol.status import ReviewCounts
 from appliance.service.errors import BadRequestError, DamagedResultError, UnknownJobError
-from appliance.service.review.editing import apply_edits
 from appliance.service.review.queue import ReviewQueue
 from tests.support.daemons import texts, until
 from tests.support.fault_sweep import open_spool
 from tests.support.stand_in import document
 
 ON = {"enabled": True}
-BOX = (0, 0, 10, 10)
 
 
 def held(client):
@@ -129,56 +127,3 @@ def test_only_a_reviewer_sees_the_pages_of_another_client(start_daemon, tmp_path
     assert [len(held(client)) for client in (sender, other, reviewer)] == [1, 0, 1]
     with pytest.raises(UnknownJobError):
         other.request(View(1, held(sender)[0].ticket))
-
-
-def invoice():
-    table = Block("table", BOX, "1", 0.5, cells=[Cell(0, 0, "1", BOX, 0.5)])
-    fields = {
-        "total": Field("7.00", "7,00", "doubtful", page=0, type="amount"),
-        "date": Field(
-            None,
-            "03/04/25",
-            "ambiguous",
-            page=0,
-            candidates=["2025-03-04", "2025-04-03"],
-            type="date",
-        ),
-    }
-    return HeldPage(Page(0, "ok", blocks=[table], review=["doubtful_number"]), b"", fields, {})
-
-
-def test_approval_rebuilds_tables_and_settles_fields():
-    page = invoice()
-    apply_edits(page, Edits(cells={0: {0: "<7>"}}, fields={"date": "2025-04-03"}))
-    assert page.page.blocks[0].html == "<table><tr><td>&lt;7&gt;</td></tr></table>"
-    assert [(f.value, f.status) for f in page.fields.values()] == [
-        ("7.00", "ok"),
-        ("2025-04-03", "ok"),
-    ]
-
-
-@pytest.mark.parametrize(
-    ("fields", "cause"),
-    [({}, "is ambiguous"), ({"date": "2025-13-01"}, "as a date"), ({"total": "7,00"}, "decimal")],
-)
-def test_a_field_is_not_approved_without_a_well_formed_value(fields, cause):
-    with pytest.raises(BadRequestError, match=cause):
-        apply_edits(invoice(), Edits(fields=fields))
-
-
-def test_a_missing_amount_is_filled_in_only_as_a_plain_decimal():
-    page = HeldPage(Page(0, "ok"), b"", {"tax": Field(None, "", "missing", type="amount")}, {})
-    with pytest.raises(BadRequestError, match="decimal"):
-        apply_edits(page, Edits(fields={"tax": "1.234,56"}))
-
-
-def test_a_field_does_not_keep_a_value_that_was_corrected_in_the_text():
-    def approved(text, **fields):
-        total = Field("7.00", "7,00", "ok", page=0, bbox=BOX, type="amount")
-        page = Page(0, "ok", blocks=[Block("text", BOX, "Totel 7,00", 0.5)])
-        apply_edits(HeldPage(page, b"", {"total": total}, {}), Edits({0: text}, fields=fields))
-        return total.value
-
-    assert (approved("Total 7,00"), approved("Total 17,00", total="17.00")) == ("7.00", "17.00")
-    with pytest.raises(BadRequestError, match="`total` was read from text that you changed"):
-        approved("Total 17,00")

@@ -83,9 +83,9 @@ class DaemonProcess:
         ]
 
     @classmethod
-    def on_bundle(cls, folder: Path, bundle: Path) -> Self:
+    def on_bundle(cls, folder: Path, bundle: Path, review: bool = False) -> Self:
         """With real models. It shares the compiled graphs of `pagebox parse`, to start sooner."""
-        daemon = cls(folder, {"paths": {"bundle": bundle.resolve()}})
+        daemon = cls(folder, {"paths": {"bundle": bundle.resolve()}, "review": {"enabled": review}})
         for needed in (daemon.state, user_cache()):
             needed.mkdir(parents=True, exist_ok=True)
         (daemon.state / "cache").symlink_to(user_cache())

@@ -22,6 +22,7 @@ from appliance.protocol.review import Edits
 from appliance.service import runner
 from appliance.service.errors import DiskFullError, ExpiredError, UnknownJobError
 from appliance.service.jobs import Caller, JobManager
+from appliance.service.review.clerks import Clerk, Clerks
 from appliance.service.review.queue import ReviewQueue
 from appliance.service.storage.clock import Clock
 from appliance.service.storage.disk import Disk
@@ -34,6 +35,7 @@ from appliance.worker.supervisor import Supervisor
 from tests.support.faulty_disk import FaultyDisk, Tree, read_tree, write_tree
 from tests.support.stand_in import StandIn, document
 
+CLERK = Clerk("clerk", None)
 CONFIGURATION = Configuration(review=ReviewSettings(enabled=True, keep_hours=1e-12))
 CALLER = Caller("owner", "client")
 LOCKED = b"LOCKED\nflag private 1O0\nprivate two"
@@ -61,6 +63,7 @@ class RunningBox:
     def __init__(self, state: Path, group: asyncio.TaskGroup) -> None:
         self.spool, worker, metrics = open_spool(state), WorkInProcess(), Metrics()
         self.review = ReviewQueue(CONFIGURATION.review, self.spool)
+        self.clerks = Clerks(CONFIGURATION, self.review, worker)
         self.runner = runner.Runner(CONFIGURATION, self.spool, worker, self.review, metrics, group)
         self.jobs = JobManager(CONFIGURATION, self.spool, worker, self.runner, metrics)
         self.spool.clock.save()
@@ -97,8 +100,10 @@ class RunningBox:
 
     async def approve(self) -> None:
         for waiting in self.review.waiting(None):
-            assert self.review.view(waiting.ticket, None).page.blocks[0].text == "flag private 1O0"
-            self.review.approve(waiting.ticket, None, Edits(blocks={0: "private 100"}))
+            page = self.clerks.view_page(CLERK, waiting.ticket).page
+            assert page.blocks[0].text == "flag private 1O0"
+            edits = Edits(blocks={0: "private 100"})
+            await self.clerks.approve_page(CLERK, messages.Approve(1, waiting.ticket, edits))
 
     async def expect_correction(self) -> None:
         (page,) = self.review.corrections(CALLER.key("file")).pages

@@ -1,1 +1,1 @@
-"""The review queue: flagged pages wait on the box until a person approves them."""
+"""The review queue: held documents wait on the box until a person approves or rejects them."""

@@ -1,109 +1,212 @@
-"""Puts a person's edits into a held page."""
+"""Makes a person's changes in held documents, and finds where these now contradict themselves."""
 
-import datetime
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TypeVar
 
-from appliance.document import BBox, Block, Field
-from appliance.protocol.review import Edits, HeldPage
+from msgspec.structs import replace
+
+from appliance.document import Field, Page, Subdocument
+from appliance.documents.reasons import revise_reasons
+from appliance.protocol.review import Audit, Change, Objection
 from appliance.service.errors import BadRequestError
-from appliance.text.table_markup import table_html, table_text
+from appliance.service.review.agreement import find_fault_in_form, removes, shows
+from appliance.service.review.rewording import Holder, add_row, follow, holds_centre, reword
 
-Key = TypeVar("Key")
-Value = TypeVar("Value")
+Thing = TypeVar("Thing")
 
-DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
-
-
-@dataclass(frozen=True)
-class _Change:
-    bbox: BBox
-    before: str
-    after: str
-
-    def removes(self, field: Field) -> bool:
-        """Whether the text that the field was read from is gone."""
-        if not field.bbox:
-            return False
-        (x0, y0, x1, y1), (left, top, right, bottom) = field.bbox, self.bbox
-        inside = left <= (x0 + x1) / 2 <= right and top <= (y0 + y1) / 2 <= bottom
-        # As a whole number: 7.00 is not in 17.00.
-        raw = r"(?<!\d)" + r"\s*".join(map(re.escape, field.raw.split())) + r"(?!\d)"
-        return inside and len(re.findall(raw, self.after)) < len(re.findall(raw, self.before))
+_TEXT = re.compile(r"(text|row)/(\d+)/(\d+)(?:/(\d+))?")
+_FIELD = re.compile(r"fields/(\d+)/(.+)")
+_ROW_FIELD = re.compile(r"(line_items|taxes)/(\d+)/(\d+)/(.+)")
 
 
-def apply_edits(held: HeldPage, edits: Edits) -> None:
-    """Approval vouches for the whole page, so what was not changed loses its flags too."""
-    blocks = dict(enumerate(held.page.blocks))
-    changes: list[_Change] = []
-    for position, text in edits.blocks.items():
-        block = _at(blocks, position, "block")
-        changes.append(_Change(block.bbox, block.text, text))
-        _rewrite(block, text)
-    for position, texts in edits.cells.items():
-        table = _at(blocks, position, "block")
-        for number, text in texts.items():
-            cell = _at(dict(enumerate(table.cells)), number, "cell")
-            changes.append(_Change(cell.bbox, cell.text, text))
-            cell.text, cell.confidence, cell.runs = text, 1.0, []
-        if texts:
-            table.html, table.text = table_html(table.cells), table_text(table.cells)
-            table.lines = []
-    for number in edits.line_items:
-        _at(held.line_items, number, "line item")
-    _settle(held.fields, edits.fields, changes)
-    for number, item in held.line_items.items():
-        _settle(item, edits.line_items.get(number, {}), changes)
-    held.page.review, held.page.doubts = [], []
-    for block in held.page.blocks:
-        block.review = []
-        for word in (word for line in block.lines for word in line.words):
-            word.doubtful = False
+def _at(things: Sequence[Thing], position: str, what: str) -> Thing:
+    if int(position) >= len(things):
+        raise BadRequestError(f"there is no {what} {position}")
+    return things[int(position)]
 
 
-def _at(things: Mapping[Key, Value], key: Key, what: str) -> Value:
-    if key not in things:
-        raise BadRequestError(f"this page has no {what} {key!r:.60}")
-    return things[key]
+class WorkingCopy:
+    """It changes the documents that it is given. Pages are loaded only when they are needed."""
 
+    def __init__(
+        self,
+        documents: list[Subdocument],
+        audits: list[Audit],
+        indices: Collection[int],
+        load_page: Callable[[int], Page],
+    ) -> None:
+        self.documents = documents
+        self.changed_pages: dict[int, Page] = {}
+        self.earlier_fields: dict[str, Field] = {}  # by place, of those that the person gave
+        self._earlier_texts: dict[str, str] = {}
+        self._audits = audits
+        self._indices = indices
+        self._load_page = load_page
 
-def _rewrite(block: Block, text: str) -> None:
-    """Lines and words go, since their boxes no longer match the text."""
-    if block.cells:
-        raise BadRequestError("a table is corrected cell by cell")
-    block.text, block.confidence, block.lines, block.runs = text, 1.0, [], []
-    if block.type == "formula":
-        block.latex = text
-
-
-def _settle(fields: dict[str, Field], values: dict[str, str], changes: list[_Change]) -> None:
-    for name, value in values.items():
-        field = _at(fields, name, "field")
-        _check_form(name, field, value)
-        field.value, field.status = value or None, "ok" if value else "missing"
+    def make(self, change: Change) -> None:
+        if found := _TEXT.fullmatch(change.place):
+            self._change_text(change, *found.groups())
+            return
+        field = self._find_field(change.place)
+        self.earlier_fields.setdefault(change.place, replace(field))
+        field.value = change.text.strip() or None
+        field.status = "ok" if field.value else "missing"
         field.confidence, field.candidates, field.reason = 1.0, [], None
-    for name, field in fields.items():
-        if name not in values and any(change.removes(field) for change in changes):
-            raise BadRequestError(f"`{name}` was read from text that you changed: correct it too")
-        if field.status in ("ok", "missing"):
-            continue
-        if field.value is None:
-            raise BadRequestError(f"`{name}` is {field.status}: give its value, or an empty one")
-        field.status, field.candidates, field.reason = "ok", [], None
+        if self.earlier_fields[change.place].status == "missing":
+            field.raw = field.value or ""
 
+    def find_objections(self, ask_about_text: bool = True) -> list[Objection]:
+        """Called once, after the last change. Each field's `raw` then follows the text."""
+        objections = []
+        for place, name, field in self._list_fields():
+            if place in self.earlier_fields and (fault := find_fault_in_form(name, field)):
+                objections.append(Objection(place, fault))
+            elif field.value:
+                objections += self._hold_against_text(place, name, field, ask_about_text)
+        return objections
 
-def _check_form(name: str, field: Field, value: str) -> None:
-    """A client may rely on an amount or a date keeping its form."""
-    if value and field.type in ("amount", "number") and not DECIMAL.fullmatch(value):
-        raise BadRequestError(f"write `{name}` as a plain decimal, such as 1234.56")
-    if value and field.type == "date" and not _is_date(value):
-        raise BadRequestError(f"write `{name}` as a date, such as 2027-01-31")
+    def find_open_fields(self) -> list[Objection]:
+        return [
+            Objection(place, f"`{name}` is {field.status}: give its value, or an empty one")
+            for place, name, field in self._list_fields()
+            if self._is_in_sight(field) and field.status != "missing" and field.value is None
+        ]
 
+    def list_corrected(self, number: int) -> list[str]:
+        """The fields of one document that have a new value."""
+        return [
+            name
+            for name, field in self.documents[number].fields.items()
+            if self.earlier_fields.get(f"fields/{number}/{name}", field).value != field.value
+        ]
 
-def _is_date(text: str) -> bool:
-    try:
-        return datetime.date.fromisoformat(text).isoformat() == text
-    except ValueError:
-        return False
+    def drop_emptied_rows(self) -> None:
+        for document in self.documents:
+            for rows in (document.line_items, document.taxes):
+                rows[:] = [row for row in rows if any(f.status != "missing" for f in row.values())]
+
+    def vouch(self, held: list[int]) -> None:
+        """Approval vouches for what was not changed too, so that loses its flags."""
+        for _, _, field in self._list_fields():
+            if self._is_in_sight(field) and field.status != "missing":
+                field.status, field.candidates, field.reason = "ok", [], None
+        for number, document in enumerate(self.documents):
+            corrected = self.list_corrected(number)
+            retaxed = any(place.startswith(f"taxes/{number}/") for place in self.earlier_fields)
+            if "tax" in corrected and not retaxed:
+                document.taxes.clear()  # they were chosen to add up to the old value
+            if any(document.fields[name].type == "name" for name in corrected if name != "buyer"):
+                document.supplier = None
+            for index in held:
+                document.reasons = revise_reasons(
+                    document.reasons, document.fields, document.line_items, index
+                )
+        for page in map(self._open_page, held):
+            page.review, page.doubts = [], []
+            for block in page.blocks:
+                block.review = []
+                for word in (word for line in block.lines for word in line.words):
+                    word.doubtful = False
+
+    def _is_in_sight(self, field: Field) -> bool:
+        return field.page is None or field.page in self._indices
+
+    def _open_page(self, index: int) -> Page:
+        if index not in self._indices:
+            raise BadRequestError(f"page {index} of this document is not held")
+        if index not in self.changed_pages:
+            self.changed_pages[index] = self._load_page(index)
+        return self.changed_pages[index]
+
+    def _change_text(self, change: Change, what: str, index: str, at: str, part: str) -> None:
+        page = self._open_page(int(index))
+        block = _at(page.blocks, at, "block")
+        if what == "row":
+            add_row(block, int(part or 0))
+            return
+        holder: Holder = _at(block.cells, part, "cell") if part else block
+        self._earlier_texts.setdefault(change.place, holder.text)
+        reword(page, block, holder, change.text)
+
+    def _find_field(self, place: str) -> Field:
+        """One that the profile knows and the document lacks is added, and so is a next row."""
+        if found := _FIELD.fullmatch(place):
+            number, name = found.groups()
+            fields = _at(self.documents, number, "document").fields
+            blanks = self._audits[int(number)].blank_fields
+        elif found := _ROW_FIELD.fullmatch(place):
+            table, number, row, name = found.groups()
+            rows = getattr(_at(self.documents, number, "document"), table)
+            blanks = self._audits[int(number)].blank_item if table == "line_items" else {}
+            if blanks and int(row) == len(rows):
+                rows.append({})
+            fields = _at(rows, row, "line item")
+        else:
+            raise BadRequestError(f"there is no place {place!r:.60}")
+        if name not in fields and name not in blanks:
+            raise BadRequestError(f"there is no field {name!r:.60}")
+        return fields.get(name) or fields.setdefault(name, replace(blanks[name]))
+
+    def _list_fields(self) -> Iterator[tuple[str, str, Field]]:
+        for number, document in enumerate(self.documents):
+            groups = [(f"fields/{number}", document.fields)]
+            for table in ("line_items", "taxes"):
+                rows = enumerate(getattr(document, table))
+                groups += [(f"{table}/{number}/{row}", fields) for row, fields in rows]
+            for group, fields in groups:
+                yield from ((f"{group}/{name}", name, field) for name, field in fields.items())
+
+    def _hold_against_text(
+        self, place: str, name: str, field: Field, ask_about_text: bool
+    ) -> Iterator[Objection]:
+        """A new value may mean that the text was misread, or that it was the wrong text. Only the
+        person can say which, so the text is never changed for them."""
+        earlier = self.earlier_fields.get(place)
+        revalued = earlier and field.value != (
+            earlier.value or next(iter(earlier.candidates), None)
+        )
+        if not (revalued or field.page in self.changed_pages):
+            return
+        if not (source := self._find_source(field)):
+            return
+        text_place, text = source
+        before = self._earlier_texts.get(text_place)
+        if reworded := before is not None and removes(before, text, field.raw):
+            field.raw = follow(before or "", text, field.raw)
+            if not earlier:
+                yield Objection(
+                    place, f"`{name}` was read from text that you changed: correct it too"
+                )
+                return
+        if not (revalued or reworded) or shows(text, field):
+            return
+        if before is None and ask_about_text:
+            message = f"`{name}` is now {field.value}, and was read here: correct this text too"
+            suggestion = text.replace(field.raw, field.value or "", 1) if field.raw else None
+            yield Objection(text_place, f"{message}, unless it is printed so", True, suggestion)
+            return
+        if reworded:
+            yield Objection(place, f"`{name}` is {field.value}, but its text is {field.raw}", False)
+        field.raw, field.bbox = field.value or "", None  # it no longer comes from there
+
+    def _find_source(self, field: Field) -> tuple[str, str] | None:
+        """The place and the text of the smallest block or cell that the field lies in."""
+        if not field.bbox or field.page is None or field.page not in self._indices:
+            return None
+        page = self.changed_pages.get(field.page) or self._load_page(field.page)
+        holders: dict[str, Holder] = {}
+        for at, block in enumerate(page.blocks):
+            place = f"text/{page.index}/{at}"
+            holders |= {f"{place}/{number}": cell for number, cell in enumerate(block.cells)}
+            if not block.cells:
+                holders[place] = block
+        around = [
+            ((x1 - x0) * (y1 - y0), place, holder.text)
+            for place, holder in holders.items()
+            for x0, y0, x1, y1 in [holder.bbox]
+            if holds_centre(holder.bbox, field.bbox)
+            # On a skewed page, the boxes of neighbours overlap.
+            and "".join(field.raw.split()[:1]) in self._earlier_texts.get(place, holder.text)
+        ]
+        return min(around)[1:] if around else None

@@ -53,6 +53,7 @@ class JobRecord(msgspec.Struct):
     hold: bool  # its flagged pages, for review
     accepted: float
     deadline: float | None
+    review_key: str = ""  # like `key`, of the id that its corrections go by, if that is another
 
 
 class Job(JobRecord):

@@ -1,144 +1,102 @@
-// Document text only ever goes into `value` and `textContent`, so it stays text.
-const POLL_MILLISECONDS = 3000;
-const byId = (id) => document.getElementById(id);
-const words = (name) => name.replaceAll("_", " ");
+// The station's page, and its keys.
 
-let ticket = null;
-let edits = null;
-let frame = null; // the part of the picture that holds the boxes, and is turned with them
-const skipped = new Set();
-
-async function ask(op, keys) {
-  const response = await fetch("box", { method: "POST", body: JSON.stringify({ v: 1, op, ...keys }) });
-  const reply = await response.json();
-  if (reply.event === "error") throw new Error(reply.message);
-  return reply;
+function drawAdders(station, number, table) {
+  const { sitting } = station;
+  const { blank_fields, blank_item } = sitting.held.audits[number];
+  const { fields, line_items } = sitting.result.documents[number];
+  const add = (places) => {
+    for (const place of places) sitting.change(place, "");
+    sitting.addDoubts(places);
+    station.draw();
+  };
+  const columns = Object.keys(blank_item).map((name) => `line_items/${number}/${line_items.length}/${name}`);
+  if (table === "line_items") return columns.length > 0 && html`<button onClick=${() => add(columns)}>Add line item</button>`;
+  const absent = Object.keys(blank_fields).filter((name) => !(name in fields));
+  return table === "fields" && absent.length > 0 && html`<details>
+    <summary>Add a field</summary>
+    <div class="tools">${absent.map((name) => html`<button onClick=${() => add([`fields/${number}/${name}`])}>${inWords(name)}</button>`)}</div>
+  </details>`;
 }
 
-function add(parent, tag, properties) {
-  return parent.appendChild(Object.assign(document.createElement(tag), properties));
+function Workplace({ station, sitting, pictureOf, pinning }) {
+  const { index, turns, result } = sitting;
+  const page = result.byIndex.get(index);
+  const readTurned = () => {
+    const absolute = Object.entries(turns).filter(([, turn]) => turn).map(([at, turn]) => [at, (result.byIndex.get(Number(at)).rotation + turn) % 360]);
+    station.readAgain({ turns: Object.fromEntries(absolute) });
+  };
+  return html`
+    <${Scan} ...${pinning} page=${page} picture=${pictureOf(index)} turn=${turns[index]}>
+      <button onClick=${() => station.turn()}>Turn <kbd>Alt T</kbd></button>
+      ${turns[index] > 0 && html`<button class="main" onClick=${readTurned}>Read it this way up</button>`}
+      ${sitting.held.neighbours && html`<button onClick=${() => station.openDialog({ kind: "cuts" })}>Cuts and kind</button>`}
+      ${result.pages.length > 1 && html`<${Pager} ...${pinning} />`}
+    <//>
+    <div class="desk">
+      <${Editor} station=${station} sitting=${sitting} pictureOf=${pictureOf} />
+      <${Results} key=${sitting.ticket} ...${pinning} pictureOf=${pictureOf} tools=${(...where) => drawAdders(station, ...where)} />
+    </div>`;
 }
 
-function draw(parent, tag, attributes) {
-  const shape = document.createElementNS(byId("scan").namespaceURI, tag);
-  for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, value);
-  return parent.appendChild(shape);
+function StationPage({ station }) {
+  const { sitting, queue, dialog, fault, notice } = station;
+  const pictureOf = (index) => {
+    const entry = loadPicture(sitting.ticket, index);
+    if (entry.url === undefined) entry.loaded.then(station.draw);
+    return entry.url;
+  };
+  const onPin = (place, how) => {
+    sitting.visit(sitting.open.find((doubt) => doubt.place === place) ?? { place }, how);
+    station.draw();
+  };
+  const onPage = (index) => index !== sitting.index && ((sitting.index = index), station.draw());
+  const pinning = sitting && { result: sitting.result, index: sitting.index, pin: sitting.pin, onPin, onPage };
+  const unsaved = sitting?.fault && `Your last changes are not saved: ${sitting.fault.message}. Keep this window open.`;
+  const drawButton = (label, key, action, enabled = sitting) =>
+    html`<button disabled=${!enabled} onClick=${(event) => event.detail < 2 && action()}>${label} <kbd>${key}</kbd></button>`;
+  return html`
+    <header class="bar">
+      <h1>Pagebox review</h1>
+      <button class="chip" id="count" disabled=${!queue} onClick=${() => station.openDialog({ kind: "queue" })}>${queue?.length ?? "…"} waiting</button>
+      ${sitting && html`<span id="sender">from <b>${sitting.held.sender}</b></span>`}
+      ${sitting && !sitting.held.held.length && html`<span class="chip review">already decided</span>`}
+      <span class="hint" id="saved">${sitting?.draft.changes.length > 0 && (sitting.saving || sitting.unsaved ? "saving" : "saved")}</span>
+      <span class="actions tools">
+        ${drawButton("Back", "Alt B", station.goBack, station.history.length)} ${drawButton("Skip", "Alt S", station.skip)}
+        ${drawButton("Reject", "Alt R", station.reject)} ${drawButton("Approve", "Ctrl Enter", station.approve)}
+      </span>
+      <p class="notice rescan" role="alert">${drawMessage(unsaved || fault || notice)}</p>
+    </header>
+    <main data-ticket=${sitting?.ticket}>
+      ${sitting
+        ? html`<${Workplace} station=${station} sitting=${sitting} pictureOf=${pictureOf} pinning=${pinning} />`
+        : html`<p class="idle">${!queue || station.busy ? "" : queue.length ? "No document is free." : "Nothing is waiting."}</p>`}
+      ${dialog && html`<${Dialog} key=${dialog.kind} station=${station} pictureOf=${pictureOf} />`}
+    </main>`;
 }
 
-function drawBox([x, y, right, bottom], kind) {
-  return draw(frame, "rect", { x, y, width: right - x, height: bottom - y, class: kind });
-}
+const station = new Station((state) => render(html`<${StationPage} station=${state} />`, document.getElementById("root")));
 
-function drawScan({ width, height, rotation }, picture) {
-  const scan = byId("scan");
-  const [across, down] = rotation % 180 ? [height, width] : [width, height];
-  scan.setAttribute("viewBox", `${-across / 2} ${-down / 2} ${across} ${down}`);
-  frame = draw(scan, "g", { transform: `rotate(${rotation}) translate(${-width / 2} ${-height / 2})` });
-  draw(frame, "image", { href: `data:image/jpeg;base64,${picture}`, width, height, preserveAspectRatio: "none" });
-}
+addEventListener("keydown", (event) => {
+  if (event.isComposing || event.defaultPrevented) return;
+  const { key, code, target, altKey, shiftKey } = event;
+  const command = key === "Enter" && (event.ctrlKey || event.metaKey);
+  if (station.dialog) return (command || (key === "Enter" && event.repeat)) && event.preventDefault();
+  const plain = key === "Enter" && !shiftKey && target.matches("#value, .editor .main, body, .stage");
+  const withAlt = {
+    ArrowUp: () => station.move(-1), ArrowDown: () => station.move(1),
+    KeyB: station.goBack, KeyS: station.skip, KeyR: station.reject, KeyT: station.turn,
+  };
+  const action = command ? station.approve : plain ? station.proceed : altKey && !event.ctrlKey && withAlt[code];
+  if (!action) return;
+  event.preventDefault();
+  if (!event.repeat && (station.sitting || code === "KeyB")) action();
+});
+addEventListener("beforeunload", (event) => station.sitting?.fault && event.preventDefault());
+addEventListener("pagehide", () => {
+  const { sitting } = station;
+  if (sitting?.saving) navigator.sendBeacon("box", encodeRequest("draft", sitting.request));
+});
 
-// An input tied to its box on the scan. `record` is given each new text.
-function editable(parent, tag, value, bbox, doubtful, record) {
-  const className = doubtful ? "doubtful" : "";
-  const input = add(parent, tag, { value, className, spellcheck: false });
-  input.oninput = () => record(input.value);
-  if (bbox) {
-    const box = drawBox(bbox, className);
-    box.onclick = () => input.focus();
-    input.onblur = () => box.classList.remove("current");
-    input.onfocus = () => {
-      box.classList.add("current");
-      box.scrollIntoView({ block: "nearest" });
-    };
-  }
-  return input;
-}
-
-function showFields(parent, fields, changes) {
-  for (const [name, field] of Object.entries(fields)) {
-    const hint = field.candidates?.length ? field.candidates.join(" or ") : field.reason;
-    const label = add(parent, "label", { textContent: words(name) + (hint ? ` (${hint})` : "") });
-    const record = (text) => (changes[name] = text.trim());
-    editable(label, "input", field.value ?? "", field.bbox, field.status !== "ok", record).name = name;
-  }
-}
-
-function showBlock(block, position) {
-  const editor = byId("editor");
-  const doubts = (block.lines ?? []).flatMap((line) => line.words).filter((word) => word.doubtful);
-  for (const word of doubts) drawBox(word.bbox, "word");
-  if (!block.cells) {
-    const label = add(editor, "label", { textContent: [block.type, ...(block.review ?? [])].map(words).join(", ") });
-    const doubtful = doubts.length || block.review?.length;
-    editable(label, "textarea", block.latex ?? block.text, block.bbox, doubtful, (text) => (edits.blocks[position] = text));
-    return;
-  }
-  const table = add(editor, "table");
-  const changes = (edits.cells[position] = {});
-  const inOrder = [...block.cells.entries()].sort(([, a], [, b]) => a.row - b.row || a.column - b.column);
-  for (const [number, cell] of inOrder) {
-    while (table.rows.length <= cell.row) table.insertRow();
-    const place = add(table.rows[cell.row], "td", { rowSpan: cell.row_span ?? 1, colSpan: cell.column_span ?? 1 });
-    const doubtful = doubts.some((word) => holdsCentre(cell.bbox, word.bbox));
-    editable(place, "textarea", cell.text, cell.bbox, doubtful, (text) => (changes[number] = text));
-  }
-}
-
-function holdsCentre([left, top, right, bottom], [x0, y0, x1, y1]) {
-  const [x, y] = [(x0 + x1) / 2, (y0 + y1) / 2];
-  return left <= x && x <= right && top <= y && y <= bottom;
-}
-
-function showPage({ page, picture, fields, line_items, reasons = [] }) {
-  const editor = byId("editor");
-  edits = { blocks: {}, cells: {}, fields: {}, line_items: {} };
-  const told = reasons.filter((reason) => reason.code !== "flagged").map((reason) => reason.message);
-  byId("reasons").textContent = `Page ${page.index + 1}: ${told.join("; ") || page.review.map(words).join(", ")}`;
-  drawScan(page, picture);
-  if (Object.keys(fields).length) add(editor, "h2", { textContent: "Fields" });
-  showFields(editor, fields, edits.fields);
-  for (const [number, item] of Object.entries(line_items)) {
-    showFields(add(editor, "div", { className: "item" }), item, (edits.line_items[number] = {}));
-  }
-  add(editor, "h2", { textContent: "Text" });
-  page.blocks.forEach(showBlock);
-  editor.querySelector(".doubtful")?.focus();
-}
-
-async function showNext() {
-  ticket = null;
-  for (const id of ["scan", "editor", "reasons"]) byId(id).replaceChildren();
-  byId("skip").hidden = byId("approve").hidden = true;
-  const { held } = await ask("held");
-  byId("count").textContent = held.length ? `${held.length} waiting` : "Nothing is waiting";
-  if (held.every((entry) => skipped.has(entry.ticket))) skipped.clear();
-  const next = held.find((entry) => !skipped.has(entry.ticket));
-  if (!next) return;
-  showPage((await ask("view", { ticket: next.ticket })).view);
-  ticket = next.ticket;
-  byId("skip").hidden = byId("approve").hidden = false;
-}
-
-let working = false;
-async function act(action) {
-  if (working) return; // a second click must not approve the next page unseen
-  working = true;
-  try {
-    await action();
-    await showNext();
-    byId("error").textContent = "";
-  } catch (error) {
-    byId("error").textContent = error.message;
-  }
-  working = false;
-}
-
-const approve = () => ticket && act(() => ask("approve", { ticket, edits }));
-byId("approve").onclick = (event) => event.detail < 2 && approve();
-byId("skip").onclick = () => act(() => skipped.add(ticket));
-byId("editor").onsubmit = (event) => event.preventDefault();
-document.onkeydown = (event) => {
-  if (event.key === "Enter" && event.ctrlKey && !event.repeat) approve();
-};
-setInterval(() => ticket || act(() => {}), POLL_MILLISECONDS);
-act(() => {});
+station.draw();
+station.keepWatch();

@@ -1,27 +1,27 @@
 """The reviewer's web page, served to this machine alone. It relays review requests to the box."""
 
 import secrets
+import sys
+import time
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
+from importlib.resources import files
 
 import msgspec
 
 from appliance.client import Client
 from appliance.protocol import messages
+from appliance.render.viewer import build_shell
 from appliance.service.errors import BadRequestError
 from backends.errors import PageboxError
 
-FILES = {
-    "": ("page.html", "text/html"),
-    "page.css": ("page.css", "text/css"),
-    "page.js": ("page.js", "text/javascript"),
-}
+PARTS = (
+    *("station.css", "box.js", "doubts.js", "sitting.js", "station.js"),
+    *("editor.js", "dialogs.js", "page.js"),
+)
+PULSE_SECONDS = 1.0
 HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-        "img-src data:; form-action 'none'; frame-ancestors 'none'"
-    ),
+    "Content-Security-Policy": "frame-ancestors 'none'",  # the page states the rest
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
@@ -36,23 +36,32 @@ class ReviewSite(ThreadingHTTPServer):
         self.client = client
         self.prefix = f"/{secrets.token_urlsafe(24)}/"
         self.url = f"http://127.0.0.1:{self.server_port}{self.prefix}"
+        own = [files("appliance.web.review") / name for name in PARTS]
+        shell = build_shell("Pagebox review", own, True, "img-src data:; connect-src 'self'")
+        self.page = f"{shell.head}{shell.script}</body></html>".encode()
+
+    def handle_error(self, request: object, client_address: object) -> None:
+        """A window that is closed or reloaded leaves its last request behind."""
+        if not isinstance(sys.exception(), ConnectionError):
+            raise
 
 
 class _Handler(BaseHTTPRequestHandler):
     server: ReviewSite
 
     def do_GET(self) -> None:
-        if (name := self._name()) in FILES:
-            file, kind = FILES[name]
-            self._respond(Path(__file__).with_name(file).read_bytes(), kind)
+        if self._name() == "":
+            self._respond(self.server.page, "text/html")
         else:
             self.send_error(HTTPStatus.NOT_FOUND)
 
     def do_POST(self) -> None:
         length = self.headers.get("Content-Length", "")
-        if self._name() != "box" or not length.isdecimal():
+        if self._name() not in ("box", "pulse") or not length.isdecimal():
             self.send_error(HTTPStatus.NOT_FOUND)
             return
+        if self._name() == "pulse":
+            time.sleep(PULSE_SECONDS)
         try:
             text = self.rfile.read(min(int(length), messages.MAX_HEADER_BYTES + 1))
             if not isinstance(request := messages.decode_request(text), messages.ReviewRequest):

@@ -1,0 +1,59 @@
+"""Checks a corrected document's sums again, and says what a person may add to it."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+
+from appliance.document import Field, Subdocument
+from appliance.documents.splitting.site_kinds import name_profile
+from appliance.fields.catalogue import find_profile
+from appliance.fields.checks.sums import complete_check
+from appliance.fields.profile import ITEMS, NUMERIC, Items, Profile, blank_field
+from appliance.protocol.review import Audit
+from appliance.text.numbers import PLAIN_DECIMAL
+
+_HALF_CENT = Decimal("0.005")  # by which a printed price, and its product, may each be rounded
+
+Imbalance = tuple[int | None, str, str]
+
+
+def audit_document(document: Subdocument, profile_name: str | None) -> Audit:
+    if not (name := name_profile(profile_name or document.kind or "")):
+        return Audit()
+    profile = find_profile(name)
+    audit = Audit({name: blank_field(rule.type) for name, rule in profile.fields.items()})
+    if items := profile.items:
+        audit.blank_item = {name: blank_field(one.type) for name, one in items.columns.items()}
+        audit.imbalances += _check_products(document, items)
+    audit.imbalances += _check_sums(document, profile)
+    return audit
+
+
+def _numbers(fields: dict[str, Field]) -> dict[str, Decimal]:
+    return {
+        name: Decimal(field.value)
+        for name, field in fields.items()
+        if field.type in NUMERIC and field.value and PLAIN_DECIMAL.fullmatch(field.value)
+    }
+
+
+def _check_products(document: Subdocument, items: Items) -> Iterator[Imbalance]:
+    for row, item in enumerate(map(_numbers, document.line_items)):
+        if items.product and item.keys() >= {*items.product, items.key}:
+            count, price = (item[name] for name in items.product)
+            if abs(abs(count * price) - abs(item[items.key])) > _HALF_CENT * (abs(count) + 1):
+                yield row, items.key, f"{count} × {price} is {count * price}, not {item[items.key]}"
+
+
+def _check_sums(document: Subdocument, profile: Profile) -> Iterator[Imbalance]:
+    values = _numbers(document.fields)
+    for item in map(_numbers, document.line_items):
+        for column, value in item.items():
+            values[ITEMS + column] = values.get(ITEMS + column, Decimal()) + value
+    terms = {name: [value] for name, value in values.items()}
+    for check in profile.checks:
+        due = complete_check(check, terms, check.equals)
+        if due and check.equals in values and values[check.equals] not in due:
+            given = dict.fromkeys(name for name in check.names[:-1] if name in values)
+            parts = ", ".join(f"{name} {values[name]}" for name in given)
+            message = f"`{check.equals}` {values[check.equals]} does not follow from {parts}"
+            yield None, check.equals, message
