@@ -4,6 +4,8 @@ import asyncio
 import socket
 
 import pytest
+import zmq
+import zmq.asyncio
 
 from appliance.client import Box, Client, new_job_id
 from appliance.client.sources import Content
@@ -11,6 +13,7 @@ from appliance.errors import TooLargeError, UnreadableFileError
 from appliance.protocol.keys import Keyring
 from appliance.protocol.limits import PIECE_BYTES
 from appliance.service.network import gate
+from appliance.service.network.sockets import bind_endpoint
 from tests.support.daemons import PATIENCE_SECONDS, texts, until
 from tests.support.stand_in import document
 
@@ -137,3 +140,40 @@ def test_a_request_that_never_ends_loses_its_connection_and_its_memory(monkeypat
         return passed
 
     assert asyncio.run(asyncio.wait_for(stall(), PATIENCE_SECONDS)) < 10_000
+
+
+@pytest.mark.parametrize("guarded", [False, True])
+def test_heartbeats_never_fill_the_backlog_of_a_connection(monkeypatch, tmp_path, guarded):
+    monkeypatch.setattr(gate, "SHORT_BACKLOG_BYTES", 2000)
+    pings, pass_frame = [], gate.Passage._pass_frame
+
+    async def count(passage):
+        pings.append(await pass_frame(passage))
+
+    async def ask_after_heartbeats():
+        inner, outer = f"{tmp_path}/in", f"ipc://{tmp_path}/out"
+        with (
+            zmq.asyncio.Context() as context,
+            context.socket(zmq.ROUTER) as box,
+            context.socket(zmq.DEALER) as client,
+            bind_endpoint(outer) as listening,
+        ):
+            client.linger, client.heartbeat_ivl, client.heartbeat_timeout = 0, 1, 600_000
+            if guarded:
+                box.curve_server = True
+                client.curve_serverkey, box.curve_secretkey = zmq.curve_keypair()
+                client.curve_publickey, client.curve_secretkey = zmq.curve_keypair()
+            box.bind(f"ipc://{inner}")
+            passing = asyncio.create_task(
+                gate.Gate(listening, inner, gate.Allowances(1 << 20), 1, id, guarded).run()
+            )
+            client.connect(outer)
+            while len(pings) < 100:
+                await asyncio.sleep(0.01)
+            await client.send(b"request")
+            received = await box.recv_multipart()
+            passing.cancel()
+        return received[-1]
+
+    monkeypatch.setattr(gate.Passage, "_pass_frame", count)
+    assert asyncio.run(asyncio.wait_for(ask_after_heartbeats(), PATIENCE_SECONDS)) == b"request"

@@ -18,9 +18,10 @@ from appliance.service.network.sockets import name_peer
 log = logging.getLogger(__name__)
 
 # ZMTP, as in https://rfc.zeromq.org/spec/23/
-VERSION_BYTE, LONG_FRAME_FLAG, READY = 10, 0x02, b"\x05READY"
+VERSION_BYTE, MORE_FLAG, LONG_FRAME_FLAG, READY = 10, 0x01, 0x02, b"\x05READY"
 GREETING_BYTES, OLD_GREETING_BYTES = 64, 12  # of version 3, and of version 2
 CURVE_OVERHEAD_BYTES = 33
+LONGEST_PING_BYTES = 23 + CURVE_OVERHEAD_BYTES
 
 # All that may be sent before the handshake succeeds. CURVE needs about 600.
 HANDSHAKE_BYTES = 8 << 10
@@ -135,7 +136,9 @@ class Passage:
         if head[0] & LONG_FRAME_FLAG:
             head += await self._read(7)
         size = int.from_bytes(head[1:])
-        await self._make_room(size)
+        # ZeroMQ answers heartbeats itself, so nothing would ever take them off the backlog.
+        if size > LONGEST_PING_BYTES or head[0] & MORE_FLAG or not self.admitted:
+            await self._make_room(size)
         await self._loop.sock_sendall(self._inner, head)
         while size:
             size -= len(await self._copy(min(size, CHUNK_BYTES)))
