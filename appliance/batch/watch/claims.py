@@ -58,6 +58,8 @@ class Claims:
         """Results must not go into the empty folder that an absent share leaves behind."""
         if not (self.out.is_dir() and os.path.ismount(self._out_mount)):
             raise FileNotFoundError(f"{self.out} has gone away")
+        if not os.access(self.out, os.W_OK):
+            raise PermissionError(f"{self.out} cannot be written to")
 
     def claimed(self) -> list[str]:
         return _names_in(self._claims)
@@ -119,7 +121,7 @@ class Claims:
             if os.path.lexists(target):
                 raise FileExistsError(f"{target} is in the way")
             _move(source[0], target)
-        return target.exists()
+        return (self._claims / claim).exists() and not self.source(claim)
 
     def release(self, claim: str) -> None:
         """Only empty folders are removed from IN, so no input can be deleted."""

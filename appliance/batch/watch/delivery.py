@@ -15,6 +15,7 @@ from appliance.batch.watch.claims import ERROR_SUFFIX, ClaimRecord, Claims
 from appliance.batch.watch.settings import FolderSettings, find_settings
 from appliance.client import Client
 from appliance.document import Document
+from appliance.errors import UnreadableFileError
 from appliance.service import errors
 from backends.atomic_files import whole_file, write_whole
 from backends.errors import PageboxError
@@ -23,12 +24,19 @@ log = logging.getLogger(__name__)
 
 _DRAFT, _DOCUMENT, _APPLIED, _SOURCE = "draft", "document.json", "corrections.json", "source"
 _NO_SUCH_JOB = (errors.UnknownJobError, errors.ExpiredError)
+# The file or its options have changed since the last try, or the box's disk has ended the job.
+# Its id would give the same error for ever.
+_SPOILT_JOB = (errors.ConflictError, errors.DamagedResultError, errors.DiskFullError)
 
 
 def is_about_the_box(error: Exception) -> bool:
     """Such an error is no fault of the file, which waits for it to pass."""
     mendable = (errors.AccessDeniedError, errors.ConfigurationError)
     return isinstance(error, mendable) or (isinstance(error, PageboxError) and error.retry)
+
+
+def _is_fault_of_share(cause: BaseException | None) -> bool:
+    return isinstance(cause, OSError) and not isinstance(cause, PermissionError)
 
 
 class Delivery:
@@ -76,6 +84,8 @@ class Delivery:
         except Exception as error:
             if isinstance(error, OSError) or is_about_the_box(error):
                 raise
+            if isinstance(error, UnreadableFileError) and _is_fault_of_share(error.__cause__):
+                raise OSError(f"{name}: {error}") from error
             failure = errors.reportable(error)
         if stamp_of(source) != stamp:
             raise BlockingIOError(f"{name} changed while it was read")
@@ -102,7 +112,7 @@ class Delivery:
 
         try:
             return parse()
-        except errors.ConflictError:  # the file or its options have changed since the last try
+        except _SPOILT_JOB:
             self._erase_job(claim, ended=False)
             return parse()
 

@@ -1,15 +1,19 @@
 """A claim gives one result, whichever step is the last before a kill."""
 
+import errno
 import itertools
 import json
 import os
+from pathlib import Path
 
 import pytest
 
+from appliance.batch.watch import claims as claims_module
 from appliance.batch.watch.claims import Claims
 from appliance.batch.watch.delivery import Delivery
 from appliance.batch.watch.settings import FolderSettings
-from appliance.service.errors import UnknownJobError
+from appliance.service.errors import DamagedResultError, DiskFullError, UnknownJobError
+from tests.support.daemons import until
 from tests.support.stand_in import document
 
 
@@ -86,3 +90,65 @@ def test_a_name_too_long_for_a_suffix_or_not_in_utf8_gets_its_result(daemon, tmp
         (claims.inbox / name).write_bytes(document("a"))
     advance_all(claims, delivery)
     assert len(list(claims.out.glob("*.pages.json"))) == len(list(claims.inbox.glob("done/*"))) == 2
+
+
+def test_an_input_that_the_site_takes_at_once_ends_its_claim(daemon, tmp_path, monkeypatch):
+    claims, delivery = open_folders(tmp_path, daemon.client)
+    (claims.inbox / "a.pages").write_bytes(document("a"))
+    monkeypatch.setattr(
+        claims_module, "sync", lambda *_: [path.unlink() for path in claims.inbox.glob("done/*")]
+    )
+    advance_all(claims, delivery)
+    assert claims.claimed() == claims.recorded() == []
+
+
+def test_a_share_that_fails_one_read_does_not_fail_the_file(daemon, tmp_path, monkeypatch):
+    claims, delivery = open_folders(tmp_path, daemon.client)
+    (claims.inbox / "a.pages").write_bytes(document("a"))
+    open_path = Path.open
+
+    def open_unless_input(path, *how, **keys):
+        if path.name == "a.pages":
+            raise OSError(errno.EIO, "the share is away")
+        return open_path(path, *how, **keys)
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="away"):
+        patch.setattr(Path, "open", open_unless_input)
+        advance_all(claims, delivery)
+    advance_all(claims, delivery)
+    assert (claims.inbox / "done/a.pages").exists()
+
+
+@pytest.mark.parametrize("fault", [DamagedResultError, DiskFullError])
+def test_a_job_that_the_disk_of_the_box_ended_is_sent_again(start_daemon, tmp_path, fault):
+    daemon, content = start_daemon(), document(f"wait {tmp_path}/go")
+    claims, delivery = open_folders(tmp_path, daemon.client)
+    (claims.inbox / "a.pages").write_bytes(content)
+    claim = claims.claim(claims.inbox / "a.pages")
+    daemon.client.submit(content, job_id=claim)
+    daemon.kill()
+    sent = next(path for path in daemon.spool.glob("*/*") if path.read_bytes() == content)
+    sent.unlink()
+    if fault is DiskFullError:
+        sent.mkdir()
+    (tmp_path / "go").touch()
+    daemon.start()
+    until(lambda: daemon.client.status().queue.jobs == 0)
+    with pytest.raises(fault):
+        list(daemon.client.resume(claim, acknowledge=False))
+    delivery.advance(claim)
+    assert (claims.inbox / "done/a.pages").exists()
+
+
+def test_a_held_result_is_not_written_again_before_a_clerk_has_looked(start_daemon, tmp_path):
+    claims, delivery = open_folders(tmp_path, start_daemon(review={"enabled": True}).client)
+    (claims.inbox / "a.pages").write_bytes(document("one", "flag two"))
+    corrections = delivery._client.corrections
+
+    def take_result_and_ask(claim):
+        (claims.out / "a.pages.json").unlink()
+        return corrections(claim)
+
+    delivery._client.corrections = take_result_and_ask
+    advance_all(claims, delivery)
+    assert claims.recorded() and not list(claims.out.glob("a*"))
