@@ -17,6 +17,7 @@ from appliance.client import AsyncClient, new_job_id
 from appliance.client.asynchronous import Events, collect
 from appliance.errors import BadOptionsError
 from appliance.protocol import messages
+from appliance.service.errors import BusyError, UnreachableError
 from appliance.web.gateway.access import AccessPolicy
 from appliance.web.gateway.failures import Problem, json_response
 from appliance.web.gateway.parameters import (
@@ -65,7 +66,7 @@ class Calls:
                     document, how.format, how.running_heads, upload, how.password
                 )
             except Exception as error:
-                if not (isinstance(error, PageboxError) and error.retry):  # it was not taken
+                if not isinstance(error, BusyError | UnreachableError):
                     await _try(_erase(client, on_box))
                 raise
         response.headers["Pagebox-Job"] = job_id

@@ -30,6 +30,7 @@ class Tokens:
             raise ConfigurationError(f"{name!r} has a token already: revoke that one first")
         token = secrets.token_urlsafe(32)
         write_key(self._path(token), TokenHolder(1, name, datetime.date.today().isoformat()), 0o644)
+        self.folder.chmod(0o755)  # whatever the umask: the gateway is another user
         return token
 
     def holders(self) -> dict[Path, TokenHolder]:

@@ -37,7 +37,7 @@ class _FormParser(MultiPartParser):
 
 class Uploads:
     def __init__(self, file_bytes: int, total_bytes: int, reserve_bytes: int) -> None:
-        self._file_bytes = file_bytes
+        self._file_bytes = min(file_bytes, total_bytes)
         self._total_bytes = total_bytes + _FORM_BYTES
         self._reserve_bytes = reserve_bytes  # of the disk, which the box may share
         self.held_bytes = 0

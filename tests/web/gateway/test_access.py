@@ -1,11 +1,13 @@
 """Who is let in, and what they see."""
 
+import os
 import ssl
 import subprocess
 
 import httpx2
 import pytest
 
+from appliance.web.gateway.tokens import Tokens
 from tests.support.daemons import pagebox
 from tests.support.stand_in import document
 
@@ -65,3 +67,12 @@ def test_another_site_is_refused(http, headers):
     response = http.post("/v1/parse", content=document("a"), headers=headers)
     assert (response.status_code, response.json()["code"]) == (403, "foreign_origin")
     assert "access-control-allow-origin" not in response.headers
+
+
+def test_the_gateways_user_can_see_tokens_whatever_the_umask_of_their_maker(tmp_path):
+    umask = os.umask(0o077)
+    try:
+        Tokens(tmp_path / "tokens").create("ann")
+    finally:
+        os.umask(umask)
+    assert all(path.stat().st_mode & 0o004 for path in tmp_path.rglob("*"))

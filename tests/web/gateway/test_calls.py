@@ -126,7 +126,7 @@ def test_the_description_fits_what_is_served(http):
 
 
 def test_limits_corrections_and_a_box_that_goes_away(start_daemon, start_gateway, tmp_path):
-    daemon = start_daemon(queue={"max_jobs": 2, "max_file_mb": 0.1}, review={"enabled": True})
+    daemon = start_daemon(queue={"max_jobs": 2, "max_queue_mb": 0.1}, review={"enabled": True})
     daemon.wait_until_ready()
     url = start_gateway(daemon, "--wait", 0).url
     with httpx2.Client(base_url=url, trust_env=False, timeout=60) as http:
