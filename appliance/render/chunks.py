@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from appliance.document import BBox, Block, Cell, Document, Page
-from appliance.render.contents import FlowItem, extent, flow
+from appliance.render.contents import FlowItem, extent, flow, grid
 from appliance.render.notices import notice, one_line
 from appliance.render.runs import runs_as_text, runs_of
 from appliance.text.table_markup import rows_of
@@ -95,10 +95,10 @@ def _split(item: FlowItem, page: Page) -> Iterator[_Piece]:
 def _split_table(cells: list[Cell], pages: list[Page]) -> Iterator[_Piece]:
     """A cell that spans rows stands in each, so that any row can be understood alone."""
     rows = rows_of(cells)
-    texts = [[""] * max(cell.column + cell.column_span for cell in cells) for _ in rows]
+    texts = grid(cells, lambda cell: one_line(runs_as_text(runs_of(cell))).replace("|", r"\|"))
     for cell in cells:
-        for row in texts[cell.row : cell.row + cell.row_span]:
-            row[cell.column] = one_line(runs_as_text(runs_of(cell))).replace("|", r"\|")
+        for row in texts[cell.row + 1 : cell.row + cell.row_span]:
+            row[cell.column] = texts[cell.row][cell.column]
     header = ""
     for number, (own, page) in enumerate(zip(rows, pages, strict=True)):
         if own:
