@@ -10,10 +10,16 @@ from appliance.errors import PageboxError
 from appliance.intake.files import load_page
 from appliance.intake.scan import Scan
 from appliance.pixels import Pixels
+from appliance.service.errors import WorkerCrashError, WorkerHangError
+
+# Decoding may be what defeated the worker, and here nothing survives a crash or ends a hang.
+_UNSAFE = (WorkerCrashError.code, WorkerHangError.code)
 
 
 def picture_of(page: Page, source: Path, password: str | None) -> Scan | None:
     """None for a failed page that has no picture. For any other page, that is an error."""
+    if page.error and page.error.code in _UNSAFE:
+        return None
     try:
         return load_page(source, page.index, password)
     except PageboxError:
