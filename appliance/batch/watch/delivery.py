@@ -15,7 +15,7 @@ from appliance.batch.watch.claims import ERROR_SUFFIX, ClaimRecord, Claims
 from appliance.batch.watch.settings import FolderSettings, find_settings
 from appliance.client import Client
 from appliance.document import Document
-from appliance.errors import UnreadableFileError
+from appliance.errors import BadOptionsError, UnreadableFileError
 from appliance.service import errors
 from backends.atomic_files import whole_file, write_whole
 from backends.errors import PageboxError
@@ -106,9 +106,21 @@ class Delivery:
 
     def _parse(self, claim: str, source: Path, settings: FolderSettings) -> Document:
         def parse() -> Document:
-            return self._client.parse(
-                source, settings.options, job_id=claim, deadline=self._deadline, acknowledge=False
-            )
+            events: list[object] = []
+            try:
+                return self._client.parse(
+                    source,
+                    settings.options,
+                    job_id=claim,
+                    deadline=self._deadline,
+                    on_event=events.append,
+                    acknowledge=False,
+                )
+            except BadOptionsError as error:
+                if events or settings.options != self._given.options:
+                    raise
+                # A slip in the command line, a profile or the suppliers would fail every file.
+                raise errors.ConfigurationError(str(error)) from error
 
         try:
             return parse()

@@ -68,6 +68,17 @@ def test_folders_have_their_own_options(daemon, watch, inbox, out):
     until((inbox / "failed/bad/a").exists)
 
 
+def test_files_wait_while_the_box_refuses_the_command_line(daemon, watch, inbox, out):
+    write_files(inbox, {"a": document("a"), "own/a": document("a")})
+    write_files(inbox, {"own/pagebox.toml": b'fields = "reciept"'})
+    watcher = watch(daemon, "--fields", "invoce")
+    until(lambda: "tried again: no field profile named invoce" in watcher.log.read_text())
+    assert "reciept" in text_at(out / "own/a.error.txt")
+    watcher.kill()
+    watch(daemon)
+    until((inbox / "done/a").exists)
+
+
 @pytest.mark.parametrize("away", ["in", "out"])
 def test_a_share_may_go_away_and_come_back(daemon, watch, inbox, out, tmp_path, away):
     watcher = watch(daemon)
