@@ -14,18 +14,18 @@ from appliance.batch.watch.delivery import Delivery
 from appliance.batch.watch.settings import FolderSettings
 from appliance.service.errors import DamagedResultError, DiskFullError, UnknownJobError
 from tests.support.daemons import until
-from tests.support.stand_in import document
+from tests.support.stand_in import document, typed_document
 
 
 class Killed(BaseException):
     pass
 
 
-def open_folders(folder, client):
+def open_folders(folder, client, **options):
     for name in ("in", "out"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     claims = Claims(folder / "in", folder / "out")
-    return claims, Delivery(claims, client, FolderSettings(), None)
+    return claims, Delivery(claims, client, FolderSettings(options=options), None)
 
 
 def advance_all(claims, delivery):
@@ -141,14 +141,17 @@ def test_a_job_that_the_disk_of_the_box_ended_is_sent_again(start_daemon, tmp_pa
 
 
 def test_a_held_result_is_not_written_again_before_a_clerk_has_looked(start_daemon, tmp_path):
-    claims, delivery = open_folders(tmp_path, start_daemon(review={"enabled": True}).client)
-    (claims.inbox / "a.pages").write_bytes(document("one", "flag two"))
-    corrections = delivery._client.corrections
+    client = start_daemon(review={"enabled": True}).client
+    claims, delivery = open_folders(tmp_path, client, fields="invoice")
+    (claims.inbox / "a.pages").write_bytes(
+        typed_document("Invoice\nVAT 20% 2.00\nTotal 12.00", "2")
+    )
+    corrections = client.corrections
 
     def take_result_and_ask(claim):
         (claims.out / "a.pages.json").unlink()
         return corrections(claim)
 
-    delivery._client.corrections = take_result_and_ask
+    client.corrections = take_result_and_ask
     advance_all(claims, delivery)
     assert claims.recorded() and not list(claims.out.glob("a*"))
