@@ -47,6 +47,8 @@ MIN_GROWTH = 1.1
 MEMORY_SHARE = 0.75
 # Counting pages and finishing documents run beside the pages, so that they never queue for one.
 SIDE_TASKS = 2
+# Every document of a stack has its fields extracted, so this many pages get a page's time limit.
+SPLIT_PAGES = 100
 
 
 class Supervisor:
@@ -110,8 +112,10 @@ class Supervisor:
         options: Options,
         extents: Sequence[Extent] = (),
     ) -> bytes:
+        count = pages.count if isinstance(pages, SpooledPages) else len(pages)
+        patience = 1 + options.split * count / SPLIT_PAGES
         async with self._side_tasks:
-            return await self._perform(Finish(pages, options, list(extents)))
+            return await self._perform(Finish(pages, options, list(extents)), patience)
 
     async def read_picture(self, path: Path, page: Page, options: Options) -> Page:
         task = Reread(os.fsencode(path), page.index, (page.width, page.height), options)
@@ -126,7 +130,7 @@ class Supervisor:
         async with self._side_tasks:
             await self._perform(Learn(approval))
 
-    async def _perform(self, task: Task) -> bytes:
+    async def _perform(self, task: Task, patience: float = 1) -> bytes:
         retried = alone = False
         if not self._waiting:
             self._last_progress = time.monotonic()
@@ -135,7 +139,7 @@ class Supervisor:
             while True:
                 try:
                     async with self._turn(alone) as worker:
-                        return await worker.perform(task, self._settings.page_seconds)
+                        return await worker.perform(task, patience * self._settings.page_seconds)
                 except BystanderError:
                     continue
                 except (WorkerCrashError, WorkerHangError) as fault:

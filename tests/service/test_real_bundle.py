@@ -36,6 +36,17 @@ def test_parse_and_the_daemon_give_the_same_document(
     )
 
 
+def test_a_stack_fed_sheet_by_sheet_is_split(real_daemon, receipts, tmp_path):
+    stack = real_daemon.client.open_stack(Options(split=True))
+    for number, sheet in enumerate([*receipts, Image.new("RGB", (600, 800), "white")]):
+        sheet.save(scan := tmp_path / f"{number}.png")
+        stack.append(scan)
+    documents = stack.result().documents
+    assert [(one.pages, one.kind) for one in documents] == [([0], "receipt"), ([1, 2], "receipt")]
+    totals = [generate("receipt", seed).fields["total"] for seed in range(2)]
+    assert [one.fields["total"].value for one in documents] == totals
+
+
 def test_status_says_where_the_time_of_a_page_went(real_daemon, receipts, tmp_path):
     receipts[0].save(scan := tmp_path / "receipt.png")
     real_daemon.client.parse(scan)

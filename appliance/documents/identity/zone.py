@@ -54,10 +54,6 @@ def compute_check_digit(text: str) -> str:
     return str(sum(value * weight for value, weight in zip(values, cycle((7, 3, 1)))) % 10)
 
 
-def holds_zone(page: Page) -> bool:
-    return len(list_zone_lines(page)) > 1
-
-
 def list_zone_lines(page: Page) -> list[ZoneLine]:
     """From the top. The unified engine gives blocks alone."""
     sources = [source for block in page.blocks for source in block.lines or [block]]

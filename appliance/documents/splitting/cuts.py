@@ -24,7 +24,7 @@ SEPARATOR = "separator"  # in place of a kind
 _SEPARATOR_CODE = re.compile(r"(?i)patch[- ]?[t23]|.*(?:separator|trennblatt|分隔).*|split")
 _SEPARATOR_WORDS, _SEPARATOR_CODE_LENGTH = 12, 40  # at most, on a sheet with any other barcode
 _SEVERAL = 0.5  # the probability of a cut above which a file is not taken for one document
-_SITE_ODDS = 5.0  # added to the log-odds of a cut before the first page of a site's kind
+_KNOWN_ODDS = 6.0  # the log-odds of a cut before a page of a site's kind, or a second passport
 
 
 class Gap(NamedTuple):
@@ -114,9 +114,10 @@ class Splitter:
         first, last = run.ends
         odds = log_odds(self._models.cut.probability(describe_cut(first, last, page, following)))
         numbered_on = page.outline.number and page.outline.number.number > 1
-        if page.outline.template and not numbered_on:
-            return max(odds + _SITE_ODDS, _SITE_ODDS)
-        return odds + _SITE_ODDS * bool(own and own != run.kind and not numbered_on)
+        zoned = [side.outline.content["machine-readable zone"] for side in (last, page)]
+        if all(zoned) or (page.outline.template and not numbered_on):
+            return max(odds, _KNOWN_ODDS)
+        return odds + _KNOWN_ODDS * bool(own and not numbered_on)
 
 
 def find_second_document(pages: Iterable[Page]) -> int | None:

@@ -87,6 +87,12 @@ def describe_cut(
     unsigned = "late signing" not in before.closing
     features["an unsigned contract"] = first.belief["contract"] * unsigned
     features["a contract's signatures"] = first.belief["contract"] * here.opening["signed early"]
+    sides = sorted((first, page), key=lambda side: side.outline.content["machine-readable zone"])
+    front, back = (side.outline.content for side in sides)
+    unread = first is last and back["a card's zone"] and not front["machine-readable zone"]
+    features["a card's two sides"] = unread * sides[0].belief["id"]
+    is_zoned = here.content["machine-readable zone"]
+    features["a zone of its own"] = is_zoned * (1 - features["a card's two sides"])
     # A few lines, such as a last page has, look like no kind, and so like no other kind either.
     distinct = (1 - same_kind) * max(page.belief.values())
     features["clearly of another kind"] = distinct * (not features["same head or foot"])
@@ -117,16 +123,14 @@ def _compare_print(before: Outline, here: Outline) -> Features:
     shifts = [
         abs(a - b) / here.line_height for a, b in zip(before.margins, here.margins, strict=True)
     ]
-    heads, feet = _count_alike(before.head, here.head), _count_alike(before.foot, here.foot)
     shared = len(before.words & here.words) / (min(len(before.words), len(here.words)) + 5)
     return {
         "other paper": unlike > _SAME_PAPER,
         "other type size": min(0.5, abs(log(before.line_height / here.line_height))),
         "same left margin": shifts[0] < 0.5,
         "same margins": max(shifts) < 1,
-        "same head": log1p(heads),
-        "same foot": log1p(feet),
-        "same head or foot": heads + feet > 0,
+        "same head or foot": _share_line(before.head, here.head)
+        or _share_line(before.foot, here.foot),
         "shared words": min(shared, 0.5),
         "the same words again": len(before.words & here.words)
         > 0.6 * len(before.words | here.words),
@@ -154,7 +158,8 @@ def _compare_values(first: Outline, before: Outline, here: Outline) -> Features:
     }
 
 
-def _count_alike(ours: list[str], theirs: list[str]) -> int:
-    long = (text for text in ours if len(text) > 5)
-    alike = (process.extractOne(t, theirs, scorer=fuzz.ratio, score_cutoff=_ALIKE) for t in long)
-    return min(3, sum(map(bool, alike)))
+def _share_line(ours: list[str], theirs: list[str]) -> bool:
+    worded = (text for text in ours if sum(map(str.isalpha, text)) > 5)
+    return any(
+        process.extractOne(t, theirs, scorer=fuzz.ratio, score_cutoff=_ALIKE) for t in worded
+    )

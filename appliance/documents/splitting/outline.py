@@ -9,7 +9,7 @@ from statistics import median
 from typing import NamedTuple
 
 from appliance.document import BBox, Page
-from appliance.documents.identity.zone import holds_zone
+from appliance.documents.identity.zone import list_zone_lines
 from appliance.documents.splitting.cues import Cues, find_cues, fold_words
 from appliance.fields.passage import HAN
 from appliance.geometry.boxes import height_of, union
@@ -20,6 +20,7 @@ Features = dict[str, float]
 _EDGE_ROWS = 4  # at the top and at the foot, where running heads and page numbers are
 _TITLE_WORDS, _TITLE_ROWS = 9, 18  # a title is no longer than this, and stands no lower
 _OPENING_WORDS, _CLOSING_WORDS = 70, 60
+_FEW_WORDS = 30  # as on a last page that holds only what ran over
 _PROSE_CHARACTERS = 55  # in a line of running text, at least
 _LARGE = 1.25  # of the usual line height: a heading's
 _STRAY = 12  # fewer characters are dust, punched holes or a page number
@@ -176,6 +177,7 @@ def _describe_print(page: Page, entries: list[_Entry], texts: list[str], whole: 
     lengths = [len(text) + len(_HAN.findall(text)) for _, text in entries]
     letters = re.findall("[A-Za-z]", whole)
     blanks = sum(text.endswith((":", "?")) or "___" in text for _, text in entries)
+    zone = len(list_zone_lines(page))
     boxes = sum(len(block.checkboxes) for block in page.blocks)
     upright = page.upright_size or (page.width, page.height)
     return {
@@ -191,7 +193,8 @@ def _describe_print(page: Page, entries: list[_Entry], texts: list[str], whole: 
         "time of day": bool(_TIME.search(whole)),
         "contact": bool(_CONTACT.search(whole)),
         "postcodes": min(2, len(_POSTCODE.findall(whole))),
-        "machine-readable zone": holds_zone(page),
+        "machine-readable zone": zone > 1,
+        "a card's zone": zone == 3,
         "on a roll": upright[1] > 1.6 * upright[0] or upright[0] < _ROLL_PIXELS,
     }
 
@@ -214,7 +217,7 @@ def _describe_opening(
         "starts with amounts": any(MONEY.search(text) for text in texts[:2]),
         "starts with a later clause": bool(clauses) and clauses[0][1] not in (None, "1"),
         "signed early": "signing" in early or bool(_SIGNED.search(top)),
-        "few words": len(words) < 40,
+        "few words": len(words) < _FEW_WORDS and not any("title" in group for group in early),
     }
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import combinations, product
 
-from appliance.documents.statements.figures import Figure
+from appliance.documents.statements.figures import Figure, Mark
 from appliance.documents.statements.table import Entry
 
+_SIGNS: dict[Mark | None, int] = {"credit": 1, "debit": -1, None: 0}
 _MOST_UNSIGNED = 8  # between two balances; with more, a sum could come out by chance
 
 
@@ -32,8 +33,8 @@ class Ledger:
         change = self.closing.as_balance(self.owed) - self.opening.as_balance(self.owed)
         return sum(self.amounts.values()) == change
 
-    def rate(self) -> tuple[bool, int, int, bool]:
-        return self.adds_up, len(self.borne_out), -self.guessed, bool(self.amounts)
+    def rate(self) -> tuple[bool, int, bool, int]:
+        return self.adds_up, len(self.borne_out), bool(self.amounts), -self.guessed
 
 
 def reconcile(
@@ -86,37 +87,35 @@ def _sign(ledger: Ledger, turn: int) -> None:
     unproved: list[Entry] = []
     for entry in ledger.entries:
         if figure := entry.amount:
-            side = {"credit": 1, "debit": -1}.get(entry.side or "", 0)
-            # A minus under "paid out" repeats the heading, and a payment to a card is a credit.
-            printed[entry] = turn * (figure.sign(owed and not side) or side)
-            usual = -1 if owed else 1
+            # A minus under "paid out" repeats the heading, while one on a card marks a credit.
+            side = _SIGNS[entry.side]
+            printed[entry] = figure.sign(owed and not side) or turn * side
+            usual = _SIGNS[entry.section] or (-1 if owed else 1)
             ledger.amounts[entry] = figure.size * (printed[entry] or usual) + 0
         last = ledger.closing if entry is ledger.entries[-1] else None
         if balance := entry.balance or last:
             reached = balance.as_balance(owed)
-            if known is None or not _settle(ledger, printed, reached - known):
-                unproved += printed
-            else:
+            ways = 0 if known is None else _settle(ledger, printed, reached - known)
+            if ways == 1:
+                ledger.borne_out.update(printed)
                 ledger.running.add(entry)
+            elif not ways:
+                unproved += printed
             known, printed = reached, {}
     if ledger.adds_up:  # then a running balance was misread, and no amount
         ledger.borne_out.update(unproved)
     ledger.guessed += turn < 0
 
 
-def _settle(ledger: Ledger, printed: dict[Entry, int], change: Decimal) -> bool:
-    """Turn those unsigned amounts that make the sum come out, if just one choice of them does."""
+def _settle(ledger: Ledger, printed: dict[Entry, int], change: Decimal) -> int:
+    """Turn the unsigned amounts that make the sum come out. Gives the number of such choices."""
     excess = sum(ledger.amounts[entry] for entry in printed) - change
     unsigned = [entry for entry, sign in printed.items() if not sign and ledger.amounts[entry]]
-    if excess:
-        if len(unsigned) > _MOST_UNSIGNED:
-            return False
-        choices = (c for n in range(len(unsigned)) for c in combinations(unsigned, n + 1))
-        fitting = [c for c in choices if 2 * sum(ledger.amounts[entry] for entry in c) == excess]
-        for entry in fitting[0] if fitting else ():
-            ledger.amounts[entry] = -ledger.amounts[entry]
-            ledger.guessed += 1
-        if len(fitting) != 1:
-            return False
-    ledger.borne_out.update(printed)
-    return True
+    if not excess or len(unsigned) > _MOST_UNSIGNED:
+        return int(not excess)
+    choices = (c for n in range(len(unsigned)) for c in combinations(unsigned, n + 1))
+    fitting = [c for c in choices if 2 * sum(ledger.amounts[entry] for entry in c) == excess]
+    for entry in fitting[0] if fitting else ():
+        ledger.amounts[entry] = -ledger.amounts[entry]
+        ledger.guessed += 1
+    return len(fitting)

@@ -48,7 +48,7 @@ def read_statement(
         for rule, step in zip(rules, (1, -1), strict=True)
     )
     ledger = reconcile(tables, openings, closings, owed)
-    sided = any(entry.side or (entry.amount and entry.amount.mark == "plus") for entry in entries)
+    sided = any(entry.side or entry.section for entry in entries)
     unsure = signs == 1 and not sided and not any(entry.balance for entry in entries)
     objection = "it may be a card's, whose signs are the other way round" if unsure else None
     if text.damaged:

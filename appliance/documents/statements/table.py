@@ -34,9 +34,10 @@ _SUMS = re.compile(
     r"(?i)\W*(?:(?:sub|grand|page|closing|transaction)[- ]?)?"
     r"(?:totals?\b|turnover|summe|合计|小计|总计|本页)"
 )
-_LISTED_BALANCES = re.compile(r"(?i)daily (?:\w+ )?balance|balance (?:summary|by date)")
-_OUTGOINGS = re.compile(r"(?i)\b(?:withdrawals?|debits?|che(?:ck|que)s|purchases|fees|charges)\b")
-_INCOME = re.compile(r"(?i)\b(?:deposits?|credits?|additions|refunds)\b")
+_LISTED_BALANCES = re.compile(r"(?i)daily (?:\w+ )?balance|balance by date")
+_OUTGOINGS = re.compile(r"(?i)\b(?:withdrawals|debits|che(?:ck|que)s|purchases|fees|charges)\b")
+_INCOME = re.compile(r"(?i)\b(?:deposits|credits|additions|refunds)\b")
+_QUALIFIED = re.compile(r"(?i) (?:limit|line|card|due|rate)\b")  # "Credit limit" heads no list
 _SECTION_WORDS = 7  # at most, in the title of a list of one sign
 _WRAPPED = 0.8  # line heights; a description that goes on has less space than this above it
 
@@ -53,7 +54,8 @@ class Entry:
     amount: Figure | None
     balance: Figure | None
     day: Passage | None
-    side: Mark | None  # what its column, its section or a word beside it says
+    side: Mark | None  # what its column or a word beside it says
+    section: Mark | None = None  # and the title above it, which the balances may overrule
     words: list[Passage] = field(default_factory=list)
 
 
@@ -91,7 +93,7 @@ def find_entries(
         if placed and not summing and section != "balances":
             if begun.day and not day:
                 entry.day, entry.words = begun.day, begun.words + entry.words
-            entry.side = entry.side or section
+            entry.section = section
             yield entry
         last, begun = None if summing else entry, Entry(None, None, None, None)
 
@@ -107,9 +109,12 @@ def _read_heading(row: Passage, items: Items) -> list[Column]:
     ended = -2
     for hit in hits:
         role = next(role for role, own in labels.items() if hit.keys & keys_of(own))
+        if _QUALIFIED.match(row.text, hit.end):
+            continue
         area, joined = row[hit.start : hit.end].area, row.text[ended : hit.start].strip(" ")
         if columns and joined in ("", "/") and hit.start - ended <= 3:
-            role, area = _join_headings(columns, role, area, joined)
+            is_generic = bool(hit.keys & keys_of(["amount", "金额"]))
+            role, area = _join_headings(columns, role, area, joined, is_generic)
         columns.append(Column(role, area))
         ended = hit.end
     roles = {column.role for column in columns}
@@ -120,12 +125,16 @@ def _read_heading(row: Passage, items: Items) -> list[Column]:
     return columns + others if len(others) <= len(columns) else []
 
 
-def _join_headings(columns: list[Column], role: Role, area: Area, joint: str) -> tuple[Role, Area]:
-    """ "Debit amount" and "Debit/Credit" are each one heading; "Paid out Paid in" are two."""
+def _join_headings(
+    columns: list[Column], role: Role, area: Area, joint: str, is_generic: bool
+) -> tuple[Role, Area]:
+    """One heading may have two labels, as "Debit amount" and "Debit/Credit" have."""
     before = columns[-1]
     if joint == "/" and {before.role, role} == {"amount", "debit"}:
         return "amount", Area.around([columns.pop().area, area])
-    if role == "amount" and before.role == "description":
+    if not joint and is_generic and before.role in ("amount", "debit"):
+        return before.role, Area.around([columns.pop().area, area])
+    if role == "amount" and before.role == "description" and is_generic:
         return role, Area.around([columns.pop().area, area])
     return role, area
 
@@ -177,7 +186,7 @@ def _find_role(columns: list[Column], figure: Figure) -> Role:
 
 
 def _read_section(title: str) -> Mark | Literal["balances"] | None:
-    if _LISTED_BALANCES.search(title) and "summary" not in title.lower()[-8:]:
+    if _LISTED_BALANCES.search(title):
         return "balances"
     out, income = _OUTGOINGS.search(title), _INCOME.search(title)
     return "debit" if out and not income else "credit" if income and not out else None

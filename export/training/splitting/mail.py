@@ -132,7 +132,12 @@ def write_identity(author: MailAuthor) -> list[Page]:
         label = author.say("id_label" if author.chance(0.6) else "coined")
         value = author.say(author.choice(["surname", "first_name", "day", "town", "serial"]))
         page.columns([[Run(0.35, label, size=0.6)], [Run(0.35, value.upper())]])
-    if author.chance(0.75):
+    if author.chance(0.3):  # a card, whose zone is on its back
+        page.turn_page()
+        page.columns([[Run(0, author.say(wording))] for wording in ("id_label", "street", "town")])
+        for line in ("I<UTO{letter}{d4}{d4}", "{d4}{small}1F{d4}{small}2UTO", "{coined}<<{coined}"):
+            page.row(Run(0, "".join(author.complete(line).upper().split()).ljust(30, "<")))
+    elif author.chance(0.85):
         for line in ("P<UTO{coined}<<{coined}", "{letter}{d4}{d4}0UTO{d4}{small}1F{d4}{small}2"):
             page.row(Run(0, "".join(author.complete(line).upper().split()).ljust(44, "<")))
     return page.pages

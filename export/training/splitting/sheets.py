@@ -32,6 +32,7 @@ def paginate(author: MailAuthor, kind: str, written: list[Page]) -> list[Page]:
         sheets[number] += move_parts(
             [own], np.array([[1, 0, 0], [0, 1, 200 - number * room], [0, 0, 1]])
         )
+    sheets = [page.blocks for page in written] if kind == "id" else sheets
     sheets = [sheet for sheet in sheets if sheet]
     if not is_small:
         sheets += [_write_small_print(author)] if kind != "form" and author.chance(0.08) else []
@@ -71,7 +72,7 @@ def reissue(pages: list[Page], random: Random) -> list[Page]:
 def _weigh_lengths(kind: str, lines: float) -> list[float]:
     """The chances of one to four sheets."""
     if kind in ("receipt", "id"):
-        return [1, 0.04 * (kind == "receipt"), 0, 0]
+        return [1, 0.04, 0, 0]
     if kind == "invoice":
         return [7, 2.6, 0.4, 0]
     return [8, 1.5, 0, 0] if lines < 55 else [1, 5, 2, 0.5] if lines < 90 else [0, 3, 3, 2]

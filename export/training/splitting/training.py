@@ -62,6 +62,9 @@ _PRIORS = {
         "starts in a sentence": -2.0,
         "starts with a later clause": -1.5,
         "a contract's signatures": -1.5,
+        "a card's two sides": -6.0,
+        "a zone of its own": 4.0,
+        "clearly of another kind": 4.0,
         "any salutation": 1.5,
     },
 }
@@ -91,7 +94,7 @@ def train_splitting(
 ) -> None:
     """Train the kinds and the cuts of --split. Each labelled file is one document."""
     random, reader = Random(seed), flags.open_reader(cache, bundle, leave_out)
-    read = (one for folder in folders or () for one in _read_labelled(reader, folder))
+    read = (one for folder in folders or () for one in read_labelled(reader, folder))
     made = (_generate(seed * generated + number) for number in range(generated))
     sources = ((real, *one) for real, some in ((True, read), (False, made)) for one in some)
     documents = [
@@ -155,7 +158,7 @@ def _weigh(documents: list[_Document]) -> list[float]:
     ]
 
 
-def _read_labelled(reader: FolderReader, folder: Path) -> Iterator[tuple[str, list[Page]]]:
+def read_labelled(reader: FolderReader, folder: Path) -> Iterator[tuple[str, list[Page]]]:
     for record, pages in reader.read(folder, _KindLabel):
         profile = dict(zip(record.options, record.options[1:], strict=False)).get("--fields")
         kind = (record.kind or profile or "other").replace("credit_note", "invoice")
