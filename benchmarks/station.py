@@ -25,15 +25,19 @@ TIME_DOCUMENTS = """(window.waits = [], new MutationObserver(() => requestAnimat
     station.sitting && waits.push(performance.now() - pressed))).observe($('main'), { attributeFilter: ['data-ticket'] }))"""  # noqa: E501
 
 
-def clear_receipts(daemon: DaemonProcess, files: list[Path], window: Any) -> None:
+def hold_receipts(client: Client, files: list[Path]) -> None:
     held = 0
     for path in files:
-        held += bool(daemon.client.parse(path, Options(fields="receipt")).flagged_pages)
+        held += bool(client.parse(path, Options(fields="receipt")).flagged_pages)
         if held == RECEIPTS:
-            break
-    with review_site(daemon.endpoint) as url:
+            return
+
+
+def clear_receipts(endpoint: str, window: Any) -> None:
+    with review_site(endpoint) as url:
         window.open(url)
         window.wait(READY)
+        held = window.run("station.queue.length")
         window.run(f"({NOTE_KEYS}, {TIME_DOCUMENTS})")
         keys = doubts = 0
         for left in reversed(range(held)):
@@ -80,7 +84,8 @@ def main() -> None:
         DaemonProcess.on_bundle(Path(scratch), arguments.bundle, review=True) as daemon,
         browsers.start_chromium() as open_window,
     ):
-        clear_receipts(daemon, files, open_window())
+        hold_receipts(daemon.client, files)
+        clear_receipts(daemon.endpoint, open_window())
         open_long_view(daemon.client, arguments.scan, Path(scratch), open_window())
 
 

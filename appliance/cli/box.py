@@ -114,6 +114,7 @@ def review(
     config: flags.Config = None,
 ) -> None:
     """Correct, approve or reject held documents, in a web page served to this machine only."""
+    import signal
     import threading
     import webbrowser
 
@@ -127,4 +128,8 @@ def review(
         print(site.url, flush=True)
         if browser:
             threading.Thread(target=webbrowser.open, args=[site.url], daemon=True).start()
-        site.serve_forever()
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            site.serve_forever()
+        finally:
+            site.release_documents()

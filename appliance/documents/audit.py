@@ -29,11 +29,13 @@ def audit_document(document: Subdocument, profile_name: str | None) -> Audit:
 
 
 def _numbers(fields: dict[str, Field]) -> dict[str, Decimal]:
-    return {
-        name: Decimal(field.value)
+    """An ambiguous field counts as its first candidate, which is what a clerk is offered."""
+    values = {
+        name: field.value or "".join(field.candidates[:1])
         for name, field in fields.items()
-        if field.type in NUMERIC and field.value and PLAIN_DECIMAL.fullmatch(field.value)
+        if field.type in NUMERIC
     }
+    return {name: Decimal(text) for name, text in values.items() if PLAIN_DECIMAL.fullmatch(text)}
 
 
 def _check_products(document: Subdocument, items: Items) -> Iterator[Imbalance]:

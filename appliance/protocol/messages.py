@@ -114,7 +114,7 @@ class _ClerkRequest(_Request, kw_only=True):
 
 
 class ListQueue(_ClerkRequest, tag="queue"):
-    pass
+    leave: bool = False  # give up the document in hand
 
 
 class Take(_ClerkRequest):

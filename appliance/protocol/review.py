@@ -7,6 +7,8 @@ import msgspec
 from appliance.document import Document, Field, Page, Reason, Subdocument, Verdict, VerdictReason
 from appliance.text.joined_tables import rejoin_tables
 
+MAX_CHANGES = 5000  # to one document; each save makes them all again
+
 
 class Waiting(msgspec.Struct):
     ticket: str
@@ -62,7 +64,7 @@ class Draft(msgspec.Struct, forbid_unknown_fields=True):
     """A clerk's work on a document so far."""
 
     revision: int  # of the document that it was begun on
-    changes: list[Change] = []  # in the order in which they were made
+    changes: Annotated[list[Change], msgspec.Meta(max_length=MAX_CHANGES)] = []  # oldest first
     seen: list[str] = []  # the station's own names for the doubts that are dealt with
 
 

@@ -5,9 +5,17 @@ import json
 import pytest
 
 from appliance.client import Options, new_job_id
-from appliance.document import Checkbox, Pair, Phrase, Subdocument
+from appliance.document import Checkbox, Field, Pair, Phrase, Subdocument
 from appliance.documents.audit import audit_document
-from appliance.protocol.messages import Approve, Decide, ListHeld, ListQueue, SaveDraft, Take
+from appliance.protocol.messages import (
+    Approve,
+    Decide,
+    ListHeld,
+    ListQueue,
+    Rework,
+    SaveDraft,
+    Take,
+)
 from appliance.protocol.review import Audit, Change, Draft, Edits
 from appliance.service.errors import BadRequestError, ConflictError
 from appliance.service.review.editing import WorkingCopy
@@ -15,6 +23,7 @@ from tests.support import drawn_pages
 from tests.support.daemon_process import DaemonProcess
 from tests.support.daemons import pagebox, texts, write_files
 from tests.support.drawn_pages import as_file, invoice, line, note, page, table
+from tests.support.random_kills import slip
 
 SETTINGS = {"worker": {"pipeline": drawn_pages.NAME}, "review": {"enabled": True}}
 TOTAL, ITS_TEXT = "fields/0/total", "text/0/5"
@@ -163,6 +172,15 @@ def test_a_corrected_name_drops_the_supplier_and_a_corrected_tax_its_rates(box, 
     assert (fetch().supplier == "12", len(fetch().taxes)) == (kept, kept)
 
 
+def test_a_corrected_currency_reaches_the_amounts(box):
+    document = invoice()
+    document.fields["currency"] = Field("$", "$", "doubtful", page=0, subtype="currency")
+    document.fields["total"].currency = "$"
+    ticket, fetch = send(box, document)
+    box.client.request(Approve(1, ticket, Edits(fields=SETTLED | {"currency": "CAD"})))
+    assert fetch().fields["total"].currency == "CAD"
+
+
 def test_a_clerk_may_overrule_a_sum_but_only_by_name(box):
     ticket, fetch = send(box, invoice())
     given = {f"fields/0/{name}": text for name, text in SETTLED.items()}
@@ -190,3 +208,23 @@ def test_sending_again_brings_in_the_corrections_and_holds_nothing_twice(box, tm
     assert "a,ok," in (tmp_path / "out/pagebox-summary.csv").read_text()
     assert "2 already done" in pagebox(*folder).stderr
     assert box.client.request(ListHeld(1)).held == []
+
+
+def test_real_pages_are_turned_cut_and_read_again(real_daemon, tmp_path):
+    pictures = slip("Invoice no: A-4711"), slip("Total 47.11").rotate(180)
+    pictures[0].save(path := tmp_path / "stack.tif", save_all=True, append_images=pictures[1:])
+    client, job = real_daemon.client, new_job_id()
+    parsed = client.parse(path, Options(fields="invoice", split=True, rotation=0), job_id=job)
+    ticket = client.request(ListQueue(1, clerk="anna")).queue[0].ticket
+
+    def rework(**how):
+        revision = client.request(Take(1, ticket, clerk="anna")).document.draft.revision
+        return client.request(Rework(1, ticket, revision, clerk="anna", **how)).document
+
+    if len(parsed.documents) == 1:
+        assert rework(cut=1).neighbours == [[], [1]]
+    assert [one.pages for one in rework(cut=1).documents] == [[0, 1]]
+    held = rework(turns={1: 180})
+    assert "47.11" in held.pages[1].blocks[0].text and held.pages[1].width == parsed.pages[1].width
+    (document,) = client.corrections(job).apply(parsed).documents
+    assert "47.11" in (document.fields["total"].value, *document.fields["total"].candidates)

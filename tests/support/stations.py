@@ -8,14 +8,14 @@ from tests.support.daemon_process import PAGEBOX
 
 
 @contextlib.contextmanager
-def review_site(endpoint, *flags, prefix=()):
+def review_site(endpoint, *flags):
     """Gives its address."""
-    command = [*prefix, *PAGEBOX, "review", "--connect", endpoint, "--no-browser", *map(str, flags)]
+    command = [*PAGEBOX, "review", "--connect", endpoint, "--no-browser", *map(str, flags)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as site:
         try:
             yield site.stdout.readline().strip()
         finally:
-            site.kill()
+            site.terminate()
 
 
 def wait_for_doubt(window, label, value=None):

@@ -95,15 +95,16 @@ def line_word(held, bbox):
 def test_a_click_pins_both_twins_and_the_picture_stays_until_it_is_moved(open_window, report):
     window = open_view(open_window, report)
     cell = 'rect[data-place="text/0/2/1"]'
-    before = window.locate(cell)
+    before, picture = window.locate(cell), window.run("$('.scan img').style.transform")
     window.click(cell)
-    assert (pinned(window), window.locate(cell)) == (["text/0/2/1"] * 2, before)
+    assert pinned(window) == ["text/0/2/1"] * 2
+    assert window.run("$('.scan img').style.transform") == picture
     window.click("button", "+")
     window.wait(f"$({cell!r}).getBoundingClientRect().width > {1.4 * before['width']}")
     window.click("button", "+")
     enlarged = window.locate(cell)
     window.drag((300, 400), (320, 420), (340, 450))
-    window.wait(f"Math.abs($({cell!r}).getBoundingClientRect().y - {enlarged['y'] + 50}) < 2")
+    window.wait(f"Math.abs($({cell!r}).getBoundingClientRect().y - {enlarged['y'] + 50}) < 3")
     assert pinned(window) == ["text/0/2/1"] * 2
 
 

@@ -29,7 +29,7 @@ function DocumentCard({ result, number, tools }) {
   const drawRows = ([table, title]) => {
     const buttons = tools?.(number, table);
     if (!tables[table]?.length) return buttons && html`<div class="tools">${buttons}</div>`;
-    const cells = cellsOfRows(tables[table], `${table}/${number}`);
+    const cells = cellsOfRows(tables[table], `${table}/${number}`, table === "line_items" ? result.columns?.[number] : []);
     return html`<h3>${title}</h3><${Table} cells=${cells} name=${title}>${buttons}<//>`;
   };
   return html`

@@ -21,6 +21,8 @@ function fitInto([width, height], [x0, y0, x1, y1], most = Infinity) {
   return d3.zoomIdentity.translate((width - k * (x0 + x1)) / 2, (height - k * (y0 + y1)) / 2).scale(k);
 }
 
+const grow = (box, by) => box.map((edge, side) => edge + (side < 2 ? -by : by));
+
 function Rect({ box: [x, y, right, bottom], ...attributes }) {
   return html`<rect x=${x} y=${y} width=${Math.max(2, right - x)} height=${Math.max(2, bottom - y)} ...${attributes} />`;
 }
@@ -42,11 +44,13 @@ function drawBoxes(frame, result, pinned, order) {
   const fields = [...result.fields.values()].filter((spot) => spot.page === page.index && spot.bbox);
   const boxed = [...spotsOn(page), ...fields].map((spot) => [spot, uprightBox(frame, spot)]);
   const centre = ([x0, y0, x1, y1]) => `${(x0 + x1) / 2},${(y0 + y1) / 2}`;
+  const clearance = (frame.extent[3] - frame.extent[1]) / 300; // so that a pin's outline covers no print
   const weigh = ([spot, box]) => areaOf(box) * (spot.field ? 0.5 : 1);
   return html`
     ${page.blocks.flatMap(doubtfulWords).map((word) => html`<${Rect} box=${uprightBox(frame, word)} class="word doubt" />`)}
     ${boxed.sort((a, b) => weigh(b) - weigh(a)).map(
-      ([spot, box]) => html`<${Rect} box=${box} data-place=${spot.place} class="${spot.kind} ${spot.place === pinned ? "pinned" : ""}" />`,
+      ([{ place, kind }, box]) => html`<${Rect} box=${place === pinned ? grow(box, clearance) : box} data-place=${place}
+        class="${kind} ${place === pinned ? "pinned" : ""}" />`,
     )}
     ${order && html`<polyline points=${page.blocks.map((block) => centre(uprightBox(frame, block))).join(" ")} />`}`;
 }
@@ -120,12 +124,11 @@ function Crop({ page, picture, spot }) {
   const frame = frameOf(page, spot.bbox);
   const box = uprightBox(frame, spot);
   const margin = Math.min(box[3] - box[1], frame.extent[3] / 50);
-  const around = [box[0] - 5 * margin, box[1] - margin, box[2] + 2 * margin, box[3] + margin];
-  const outline = box.map((edge, side) => edge + (side < 2 ? -margin : margin) / 6);
+  const around = [box[0] - 3 * margin, box[1] - margin / 2, box[2] + margin, box[3] + margin / 2];
   return html`<div class="stage crop" ref=${stage}>
     ${size &&
     html`<${Sheet} frame=${frame} picture=${picture} view=${fitInto(size, around, CROP_ZOOM)}>
-      <${Rect} box=${outline} class="outline" />
+      <${Rect} box=${grow(box, margin / 6)} class="outline" />
     <//>`}
   </div>`;
 }

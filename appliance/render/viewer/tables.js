@@ -76,8 +76,8 @@ function cellsOfJoined(result, table) {
   });
 }
 
-function cellsOfRows(rows, group) {
-  const names = [...new Set(rows.flatMap(Object.keys))];
+function cellsOfRows(rows, group, columns = []) {
+  const names = [...new Set([...columns, ...rows.flatMap(Object.keys)])];
   return [
     ...names.map((name, column) => ({ row: 0, column, text: inWords(name), header: true })),
     ...rows.flatMap((fields, at) =>
@@ -86,7 +86,7 @@ function cellsOfRows(rows, group) {
         const inDoubt = field && !["ok", "missing"].includes(field.status);
         const text = field?.value ?? (inDoubt ? field.raw : "");
         const content = inDoubt ? html`<mark title=${field.reason}>${text}</mark>` : text;
-        return { row: at + 1, column, text, content, place: field && `${group}/${at}/${name}` };
+        return { row: at + 1, column, text, content, place: `${group}/${at}/${name}` };
       }),
     ),
   ];

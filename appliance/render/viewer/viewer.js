@@ -39,7 +39,9 @@ function Results({ result, index, pin, onPin, onPage, pictureOf, tools }) {
   const complete = printing || count >= result.pages.length;
   const visited = useMemo(() => new Set(), [result.ticket]).add(index);
   useEffect(() => {
-    if (!complete) setTimeout(() => setCount(count + PAGES_AT_ONCE));
+    const drawMore = () => setCount(count + PAGES_AT_ONCE);
+    if (!complete && document.readyState === "complete") setTimeout(drawMore);
+    else if (!complete) addEventListener("load", drawMore, { once: true });
   }, [count, complete]);
 
   // It is set here, and not where each element is drawn, so that a pin redraws nothing.

@@ -71,9 +71,9 @@ class Clerks:
         self._leases: dict[str, Lease] = {}  # by the clerk's name
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    def list_queue(self, clerk: Clerk) -> list[Queued]:
-        """Asking renews the clerk's lease."""
-        if lease := self._leases.get(clerk.name):
+    def list_queue(self, clerk: Clerk, leave: bool) -> list[Queued]:
+        """Asking renews the clerk's lease, unless they leave."""
+        if (lease := self._leases.pop(clerk.name, None)) and not leave:
             self._lease(clerk, lease.ticket)
         taken, names = self._taken_by_others(clerk), self._name_keys()
         return [

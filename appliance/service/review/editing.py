@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from appliance.document import Field, Page, Subdocument
+from appliance.document import BBox, Field, Page, Subdocument
 from appliance.documents.reasons import revise_reasons
 from appliance.protocol.review import Audit, Change, Objection
 from appliance.service.errors import BadRequestError
@@ -26,6 +26,13 @@ def _at(things: Sequence[Thing], position: str, what: str) -> Thing:
     return things[int(position)]
 
 
+def _rename_currency(document: Subdocument, old: str | None, new: str | None) -> None:
+    for fields in (document.fields, *document.line_items, *document.taxes):
+        for field in fields.values():
+            if field.type == "amount" and field.value and field.currency == old:
+                field.currency = new
+
+
 class WorkingCopy:
     """It changes the documents that it is given. Pages are loaded only when they are needed."""
 
@@ -40,6 +47,7 @@ class WorkingCopy:
         self.changed_pages: dict[int, Page] = {}
         self.earlier_fields: dict[str, Field] = {}  # by place, of those that the person gave
         self._earlier_texts: dict[str, str] = {}
+        self._touched: set[tuple[int, BBox]] = set()  # the page and the box of each of those
         self._audits = audits
         self._indices = indices
         self._load_page = load_page
@@ -62,7 +70,7 @@ class WorkingCopy:
         for place, name, field in self._list_fields():
             if place in self.earlier_fields and (fault := find_fault_in_form(name, field)):
                 objections.append(Objection(place, fault))
-            elif field.value:
+            elif field.value and field.subtype != "currency":  # a code, where the print has a sign
                 objections += self._hold_against_text(place, name, field, ask_about_text)
         return objections
 
@@ -92,12 +100,7 @@ class WorkingCopy:
             if self._is_in_sight(field) and field.status != "missing":
                 field.status, field.candidates, field.reason = "ok", [], None
         for number, document in enumerate(self.documents):
-            corrected = self.list_corrected(number)
-            retaxed = any(place.startswith(f"taxes/{number}/") for place in self.earlier_fields)
-            if "tax" in corrected and not retaxed:
-                document.taxes.clear()  # they were chosen to add up to the old value
-            if any(document.fields[name].type == "name" for name in corrected if name != "buyer"):
-                document.supplier = None
+            self._follow_corrections(number, document)
             for index in held:
                 document.reasons = revise_reasons(
                     document.reasons, document.fields, document.line_items, index
@@ -108,6 +111,19 @@ class WorkingCopy:
                 block.review = []
                 for word in (word for line in block.lines for word in line.words):
                     word.doubtful = False
+
+    def _follow_corrections(self, number: int, document: Subdocument) -> None:
+        """What was derived from a field does not outlast its value."""
+        corrected = self.list_corrected(number)
+        retaxed = any(place.startswith(f"taxes/{number}/") for place in self.earlier_fields)
+        if "tax" in corrected and not retaxed:
+            document.taxes.clear()  # they were chosen to add up to the old value
+        for name in corrected:
+            if document.fields[name].subtype == "currency":
+                old = self.earlier_fields[f"fields/{number}/{name}"].value
+                _rename_currency(document, old, document.fields[name].value)
+        if any(document.fields[name].type == "name" for name in corrected if name != "buyer"):
+            document.supplier = None
 
     def _is_in_sight(self, field: Field) -> bool:
         return field.page is None or field.page in self._indices
@@ -127,6 +143,7 @@ class WorkingCopy:
             return
         holder: Holder = _at(block.cells, part, "cell") if part else block
         self._earlier_texts.setdefault(change.place, holder.text)
+        self._touched.add((page.index, holder.bbox))
         reword(page, block, holder, change.text)
 
     def _find_field(self, place: str) -> Field:
@@ -166,7 +183,8 @@ class WorkingCopy:
         revalued = earlier and field.value != (
             earlier.value or next(iter(earlier.candidates), None)
         )
-        if not (revalued or field.page in self.changed_pages):
+        near = (box for page, box in self._touched if page == field.page)
+        if not (revalued or any(field.bbox and holds_centre(box, field.bbox) for box in near)):
             return
         if not (source := self._find_source(field)):
             return

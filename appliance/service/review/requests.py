@@ -16,7 +16,7 @@ async def answer_clerk(
         case messages.ListHeld():
             return encode_body("held", held=queue.waiting(clerk.owner))
         case messages.ListQueue():
-            return encode_body("queue", queue=clerks.list_queue(clerk))
+            return encode_body("queue", queue=clerks.list_queue(clerk, request.leave))
         case messages.View():
             return encode_body("view", view=clerks.view_page(clerk, request.ticket))
         case messages.GetPicture():

@@ -1,6 +1,7 @@
 """Changes a page's text, and with it everything on the page that repeats that text."""
 
 import re
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from appliance.text.table_markup import rows_of, table_html, table_text
 
 Holder = Block | Cell
 
+_MOST_COMPARISONS = 250_000  # some milliseconds
 _TICKED = "☑"
 _BOX = re.compile("([☐☑])([^☐☑\n]*)")  # with the text that trails it
 
@@ -61,7 +63,7 @@ def follow(before: str, after: str, piece: str) -> str:
     if not piece or (start := before.find(piece)) < 0:
         return piece
     end, kept = start + len(piece), []
-    for tag, i, j, k, m in SequenceMatcher(None, before, after).get_opcodes():
+    for tag, i, j, k, m in _compare(before, after):
         if tag == "equal":
             kept.append(before[max(i, start) : min(j, end)])
         elif tag == "insert" and i in (start, end):  # only what touches it has become part of it
@@ -70,6 +72,26 @@ def follow(before: str, after: str, piece: str) -> str:
         elif i < end and j > start:
             kept.append(after[k:m])
     return "".join(kept).strip()
+
+
+def _compare(before: str, after: str) -> list[tuple[str, int, int, int, int]]:
+    """As `SequenceMatcher`, whose time would grow with the square of a long text."""
+    head = _count_alike(before, after)
+    tail = _count_alike(before[head:][::-1], after[head:][::-1])
+    old, new = before[head : len(before) - tail], after[head : len(after) - tail]
+    steps: Sequence[tuple[str, int, int, int, int]] = [("replace", 0, len(old), 0, len(new))]
+    if len(old) * len(new) <= _MOST_COMPARISONS:
+        steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    return [
+        ("equal", 0, head, 0, head),
+        *((tag, head + i, head + j, head + k, head + m) for tag, i, j, k, m in steps),
+        ("equal", len(before) - tail, len(before), len(after) - tail, len(after)),
+    ]
+
+
+def _count_alike(first: str, second: str) -> int:
+    pairs = list(zip(first, second, strict=False))
+    return next((at for at, (one, other) in enumerate(pairs) if one != other), len(pairs))
 
 
 def _rebuild_table(table: Block) -> None:

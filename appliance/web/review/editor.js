@@ -1,5 +1,8 @@
 // The card in which one doubt is settled: its crop, its value and its candidates.
 
+// A long line would shrink beside its value, so it stands above it.
+const isWide = ([x0, y0, x1, y1]) => x1 - x0 > 9 * (y1 - y0);
+
 function selectDoubt(input, { word, start }) {
   if (!word) return input.select();
   const spelling = word.text.replace(/-+$/, "") || word.text;
@@ -23,6 +26,12 @@ function Entry({ sitting, label }) {
     selectDoubt(input.current, step);
     input.current.focus({ preventScroll: true });
   }, []);
+  // None of a value may be out of sight when it is accepted.
+  useLayoutEffect(() => {
+    const { style } = input.current;
+    style.height = "auto";
+    style.height = `${input.current.scrollHeight + input.current.offsetHeight - input.current.clientHeight}px`;
+  });
   const enter = (next) => {
     setText(next);
     sitting.change(step.place, next);
@@ -41,7 +50,7 @@ function Entry({ sitting, label }) {
   };
   const tick = ({ index, 0: mark }) => replace(text.slice(0, index) + (mark[0] === "☐" ? "☑" : "☐") + text.slice(index + 1));
   return html`
-    <textarea id="value" ref=${input} rows=${Math.min(5, Math.max(text.split("\n").length, Math.ceil(text.length / 50)))}
+    <textarea id="value" ref=${input} rows="1"
       aria-label=${label} aria-describedby="why" spellcheck=${false} autocomplete="off"
       onInput=${({ target }) => enter(target.value)} onKeyDown=${onKeyDown} />
     <div class="tools">
@@ -90,7 +99,7 @@ function Editor({ station, sitting, pictureOf }) {
   return html`
     <section class="editor ${step ? (step.firm === undefined ? "review" : "rescan") : "accepted"}" aria-label="Editor">
       <header><h2>${label}</h2><span class="chip" id="progress">${count}</span></header>
-      <div class="pairing">
+      <div class="pairing ${crop && isWide(uprightBox(frameOf(page, pin.bbox), pin)) ? "stacked" : ""}">
         ${crop && html`<${Crop} page=${page} picture=${crop} spot=${pin} />`}
         <div>
           ${editable && html`<${Entry} key="${sitting.id} ${sitting.visits}" sitting=${sitting} label=${label} />`}

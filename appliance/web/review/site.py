@@ -1,5 +1,6 @@
 """The reviewer's web page, served to this machine alone. It relays review requests to the box."""
 
+import contextlib
 import secrets
 import sys
 import time
@@ -34,11 +35,18 @@ class ReviewSite(ThreadingHTTPServer):
     def __init__(self, client: Client, port: int) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
         self.client = client
+        self.clerks: set[str] = set()
         self.prefix = f"/{secrets.token_urlsafe(24)}/"
         self.url = f"http://127.0.0.1:{self.server_port}{self.prefix}"
         own = [files("appliance.web.review") / name for name in PARTS]
         shell = build_shell("Pagebox review", own, True, "img-src data:; connect-src 'self'")
         self.page = f"{shell.head}{shell.script}</body></html>".encode()
+
+    def release_documents(self) -> None:
+        """So that the station, when it is started again, carries on with them at once."""
+        with contextlib.suppress(PageboxError):
+            for clerk in list(self.clerks):
+                self.client.request(messages.ListQueue(1, leave=True, clerk=clerk))
 
     def handle_error(self, request: object, client_address: object) -> None:
         """A window that is closed or reloaded leaves its last request behind."""
@@ -66,6 +74,8 @@ class _Handler(BaseHTTPRequestHandler):
             text = self.rfile.read(min(int(length), messages.MAX_HEADER_BYTES + 1))
             if not isinstance(request := messages.decode_request(text), messages.ReviewRequest):
                 raise BadRequestError("only review requests are relayed")
+            if isinstance(request, messages.Take):
+                self.server.clerks.add(request.clerk)
             reply = msgspec.json.encode(self.server.client.request(request))
         except PageboxError as error:
             reply = messages.error_body(error)

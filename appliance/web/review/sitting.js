@@ -40,7 +40,8 @@ class Sitting {
     const changed = new Map(preview.pages.map((page) => [page.index, page]));
     const pages = this.held.pages.map((page) => changed.get(page.index) ?? page);
     this.preview = preview;
-    this.result = { ...indexResult({ pages, documents: preview.documents }), ticket: this.ticket };
+    const columns = this.held.audits.map((audit) => Object.keys(audit.blank_item));
+    this.result = { ...indexResult({ pages, documents: preview.documents }), ticket: this.ticket, columns };
   }
 
   visit(step, how) {
@@ -57,7 +58,9 @@ class Sitting {
     if (typed) return typed.text;
     if (spot?.field) return spot.field.value ?? spot.field.candidates?.[0] ?? "";
     if (place.startsWith("text/")) return spot?.cells ? undefined : spot?.latex ?? spot?.text ?? "";
-    return /^(fields|line_items)\//.test(place) ? "" : undefined;
+    const [kind, number, ...rest] = place.split("/");
+    const blanks = { fields: "blank_fields", line_items: "blank_item" }[kind];
+    return blanks && rest.at(-1) in this.held.audits[number][blanks] ? "" : undefined;
   }
 
   change(place, text) {

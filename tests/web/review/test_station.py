@@ -121,8 +121,6 @@ def test_typing_outlasts_a_reload_a_skip_and_a_restart(box, send, open_window):
     window.type("99")
     window.see("Your last changes are not saved")
     window = open_window(box.url)
-    window.click("#count")
-    window.click("dialog tbody tr:first-child button")
     wait_for_doubt(window, "Total", "98.0")
 
 
