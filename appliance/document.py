@@ -138,6 +138,9 @@ class Block(msgspec.Struct, omit_defaults=True):
     upright_bbox: BBox | None = None
     lines: list[Line] = []
     level: int | None = None  # of a heading; 1 is the highest
+    tagged: bool = False  # its level is that of the PDF's own tag
+    depth: int = 0  # of a list item: how many items it is nested in
+    order_confidence: float = 1.0  # that the blocks before it are rightly before it
     html: str | None = None
     cells: list[Cell] = []
     latex: str | None = None
@@ -226,6 +229,15 @@ class JoinedTable(msgspec.Struct):
     cells: list[Cell]
 
 
+class Heading(msgspec.Struct):
+    """An entry of the document's outline."""
+
+    page: int
+    block: int  # its position among the page's blocks
+    level: int
+    text: str
+
+
 class Field(msgspec.Struct, omit_defaults=True):
     """A business value. Amounts are exact decimal strings and dates are ISO 8601."""
 
@@ -295,6 +307,8 @@ class Summary(msgspec.Struct, kw_only=True):
     tables: list[JoinedTable] = []
     documents: list[Subdocument] = []  # with `split`; the fields are then theirs
     separator_pages: list[int] = []  # with `split`: the only pages that are in no document
+    outline: list[Heading] = []
+    paragraphs: list[list[tuple[int, int]]] = []  # those that run on: page and block of each part
 
     def __post_init__(self) -> None:
         self.reconcile()
@@ -332,4 +346,8 @@ class Document(Summary, kw_only=True):
         for page in pages:
             if page.index in flagged:
                 page.mark_held()
+        levels = {(heading.page, heading.block): heading.level for heading in summary.outline}
+        for page in pages:
+            for position, block in enumerate(page.blocks):
+                block.level = levels.get((page.index, position), block.level)
         return cls(pages=pages, **{key: getattr(summary, key) for key in Summary.__struct_fields__})

@@ -17,6 +17,7 @@ from appliance.engines.assembly import assemble_page, choose_engine
 from appliance.engines.formulas import read_formula_crop
 from appliance.errors import PageboxError
 from appliance.intake import files
+from appliance.layout.outline import build_outline, join_paragraphs, keep_first_words
 from appliance.models.loader import Models
 from appliance.options import Options
 from appliance.stages import stage
@@ -67,8 +68,9 @@ def finish_document(
     """`extents` are a person's own cuts of a stack, whose pages are held a document at a time."""
     if options.split:
         return summarise_stack(pages, options, site or Site(), extents)
-    kept = list(pages if options.fields else map(Page.without_lines, pages))
+    kept = list(pages if options.fields else map(keep_first_words, pages))
     second = find_second_document(kept) if options.fields else None
     summary = summarise(kept, options, site or Site(), second)
-    summary.tables = join_tables(kept)
+    summary.tables, summary.paragraphs = join_tables(kept), join_paragraphs(kept)
+    summary.outline = build_outline(kept)
     return summary

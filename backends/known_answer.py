@@ -1,17 +1,14 @@
 """An input of a graph with the output that the exporter saw, to tell a sound runtime by."""
 
-import importlib.metadata
 from pathlib import Path
 
 import numpy as np
 
-from backends.bundle import Role, Target
+from backends.bundle import Role
 from backends.contract import Backend, Tensors
 from backends.errors import NoBackendError
-from backends.external import load_external_graph
 from backends.rows import Rows
 
-EXAMPLE = "onnxruntime/datasets/sigmoid.onnx"
 INPUT, OUTPUT = "input.", "output."
 # Of a decoder's inputs: those with an entry for each token, and those that `Rows` works out.
 TOKEN_INPUTS = ("embeddings", "tokens")
@@ -40,15 +37,6 @@ def check_known_answers(backend: Backend) -> None:
         for graph, entry in model.graphs.items():
             if name := entry.variants[backend.target].known_answer:
                 _check(backend, role, graph, backend.bundle.checked_path(name))
-
-
-def check_example(runtime: Target) -> None:
-    """Run the sigmoid among ONNX Runtime's examples, to try a runtime that a bundle is not for."""
-    path = importlib.metadata.distribution("onnxruntime").locate_file(EXAMPLE)
-    values = np.linspace(-3, 3, 60, dtype=np.float32).reshape(3, 4, 5)
-    (outputs,) = load_external_graph(Path(str(path)), runtime, 1).run([{"x": values}])
-    if not np.allclose(outputs["y"], 1 / (1 + np.exp(-values)), rtol=TOLERANCE):
-        raise NoBackendError("it gives a wrong answer for a sigmoid")
 
 
 def _check(backend: Backend, role: Role, graph: str, path: Path) -> None:

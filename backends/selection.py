@@ -17,7 +17,6 @@ from backends.atomic_files import write_whole
 from backends.bundle import Bundle, Role, Target
 from backends.contract import Backend
 from backends.errors import BundleDamagedError, NoBackendError
-from backends.external import CPU_RUNTIMES
 from backends.machine import describe_processor, usable_cores
 
 # Fastest first, each with the library that it needs.
@@ -31,7 +30,6 @@ class Selection:
     passed_over: dict[Target, str]  # why each faster runtime is not used
     device: str
     precisions: dict[Role, str]
-    cpu_runtimes: tuple[Target, ...]  # those that work here, for graphs from outside the bundle
 
 
 class ProbeResult(msgspec.Struct):
@@ -48,8 +46,7 @@ def select_target(bundle: Bundle, forced: Target | None, cache: Path | None) -> 
     for target in (forced,) if forced else RUNTIMES:
         verdict = _judge(bundle, target, cache)
         if not verdict.failure:
-            sound = _sound_cpu_runtimes(target, cache)
-            return Selection(target, passed_over, verdict.device, bundle.precisions(target), sound)
+            return Selection(target, passed_over, verdict.device, bundle.precisions(target))
         if verdict.bundle_damaged:
             raise BundleDamagedError(verdict.failure)
         passed_over[target] = verdict.failure
@@ -75,29 +72,18 @@ def open_backend(
     return OnnxRuntimeBackend(bundle, threads, cache)
 
 
-def _sound_cpu_runtimes(chosen: Target, cache: Path | None) -> tuple[Target, ...]:
-    failures = {
-        runtime: None if runtime == chosen else _judge(None, runtime, cache).failure
-        for runtime in CPU_RUNTIMES[chosen]
-    }
-    if all(failures.values()):
-        raise NoBackendError(f"layout analysis needs a runtime on the CPU ({_list(failures)})")
-    return tuple(runtime for runtime, failure in failures.items() if not failure)
-
-
 def _list(failures: Mapping[Target, str | None]) -> str:
     return "; ".join(f"{target}: {why}" for target, why in failures.items())
 
 
-def _judge(bundle: Bundle | None, target: Target, cache: Path | None) -> ProbeResult:
-    """With no bundle, the runtime is tried on a small graph of its own."""
-    if bundle and target not in bundle.targets:
+def _judge(bundle: Bundle, target: Target, cache: Path | None) -> ProbeResult:
+    if target not in bundle.targets:
         return ProbeResult(failure="the bundle was not built for it")
     if not importlib.util.find_spec(RUNTIMES[target]):
         return ProbeResult(failure=f"{RUNTIMES[target]} is not installed")
     if not cache or target == "trt":  # a GPU can be there at one start and gone at the next
         return _probe(bundle, target, cache)
-    facts = [target, bundle and (bundle.manifest.models, bundle.manifest.files), *_platform(target)]
+    facts = [target, (bundle.manifest.models, bundle.manifest.files), *_platform(target)]
     memory = cache / "probes" / hashlib.sha256(msgspec.json.encode(facts)).hexdigest()
     with contextlib.suppress(OSError, msgspec.DecodeError):
         return msgspec.json.decode(memory.read_bytes(), type=ProbeResult)
@@ -108,9 +94,8 @@ def _judge(bundle: Bundle | None, target: Target, cache: Path | None) -> ProbeRe
     return verdict
 
 
-def _probe(bundle: Bundle | None, target: Target, cache: Path | None) -> ProbeResult:
-    folder = bundle.folder if bundle else ""
-    command = [sys.executable, "-P", "-m", "backends.probe", folder, target, cache or ""]
+def _probe(bundle: Bundle, target: Target, cache: Path | None) -> ProbeResult:
+    command = [sys.executable, "-P", "-m", "backends.probe", bundle.folder, target, cache or ""]
     try:
         child = subprocess.run(
             list(map(str, command)),

@@ -6,6 +6,8 @@ Every box is in the frame of the page image. `assembly` moves them to the client
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from appliance.document import Block, Line
 from appliance.engines.assembly import PageReading
 from appliance.engines.formulas import read_formulas
@@ -18,16 +20,15 @@ from appliance.engines.overprint import (
 from appliance.engines.second_reading import read_again
 from appliance.executor import aside
 from appliance.imaging.ruling_lines import RulingLines, find_ruling_lines
-from appliance.intake.scan import Scan
-from appliance.layout.blocks import set_heading_levels, text_block, tie_captions
-from appliance.layout.reading_order import sort_by_reading_order
+from appliance.intake.scan import Scan, TaggedText
+from appliance.layout.arrangement import sort_by_reading_order
+from appliance.layout.blocks import set_levels, text_block, tie_captions
 from appliance.layout.region import Region
-from appliance.layout.segmentation import find_regions
+from appliance.layout.segmentation import find_regions, measure_line_height
 from appliance.marks.barcodes import drop_lines_in_codes, find_barcodes
 from appliance.marks.checkboxes import attach_checkboxes, find_checkboxes
 from appliance.marks.colour import lift_marks
 from appliance.marks.seals import find_seals
-from appliance.models.layout import Analyser
 from appliance.models.loader import Models
 from appliance.ocr import missed_text, unread_ink
 from appliance.ocr.mending.drop_capitals import join_drop_capitals
@@ -42,10 +43,7 @@ from appliance.preprocess.page_image import PageImage
 from appliance.preprocess.text_detection import detect_text
 from appliance.tables.structure import read_table, read_whole_table, turn_sideways_table
 from appliance.text.machine_zone import mend_fillers
-from appliance.text.rows import line_height
 from appliance.text.script import spellings_in
-
-LINES_ON_A_PAGE = 60  # gives a line height to a page that has no lines
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,6 @@ class KnownForm:
     template: str
     image: PageImage  # in the template's frame
     lines: list[Line]  # all of the page's, printed and entered
-    analyse: Analyser | None  # None if the blank's layout will not do
 
 
 def read_scan(
@@ -65,7 +62,8 @@ def read_scan(
     detector, reader = models.detector, models.reader
     as_embedded = options.rotation in (None, scan.embedded_turn)
     if as_embedded and (own := read_pdf_text(detector, reader, scan)):
-        blocks = read_blocks(models, own.image, options, own.lines)
+        tags = [] if scan.embedded_turn else scan.tags
+        blocks = read_blocks(models, own.image, options, own.lines, tags)
         return PageReading(own.image, blocks + own.asides, source="pdf_text")
 
     pixels, marks = lift_marks(scan.pixels)
@@ -73,7 +71,7 @@ def read_scan(
     form = find_form(image) if options.subject == "page" and options.rotation is None else None
     if form:
         image = form.image
-        blocks = read_blocks(models, image, options, form.lines, form.analyse)
+        blocks = read_blocks(models, image, options, form.lines)
     else:
         image = detect_text(detector, reader, image, options.rotation)
         blocks = [] if image.is_blank else read_blocks(models, image, options)
@@ -90,9 +88,9 @@ def read_blocks(
     image: PageImage,
     options: Options,
     known: list[Line] | None = None,
-    analyse: Analyser | None = None,
+    tags: list[TaggedText] | None = None,
 ) -> list[Block]:
-    """An upright image's blocks, in reading order. Its lines and its layout may be known."""
+    """An upright image's blocks, in reading order. Its lines may be known."""
     detector, reader = models.detector, models.reader
     if options.subject == "table":
         lines = known or read_page_lines(reader, image)
@@ -110,13 +108,12 @@ def read_blocks(
         lines = join_vertical_text(reader, image, lines)
         lines = missed_text.drop_false_detections(lines)
         lines = mend_fillers(restore_points(drop_doubled_characters(lines)))
-    analyse = analyse or models.layout.begin(image.ink.grey, image.frame.size)
     codes, seals = finding_codes.result(), finding_seals.result()
     lines = drop_lines_in_codes(lines, codes)
     lines, stamps = separate_seals(image, lines, seals)
 
     # Ink that the lines do not explain
-    height = line_height(lines) if lines else max(image.frame.size) / LINES_ON_A_PAGE
+    height = measure_line_height(image, lines)
     if not known:
         lines = lines + missed_text.read_inverted_text(detector, reader, image, lines, height)
         lines = missed_text.drop_duplicates(lines)
@@ -134,12 +131,12 @@ def read_blocks(
     checkboxes, lines = ([], lines) if boxless else find_checkboxes(image.pixels, lines)
 
     # Layout
-    regions = find_regions(analyse(lines), image, lines, rulings, drawn)
+    regions = find_regions(image, lines, rulings, drawn, tags or [])
     blocks = _build_blocks(models, image, regions, codes, rulings)
     blocks = read_again(lambda: models.crops, image, blocks, options.unirec)
     blocks = read_formulas(lambda: models.formula, image, blocks, options.formulas)
     blocks = attach_checkboxes(blocks, checkboxes)
-    blocks = set_heading_levels(blocks)
+    blocks = set_levels(blocks)
     blocks = tie_captions(blocks)
     blocks = doubt_covered_text(blocks, seals, lifted=False)
     unread = unread_ink.flag_unread_text(image, missed, blocks, height)
@@ -156,13 +153,17 @@ def _build_blocks(
     rulings: RulingLines,
 ) -> list[Block]:
     """One block for each region and barcode, in reading order."""
-    coded = {Region("barcode", [], code.bbox): code for code in codes}
+    coded = {code.bbox: code for code in codes}
     spellings = spellings_in(line.text for region in regions for line in region.lines)
 
     def build(region: Region) -> Block:
         if region.kind != "table":
-            return coded.get(region) or text_block(region, spellings)
+            return coded[region.bbox] if region.kind == "barcode" else text_block(region, spellings)
         sideways = turn_sideways_table(models.detector, models.reader, models.table, image, region)
         return sideways or read_table(models.reader, models.table, image, region, rulings)
 
-    return list(map(build, sort_by_reading_order([*regions, *coded])))
+    regions = regions + [Region("barcode", [], box) for box in coded]
+    return [
+        replace(build(region), order_confidence=round(region.order_confidence, 2))
+        for region in sort_by_reading_order(regions, rulings, image)
+    ]

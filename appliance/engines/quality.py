@@ -19,7 +19,8 @@ LEAST_BLOCK_CONFIDENCE = 0.85
 SMALLEST_LINE = 9
 # How much each reason found in the page's structure takes from its confidence.
 STRUCTURE_PENALTY = 0.9
-SENTENCE_WORDS = 6
+SENTENCE_WORDS, PARAGRAPH_LENGTH = 6, 150
+LEAST_ORDER_CONFIDENCE = 0.3
 _CODE = re.compile(r"\d{5}|\d[.,]\d{3}")
 
 
@@ -39,7 +40,10 @@ def judge(image: PageImage, blocks: list[Block], known: list[Reason]) -> Quality
     lines = [line for block in text for line in block.lines]
     if lines and line_height(lines) < SMALLEST_LINE:
         reasons.append("small_text")
-    penalty = STRUCTURE_PENALTY ** len(set(reasons))
+    order = _measure_order(blocks)
+    penalty = STRUCTURE_PENALTY ** (len(set(reasons)) + 1 - order)
+    if order < LEAST_ORDER_CONFIDENCE:
+        reasons.append("low_confidence")
     words = [word for line in lines for word in line.words]
     scored = [(len(word.text), word.confidence) for word in words]
     scored += [(len(block.text), block.confidence) for block in blocks if not block.lines]
@@ -62,6 +66,13 @@ def judge(image: PageImage, blocks: list[Block], known: list[Reason]) -> Quality
         reasons.append("doubtful_number")
     errors = round(expected, 2) if words else None
     return Quality(round(confidence * penalty, 3), errors, list(dict.fromkeys(reasons)))
+
+
+def _measure_order(blocks: list[Block]) -> float:
+    """Only between paragraphs does a wrong order change what a page says."""
+    prose = [n for n, b in enumerate(blocks) if b.type == "text" and len(b.text) > PARAGRAPH_LENGTH]
+    between = blocks[prose[0] + 1 : prose[-1] + 1] if prose else []
+    return min((block.order_confidence for block in between), default=1.0)
 
 
 def _expect_errors(words: list[Word]) -> float:

@@ -72,7 +72,8 @@ def _amend_text(block: Block, second: list[Said], spellings: frozenset[str]) -> 
     if not are_alike(block.lines, second):
         return block
     lines, _ = reconcile(block.lines, second)
-    return text_block(Region(block.type, lines, block.bbox), spellings)
+    read = text_block(Region(block.type, lines, block.bbox), spellings)
+    return replace(block, text=read.text, confidence=read.confidence, lines=read.lines)
 
 
 def _amend_table(block: Block, answer: TaggedText) -> Block:

@@ -53,8 +53,8 @@ def piece_boxes(mask: Pixels) -> Boxes:
     return boxes
 
 
-def ruled_grids(rulings: RulingLines, scale: float) -> list[tuple[BBox, int]]:
-    """Each lattice of ruling lines with at least two rows and two columns, and its cells."""
+def ruled_grids(rulings: RulingLines, scale: float) -> list[BBox]:
+    """Each lattice of ruling lines with at least two rows and two columns."""
     if len(rulings.across) < 3 or len(rulings.down) < 3:
         return []
     grids = []
@@ -68,9 +68,7 @@ def ruled_grids(rulings: RulingLines, scale: float) -> list[tuple[BBox, int]]:
         wide = ruled_positions(across[level], 0.7 * (box[2] - box[0]), 8 / scale)
         tall = ruled_positions(down[:, [1, 0, 3, 2]], 0.5 * (bottom - top), 8 / scale)
         if len(wide) >= 3 and len(tall) >= 3:
-            grids.append(
-                (rounded((box[0], top, box[2], bottom)), (len(wide) - 1) * (len(tall) - 1))
-            )
+            grids.append(rounded((box[0], top, box[2], bottom)))
     return grids
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from appliance.document import BBox, Block, Line, Reason
+from appliance.document import BBox, Block, BlockType, Line, Reason
 from appliance.options import Turn
 from appliance.pixels import Pixels
 
@@ -32,6 +32,17 @@ class Watermark(NamedTuple):
     shade: float
 
 
+class TaggedText(NamedTuple):
+    """A line of a tagged PDF. Its block, table row and cell are numbered in reading order."""
+
+    bbox: BBox
+    kind: BlockType
+    block: int
+    level: int | None = None  # of a heading
+    row: int = 0
+    cell: int = 0
+
+
 @dataclass
 class Scan:
     pixels: Pixels  # square pixels, as a viewer shows the page
@@ -47,6 +58,7 @@ class Scan:
     embedded_turn: Turn = 0  # the clockwise turn that makes those lines upright
     line_fonts: list[set[str]] = field(default_factory=list)  # for each of those lines
     specimens: list[Specimen] = field(default_factory=list)
+    tags: list[TaggedText] = field(default_factory=list)
     watermarks: list[Watermark] = field(default_factory=list)
     picture_boxes: list[BBox] = field(default_factory=list)  # of the images beside that text
     only_text: bool = False  # but for a few level lines, the PDF page draws nothing else

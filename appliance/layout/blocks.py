@@ -1,19 +1,19 @@
-"""From ordered regions to blocks of text, with heading levels and captions tied."""
+"""From ordered regions to blocks of text, with their levels, and captions tied."""
 
 import re
+from itertools import pairwise
 
 from msgspec.structs import replace
 
 from appliance.document import Block, Line
-from appliance.geometry.boxes import height_of, shared_height, shared_width
+from appliance.geometry.boxes import height_of, shared_height, shared_width, width_of
 from appliance.layout.display_formulas import number_of
+from appliance.layout.outline import find_levels
 from appliance.layout.region import Region
-from appliance.text.rows import line_height, row_text, text_rows
+from appliance.text.rows import Row, line_height, row_text, text_rows
 from appliance.text.script import join_lines
 
-_SECTION_NUMBER = re.compile(r"\d{1,2}((?:\.\d{1,2})*)[.、\s]")
-# A heading is a level lower when its type is smaller than this share of the last level's.
-SMALLER_TYPE = 0.82
+LEAST_INDENT = 0.7  # line heights, of a nested item
 # In line heights: how far a caption may stand from what it describes.
 CAPTION_REACH = 7
 SURE_LABEL = 0.85
@@ -32,25 +32,49 @@ def text_block(region: Region, spellings: frozenset[str] = frozenset()) -> Block
     texts = [row_text(row) for row in rows]
     flows = region.is_prose or region.kind in ("heading", "caption", "list_item", "footnote")
     text = join_lines(texts, spellings) if flows else "\n".join(texts)
+    if region.kind == "code":
+        text = _indent(rows)
     lines = [line for row in region.rows for line in row]
     block = Block(region.kind, region.bbox, text, mean_confidence(lines), lines=lines)
+    if region.kind == "heading" and region.tag and region.tag.level:
+        return replace(block, level=region.tag.level, tagged=True)
     return replace(block, equation_number=number_of(region)) if region.kind == "formula" else block
 
 
-def set_heading_levels(blocks: list[Block]) -> list[Block]:
-    """By the size of the type; among headings of one size, by the depth of their numbers."""
-    headings = [block for block in blocks if block.type == "heading"]
-    body = line_height(
-        [line for block in blocks if block.type != "heading" for line in block.lines]
+def _indent(rows: list[Row]) -> str:
+    """A listing is set in letters of one width, so its indents and empty lines can be counted."""
+    lines = [line for row in rows for line in row]
+    letter = max(1.0, sum(width_of(x.bbox) for x in lines) / sum(len(x.text) for x in lines))
+    left, tops = min(line.bbox[0] for line in lines), [row[0].bbox[1] for row in rows]
+    pitch = max(line_height(lines), min((b - a for a, b in pairwise(tops)), default=0))
+    return "".join(
+        "\n" * max(bool(number), round((top - tops[max(0, number - 1)]) / pitch))
+        + " " * round((row[0].bbox[0] - left) / letter)
+        + row_text(row)
+        for number, (row, top) in enumerate(zip(rows, tops, strict=True))
     )
-    level, size, levels = 0, float("inf"), {}
-    for heading in sorted(headings, key=lambda block: -line_height(block.lines)):
-        if (own := line_height(heading.lines)) < SMALLER_TYPE * size:
-            # Only type well above the body's is a title, so that levels agree from page to page.
-            level, size = max(level + 1, 1 if own > 1.35 * body else 2), own
-        number = _SECTION_NUMBER.match(heading.text)
-        levels[id(heading)] = min(6, 2 + number[1].count(".") if number else level)
-    return [replace(block, level=levels.get(id(block))) for block in blocks]
+
+
+def set_levels(blocks: list[Block]) -> list[Block]:
+    """Of the headings, as far as one page shows them, and of the items of nested lists."""
+    levels, settled = find_levels([blocks]), []
+    parents: list[Block] = []
+    for block in blocks:
+        depth = 0
+        if block.type == "list_item":
+            while parents and not _is_nested(block, parents[-1]):
+                parents.pop()
+            depth = len(parents)
+            parents.append(block)
+        else:
+            parents.clear()
+        settled.append(replace(block, level=levels.get(id(block)), depth=depth))
+    return settled
+
+
+def _is_nested(item: Block, parent: Block) -> bool:
+    indent = (item.bbox[0] - parent.bbox[0]) / line_height(parent.lines)
+    return LEAST_INDENT < indent < CAPTION_REACH and item.bbox[1] > parent.bbox[1]
 
 
 def tie_captions(blocks: list[Block]) -> list[Block]:

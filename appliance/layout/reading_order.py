@@ -1,160 +1,158 @@
-"""Reading order by recursive XY-cut: columns for prose, rows for forms and receipts."""
+"""Reading order by recursive XY-cut. Geometry proposes the cuts, and a small network chooses."""
 
 from collections.abc import Callable
-from statistics import median
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from appliance.document import Line
-from appliance.geometry.boxes import area_of, height_of, share_inside, union
-from appliance.layout.paragraphs import FLOWING
-from appliance.layout.region import Region
-from appliance.text.numbers import FIGURE
-from appliance.text.rows import line_height, share_level, text_rows
+from appliance.document import BlockType
+from appliance.geometry.boxes import Boxes
+from appliance.layout.graph import Numbers, Values
+from appliance.layout.network import Array, dense, load_network, rectify
+from appliance.layout.text_shape import SENTENCE_END
+from appliance.scoring import Floats
 
-# In line heights: neighbouring boxes may overlap by this much and still be cut apart.
-SLACK_ACROSS, SLACK_DOWN = 0.2, 0.35
-# The share of the shorter column's lines that must have a partner for the two to be one list.
-PAIRED = 0.7
-MOST_INSETS = 6
-LABEL_LENGTH = 30  # characters
+Flags = NDArray[np.bool_]
 
-
-def sort_by_reading_order(regions: list[Region]) -> list[Region]:
-    """Regions that turn out to be the columns of a form come back as that form's rows."""
-    height = line_height([line for region in regions for line in region.lines])
-    headers = [region for region in regions if region.kind == "header"]
-    footers = [region for region in regions if region.kind == "footer"]
-    body = [region for region in regions if region.kind not in ("header", "footer")]
-    return [region for part in (headers, body, footers) for region in _xy_cut(part, height)]
+MOST_CUTS = 16  # of each direction are scored at a time, the widest
+SURE_CUT = 3.0  # log-odds. All such cuts of the best one's direction are made at once.
+BINS = 96  # across a group of blocks, in which its gutters are sought
+APART = ("header", "footnote", "footer")  # read before or after the body
+_KINDS = (("heading",), ("figure",), ("table",), ("caption",), ("list_item",), ("formula",))
 
 
-def _xy_cut(regions: list[Region], height: float) -> list[Region]:
-    if len(regions) < 2:
-        return regions
-    columns = _cut(regions, 0, height)
-    if len(columns) > 1:
-        return [region for column in _order_columns(columns, height) for region in column]
-    # A picture or a caption that the columns wrap round must not hide their gutter.
-    insets = [region for region in regions if _is_wrapped(region, regions)]
-    rest = [region for region in regions if region not in insets]
-    if insets and len(_cut(rest, 0, height)) > 1:
-        return _place_insets(_xy_cut(rest, height), insets)
-    bands = _sections(_cut(regions, 1, height), height)
-    if len(bands) > 1:
-        return [region for band in bands for region in _xy_cut(band, height)]
-    if all(region.kind in FLOWING and not region.is_prose for region in regions):
-        return _as_rows(regions, height)  # a form's entries, grouped across each other
-    # Something straddles every cut. Set aside the least that lets the rest be cut.
-    inset = sorted(regions, key=lambda r: (r.is_prose, r.kind != "figure", area_of(r.bbox)))
-    for count in range(1, min(len(regions) - 1, MOST_INSETS)):
-        rest = inset[count:]
-        if len(_cut(rest, 0, height)) > 1 or len(_cut(rest, 1, height)) > 1:
-            return _place_insets(_xy_cut(rest, height), inset[:count])
-    return sorted(regions, key=lambda region: (round(region.bbox[1] / height), region.bbox[0]))
+@dataclass(frozen=True)
+class Outlines:
+    """What the order depends on. Boxes are in line heights."""
+
+    boxes: Boxes
+    traits: Values  # blocks by features
+    across: Boxes  # ruling lines
+    down: Boxes
 
 
-def _is_wrapped(region: Region, regions: list[Region]) -> bool:
-    return any(
-        share_inside(region.bbox, other.bbox) > 0.05
-        for other in regions
-        if other.is_prose
-        and other is not region
-        and (region.kind == "figure" or area_of(other.bbox) > area_of(region.bbox))
-    )
-
-
-def _place_insets(ordered: list[Region], insets: list[Region]) -> list[Region]:
-    """Each goes after the last region that starts above it and shares its column."""
-    for inset in sorted(insets, key=lambda region: region.bbox[1]):
-        x0, y0, x1, _ = inset.bbox
-        above = [
-            n
-            for n, r in enumerate(ordered)
-            if r.bbox[1] <= y0 and r.bbox[0] < x1 and r.bbox[2] > x0
-        ]
-        ordered.insert(above[-1] + 1 if above else 0, inset)
-    return ordered
-
-
-def _cut(regions: list[Region], axis: int, height: float) -> list[list[Region]]:
-    """The groups that clear gaps part, along x (0) or y (1)."""
-    slack = (SLACK_ACROSS, SLACK_DOWN)[axis] * height
-    groups: list[list[Region]] = []
-    reach = -np.inf
-    for region in sorted(regions, key=lambda region: region.bbox[axis]):
-        if region.bbox[axis] + slack > reach:
-            groups.append([])
-        groups[-1].append(region)
-        reach = max(reach, region.bbox[axis + 2])
-    return groups
-
-
-def _sections(bands: list[list[Region]], height: float) -> list[list[Region]]:
-    """Rejoin bands that share a gutter: paragraphs of two columns may end level by chance."""
-    sections = bands[:1]
-    for band in bands[1:]:
-        last = sections[-1]
-        has_columns = len(_cut(last, 0, height)) > 1
-        gap = min(r.bbox[1] for r in band) - max(r.bbox[3] for r in last)
-        # A column may start lower than its neighbour, but then only a little.
-        could_join = has_columns or (len(_cut(band, 0, height)) > 1 and gap < 2 * height)
-        if could_join and len(_cut(last + band, 0, height)) > 1:
-            sections[-1] = last + band
-        else:
-            sections.append(band)
-    return sections
-
-
-def _order_columns(columns: list[list[Region]], height: float) -> list[list[Region]]:
-    groups = [[columns[0]]]
-    for column in columns[1:]:
-        left = [region for part in groups[-1] for region in part]
-        if _read_across(left, column, height):
-            groups[-1].append(column)
-        else:
-            groups.append([column])
+def describe_block(kind: BlockType, text: str, rows: int, height: float) -> list[float]:
+    """`height` is that of its lines, against the body's."""
     return [
-        _xy_cut(group[0], height)
-        if len(group) == 1
-        else _as_rows([r for c in group for r in c], height)
-        for group in groups
+        *(kind in kinds for kinds in _KINDS),
+        text[:1].islower(),
+        bool(SENTENCE_END.search(text[-6:])),
+        text.endswith((":", "：")),
+        sum(map(str.isdigit, text[:40])) / max(1, len(text[:40])),
+        np.log1p(rows) / 2,
+        np.log1p(len(text)) / 4,
+        2 * np.log(height),
     ]
 
 
-def _as_rows(regions: list[Region], height: float) -> list[Region]:
-    rows = []
-    for band in _cut(regions, 1, height):
-        if len(band) == 1:
-            rows += band
-        elif any(region.is_prose for region in band):
-            rows += sorted(
-                band, key=lambda region: (round(region.bbox[0] / height / 3), region.bbox[1])
-            )
-        else:
-            lines = [line for region in band for line in region.lines]
-            rows += [Region.of("text", row) for row in text_rows(lines)]
-    return rows
+def find_order(outlines: Outlines) -> list[tuple[int, float]]:
+    """Each block's number, with the probability of the cut that parts it from the one before."""
+    ordered, pending = [], [(np.arange(len(outlines.boxes)), np.inf)]
+    while pending:
+        members, logit = pending.pop()
+        if (stack := sort_stack(outlines.boxes, members)) is not None:
+            sure = float(1 + np.tanh(logit / 2)) / 2
+            ordered += [(n, 1.0 if at else sure) for at, n in enumerate(stack.tolist())]
+            continue
+        before, axes, features = propose_cuts(outlines, members)
+        logits = score_cuts(load_network("reading_order"), features)
+        best = logits.argmax()
+        chosen = np.flatnonzero((axes == axes[best]) & (logits >= min(SURE_CUT, logits[best])))
+        chosen = chosen[before[chosen].sum(axis=1).argsort()]
+        parts = (~before[chosen]).sum(axis=0)
+        openings = [logit, *logits[chosen].tolist()]
+        pending += [(members[parts == n], openings[n]) for n in reversed(range(len(openings)))]
+    return ordered
 
 
-def _read_across(left: list[Region], right: list[Region], height: float) -> bool:
-    """Whether two columns are labels and their values, level with each other."""
-    if any(region.kind not in FLOWING for region in left + right):
-        return False
-    labels, values = ([line for region in side for line in region.lines] for side in (left, right))
-    if share_level(labels, values, height) < PAIRED:
-        return False
-    if _share(values, lambda text: bool(FIGURE.fullmatch(text))) > 0.5:
-        return True
-    if _share(labels, lambda text: text.endswith((":", "："))) > 0.4:
-        return True
-    if any(region.is_prose for region in left):
-        return False
-    # Two addresses side by side are level too, but have digits where labels have none.
-    wordy = _share(labels, lambda text: any(map(str.isdigit, text)) and len(text) > 8) > 0.25
-    single = height_of(union(line.bbox for line in labels + values)) < 2 * height
-    return single or (median(len(line.text) for line in labels) < LABEL_LENGTH and not wordy)
+def sort_stack(boxes: Boxes, members: Numbers) -> Numbers | None:
+    """Blocks that each stand over the next leave nothing to choose."""
+    order = members[boxes[members, 1].argsort(kind="stable")]
+    upper, lower = boxes[order[:-1]], boxes[order[1:]]
+    facing = (upper[:, 0] < lower[:, 2]) & (lower[:, 0] < upper[:, 2])
+    return order if (facing & (upper[:, 3] < lower[:, 1] + 0.5)).all() else None
 
 
-def _share(lines: list[Line], test: Callable[[str], bool]) -> float:
-    return sum(test(line.text) for line in lines) / len(lines)
+def score_cuts(
+    weights: dict[str, Array], features: Array, relu: Callable[[Array], Array] = rectify
+) -> Array:
+    hidden = relu(dense(weights, "second", relu(dense(weights, "first", features))))
+    return dense(weights, "cut", hidden)[:, 0]
+
+
+def propose_cuts(outlines: Outlines, members: Numbers) -> tuple[Flags, Numbers, Floats]:
+    """For each cut: which members come before it, its axis (0 parts columns), and its features."""
+    boxes, traits = outlines.boxes[members], outlines.traits[members]
+    sides, described = [], []
+    for axis, rulings in enumerate((outlines.down, outlines.across)):
+        order = np.lexsort((boxes[:, 1 - axis], boxes[:, axis]))
+        gaps = boxes[order[1:], axis] - np.maximum.accumulate(boxes[order[:-1], axis + 2])
+        # Of equal gaps, those near the middle come first, so that groups halve.
+        aside = abs(np.linspace(-0.01, 0.01, len(gaps)))
+        widest = (aside - gaps.round(1)).argsort(kind="stable")[:MOST_CUTS]
+        sides.append(order.argsort() <= widest[:, None])
+        described.append(_describe_cuts(boxes, traits, sides[-1], axis, gaps[widest], rulings))
+    # A cut is judged beside the widest of the other direction.
+    features = [
+        np.hstack([own, np.tile(rival[0], (len(own), 1))])
+        for own, rival in (described, described[::-1])
+    ]
+    axes = np.repeat([0, 1], len(sides[0]))
+    return np.vstack(sides), axes, np.vstack(features, dtype=np.float32)
+
+
+def _describe_cuts(
+    boxes: Boxes, traits: Values, before: Flags, axis: int, gaps: Values, rulings: Boxes
+) -> Values:
+    low, high = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
+    bins = np.linspace(low[0], high[0], BINS)
+    covers = ((boxes[:, :1] <= bins) & (bins <= boxes[:, 2:3] + 0.1)).astype(float)
+    first, second = _enclose(boxes, before), _enclose(boxes, ~before)
+    # The blocks that border on the cut, or are level with one that does.
+    last = np.where(before, boxes[:, axis + 2], -np.inf).argmax(axis=1)
+    following = np.where(before, np.inf, boxes[:, axis]).argmin(axis=1)
+    near = before & (boxes[:, axis + 2] > boxes[last, axis, None])
+    beyond = ~before & (boxes[:, axis] < boxes[following, axis + 2, None])
+    near[np.arange(len(near)), last] = beyond[np.arange(len(near)), following] = True
+    # The blocks that would be read one after the other.
+    ending = np.where(near, boxes[:, 3 - axis], -np.inf).argmax(axis=1)
+    opening = np.where(beyond, boxes[:, 1 - axis], np.inf).argmin(axis=1)
+    rows = np.unique(boxes[:, 1].round(), return_inverse=True)[1]
+    tops = [side @ np.eye(min(rows.max() + 1, BINS))[rows % BINS] > 0 for side in (near, beyond)]
+    level = (tops[0] & tops[1]).sum(axis=1)
+    lengths = (np.minimum(rulings[:, 2:], high) - np.maximum(rulings[:, :2], low))[:, 1 - axis]
+    ruled = (rulings[:, axis] > first[:, axis + 2, None] - 0.5) & (
+        rulings[:, axis] < second[:, axis, None] + 0.5
+    )
+    groups = (before, ~before, near, beyond)
+    distances = [
+        2 * gaps,
+        2 * (gaps - gaps[0]),
+        2 * (gaps - np.median(gaps)),
+        second - first,
+        _enclose(boxes, beyond) - _enclose(boxes, near),
+        *(box[:, 2:] - box[:, :2] for box in (first, second, boxes[ending], boxes[opening])),
+        *(group.sum(axis=1) for group in groups),
+        *(3 * _count_gutters(group @ covers > 0) for group in (*groups, near | beyond)),
+    ]
+    return np.column_stack(
+        [
+            np.full(len(gaps), axis),
+            np.arcsinh(np.column_stack(distances)) / 2,
+            *(level / side.sum(axis=1) for side in tops),
+            (ruled * lengths.clip(0)).max(axis=1, initial=0) / max(1, (high - low)[1 - axis]),
+            *(group @ traits / group.sum(axis=1, keepdims=True) for group in (near, beyond)),
+            traits[ending],
+            traits[opening],
+        ]
+    )
+
+
+def _enclose(boxes: Boxes, groups: Flags) -> Boxes:
+    signs = np.array([1, 1, -1, -1])
+    return np.asarray(np.where(groups[..., None], boxes * signs, np.inf).min(axis=1) * signs)
+
+
+def _count_gutters(covered: Flags) -> Numbers:
+    return np.asarray((covered[:, 1:] & ~covered[:, :-1]).sum(axis=1) + covered[:, 0] - 1)

@@ -1,82 +1,113 @@
-"""Group a page's lines into regions. Every line ends up in exactly one."""
+"""Group a page's lines into regions. Every word ends up in exactly one."""
+
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
-from appliance.document import Line
-from appliance.imaging.ruling_lines import RulingLines
-from appliance.layout.classification import classify_blocks
-from appliance.layout.display_formulas import detect_formulas
-from appliance.layout.figures import detect_figures
-from appliance.layout.paragraphs import form_paragraphs
-from appliance.layout.questions import attach_options
-from appliance.layout.region import Region, linked_groups, without
-from appliance.layout.table_detection import detect_tables
-from appliance.models.layout import KINDS, Analysis
+from appliance.document import BBox, BlockType, Line
+from appliance.geometry.boxes import boxes_of, centred_in, share_inside, union
+from appliance.imaging.ruling_lines import RulingLines, ruled_grids
+from appliance.intake.scan import TaggedText
+from appliance.layout.display_formulas import check_formula
+from appliance.layout.figures import assemble_figures, find_drawings, find_large_shapes
+from appliance.layout.graph import build_graph
+from appliance.layout.network import cluster, predict
+from appliance.layout.phrases import Phrases
+from appliance.layout.region import Region
+from appliance.layout.sketch import sketch_page
+from appliance.layout.tagged import add_tag_votes, choose_tag, match_tags
 from appliance.pixels import Pixels
 from appliance.preprocess.page_image import PageImage
-from appliance.text.rows import line_height
+from appliance.stages import stage
+from appliance.text.rows import line_height, text_rows
 
-TOGETHER = 0.55
-# Running heads and page numbers lie within this share of the page from its top or bottom.
-FURNITURE_ZONE = 0.16
-SIDE_ZONE = 0.08
-# A document's title often stands as high as a running head, but is this much larger than the body.
-TITLE_SIZE = 1.28
+KINDS: tuple[BlockType, ...] = (
+    "text", "heading", "list_item", "table", "figure", "caption",
+    "header", "footer", "footnote", "formula", "code",
+)  # fmt: skip
+LINES_ON_A_PAGE = 60  # gives a line height to a page that has no lines
 
 
+def measure_line_height(image: PageImage, lines: list[Line]) -> float:
+    return line_height(lines) if lines else max(image.frame.size) / LINES_ON_A_PAGE
+
+
+@stage("layout")
 def find_regions(
-    analysis: Analysis, image: PageImage, lines: list[Line], rulings: RulingLines, drawn: Pixels
+    image: PageImage,
+    lines: list[Line],
+    rulings: RulingLines,
+    drawn: Pixels,
+    tags: list[TaggedText],
 ) -> list[Region]:
     """`drawn` is the ink that is neither text nor ruling lines."""
-    body = line_height(lines)
-    links = analysis.links[analysis.edge_probabilities > TOGETHER].tolist()
-    groups = (_region(analysis, lines, members) for members in linked_groups(len(lines), links))
-    regions = [part for group in groups for part in _check_furniture(group, image.frame.size, body)]
-    regions = _demote_false_footers(regions)
-    regions = detect_tables(regions, rulings, image.ink.scale)
-    regions = detect_figures(image, regions, analysis.pictures, drawn)
-    regions = form_paragraphs(detect_formulas(regions))
-    return attach_options(classify_blocks(image, regions))
+    height = measure_line_height(image, lines)
+    drawings = find_drawings(image, drawn, height)
+    regions = _group(image, lines, rulings, drawings, tags) if lines else []
+    lattices = ruled_grids(rulings, image.ink.scale)
+    regions = _untangle(_complete_tables(regions, lattices))
+    candidates = drawings + lattices + find_large_shapes(image, drawn, height)
+    return assemble_figures(regions, candidates, rulings, image, height)
 
 
-def _region(analysis: Analysis, lines: list[Line], members: list[int]) -> Region:
-    own = [lines[number] for number in members]
-    votes = np.sqrt([len(line.text) for line in own]) @ analysis.kinds[members]
-    return Region.of(KINDS[int(votes.argmax())], own)
+def _group(
+    image: PageImage,
+    lines: list[Line],
+    rulings: RulingLines,
+    drawings: list[BBox],
+    tags: list[TaggedText],
+) -> list[Region]:
+    phrases = Phrases(image, lines, rulings)
+    page = sketch_page(image, phrases.lines, rulings, drawings)
+    found = predict("layout", build_graph(page))
+    own_tags = match_tags(tags, page.boxes, found)
+    found = add_tag_votes(found, own_tags, KINDS)
+    weights, regions = np.sqrt(list(map(len, page.texts))), []
+    for members in cluster(len(weights), found.pairs, found.relations[:, 0]):
+        own = phrases.rejoin(members)
+        ranked = (
+            Region.of(KINDS[n], own) for n in (-weights[members] @ found.lines[members]).argsort()
+        )
+        region = next(region for region in ranked if _is_possible(region, rulings))
+        region = check_formula(region) if region.kind == "formula" else region
+        regions.append(replace(region, tag=choose_tag([own_tags[n] for n in members])))
+    return regions
 
 
-def _check_furniture(region: Region, size: tuple[int, int], body: float) -> list[Region]:
-    """A header or footer stays one only where its place and its type allow."""
-    if region.kind not in ("header", "footer"):
-        return [region]
-    x0, y0, x1, y1 = (value / side for value, side in zip(region.bbox, size * 2, strict=True))
-    if len(region.rows) > 4 and region.is_prose:
-        return [Region.of("text", region.lines)]
-    if x1 < SIDE_ZONE or x0 > 1 - SIDE_ZONE:
-        return [Region.of("header", region.lines)]
-    if y1 < FURNITURE_ZONE:
-        title = [
-            x for x in region.lines if line_height([x]) > TITLE_SIZE * body and len(x.text) > 3
-        ]
-        head = without([Region.of("header", region.lines)], title)
-        return [*head, Region.of("heading", title)] if title else head
-    numbering = y0 > 0.5 and len(region.text) < 12 and any(map(str.isdigit, region.text))
-    return [Region.of("footer" if y0 > 1 - FURNITURE_ZONE or numbering else "text", region.lines)]
+def _is_possible(region: Region, rulings: RulingLines) -> bool:
+    """A speck that was read as a letter is no heading, and a table has columns or ruled rows."""
+    if region.kind == "heading":
+        return sum(map(str.isalpha, region.text)) > 1 and len(region.text.encode()) > 2
+    if region.kind == "table":
+        ruled = centred_in(rulings.across, region.bbox).sum() > 1
+        return len(region.rows) > 1 and (ruled or any(len(row) > 1 for row in region.rows))
+    return True
 
 
-def _demote_false_footers(regions: list[Region]) -> list[Region]:
-    """What stands level with the body, like the second of two signatures, belongs to it."""
-    foot = max(
-        (
-            r.bbox[3]
-            for r in regions
-            if r.kind != "footer" and len(r.text) > 3 and r.kind != "header"
-        ),
-        default=0,
-    )
-    return [
-        Region.of("text", r.lines)
-        if r.kind == "footer" and r.bbox[3] < foot + r.line_height / 2 and len(r.text) > 4
-        else r
-        for r in regions
-    ]
+def _untangle(regions: list[Region]) -> list[Region]:
+    """Entries that were grouped across each other are read row by row."""
+    loose = [region for region in regions if region.kind == "text" and not region.is_prose]
+    boxes, tangled = boxes_of(loose), np.zeros(len(loose), bool)
+    for region in loose:
+        if len(region.rows) > 1 and centred_in(boxes, region.bbox).sum() > 1:
+            tangled |= (boxes[:, :2] < region.bbox[2:]).all(1) & (
+                boxes[:, 2:] > region.bbox[:2]
+            ).all(1)
+    rows = text_rows([line for region in compress(loose, tangled) for line in region.lines])
+    gone = set(compress(loose, tangled))
+    return [r for r in regions if r not in gone] + [Region.of("text", row) for row in rows]
+
+
+def _complete_tables(regions: list[Region], lattices: list[BBox]) -> list[Region]:
+    """A table reaches to the edge of its ruled lattice, and holds whatever lies within it."""
+    for table in sorted((r for r in regions if r.kind == "table"), key=lambda r: -len(r.lines)):
+        if table not in regions:
+            continue
+        box = union([table.bbox, *(b for b in lattices if share_inside(table.bbox, b) > 0.5)])
+        inside = centred_in(boxes_of(regions), box)
+        parts = [region for region, within in zip(regions, inside, strict=True) if within]
+        regions = [region for region, within in zip(regions, inside, strict=True) if not within]
+        lines = [line for part in parts for line in part.lines]
+        regions.append(replace(table, lines=lines, bbox=union([box, *(p.bbox for p in parts)])))
+    return regions

@@ -9,23 +9,20 @@ import numpy as np
 from appliance.models.detector import Detector
 from appliance.models.reader import Reader
 from appliance.models.table import TableModel
-from backends.bundle import Role, Target
+from backends.bundle import Role
 from backends.contract import Backend
-from backends.external import CPU_RUNTIMES
 
 if TYPE_CHECKING:
     from appliance.models.formula.crop_model import CropModel
     from appliance.models.formula.reader import FormulaReader
-    from appliance.models.layout import LayoutModel
     from appliance.models.unified.model import UnifiedModel
 
 Model = TypeVar("Model")
 
 
 class Models:
-    def __init__(self, backend: Backend, cpu_runtimes: tuple[Target, ...] = ()) -> None:
+    def __init__(self, backend: Backend) -> None:
         self.backend = backend
-        self._cpu_runtimes = cpu_runtimes
         self._loaded: dict[str, Any] = {}
         self._lock = threading.RLock()
 
@@ -52,15 +49,6 @@ class Models:
     @property
     def table(self) -> TableModel | None:
         return self._once("table", TableModel) if self.has("table") else None
-
-    @property
-    def layout(self) -> "LayoutModel":
-        from appliance.models.layout import LayoutModel
-
-        return self._once(
-            "layout",
-            lambda backend: LayoutModel(self._cpu_runtimes or CPU_RUNTIMES[backend.target]),
-        )
 
     @property
     def unified(self) -> "UnifiedModel":
@@ -90,7 +78,6 @@ class Models:
             return
         self.detector.warm_up()
         self.reader.read_images([np.zeros((self.reader.height, 8), np.uint8)])
-        self.layout.encode_image(np.zeros((8, 8), np.uint8))
         if self.table:
             self.table.warm_up()
 

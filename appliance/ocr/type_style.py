@@ -1,11 +1,10 @@
-"""What the ink shows of a line beyond its characters: bullets, small capitals, weight, colour."""
+"""What the ink shows of a line beyond its characters: bullets and small capitals."""
 
-import cv2
 import numpy as np
 from msgspec.structs import replace
 
 from appliance.document import Line, Word
-from appliance.geometry.boxes import Boxes, centred_in, height_of, rounded, union, width_of, window
+from appliance.geometry.boxes import Boxes, centred_in, height_of, rounded, union, width_of
 from appliance.pixels import Pixels
 from appliance.preprocess.page_image import PageImage
 from appliance.text.doubt import Doubt, raise_doubt
@@ -68,25 +67,3 @@ def mend_small_capitals(image: PageImage, lines: list[Line]) -> list[Line]:
         return replace(word, text=word.text.capitalize()) if has_initial else word
 
     return [rewrite_line(line, list(map(mend, line.words))) for line in lines]
-
-
-def stroke_weight(image: PageImage, lines: list[Line]) -> float:
-    """The strokes' mean width, in pixels of the page: twice their area over their outline."""
-    area = outline = 0.0
-    for line in lines:
-        patch = image.ink.strength[image.ink.within(line.bbox)]
-        if min(patch.shape) > 2:
-            area += float(patch.sum())
-            outline += sum(
-                cv2.norm(a, b, cv2.NORM_L1)
-                for a, b in ((patch[1:], patch[:-1]), (patch[:, 1:], patch[:, :-1]))
-            )
-    return 2 * area / outline / image.ink.scale if outline else 0.0
-
-
-def colourfulness(image: PageImage, lines: list[Line]) -> float:
-    """How far the ink is from grey, in levels."""
-    if image.pixels.ndim == 2:
-        return 0.0
-    dots = np.vstack([image.pixels[window(line.bbox)][::2, ::2].reshape(-1, 3) for line in lines])
-    return float(np.percentile(np.ptp(dots, axis=1), 85)) if len(dots) else 0.0

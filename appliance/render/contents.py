@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from appliance.document import BBox, Block, Cell, Document, JoinedTable, Line, Page, Word
+from appliance.document import BBox, Block, Cell, Document, JoinedTable, Line, Page, TextRun, Word
+from appliance.render.runs import runs_of
+from appliance.text.script import join_lines
 from appliance.text.table_markup import rows_of, table_text
 
 
@@ -15,18 +17,23 @@ class FlowItem(NamedTuple):
     row_pages: list[Page]  # of a table: the page that each row is printed on
 
 
-def flow(document: Document, running_heads: bool = True) -> Iterator[tuple[Page, list[FlowItem]]]:
-    """Each page's blocks. A joined table stands whole where it starts, and nowhere else."""
+def flow(
+    document: Document, running_heads: bool = True, whole_paragraphs: bool = False
+) -> Iterator[tuple[Page, list[FlowItem]]]:
+    """Each page's blocks. What is joined stands whole where it starts, and nowhere else."""
     pages = {page.index: page for page in document.pages}
-    starts = {table.parts[0]: table for table in document.tables}
-    continuations = {part for table in document.tables for part in table.parts[1:]}
+    paragraphs = document.paragraphs if whole_paragraphs else []
+    starts = {table.parts[0]: _joined(table, pages) for table in document.tables}
+    starts |= {parts[0]: _join_paragraph(parts, pages) for parts in paragraphs}
+    chains = [*paragraphs, *(table.parts for table in document.tables)]
+    continuations = {part for parts in chains for part in parts[1:]}
     for page in document.pages:
         items = []
         for position, block in enumerate(page.blocks):
             if not running_heads and block.type in ("header", "footer"):
                 continue
-            if table := starts.get((page.index, position)):
-                items.append(_joined(table, pages))
+            if whole := starts.get((page.index, position)):
+                items.append(whole)
             elif (page.index, position) not in continuations:
                 items.append(FlowItem(block, [page] * len(rows_of(block.cells))))
         yield page, items
@@ -62,6 +69,19 @@ def placed_lines(block: Block) -> list[Line]:
 
 def _whole(text: str, bbox: BBox, block: Block) -> Line:
     return Line(text, bbox, block.confidence, [Word(text, bbox, block.confidence)])
+
+
+def _join_paragraph(parts: list[tuple[int, int]], pages: dict[int, Page]) -> FlowItem:
+    blocks = [pages[index].blocks[position] for index, position in parts]
+    runs: list[TextRun] = []
+    for block in blocks:
+        own = runs_of(block)
+        if runs:
+            ended = join_lines([runs[-1].text, own[0].text]).removesuffix(own[0].text)
+            runs[-1:] = replace(runs[-1], text=ended.rstrip()), TextRun(" " * ended.endswith(" "))
+        runs += own
+    lines = [line for block in blocks for line in block.lines]
+    return FlowItem(replace(blocks[0], runs=[run for run in runs if run.text], lines=lines), [])
 
 
 def _joined(table: JoinedTable, pages: dict[int, Page]) -> FlowItem:

@@ -40,17 +40,17 @@ Cite = Callable[[Page, BBox], str]
 
 def render(document: Document, cited: bool, running_heads: bool = True) -> Iterator[str]:
     cite: Cite = _citation if cited else lambda page, box: ""
-    for page, items in flow(document, running_heads):
+    for page, items in flow(document, running_heads, whole_paragraphs=not cited):
         yield f"<!-- page {page.index + 1} -->\n\n"
         if warning := notice(page, document):
             yield f"> **{_escape(warning)}**\n\n"
-        number = None
+        markers: list[str] = []  # of the last list item, after those that it is nested in
         for item in items:
             if item.block.type == "list_item" and not _SIGNED_AMOUNT.match(item.block.text):
-                text, number = _list_item(item.block, number)
+                text, markers = _list_item(item.block, markers)
                 text += cite(page, item.block.bbox)
             else:
-                text, number = _block(item, page, cite), None
+                text, markers = _block(item, page, cite), []
             if text:
                 yield text + "\n\n"
     for title, fields in group_fields(document):
@@ -109,17 +109,19 @@ def _inline(runs: list[TextRun], block: Block | None = None) -> str:
     return one_line(runs_as_markdown(runs, write))
 
 
-def _list_item(block: Block, previous: int | None) -> tuple[str, int | None]:
+def _list_item(block: Block, markers: list[str]) -> tuple[str, list[str]]:
     """Markdown renumbers lists, so an item is numbered only where that changes nothing."""
     runs = runs_of(block)
     text = printed_text(runs)
-    numbered = _NUMBERED.match(text)
-    if numbered and previous in (None, int(numbered[1]) - 1):
-        marker, start, number = numbered[0], numbered.end(), int(numbered[1])
+    outer, sibling = markers[: block.depth], "".join(markers[block.depth :][:1])
+    numbered, previous = _NUMBERED.match(text), _NUMBERED.match(sibling)
+    if numbered and (not previous or int(previous[1]) == int(numbered[1]) - 1):
+        marker, start = numbered[0], numbered.end()
     else:
-        start, number = bullet.end() if (bullet := _BULLET.match(text)) else 0, None
+        start = bullet.end() if (bullet := _BULLET.match(text)) else 0
         marker = "* " if _AMOUNT.match(text, start) else "- "  # a dash would pass for its sign
-    return marker + _guard_start(_inline(cut_runs(runs, start), block)), number
+    indent = " " * sum(map(len, outer))
+    return indent + marker + _guard_start(_inline(cut_runs(runs, start), block)), [*outer, marker]
 
 
 def _table(item: FlowItem, cite: Cite) -> str:

@@ -9,7 +9,7 @@ from appliance.render.runs import runs_as_text, runs_of
 
 
 def render(document: Document, running_heads: bool = True) -> Iterator[str]:
-    for page, items in flow(document, running_heads):
+    for page, items in flow(document, running_heads, whole_paragraphs=True):
         if len(document.pages) > 1:
             yield f"--- Page {page.index + 1} ---\n\n"
         if warning := notice(page, document):

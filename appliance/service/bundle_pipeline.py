@@ -39,7 +39,7 @@ class BundlePipeline:
         forms = setup.configuration.templates_folder
         self.templates = TemplateCache(forms) if os.access(forms.parent, os.X_OK) else None
         self.site = Site.open(setup.configuration)
-        self.models = Models(YieldingBackend(backend), chosen.cpu_runtimes)
+        self.models = Models(YieldingBackend(backend))
         self.runtime = Runtime(
             str(bundle.folder),
             chosen.target,

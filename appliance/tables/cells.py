@@ -1,6 +1,6 @@
 """Put every word of a table into its cell, and read again the inked cells that have none."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import pairwise
 
 import numpy as np
@@ -10,8 +10,8 @@ from appliance.document import BBox, Cell, Line
 from appliance.geometry.boxes import Boxes, boxes_of, height_of, rounded, width_of
 from appliance.imaging.ink import component_stats
 from appliance.imaging.ruling_lines import RulingLines
+from appliance.layout.phrases import Phrases
 from appliance.models.reader import Reader
-from appliance.models.table import Structure
 from appliance.ocr.lines import read_each
 from appliance.ocr.missed_text import polygon_round
 from appliance.preprocess.page_image import PageImage
@@ -32,8 +32,8 @@ def fill_cells(
     image: PageImage,
     grid: Grid,
     spans: list[Span],
-    phrases: list[Line],
-    structure: Structure,
+    phrases: Phrases,
+    header_rows: int,
     rulings: RulingLines,
 ) -> tuple[list[Cell], list[Line], bool]:
     """The cells, their lines in the same order, and whether an inked cell stayed unread."""
@@ -42,14 +42,17 @@ def fill_cells(
     for number, (top, left, bottom, right) in enumerate(spans):
         owner[top:bottom, left:right] = number
     contents: list[list[Line]] = [[] for _ in spans]
-    for phrase in phrases:
+    taken, members = boxes_of(phrases.lines), defaultdict(list)
+    for number, place in enumerate(grid.places(taken)):
+        members[owner[place]].append(number)
+    for phrase in (line for own in members.values() for line in phrases.rejoin(own)):
         for piece in _pieces(phrase, grid, owner):
             contents[owner[grid.places(boxes_of([piece]))[0]]].append(piece)
 
-    height = line_height(phrases)
+    height = line_height(phrases.lines)
     empty = (number for number, lines in enumerate(contents) if not lines)
     inked = {n: ink for n in empty if (ink := _ink_in(image, rulings, grid.box(spans[n]), height))}
-    taken = boxes_of(phrases)  # a phrase may run on through the cells beside its own
+    # A phrase may run on through the cells beside its own.
     inked = {n: ink for n, ink in inked.items() if not _touches(taken, ink)}
     second = read_each(reader, image, [polygon_round(ink, height) for ink in inked.values()])
     unread = set()
@@ -60,11 +63,6 @@ def fill_cells(
             unread.add(number)
 
     contents = _mend_lone_zeros(spans, contents)
-    header_rows = (
-        _header_rows(grid, structure)
-        if len(structure.rows)
-        else _first_row_is_words(spans, contents)
-    )
     cells, lines = [], []
     for number, ((top, left, bottom, right), content) in enumerate(
         zip(spans, contents, strict=True)
@@ -137,20 +135,3 @@ def _ink_in(image: PageImage, rulings: RulingLines, cell: BBox, height: float) -
 
 def _touches(boxes: Boxes, box: BBox) -> bool:
     return bool(((boxes[:, :2] < box[2:]) & (boxes[:, 2:] > box[:2])).all(axis=1).any())
-
-
-def _header_rows(grid: Grid, structure: Structure) -> int:
-    if not len(structure.headers) or structure.headers[0, 1] > grid.ys[1]:
-        return 0
-    middles = (grid.ys[:-1] + grid.ys[1:]) / 2
-    return min(int((middles < structure.headers[0, 3]).sum()), grid.shape[0] - 1)
-
-
-def _first_row_is_words(spans: list[Span], contents: list[list[Line]]) -> int:
-    """Without the model, a header is a first row of words above rows that have figures."""
-    rows = {
-        span[0]
-        for span, lines in zip(spans, contents, strict=True)
-        if any(FIGURE.fullmatch(x.text) for x in lines)
-    }
-    return int(bool(rows) and 0 not in rows)

@@ -3,170 +3,90 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from appliance.document import Line
-from appliance.geometry.boxes import Boxes, boxes_of
-from appliance.imaging.ruling_lines import RulingLines
-from appliance.models.table import Structure
-from appliance.tables.grid import Grid, Positions, Span
-from appliance.text.numbers import FIGURE
+from appliance.geometry.boxes import Boxes, runs_in
+from appliance.layout.network import Prediction, cluster
+from appliance.layout.sketch import PageSketch
+from appliance.tables.grid import INSET, SAME_CELL, SPANNING, Grid, Positions, Span
 
-# In a table with this share of its inner borders drawn, a missing one means a merged cell.
-LATTICE = 0.6
-# In line heights: how far a phrase must reach into a neighbouring column to span it.
-OVERHANG = 0.7
-SUBLABEL_ROWS = 0.25
+Flags = NDArray[np.bool_]
+Reach = tuple[int, int]  # a first row or column, and the one past the last
+
+RULED = 0.6  # a border is drawn if this share of it is, and so are a lattice's inner borders
+FREE = -1
 
 
-def find_spans(
-    grid: Grid, phrases: list[Line], structure: Structure, rulings: RulingLines, height: float
-) -> list[Span]:
+def find_spans(grid: Grid, table: PageSketch, found: Prediction, height: float) -> list[Span]:
     """Rectangles that cover the grid, each place once."""
-    boxes = boxes_of(phrases)
-    filled = np.zeros(grid.shape, bool)
-    sentences, figures = filled.copy(), filled.copy()
-    for place, phrase in zip(grid.places(boxes), phrases, strict=True):
-        filled[place] = True
-        figures[place] |= bool(FIGURE.fullmatch(phrase.text))
-        sentences[place] |= sum(word.text.isalpha() for word in phrase.words) > 2
-    below = _drawn(rulings.across, grid.ys, grid.xs, height)
-    beside = _drawn(rulings.down[:, [1, 0, 3, 2]], grid.xs, grid.ys, height).T
-    if below.size and beside.size and min(below.mean(), beside.mean()) > LATTICE:
-        proposed = [s for s in _unruled_areas(below, beside) if not _are_records(filled, s)]
-    else:
-        proposed = _underlined(grid, filled, rulings, height) + _centred(grid, boxes, filled)
-        proposed += [
-            span for span in _by_model(grid, structure) if _has_one_entry(filled, span, sentences)
-        ]
-    overhanging = _overhanging(grid, boxes, height)
-    proposed += overhanging + _over_sublabels(filled, overhanging)
-    # Each label and each figure of a record keeps its own cell.
-    entries = figures | (filled & ~sentences & figures.any(axis=1, keepdims=True))
-    entries[:, 0] |= filled[:, 0] & (figures.sum(axis=1) > 1)
-    entries[0] = False
-    owner = np.full(grid.shape, -1)
-    spans: list[Span] = []
-    for top, left, bottom, right in proposed:
-        area = slice(top, bottom), slice(left, right)
-        ruled_through = (
-            below[top : bottom - 1, left:right].any() or beside[top:bottom, left : right - 1].any()
-        )
-        if (
-            owner[area].size > 1
-            and (owner[area] < 0).all()
-            and not ruled_through
-            and _is_one_text(filled[area], entries[area])
-        ):
-            owner[area] = len(spans)
-            spans.append((top, left, bottom, right))
-    return spans + [
-        (row, column, row + 1, column + 1) for row, column in np.argwhere(owner < 0).tolist()
-    ]
+    below = _find_drawn(table.across, grid.ys, grid.xs, height)
+    beside = _find_drawn(table.down[:, [1, 0, 3, 2]], grid.xs, grid.ys, height)
+    lattice = all(walls.size and walls.mean() > RULED for walls in (below[1:-1], beside[1:-1]))
+    places = np.array(grid.places(table.boxes))[:, ::-1]
+    cells = cluster(len(places), found.pairs, found.relations[:, SAME_CELL])
+    owner = np.full(grid.shape[::-1], FREE)  # by column, then row, as are the axes
+    for number, members in enumerate(cells):
+        owner[*places[members].T] = number
+    merged, spans = np.zeros(owner.shape, bool), []
+    for number, members in enumerate(cells):
+        low, high = places[members].min(axis=0), places[members].max(axis=0) + 1
+        for axis, borders, walls in ((0, grid.xs, beside), (1, grid.ys, below)):
+            spanning = found.lines[members, SPANNING[axis]].mean() > 0
+            if not (spanning or lattice):
+                continue
+            strip = slice(low[1 - axis], high[1 - axis])
+            owners = (owner.T if axis else owner)[:, strip]
+            room = np.asarray(((owners == FREE) | (owners == number)).all(axis=1))
+            own, drawn = (low[axis], high[axis]), np.asarray(walls[:, strip].any(axis=1))
+            most = first, last = _find_room(own, room, drawn)
+            walled = (drawn[first] or not first) and (drawn[last] or last == len(room))
+            if walled and drawn[1:-1].any():
+                low[axis], high[axis] = most
+            elif spanning:
+                ends = table.boxes[members, axis].min(), table.boxes[members, axis + 2].max()
+                underlined = None if axis else _find_underline(own, most, below[high[1]])
+                low[axis], high[axis] = underlined or _align(own, most, borders, ends, height)
+        area = slice(low[0], high[0]), slice(low[1], high[1])
+        if (high - low).max() > 1 and np.isin(owner[area], (FREE, number)).all():
+            owner[area], merged[area] = number, True
+            spans.append((int(low[1]), int(low[0]), int(high[1]), int(high[0])))
+    return spans + [(r, c, r + 1, c + 1) for c, r in np.argwhere(~merged).tolist()]
 
 
-def _is_one_text(filled: NDArray[np.bool_], entries: NDArray[np.bool_]) -> bool:
-    """Text may wrap down a merged cell, but two entries side by side are two cells."""
-    if entries.any():
-        return bool(filled.sum() == 1)
-    return bool(
-        filled.any()
-        and filled.sum(axis=1).max() == 1
-        and filled.sum() <= max(2, len(filled) / 2 + 1)
+def _find_room(own: Reach, room: Flags, drawn: Flags) -> Reach:
+    """As far as a cell could reach: over empty places, up to a ruling line."""
+    first, last = own
+    while first > 0 and room[first - 1] and not drawn[first]:
+        first -= 1
+    while last < len(room) and room[last] and not drawn[last]:
+        last += 1
+    return first, last
+
+
+def _find_underline(own: Reach, most: Reach, ruled: Flags) -> Reach | None:
+    """A short ruling line under a heading gathers the columns that it heads."""
+    runs = [] if ruled.all() else runs_in(ruled).tolist()
+    return next(
+        ((a, b) for a, b in runs if most[0] <= a <= own[0] and own[1] <= b <= most[1]), None
     )
 
 
-def _are_records(filled: NDArray[np.bool_], span: Span) -> bool:
-    """Full rows with a faint or missing ruling line between them stay apart."""
-    top, left, bottom, right = span
-    own_rows = filled[top:bottom, left:right].any(axis=1)
-    return bool(top > 0 and (filled[top:bottom][own_rows].mean(axis=1) > 0.7).sum() > 1)
+def _align(
+    own: Reach, most: Reach, borders: Positions, ends: tuple[float, float], height: float
+) -> Reach:
+    """The widest reach in which the text is centred, or flush with one end."""
+
+    def misfit(reach: Reach) -> float:
+        before, after = ends[0] - borders[reach[0]], borders[reach[1]] - ends[1]
+        overhang = max(0, -min(before, after) - INSET * height)
+        flush = before if reach[1] == most[1] else after if reach[0] == most[0] else np.inf
+        bands = reach[1] - reach[0]
+        return float(min(abs(before - after) / 2, abs(flush)) + overhang - INSET * height * bands)
+
+    starts, stops = range(most[0], own[0] + 1), range(own[1], most[1] + 1)
+    return min(((a, b) for a in starts for b in stops if b > a + 1), key=misfit, default=own)
 
 
-def _has_one_entry(filled: NDArray[np.bool_], span: Span, sentences: NDArray[np.bool_]) -> bool:
-    """Only headings and sentences wrap over rows, and a section's title is no merged cell."""
-    top, left, bottom, right = span
-    area = filled[top:bottom, left:right]
-    is_section = left == 0 and bottom == top + 1 and area[:, :1].any()
-    wraps = top == 0 or (left > 0 and sentences[top:bottom, left:right][area].all())
-    return bool(area.sum() == 1 or wraps) and not is_section
-
-
-def _centred(grid: Grid, boxes: Boxes, filled: NDArray[np.bool_]) -> list[Span]:
-    """A row's only phrase, set in the middle of the columns of figures, heads them all."""
-    spans = []
-    for (row, _), (x0, _, x1, _) in zip(grid.places(boxes), boxes, strict=True):
-        for left in (1, 0) if filled[row].sum() == 1 and x0 > grid.xs[1] else ():
-            across = np.searchsorted(grid.xs, x0) < np.searchsorted(grid.xs, x1)
-            if across and abs(x0 + x1 - grid.xs[left] - grid.xs[-1]) < 0.12 * (
-                grid.xs[-1] - grid.xs[left]
-            ):
-                spans.append((row, left, row + 1, grid.shape[1]))
-    return spans
-
-
-def _drawn(
-    rulings: Boxes, levels: Positions, borders: Positions, height: float
-) -> NDArray[np.bool_]:
-    """For each inner level and each stretch between borders: whether a line is ruled there."""
-    near = np.abs(rulings[:, 1::2].mean(axis=1) - levels[1:-1, None]) < 0.6 * height
+def _find_drawn(rulings: Boxes, levels: Positions, borders: Positions, height: float) -> Flags:
+    """For each level and each stretch between borders: whether a line is ruled there."""
+    near = np.abs(rulings[:, 1::2].mean(axis=1) - levels[:, None]) < RULED * height
     shared = np.minimum(rulings[:, 2:3], borders[1:]) - np.maximum(rulings[:, 0:1], borders[:-1])
-    return np.asarray(near @ shared.clip(0) > 0.6 * np.diff(borders))
-
-
-def _unruled_areas(below: NDArray[np.bool_], beside: NDArray[np.bool_]) -> list[Span]:
-    rows, columns = len(beside), below.shape[1]
-    spans = []
-    for top, left in np.ndindex(rows, columns):
-        bottom, right = top + 1, left + 1
-        while right < columns and not beside[top, right - 1]:
-            right += 1
-        while bottom < rows and not below[bottom - 1, left:right].any():
-            bottom += 1
-        spans += [(top, left, bottom, right), (top, left, top + 1, right)]
-    return spans
-
-
-def _covered(borders: Positions, start: float, end: float) -> tuple[int, int]:
-    """The first band, and the one past the last, of those that a stretch mostly covers."""
-    shared = np.minimum(end, borders[1:]) - np.maximum(start, borders[:-1])
-    bands = np.flatnonzero(shared > 0.45 * np.diff(borders))
-    return (int(bands[0]), int(bands[-1]) + 1) if len(bands) else (0, 0)
-
-
-def _underlined(
-    grid: Grid, filled: NDArray[np.bool_], rulings: RulingLines, height: float
-) -> list[Span]:
-    """A short ruling line under a heading gathers the columns that it heads."""
-    spans = []
-    for x0, y0, x1, _ in rulings.across[rulings.across[:, 1] < grid.ys[min(4, len(grid.ys) - 1)]]:
-        row = int(np.abs(grid.ys[1:] - y0).argmin())
-        left, right = _covered(grid.xs, x0, x1)
-        if (
-            0 < left < right - 1
-            and abs(grid.ys[row + 1] - y0) < height
-            and filled[row, left:right].sum() == 1
-        ):
-            spans.append((row, left, row + 1, right))
-    return spans
-
-
-def _by_model(grid: Grid, structure: Structure) -> list[Span]:
-    spans = []
-    for x0, y0, x1, y1 in structure.spans:
-        (top, bottom), (left, right) = _covered(grid.ys, y0, y1), _covered(grid.xs, x0, x1)
-        spans.append((top, left, bottom, right))
-    return spans
-
-
-def _overhanging(grid: Grid, boxes: Boxes, height: float) -> list[Span]:
-    lefts = np.searchsorted(grid.xs[1:-1], boxes[:, 0] + OVERHANG * height).tolist()
-    rights = np.searchsorted(grid.xs[1:-1], boxes[:, 2] - OVERHANG * height).tolist()
-    reaches = zip(grid.places(boxes), lefts, rights, strict=True)
-    return [(row, left, row + 1, right + 1) for (row, _), left, right in reaches if left < right]
-
-
-def _over_sublabels(filled: NDArray[np.bool_], overhanging: list[Span]) -> list[Span]:
-    """A second column of labels that few rows use: in the other rows, the first takes its room."""
-    reached = any(left == 0 for _, left, _, _ in overhanging)
-    if not reached or filled[:, 1].mean() > SUBLABEL_ROWS:
-        return []
-    return [(row, 0, row + 1, 2) for row in np.flatnonzero(filled[:, 0]).tolist()]
+    return np.asarray(near @ shared.clip(0) > RULED * np.diff(borders))

@@ -1,7 +1,6 @@
-"""Table structure: a grid from the model, ruling lines and alignment, filled with the words."""
+"""Table structure: a grid from the network and the ruling lines, filled with the words."""
 
 import re
-from itertools import pairwise
 
 import numpy as np
 
@@ -9,26 +8,31 @@ from appliance.document import Block, Line
 from appliance.geometry.boxes import grown, height_of, union, width_of, window
 from appliance.geometry.transform import move_parts
 from appliance.imaging.ruling_lines import RulingLines, find_ruling_lines
+from appliance.layout.graph import build_graph
+from appliance.layout.network import predict
+from appliance.layout.phrases import Phrases
 from appliance.layout.region import Region
+from appliance.layout.sketch import crop_sketch, sketch_page
 from appliance.models.detector import Detector
 from appliance.models.reader import Reader
-from appliance.models.table import Structure, TableModel
+from appliance.models.table import TableModel
+from appliance.ocr.mending.ruled_text import cut_at_rulings
 from appliance.ocr.vertical_text import read_page_lines
 from appliance.preprocess.page_image import PageImage
 from appliance.preprocess.text_detection import detect_text
 from appliance.stages import stage
 from appliance.tables.cells import fill_cells
-from appliance.tables.grid import find_grid
-from appliance.tables.line_splitting import phrases_of
+from appliance.tables.grid import count_header_rows, find_grid, measure_doubt
+from appliance.tables.second_opinion import add_votes
 from appliance.tables.spans import find_spans
-from appliance.text.numbers import FIGURE
-from appliance.text.rows import text_rows
 from appliance.text.table_markup import set_cells
 
 # In line heights: the page round the text that is taken with it, for the outer ruling lines.
 MARGIN = 0.4
 # A region with this many lines running up or down it, and no fewer than its level ones, is turned.
 SIDEWAYS_LINES = 6
+# Shares of a row's relations that may be wrong before the table model is asked, or a person.
+ASK_MODEL, UNSURE_GRID = 0.1, 0.35
 # In one cell, they mean a missed row or column.
 _TWO_AMOUNTS = re.compile(r"(?:\W{0,2}\d[\d,]*[.,]\d+%?(?: |$)){2,}")
 
@@ -41,17 +45,22 @@ def read_table(
     box = union([region.bbox, grown(union(line.bbox for line in region.lines), MARGIN * height)])
     box = (*box[:2], min(box[2], image.frame.size[0]), min(box[3], image.frame.size[1]))
     rulings = rulings.within(box)
-    structure = Structure.empty()
-    phrases = phrases_of(reader, image, region.lines, rulings, height)
-    if model and not _is_plain(phrases):
+    phrases = Phrases(image, cut_at_rulings(reader, image, region.lines, rulings, height), rulings)
+    table = sketch_page(image, phrases.lines, rulings, [])
+    found = predict("table_grid", build_graph(crop_sketch(table)))
+    grid = find_grid(box, table, found, height)
+    if model and measure_doubt(grid, table.boxes, found) > ASK_MODEL:
         structure = model.find(image.pixels[window(box)]).moved(*box[:2])
-    grid = find_grid(box, phrases, structure, rulings, height)
-    spans = find_spans(grid, phrases, structure, rulings, height)
-    cells, lines, unread = fill_cells(reader, image, grid, spans, phrases, structure, rulings)
+        found = add_votes(found, table.boxes, structure)
+        grid = find_grid(box, table, found, height)
+    spans = find_spans(grid, table, found, height)
+    header_rows = count_header_rows(grid, table.boxes, found)
+    cells, lines, unread = fill_cells(reader, image, grid, spans, phrases, header_rows, rulings)
     block = set_cells(Block("table", box, "", 0.0, lines=lines), cells)
     if unread:
         block.review.append("unread_ink")
-    if any(_TWO_AMOUNTS.fullmatch(cell.text) for cell in cells):
+    unsure = measure_doubt(grid, table.boxes, found) > UNSURE_GRID
+    if unsure or any(_TWO_AMOUNTS.fullmatch(cell.text) for cell in cells):
         block.review.append("irregular_table")
     return block
 
@@ -81,13 +90,3 @@ def turn_sideways_table(
     blocks = read_whole_table(reader, model, crop, read_page_lines(reader, crop))
     shift = np.array([[1, 0, box[0]], [0, 1, box[1]], [0, 0, 1]])
     return move_parts(blocks, shift @ crop.frame.to_scan, image.frame.size)[0] if blocks else None
-
-
-def _is_plain(phrases: list[Line]) -> bool:
-    """Full rows of figures under one row of headings leave the model nothing to find."""
-    rows = text_rows(phrases)
-    if len(rows) < 3 or len(set(map(len, rows))) > 1 or len(rows[0]) < 3:
-        return False
-    columns = [union(phrase.bbox for phrase in column) for column in zip(*rows, strict=True)]
-    records = all(any(FIGURE.fullmatch(phrase.text) for phrase in row) for row in rows[1:])
-    return records and all(left[2] < right[0] for left, right in pairwise(columns))

@@ -19,7 +19,6 @@ from appliance.models.reader import Reader
 from appliance.options import Turn
 from appliance.preprocess.page_image import PageImage
 from appliance.templates.alignment import Landmarks, corners_in, fine_fit, rough_fit
-from appliance.templates.layout import FormLayout
 from appliance.templates.reading import read_differences
 from appliance.templates.store import Template, TemplateStore
 
@@ -32,13 +31,11 @@ class _Form:
     landmarks: Landmarks
     corners: NDArray[np.float32]
     template: Template
-    layout: FormLayout
 
     @classmethod
     def of(cls, template: Template) -> "_Form":
         grey = np.asarray(cv2.imdecode(np.frombuffer(template.image, np.uint8), 0), np.uint8)
-        layout = FormLayout.of(template, (grey.shape[1], grey.shape[0]))
-        return cls(Ink(grey, 1.0), Landmarks.of(grey), corners_in(grey), template, layout)
+        return cls(Ink(grey, 1.0), Landmarks.of(grey), corners_in(grey), template)
 
 
 class TemplateCache:
@@ -63,8 +60,7 @@ class TemplateCache:
         lines = aligned and read_differences(reader, aligned, form.ink, form.template)
         if not (aligned and lines):
             return None
-        analyse = form.layout.analyse if form.layout.explains(lines) else None
-        return KnownForm(name, aligned, lines, analyse)
+        return KnownForm(name, aligned, lines)
 
     def _current(self) -> dict[str, _Form]:
         with self._lock:

@@ -5,18 +5,15 @@ import numpy as np
 from msgspec.structs import replace
 
 from appliance.document import Line
-from appliance.engines import fast
 from appliance.errors import BadOptionsError
 from appliance.geometry.frame import Frame
 from appliance.marks.checkboxes import EMPTY, find_checkboxes
 from appliance.marks.colour import lift_marks
 from appliance.models.loader import Models
 from appliance.ocr.lines import read_pieces
-from appliance.options import Options
 from appliance.pixels import Pixels, to_grey
 from appliance.preprocess.page_image import PageImage
 from appliance.preprocess.text_detection import detect_text
-from appliance.templates.layout import layout_of
 from appliance.templates.store import Template
 from appliance.text.doubt import plain_word
 from appliance.text.numbers import has_digit
@@ -48,9 +45,8 @@ def template_of(models: Models, blank: Pixels) -> Template:
         for part in _round_boxes(line)
     ]
     lines = [replace(x, words=[plain_word(w, w.confidence) for w in x.words]) for x, _ in parts]
-    blocks = fast.read_blocks(models, image, Options(formulas="off"), lines)
     png = cv2.imencode(".png", to_grey(image.pixels))[1].tobytes()
-    return Template(1, png, lines, [sure for _, sure in parts], layout_of(blocks, lines))
+    return Template(2, png, lines, [sure for _, sure in parts])
 
 
 def _round_boxes(line: Line) -> list[Line]:

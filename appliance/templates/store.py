@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from appliance.document import BBox, BlockType, Line
+from appliance.document import Line
 from appliance.errors import BadOptionsError, DamagedFileError
 from backends.atomic_files import write_whole
 
@@ -15,18 +15,11 @@ _SUFFIX = ".template"
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 
 
-class Layout(msgspec.Struct):
-    kinds: list[BlockType]  # of each block
-    blocks: list[int]  # the block of each printed line
-    pictures: list[BBox]
-
-
 class Template(msgspec.Struct):
-    version: Literal[1]
+    version: Literal[1, 2]  # the first also held the blank's layout
     image: bytes  # the blank form, upright, as a grey PNG
     lines: list[Line]  # its print, placed on that image
     reusable: list[bool]  # for each line: whether an intact copy need not be read
-    layout: Layout
 
 
 class TemplateStore:

@@ -1,18 +1,15 @@
 """A stateless graph on ONNX Runtime."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import onnxruntime as ort
 
-from backends.contract import Graph, Parallelism, Tensors
-
-# The numbers of these fields in onnx.proto: ModelProto.graph, GraphProto.output, and its name.
-GRAPH_FIELD, OUTPUT_FIELD, NAME_FIELD = 7, 12, 1
+from backends.contract import Parallelism, Tensors
 
 
-def open_session(model: Path | bytes, threads: int) -> ort.InferenceSession:
+def open_session(model: Path, threads: int) -> ort.InferenceSession:
     options = ort.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
@@ -29,7 +26,7 @@ def open_session(model: Path | bytes, threads: int) -> ort.InferenceSession:
 
 
 class OnnxRuntimeGraph:
-    def __init__(self, model: Path | bytes, threads: int, parallelism: Parallelism) -> None:
+    def __init__(self, model: Path, threads: int, parallelism: Parallelism) -> None:
         streams = threads if parallelism == "across" else 1
         self._session = open_session(model, threads // streams)
         self._names = [output.name for output in self._session.get_outputs()]
@@ -40,15 +37,3 @@ class OnnxRuntimeGraph:
 
     def _run_one(self, tensors: Tensors) -> Tensors:
         return dict(zip(self._names, self._session.run(None, tensors), strict=True))
-
-
-def load_onnx(path: Path, threads: int, outputs: Sequence[str]) -> Graph:
-    """Protobuf merges messages that follow each other, so outputs are added by appending them."""
-    names = (_field(NAME_FIELD, name.encode()) for name in outputs)
-    additions = b"".join(_field(GRAPH_FIELD, _field(OUTPUT_FIELD, name)) for name in names)
-    return OnnxRuntimeGraph(path.read_bytes() + additions, threads, "within")
-
-
-def _field(number: int, content: bytes) -> bytes:
-    assert len(content) < 128  # a longer length takes several bytes
-    return bytes([number << 3 | 2, len(content)]) + content

@@ -1,13 +1,12 @@
 """A stateless graph on OpenVINO."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Iterable
 from queue import Empty, SimpleQueue
 
 import openvino as ov
 
-from backends.contract import Graph, Parallelism, Tensors
+from backends.contract import Parallelism, Tensors
 from backends.ov.weights import MappedModel
 
 Settings = dict[str, object]
@@ -61,17 +60,3 @@ class OpenVinoGraph:
         outputs = dict(zip(self._names, copies, strict=True))
         self._idle.put(request)
         return outputs
-
-
-def load_onnx(path: Path, threads: int, outputs: Sequence[str]) -> Graph:
-    core = ov.Core()
-    model, floats = core.read_model(path), "f32"
-    if outputs:
-        model.reshape([1, *list(model.input().partial_shape)[1:]])
-        tensors = {
-            name: out for node in model.get_ops() for out in node.outputs() for name in out.names
-        }
-        model = ov.Model([tensors[name] for name in outputs], model.get_parameters())
-        floats = float_type(core)
-    settings = graph_settings(threads, "within", floats)
-    return OpenVinoGraph(core.compile_model(model, "CPU", settings))

@@ -41,7 +41,6 @@ def test_the_fastest_runtime_that_works_is_taken_and_the_rest_explained(bundle, 
 
     assert (chosen.target, chosen.precisions) == ("ov", {"reader": "int8"})
     assert chosen.device
-    assert chosen.cpu_runtimes == ("ov", "onnx")
     assert "no NVIDIA GPU" in chosen.passed_over["trt"]
 
 
@@ -50,18 +49,11 @@ def test_a_runtime_that_crashes_is_passed_over_unless_forced(bundle, replace_lib
 
     chosen = select_target(bundle, None, None)
 
-    assert (chosen.target, chosen.cpu_runtimes) == ("onnx", ("onnx",))
+    assert chosen.target == "onnx"
     assert chosen.passed_over["ov"].startswith("openvino 20")
     assert "was killed by SIGKILL on " in chosen.passed_over["ov"]
     with pytest.raises(NoBackendError, match="SIGKILL"):
         select_target(bundle, "ov", None)
-
-
-def test_a_second_runtime_that_crashes_is_kept_from_layout_analysis(export, replace_library):
-    bundle = export()
-    replace_library("onnxruntime", CRASH)
-
-    assert select_target(bundle, None, None).cpu_runtimes == ("ov",)
 
 
 @pytest.mark.parametrize(

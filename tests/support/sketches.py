@@ -1,22 +1,19 @@
-"""Pages sketched in plain text, and taken through layout analysis with no model.
+"""Pages sketched in plain text, and taken through layout analysis with no bundle.
 
 Two spaces part one line from the next. `|`, `+` and runs of `-` are ruling lines.
+A row that ends in `!` is bold.
 """
 
 import re
 import textwrap
-from itertools import combinations
-
-import numpy as np
 
 from appliance.document import Line, Word
-from appliance.geometry.boxes import shared_height, shared_width, union
+from appliance.geometry.boxes import union
 from appliance.imaging.ruling_lines import find_ruling_lines
-from appliance.layout.blocks import set_heading_levels, text_block, tie_captions
-from appliance.layout.reading_order import sort_by_reading_order
+from appliance.layout.arrangement import sort_by_reading_order
+from appliance.layout.blocks import set_levels, text_block, tie_captions
 from appliance.layout.region import Region
 from appliance.layout.segmentation import find_regions
-from appliance.models.layout import KINDS, SIDE, Analysis
 from appliance.ocr.missed_text import drawn_ink
 from appliance.preprocess.page_image import PageImage
 from appliance.tables.structure import read_table
@@ -32,7 +29,7 @@ def _box(row, start, end):
 
 
 def _lines_in(row, characters):
-    blanked = RULING.sub(lambda ruling: " " * len(ruling[0]), characters.replace("|", "+"))
+    blanked = RULING.sub(lambda ruling: " " * len(ruling[0]), characters.removesuffix("!"))
     for phrase in re.finditer(r"\S+(?: \S+)*", blanked):
         found = re.compile(r"\S+").finditer(blanked, *phrase.span())
         words = [Word(word[0], _box(row, *word.span()), 0.99) for word in found]
@@ -43,11 +40,12 @@ def _draw(rows):
     canvas = Canvas(2 * MARGIN + LETTER * max(map(len, rows)), 2 * MARGIN + PITCH * len(rows))
     for row, characters in enumerate(rows):
         ruled = {place for found in RULING.finditer(characters) for place in range(*found.span())}
-        for place, character in enumerate(characters):
+        for place, character in enumerate(characters.removesuffix("!")):
             x0, y0, x1, y1 = _box(row, place, place + 1)
             x, y = (x0 + x1) // 2, (y0 + y1) // 2
             if place not in ruled:
-                canvas.write(x, y, character, size=17, anchor="mm")
+                for smear in range(1 + characters.endswith("!")):
+                    canvas.write(x + smear, y, character, size=17, anchor="mm")
             elif character == "|":
                 canvas.pen.line([x, y - PITCH, x, y + PITCH], 0, 2)
             elif character == "-":
@@ -62,42 +60,21 @@ class Sketch:
         self.lines = [line for row in enumerate(rows) for line in _lines_in(*row)]
         self.rulings = find_ruling_lines(self.image.ink, HEIGHT)
 
-    def blocks(self, **proposed):
-        """In reading order. Each keyword is a block type, with the starts of the lines that the
-        stand-in for the layout networks takes for it."""
+    def blocks(self, tags=()):
+        """In reading order."""
         drawn = drawn_ink(self.image, self.lines, self.rulings, [])
-        regions = find_regions(self._analyse(proposed), self.image, self.lines, self.rulings, drawn)
+        regions = find_regions(self.image, self.lines, self.rulings, drawn, list(tags))
         blocks = [
             self._read_table(region) if region.kind == "table" else text_block(region)
-            for region in sort_by_reading_order(regions)
+            for region in sort_by_reading_order(regions, self.rulings, self.image)
         ]
-        return tie_captions(set_heading_levels(blocks))
+        return tie_captions(set_levels(blocks))
 
     def table(self, model=None):
         return self._read_table(Region("table", self.lines, (0, 0, *self.image.frame.size)), model)
 
     def _read_table(self, region, model=None):
         return read_table(BlindReader(), model, self.image, region, self.rulings)
-
-    def _analyse(self, proposed):
-        """Lines of one type, each right under the last, are one group."""
-        kinds = [
-            next((kind for kind, start in proposed.items() if line.text.startswith(start)), "text")
-            for line in self.lines
-        ]
-        links = [
-            (a, b)
-            for (a, first), (b, second) in combinations(enumerate(self.lines), 2)
-            if kinds[a] == kinds[b]
-            and shared_width(first.bbox, second.bbox) > 0
-            and shared_height(first.bbox, second.bbox) > -PITCH / 2
-        ]
-        return Analysis(
-            np.eye(len(KINDS), dtype=np.float32)[[KINDS.index(kind) for kind in kinds]],
-            np.array(links, np.int64).reshape(-1, 2),
-            np.ones(len(links), np.float32),
-            np.zeros((SIDE, SIDE), bool),
-        )
 
 
 class BlindReader:

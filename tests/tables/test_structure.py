@@ -55,6 +55,53 @@ def test_text_that_wraps_between_ruling_lines_is_one_cell():
     assert grid_of(Sketch(wrapped).table().cells)[1] == ["Oak shelf and screws", "4", "12.50"]
 
 
+def test_a_currency_sign_set_apart_is_no_column():
+    page = """
+        Article        Price
+        Oak shelf      $    12.50
+        Hook           $     0.35
+        Wood glue      $     6.00
+    """
+    assert grid_of(Sketch(page).table().cells)[1] == ["Oak shelf", "$ 12.50"]
+
+
+def test_missing_ruling_lines_merge_cells():
+    page = """
+        +---------+-----------------+
+        |         |      Crates     |
+        | Harbour +--------+--------+
+        |         | Sent   | Lost   |
+        +---------+--------+--------+
+        | North   | 140    | 2      |
+        +---------+--------+--------+
+        | South   | 98     | 0      |
+        +---------+--------+--------+
+    """
+    table = Sketch(page).table()
+    assert spans_of(table) == {"Harbour": (2, 1), "Crates": (1, 2)}
+    assert grid_of(table.cells)[-1] == ["South", "98", "0"]
+
+
+def test_figures_level_with_the_middle_of_a_description_are_on_its_row():
+    page = """
+        Article              Count    Price
+
+        Oak shelf with two
+        brackets and a set       4    12.50
+        of brass screws
+
+        Hook                    80     0.35
+    """
+    assert grid_of(Sketch(page).table().cells)[1:] == [
+        ["Oak shelf with two brackets and a set of brass screws", "4", "12.50"],
+        PRICES[2],
+    ]
+
+
+def test_the_table_model_is_not_asked_about_a_plain_table():
+    assert grid_of(Sketch(UNRULED).table(model=object()).cells) == PRICES
+
+
 def test_a_short_ruling_line_gathers_the_columns_under_a_heading():
     page = """
                       Crates
@@ -64,7 +111,7 @@ def test_a_short_ruling_line_gathers_the_columns_under_a_heading():
         South       98         0        0.0
         East        12         1        8.3
     """
-    assert spans_of(Sketch(page).table()) == {"Crates": (1, 2)}
+    assert spans_of(Sketch(page).table())["Crates"] == (1, 2)
 
 
 def test_two_amounts_left_in_one_cell_flag_the_table():

@@ -8,8 +8,6 @@ from PIL import Image, ImageDraw
 from appliance.errors import BadOptionsError
 from appliance.geometry.boxes import grown, share_inside, window
 from appliance.geometry.frame import map_boxes
-from appliance.layout.region import linked_groups
-from appliance.models.layout import KINDS
 from appliance.preprocess.page_image import PageImage
 from appliance.templates.cache import TemplateCache
 from appliance.templates.enrolment import template_of
@@ -144,22 +142,10 @@ def test_a_bad_name_and_an_empty_page_are_refused(models, template, tmp_path):
         template_of(models, np.full((900, 700), 255, np.uint8))
 
 
-def test_a_copy_has_the_layout_of_its_blank_and_entries_join_their_labels(read):
-    sample = form(1, "en", filling=3)
-    known = read(scanned(sample.pixels))
-    analysis = known.analyse(known.lines)
-    place = {plain(line.text): number for number, line in enumerate(known.lines)}
-    assert KINDS[analysis.kinds[place[plain(sample.lines[0].text)]].argmax()] == "header"
-    groups = linked_groups(len(known.lines), analysis.links.tolist())
-    for label, value in list(sample.fields.items())[:3]:
-        pair = {place[plain(label) + ":"], place[plain(value)]}
-        assert any(pair <= set(group) for group in groups)
-
-
-def test_rows_written_where_the_blank_has_nothing_need_a_layout_of_their_own(read):
+def test_rows_written_where_the_blank_has_nothing_are_read(read):
     pixels = form(1, "en").pixels.copy()
     for row, column in np.ndindex(3, 2):
         at = 300 + 400 * column, 1520 + 45 * row
         cv2.putText(pixels, f"Item {row}{column}", at, cv2.FONT_HERSHEY_SIMPLEX, 0.8, (0, 0, 0), 2)
     known = read(scanned(pixels))
-    assert "Item 21" in texts(known) and known.analyse is None
+    assert "Item 21" in texts(known)

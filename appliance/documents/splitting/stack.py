@@ -11,6 +11,7 @@ from appliance.documents.splitting.site_kinds import SiteKinds, name_profile
 from appliance.documents.summary import summarise
 from appliance.documents.suppliers.site import Site
 from appliance.errors import BadOptionsError
+from appliance.layout.outline import build_outline, join_paragraphs
 from appliance.options import Options
 from appliance.tables.joining import join_tables
 
@@ -36,6 +37,8 @@ def summarise_stack(
         stack.reasons += document.reasons
         stack.failed_pages += [page.index for page in run.pages if page.status == "error"]
         stack.tables += join_tables(run.pages)
+        stack.outline += build_outline(run.pages)
+        stack.paragraphs += join_paragraphs(run.pages)
     stack.reasons.sort(key=lambda reason: reason.page)
     stack.verdict = derive_verdict(stack.reasons)
     stack.flagged_pages = sorted({r.page for r in stack.reasons}.difference(stack.failed_pages))

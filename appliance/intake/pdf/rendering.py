@@ -10,6 +10,7 @@ from appliance.intake.pdf.annotations import read_annotations
 from appliance.intake.pdf.contents import Contents, Picture, read_contents
 from appliance.intake.pdf.handles import opened
 from appliance.intake.pdf.scanned_jpeg import fills, lone_jpeg
+from appliance.intake.pdf.tags import read_tags
 from appliance.intake.pdf.text.placing import place_text, small_print_size
 from appliance.intake.raster.pixel_formats import grey_if_neutral, stretch_to
 from appliance.intake.scan import Scan
@@ -65,6 +66,7 @@ def _load(source: Source, document: pymupdf.Document, index: int) -> tuple[Scan,
     scan = Scan(pixels, (pixels.shape[1], pixels.shape[0]), (page.rect.width, page.rect.height))
     damage.report(source, page, scan)
     read_annotations(page, scan)
+    scan.tags = read_tags(page, scale)
     return scan, contents
 
 

@@ -4,6 +4,7 @@ import typer
 
 from export.command import run_command
 from export.training.fields.cli import calibrate_fields, train_fields
+from export.training.layout.command import train_layout
 from export.training.scorers.fax import fit_fax
 from export.training.splitting.training import train_splitting
 from export.training.tags.cli import fit_tags
@@ -20,6 +21,7 @@ def fit() -> None:
 app.command("fax")(fit_fax)
 app.command("fields")(train_fields)
 app.command("field-confidence")(calibrate_fields)
+app.command("layout")(train_layout)
 app.command("splitting")(train_splitting)
 app.command("words")(calibrate_words)
 app.command("tags")(fit_tags)

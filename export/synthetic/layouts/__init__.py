@@ -1,0 +1,1 @@
+"""Pages of every sort, set as boxes and never drawn, for the layout networks to learn from."""

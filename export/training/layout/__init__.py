@@ -1,0 +1,1 @@
+"""Training of the networks for blocks, reading order and table grids."""

@@ -1,0 +1,158 @@
+"""Fit the graph networks and the scorer of cuts, with PyTorch."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields
+from random import Random
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from appliance.layout.graph import SIDES
+from appliance.layout.network import forward
+from appliance.layout.reading_order import score_cuts
+from appliance.scoring import Floats, Weights
+from export import progress
+from export.training.layout.targets import Example
+
+BATCH_LINES = 2000
+BATCH_CUTS = 1024
+DROPOUT = 0.04  # of a line's features, so that no judgement hangs on one
+MESSAGE = 32  # the width of what a line tells its neighbours, and of an edge's code
+Parameters = dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Shape:
+    width: int
+    layers: int
+    one_of: bool  # whether a line has one of the classes, or each by itself
+
+
+def fit_graph_network(examples: Sequence[Example], shape: Shape, steps: int, seed: int) -> Weights:
+    first, width, sides = examples[0], shape.width, len(SIDES)
+    edge = first.edges.shape[2]
+    biased = {
+        "edge": (edge, MESSAGE),
+        "gate": (MESSAGE, MESSAGE),
+        "node": (first.nodes.shape[1], 2 * width),
+        "start": (2 * width, width),
+        "self": (width, 2 * MESSAGE),
+        "relations": (2 * MESSAGE, first.relations.shape[2]),
+        "lines": (width, first.lines.shape[1]),
+    }
+    plain = {
+        "sides": (sides * edge, 2 * width),
+        "other": (width, 2 * MESSAGE),
+        "between": (MESSAGE, 2 * MESSAGE),
+    }
+    hidden = width + MESSAGE
+    for n in range(shape.layers):
+        biased[f"{n}.own"] = width, hidden
+        plain |= {f"{n}.send": (width, MESSAGE), f"{n}.out": (hidden, width)}
+        heard = {"near": sides, "far": 2, "page": 1}
+        plain |= {f"{n}.{name}": (count * MESSAGE, hidden) for name, count in heard.items()}
+    weights, batches = _initialise(biased, plain, seed), _deal(examples, Random(seed))
+    return _optimise(weights, lambda: _measure_loss(weights, next(batches), shape.one_of), steps)
+
+
+def fit_cut_scorer(features: Floats, right: np.ndarray, steps: int, seed: int) -> Weights:
+    sizes = {"first": (features.shape[1], 96), "second": (96, 48), "cut": (48, 1)}
+    weights = _initialise(sizes, {}, seed)
+    inputs, truth = torch.from_numpy(features), torch.from_numpy(right).float()
+
+    def measure_loss() -> Tensor:
+        chosen = torch.randint(len(inputs), (BATCH_CUTS,))
+        noisy = inputs[chosen] + 0.05 * torch.randn(BATCH_CUTS, inputs.shape[1])
+        return functional.binary_cross_entropy_with_logits(
+            score_cuts(weights, noisy, torch.relu), truth[chosen]
+        )
+
+    return _optimise(weights, measure_loss, steps)
+
+
+def _initialise(
+    biased: dict[str, tuple[int, int]], plain: dict[str, tuple[int, int]], seed: int
+) -> Parameters:
+    torch.manual_seed(seed)
+    weights = {
+        name: torch.randn(size) * 0.7 * size[0] ** -0.5 for name, size in (biased | plain).items()
+    }
+    weights |= {f"{name}.bias": torch.zeros(size[1]) for name, size in biased.items()}
+    return {name: values.requires_grad_() for name, values in weights.items()}
+
+
+def _optimise(weights: Parameters, measure_loss: Callable[[], Tensor], steps: int) -> Weights:
+    """Muon takes several times fewer steps than Adam, but suits only the inner matrices."""
+    inner = {name for name, w in weights.items() if w.ndim == 2 and min(w.shape) >= MESSAGE // 2}
+    optimisers = [
+        torch.optim.Muon([w for n, w in weights.items() if n in inner], 0.015, 0.03, ns_steps=4),
+        torch.optim.AdamW([w for n, w in weights.items() if n not in inner], 0.004, fused=True),
+    ]
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(
+            one, lambda n: min((n + 1) / 30, 1, 1.5 * (1 - n / steps))
+        )
+        for one in optimisers
+    ]
+    losses = []
+    for step in range(1, steps + 1):
+        loss = measure_loss()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(weights.values(), 1.0, foreach=True)
+        for optimiser, schedule in zip(optimisers, schedules, strict=True):
+            optimiser.step()
+            optimiser.zero_grad()
+            schedule.step()
+        losses.append(loss.item())
+        if step % max(1, steps // 10) == 0:
+            progress.say(f"step {step} of {steps}: loss {np.mean(losses):.4f}")
+            losses.clear()
+    return {name: values.detach().numpy().astype(np.float16) for name, values in weights.items()}
+
+
+def _deal(examples: Sequence[Example], random: Random) -> Iterator[list[Example]]:
+    """All batches have one size, since each new shape costs PyTorch a compilation."""
+    batch, lines = [], 0
+    while True:
+        for example in random.sample(examples, len(examples)):
+            batch.append(example)
+            lines += len(example.nodes)
+            if lines >= BATCH_LINES:
+                batch[-1] = example.cut(len(example.nodes) - (lines - BATCH_LINES))
+                yield batch
+                batch, lines = [], 0
+
+
+def _measure_loss(weights: Parameters, batch: list[Example], one_of: bool) -> Tensor:
+    nodes, neighbours, edges, kinds, relations, importance = (
+        torch.from_numpy(np.concatenate([getattr(example, field.name) for example in batch]))
+        for field in fields(Example)
+    )
+    sizes = torch.tensor([len(example.nodes) for example in batch])
+    pages = torch.repeat_interleave(sizes)
+    member = functional.one_hot(pages).bfloat16()  # which trains several times as fast
+    answers = forward(
+        {name: values.bfloat16() for name, values in weights.items()},
+        nodes.bfloat16() * (torch.rand(nodes.shape) > DROPOUT),
+        neighbours + (sizes.cumsum(0) - sizes)[pages, None],
+        edges.bfloat16(),
+        take=lambda rows, at: rows.index_select(0, at.flatten()).view(*at.shape, -1),
+        pool=lambda rows: member @ ((member / sizes).T @ rows),
+        relu=torch.relu,
+    )
+    lines, pairs = (answer.float() for answer in answers)
+    if one_of:
+        of_lines = lines.logsumexp(1) - lines.masked_fill(kinds == 0, -1e4).logsumexp(1)
+    else:
+        of_lines = _surprise(lines, kinds).sum(1)
+    of_pairs = _surprise(pairs, relations).sum((1, 2)) / 2
+    return torch.sum((of_lines + of_pairs) * importance) / importance.float().sum()
+
+
+def _surprise(logits: Tensor, truth: Tensor) -> Tensor:
+    """A little smoothing keeps the networks from being sure of what only generated pages do."""
+    smoothed = truth.float().nan_to_num() * 0.998 + 0.001
+    each = functional.binary_cross_entropy_with_logits(logits, smoothed, reduction="none")
+    return each * truth.isfinite()
