@@ -4,10 +4,10 @@ python -m benchmarks.splitting CACHE FOLDER... [--leave-out LIST] [--memory]
 """
 
 import time
-import tracemalloc
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
+from resource import RUSAGE_SELF, getrusage
 from statistics import mean
 
 import msgspec
@@ -62,14 +62,11 @@ def measure_memory(piles: list[Pile], sheets: int) -> None:
     random, dealt = Random(0), Pile()
     while sum(len(pages) for _, pages in dealt) < sheets:
         dealt += deal(piles, random)
-    tracemalloc.start()
+    began = time.process_time()
     summary = finish_document(feed(dealt), Options(split=True))
-    kept, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    print(
-        f"{sheets} sheets, {len(summary.documents)} documents: {kept / 1e6:.1f} MB kept, "
-        f"and {(peak - kept) / 1e6:.1f} MB more at the peak"
-    )
+    seconds, peak = time.process_time() - began, getrusage(RUSAGE_SELF).ru_maxrss / 1e3
+    results = len(msgspec.json.encode(summary)) / 1e6
+    print(f"{sheets} sheets: {seconds:.0f} s, a peak of {peak:.0f} MB, {results:.1f} MB of JSON")
 
 
 def main(

@@ -20,10 +20,11 @@ from appliance.fields.text import FIRST_PAGES, LAST_PAGES
 from appliance.scoring import log_odds, probability_of
 
 SEPARATOR = "separator"  # in place of a kind
+SURE_CUT = 0.9  # a gap is left to a person unless it is this likely to be a cut, or to be none
 
 _SEPARATOR_CODE = re.compile(r"(?i)patch[- ]?[t23]|.*(?:separator|trennblatt|分隔).*|split")
 _SEPARATOR_WORDS, _SEPARATOR_CODE_LENGTH = 12, 40  # at most, on a sheet with any other barcode
-_SEVERAL = 0.5  # the probability of a cut above which a file is not taken for one document
+_PRICED = {"invoice", "receipt", "bank_statement"}
 _KNOWN_ODDS = 6.0  # the log-odds of a cut before a page of a site's kind, or a second passport
 
 
@@ -122,13 +123,14 @@ class Splitter:
 
 def find_second_document(pages: Iterable[Page]) -> int | None:
     """The page on which another document starts, in a file that was sent as one."""
-    begun = False
-    for run in Splitter(SiteKinds({}, frozenset())).split(pages):
-        if run.kind != SEPARATOR and run.ends:
-            gap = next((gap for gap in run.gaps if gap.after <= run.pages[0].index), None)
-            if begun and (gap is None or gap.cut > _SEVERAL):
-                return run.pages[0].index
-            begun = True
+    runs = (run for run in Splitter(SiteKinds({}, frozenset())).split(pages) if run.ends)
+    for before, run in pairwise(runs):
+        start = run.pages[0].index
+        cut = next((gap.cut for gap in run.gaps if gap.after == start), 1.0)
+        # A contract's cover, signatures and exhibits often look like documents of their own.
+        kinds = {before.name_kind()[0], run.name_kind()[0]}
+        if cut >= SURE_CUT or "contract" not in kinds or kinds & _PRICED:
+            return start
     return None
 
 

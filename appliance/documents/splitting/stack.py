@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from appliance.document import Extent, Page, Subdocument, Summary, VerdictReason
 from appliance.documents.reasons import derive_verdict
-from appliance.documents.splitting.cuts import SEPARATOR, Run, Splitter
+from appliance.documents.splitting.cuts import SEPARATOR, SURE_CUT, Run, Splitter
 from appliance.documents.splitting.site_kinds import SiteKinds, name_profile
 from appliance.documents.summary import summarise
 from appliance.documents.suppliers.site import Site
@@ -15,7 +15,6 @@ from appliance.layout.outline import build_outline, join_paragraphs
 from appliance.options import Options
 from appliance.tables.joining import join_tables
 
-_SURE_CUT = 0.9  # a gap is left to a person unless it is this likely to be a cut, or to be none
 _SURE_KIND = 0.7
 _SURELY_OTHER = 0.95  # at which a kind overrules the profile that was asked for
 _BILLS = {"invoice", "receipt"}
@@ -94,7 +93,7 @@ def _overrules(run: Run, profile: str) -> bool:
 
 def _doubt_cuts(run: Run) -> Iterator[VerdictReason]:
     own = {page.index for page in run.pages}
-    for gap in (gap for gap in run.gaps if 1 - _SURE_CUT < gap.cut < _SURE_CUT):
+    for gap in (gap for gap in run.gaps if 1 - SURE_CUT < gap.cut < SURE_CUT):
         message = (
             f"pages {gap.before + 1} and {gap.after + 1} may be of "
             f"{'one document' if gap.cut >= 0.5 else 'two documents'}"
