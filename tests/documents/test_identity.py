@@ -77,6 +77,11 @@ def test_a_number_that_its_check_digit_mends_is_ok_only_if_the_print_agrees():
     assert (printed.value, printed.status) == ("C01X00T47", "ok")
 
 
+def test_the_print_gives_the_best_guess_at_a_number_that_fails():
+    number = read("L898902C3\n" + PASSPORT.replace("L8989", "L8939")).fields["number"]
+    assert (number.value, number.status) == ("L898902C3", "doubtful")
+
+
 def test_a_name_that_was_hard_to_read_needs_the_print():
 
     page = typed(PASSPORT.replace("<<ANNA<", "<<ANMA<").replace("\nERIKSSON", "\nÉriksson"))

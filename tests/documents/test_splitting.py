@@ -91,6 +91,12 @@ def test_a_barcode_that_is_content_separates_nothing(sheet):
     assert split(INVOICE, sheet).separator_pages == []
 
 
+def test_a_file_that_breaks_off_at_a_separator_is_not_accepted():
+    sheet = barcode_sheet("PATCHT")
+    sheet.review = ["incomplete_file"]
+    assert split(INVOICE, sheet).verdict == "rescan"
+
+
 def test_the_cut_at_an_unread_page_goes_to_a_person():
     failed = Page(0, "error", error=Failure("damaged", "it is damaged"))
     stack = split(INVOICE, failed, SECOND_PAGE, LETTER)

@@ -4,8 +4,10 @@ import re
 import unicodedata
 from datetime import date
 
+from rapidfuzz.distance import Levenshtein
+
 from appliance.document import Field, Line, Page
-from appliance.documents.identity.zone import Part, Zone, find_zones
+from appliance.documents.identity.zone import Part, Zone, compute_check_digit, find_zones
 from appliance.fields.profile import Profile, blank_field
 from appliance.fields.text import DocumentText
 from appliance.text.machine_zone import spell_zone_line
@@ -14,6 +16,7 @@ _NAMES = ("surname", "given_names")
 _STATES = ("nationality", "issuing_state")
 _LEGIBLE = 0.9  # a word's confidence, where nothing else bears it out
 _BORNE_OUT, _CHECKED = 0.999, 0.99  # confidences
+_MOST_SLIPS = 2  # characters, between two readings of one number
 _LAST_EXPIRY = 69  # two-digit years above it are of the 1900s
 # Doc 9303 lets a state drop these letters' marks, or else spell them out.
 _SPELT_OUT = {"Ä": "AE", "Ö": "OE", "Ü": "UE", "Å": "AA"}
@@ -54,6 +57,7 @@ def _judge(name: str, part: Part, zone: Zone, printed: str, field: Field) -> Fie
     if field.value is None:
         field.status, field.reason, field.confidence = "missing", "the zone gives no such date", 0
     elif part.holds is False:
+        field.value = _find_printed_number(part, printed) or field.value
         field.doubt("its check digit fails")
     elif part.holds and not zone.holds:
         field.doubt("the zone's last check digit fails")
@@ -64,6 +68,13 @@ def _judge(name: str, part: Part, zone: Zone, printed: str, field: Field) -> Fie
     elif not shown and (part.repaired or (legibility < _LEGIBLE and _may_slip(name, part))):
         field.doubt("it was hard to read")
     return field
+
+
+def _find_printed_number(part: Part, printed: str) -> str | None:
+    """The better guess at a misread number: one like it in the print, which passes its check."""
+    codes = re.findall(r"\b[A-Z0-9]{6,9}\b", printed)
+    alike = (code for code in codes if Levenshtein.distance(code, part.text) <= _MOST_SLIPS)
+    return next((c for c in alike if compute_check_digit(c.ljust(9, "<")) == part.check), None)
 
 
 def _may_slip(name: str, part: Part) -> bool:

@@ -78,24 +78,17 @@ class Splitter:
 
     def split(self, pages: Iterable[Page]) -> Iterator[Run]:
         run, printed, failed = Run(), 0, False
-        outlined = ((page, draw_outline(page)) for page in pages)
-        for (page, outline), (_, following) in pairwise(
-            chain(outlined, [(Page(0, "blank"), None)])
-        ):
-            if _is_separator(page) or page.pieces:
-                whole = run.ends or failed or run.kind or page.pieces
-                yield from [run] if whole and run.pages else []
-                pieces = zip(page.view_pieces(), page.pieces, strict=False)
-                runs = [self.gather([view], piece.bbox) for view, piece in pieces]
-                *done, run = runs or [Run([*([] if whole else run.pages), page], kind=SEPARATOR)]
-                yield from done
-                failed = False
+        outlined = chain(((page, draw_outline(page)) for page in pages), [(Page(0, "blank"), None)])
+        for (page, outline), (_, following) in pairwise(outlined):
+            own = self._site_kinds.name(page) if outline else None
+            if apart := self._set_apart(page, own):
+                yield from (one for one in (run, *apart[:-1]) if one.pages)
+                run, failed = apart[-1], False
                 continue
-            judged = outline and self._models.judge(outline)
-            own = self._site_kinds.name(page) if judged else None
-            if (run.bbox or run.kind == SEPARATOR) and (judged or not _is_blank(page)):
+            if (run.bbox or run.kind == SEPARATOR) and (outline or not _is_blank(page)):
                 yield run
                 run = Run()
+            judged = outline and self._models.judge(outline)
             if judged and run.ends:
                 # A page that could not be read may be the start of the next document.
                 odds = 0 if failed else self._weigh_cut(run, judged, following, own)
@@ -107,7 +100,15 @@ class Splitter:
                 run.kind, printed = run.kind if run.ends else own, page.index
             failed = not judged and (failed or page.status == "error")
             run.add(page, judged)
-        yield from [run] if run.pages else []
+        if run.pages:
+            yield run
+
+    def _set_apart(self, page: Page, own: str | None) -> list[Run]:
+        """A separator sheet, or a scan's pieces: nothing but a blank back can join these."""
+        if not own and _is_separator(page):
+            return [Run([page], kind=SEPARATOR)]
+        views = zip(page.view_pieces(), page.pieces, strict=True)
+        return [self.gather([view], piece.bbox) for view, piece in views]
 
     def _weigh_cut(
         self, run: Run, page: JudgedPage, following: Outline | None, own: str | None
@@ -143,7 +144,7 @@ def _is_separator(page: Page) -> bool:
     if not codes:
         return False
     text = " ".join(block.text for block in page.blocks if block.type != "barcode")
-    if MONEY.search(text) or page.template:
+    if MONEY.search(text):
         return False
     if any(map(_SEPARATOR_CODE.fullmatch, codes)):
         return True

@@ -10,6 +10,7 @@ from appliance.documents.splitting.cuts import SEPARATOR, SURE_CUT, Run, Splitte
 from appliance.documents.splitting.site_kinds import SiteKinds, name_profile
 from appliance.documents.summary import summarise
 from appliance.documents.suppliers.site import Site
+from appliance.documents.verdict import doubt_page
 from appliance.errors import BadOptionsError
 from appliance.layout.outline import build_outline, join_paragraphs
 from appliance.options import Options
@@ -29,6 +30,7 @@ def summarise_stack(
     for run in runs:
         if run.kind == SEPARATOR:
             stack.separator_pages += [page.index for page in run.pages]
+            stack.reasons += [r for page in run.pages for r in doubt_page(page, fields_wanted=True)]
             continue
         document = _describe(run, options, site, asked=extents is not None)
         document.reasons = [replace(r, document=len(stack.documents)) for r in document.reasons]
