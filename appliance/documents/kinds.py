@@ -10,18 +10,28 @@ _CREDIT_NOTES = """credit note, credit memo, credit memorandum, credit invoice, 
     adjustment note, refund receipt, cancellation invoice, Gutschrift, Rechnungskorrektur,
     Korrekturrechnung, Stornorechnung, facture d'avoir, note de cr[eé]dit, creditnota,
     kredietnota, creditfactuur, factura rectificativa, factura de abono, nota de abono,
-    nota de cr[eé]dito, nota di credito, nota credito, nota di accredito"""
-_NOT_YET_INVOICES = """pro forma, quotation, order confirmation, payment reminder, Proformarechnung,
-    Auftragsbest[aä]tigung, Zahlungserinnerung, Kostenvoranschlag, orderbevestiging"""
+    nota de cr[eé]dito, nota di credito, nota credito, nota di accredito, Gutschriftsnummer,
+    creditnotanummer"""
+_NO_BILLS = """pro forma, quotation, order confirmation, payment reminder, Proformarechnung,
+    Auftragsbest[aä]tigung, Zahlungserinnerung, Kostenvoranschlag, orderbevestiging,
+    statement of account, relev[eé] de compte, Kontoauszug, rekeningoverzicht, estratto conto,
+    betalingsherinnering, lettre de relance, sollecito di pagamento, recordatorio de pago"""
+# Invoices cite these anywhere, so they count only at the top of what has no invoice's title.
+_PAPERWORK = """purchase order, delivery note, packing slip, packing list, remittance advice,
+    Lieferschein, Zahlungsavis, bon de commande, bon de livraison, pakbon, inkooporder, albar[aá]n,
+    orden de compra, documento di trasporto, guia de remessa"""
+_TOP_ROWS = 12
 # These are titles only by themselves, or before a number: in a sentence they are ordinary words.
 _LONE = {
     "credit_note": "avoir, abono, refund, Storno",
-    "other": "quote, estimate, Angebot, Mahnung, devis, offerte, presupuesto, preventivo",
+    "other": "quote, estimate, Angebot, Mahnung, reminder, devis, offerte, presupuesto, preventivo",
 }
 _CHINESE = {"credit_note": "红字(?!发票信息)|销项负数", "other": "形式发票|报价单"}
 _LONGEST_TITLE = 7  # words in its phrase, with a number, a date or the issuer's name
+_CENTS = r"(?<![\d.])(?!\d\d?\.\d\d\.)[\d.,]*\d[.,]\d\d(?![./\d])"  # and no date
+_SET_OFF = re.compile(rf"(?i){_CENTS}|\bapplied\b")
 _CITED = re.compile(  # what makes a title's words refer to some other document
-    r"(?i)\d[.,]\d\d(?![./\d])|\b(?:less|applied|against|per|your|our|ref|no refunds?|zu|lt|gemäß"
+    r"(?i)\b(?:less|against|per|your|our|ref|no refunds?|zu|lt|gemäß|abzgl|abzüglich"
     r"|ihre?|unsere?|selon|votre|suivant|volgens|uw|según)\b"
 )
 _SPEAKS_OF_ITSELF = r"\b(?:this|diese|cette|deze|esta|questa)\s"
@@ -33,13 +43,17 @@ def _spell(titles: str) -> str:
     return "|".join(r"[ '’-]?".join(title) for title in letters)
 
 
+_ALONE = r"(?:\W*$| (?:n[°or]?\b\W*|#)?\S*\d| (?:sur|zur?) (?:facture|Rechnung))"
 _TITLES = {
     kind: re.compile(
         rf"(?i)\b(?:{_spell(titles)})\b|{_CHINESE[kind]}"
-        rf"|^\W*(?:{_spell(_LONE[kind])})(?:\W*$| (?:n[°or]?\b\W*|#)?\S*\d)"
+        rf"|^\W*(?:\d\. ?)?(?:{_spell(_LONE[kind])}){_ALONE}"
     )
-    for kind, titles in (("credit_note", _CREDIT_NOTES), ("other", _NOT_YET_INVOICES))
+    for kind, titles in (("credit_note", _CREDIT_NOTES), ("other", _NO_BILLS))
 }
+_PAPERWORK_TITLE = re.compile(rf"(?i)\W*(?:{_spell(_PAPERWORK)}){_ALONE}")
+# However long it is, a phrase that starts so is a title.
+_CREDIT_TITLE = re.compile(rf"(?i)\W*(?:{_spell(_CREDIT_NOTES)})(?:{_ALONE}| (?:against|for) inv)")
 _SELF_DESCRIBED = re.compile(rf"(?i){_SPEAKS_OF_ITSELF}(?:{_spell(_CREDIT_NOTES)})\b|\bcet avoir\b")
 _INVOICE = r"(?:(?:tax|vat|sales|commercial) ?)?(?:invoice|Rechnung|factur[ae]|factuur|fatt?ura)"
 _INVOICE_TITLE = re.compile(rf"(?i)\W*{_INVOICE}(?:\W*$| ?(?:n[°or]?\b|#|number|nummer)|:? \S*\d)")
@@ -50,24 +64,30 @@ _EITHER = re.compile(rf"(?i)\W*{_INVOICE}(?: ?/ ?| or )(?:{_spell(_CREDIT_NOTES)
 def find_other_kind(rows: list[Passage]) -> tuple[str, int] | None:
     """`credit_note` or `other`, and the page that says so, if a title says so."""
     phrases = [
-        phrase
+        (phrase, row)
         for row in rows
         for phrase in row.phrases
         if len(re.findall(r"\S{2,}", phrase.text)) <= _LONGEST_TITLE
-        and not _CITED.search(phrase.text)
-        and not _EITHER.fullmatch(phrase.text)
-        and not _is_priced(phrase, row)
+        or _CREDIT_TITLE.match(phrase.text)
+        if not (_SET_OFF.search(phrase.text) or _EITHER.fullmatch(phrase.text))
     ]
-    credited = [phrase for phrase in phrases if _TITLES["credit_note"].search(phrase.text)]
+    # A credit note cites its invoice after its own title: "Gutschrift zu Rechnung 17".
+    credited = [
+        phrase
+        for phrase, row in phrases
+        if (title := _TITLES["credit_note"].search(phrase.text))
+        and not (_CITED.search(phrase.text, 0, title.end()) or _is_priced(phrase, row))
+    ]
     if credited := credited or [row for row in rows if _SELF_DESCRIBED.search(row.text)]:
         return "credit_note", credited[0].tokens[0].page
     # An invoice may well name the quotation that it follows, so the first title counts.
-    for phrase in phrases:
+    for phrase, row in ((p, row) for p, row in phrases if not _CITED.search(p.text)):
         if _INVOICE_TITLE.match(phrase.text):
-            break
-        if _TITLES["other"].search(phrase.text):
+            return None
+        if _TITLES["other"].search(phrase.text) and not _is_priced(phrase, row):
             return "other", phrase.tokens[0].page
-    return None
+    top = (phrase for row in rows[:_TOP_ROWS] for phrase in row.phrases)
+    return next((("other", p.tokens[0].page) for p in top if _PAPERWORK_TITLE.match(p.text)), None)
 
 
 def is_negative(total: Field | None) -> bool:
@@ -77,4 +97,4 @@ def is_negative(total: Field | None) -> bool:
 def _is_priced(phrase: Passage, row: Passage) -> bool:
     """A credit that is set off on an invoice has its amount beside it."""
     following = row.phrases[row.phrases.index(phrase) + 1 :]
-    return any(re.fullmatch(r"\D{0,5}[\d., ]*\d[.,]\d\d\D{0,5}", other.text) for other in following)
+    return any(re.fullmatch(rf"\D{{0,5}}(?:\d+ )*{_CENTS}\D{{0,5}}", one.text) for one in following)

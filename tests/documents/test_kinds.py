@@ -18,6 +18,12 @@ def outcome(text):
         "Tax Credit Memo #CM-17",
         "Gutschrift Nr. 2025-17",
         "Rechnungskorrektur zur Rechnung 17",
+        "Gutschrift zu Rechnung 17",
+        "Gutschrift Nr. 18 vom 21.03.2025 zu unserer Rechnung Nr. 17",
+        "Credit note against invoice 17",
+        "Credit note 21.03.25",
+        "Credit note            21.03.25",
+        "Avoir sur facture 17",
         "Avoir AV-2025-17",
         "FACTURE D'AVOIR",
         "Creditnota",
@@ -39,9 +45,18 @@ def test_a_negative_total_makes_a_credit_note_that_need_not_be_held():
     assert outcome(negative) == ("credit_note", [])
 
 
-@pytest.mark.parametrize("title", ["PRO FORMA INVOICE", "Quotation", "Devis n° 17", "Mahnung"])
+@pytest.mark.parametrize(
+    "title", ["PRO FORMA INVOICE", "Quotation", "Devis n° 17", "2. Mahnung", "Statement of Account"]
+)
 def test_what_is_no_bill_is_held(title):
     assert outcome(INVOICE.replace("INVOICE", title)) == ("other", ["other_kind"])
+
+
+@pytest.mark.parametrize("title", ["PURCHASE ORDER", "Lieferschein Nr. 17", "Remittance advice"])
+def test_an_order_or_a_delivery_note_is_held_unless_an_invoice_cites_it(title):
+    titled = INVOICE.replace("INVOICE", title).replace("Invoice no", "No")
+    assert outcome(titled) == ("other", ["other_kind"])
+    assert outcome(f"{title}\n{INVOICE}") == ("invoice", [])
 
 
 @pytest.mark.parametrize(
@@ -49,6 +64,7 @@ def test_what_is_no_bill_is_held(title):
     [
         "Credit note CN-17                         0.00",
         "Less credit note CN-17",
+        "Credit note CN-17 applied",
         "Quotation Q-17",
         "Tax Invoice / Credit Note",
         "Merci de nous avoir choisis",
