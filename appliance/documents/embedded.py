@@ -9,6 +9,7 @@ from appliance.fields.matching.labels import key_of
 from appliance.fields.passage import Passage
 from appliance.fields.profile import NUMERIC, Items, Profile, ValueType, blank_field
 from appliance.fields.text import DocumentText
+from appliance.fields.values.currencies import meanings
 from appliance.fields.values.names import strip_legal_form
 from appliance.geometry.boxes import union
 
@@ -62,7 +63,7 @@ class _Print:
     def reconcile(self, field: Field, kind: ValueType, stated: str) -> Field:
         readings = [field.value] if field.value else field.candidates
         if agreed := [reading for reading in readings if self.agrees(kind, reading, stated)]:
-            return _confirm(field, stated if kind in ("name", "code") else agreed[0])
+            return _confirm(field, stated if kind in ("name", "code", "currency") else agreed[0])
         place = self._locate(kind, stated)
         if place and (not readings or (field.status != "ok" and field.confidence < _LIKELY)):
             value, passage = place
@@ -79,8 +80,8 @@ class _Print:
         return field
 
     def agrees(self, kind: ValueType, reading: str | None, stated: str) -> bool:
-        if kind == "currency" and reading and not reading.isalpha():
-            return True  # a symbol that several currencies share
+        if kind == "currency" and reading:
+            return stated in meanings(reading)  # it may be a symbol that several share
         return reading is not None and self._key(kind, reading) == self._key(kind, stated)
 
     def _key(self, kind: ValueType, value: str) -> object:

@@ -71,6 +71,9 @@ def parse_invoice(content: bytes) -> EmbeddedInvoice | None:
     for element in root.iter():
         name = element.tag.rpartition("}")[2]
         element.tag = _RENAMED.get(name, name)
+    currency = root.findtext(_FIELDS["currency"], "").strip()
+    for sums in root.iterfind(_SUMS):  # the tax may be given again in the currency of the books
+        sums[:] = [one for one in sums if one.get("currencyID", currency) == currency]
     fields = dict(_read_values(root, _FIELDS))
     if root.tag not in _ROOTS or not fields:
         return None

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
-from appliance.document import Field, Page, Summary, VerdictReason
+from appliance.document import EmbeddedInvoice, Field, Page, Summary, VerdictReason
 from appliance.documents.embedded import hold_against_print
 from appliance.documents.identity.reading import read_identity
 from appliance.documents.kinds import find_other_kind, is_negative
@@ -51,10 +51,15 @@ def _read_fields(
         summary.reasons += read_statement(summary, text, profile, profile.items)
     else:
         summary.fields, summary.line_items = site.read_fields(text, profile, options)
+    # A stack of files may have several, of which all but one will differ from the fields.
+    embedded = {
+        p.index: e for p in pages if profile.kind == "invoice" and (e := p.embedded_invoice)
+    }
+    for invoice in embedded.values():
+        summary.reasons += hold_against_print(summary, invoice, text, profile)
     if "total" in profile.fields:
         summary.reasons += _settle_kind(summary, profile, text)
-    if profile.kind == "invoice":
-        summary.reasons += _use_embedded_invoices(summary, profile, text, pages)
+    summary.reasons += _compare_kinds(summary, embedded)
     summary.reasons += site.settle_supplier(summary, profile)
     summary.taxes = find_taxes(summary, text, profile)
     if second is not None:
@@ -96,17 +101,14 @@ def _settle_kind(summary: Summary, profile: Profile, text: DocumentText) -> Iter
             yield VerdictReason("credit_note", "it is a credit note, with no minus sign", page)
 
 
-def _use_embedded_invoices(
-    summary: Summary, profile: Profile, text: DocumentText, pages: list[Page]
+def _compare_kinds(
+    summary: Summary, embedded: dict[int, EmbeddedInvoice]
 ) -> Iterator[VerdictReason]:
-    """A stack of files may have several, of which all but one will differ from the fields."""
-    for page in pages:
-        if invoice := page.embedded_invoice:
-            yield from hold_against_print(summary, invoice, text, profile)
-            if invoice.kind != "invoice" and summary.kind != invoice.kind:
-                summary.kind = invoice.kind
-                message = f"its embedded data give its kind as `{invoice.kind}`, unlike its print"
-                yield VerdictReason("embedded_differs", message, page.index)
+    for page, invoice in embedded.items():
+        if invoice.kind not in ("invoice", summary.kind):
+            summary.kind = invoice.kind
+            message = f"its embedded data give its kind as `{invoice.kind}`, unlike its print"
+            yield VerdictReason("embedded_differs", message, page)
 
 
 def _doubt_required(summary: Summary, profile: Profile, pages: list[Page]) -> list[VerdictReason]:

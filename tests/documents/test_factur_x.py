@@ -113,3 +113,25 @@ def test_an_attachment_that_cannot_be_used_leaves_a_note(content, usable, tmp_pa
     attach_invoice(page := typed(INVOICE), path, None)
     assert (bool(page.embedded_invoice), bool(page.notes)) == (usable, not usable)
     assert finish_document([page], Options(fields="invoice")).verdict == "accepted"
+
+
+@pytest.mark.parametrize(
+    ("symbol", "code", "value"), [("$", "CAD", "CAD"), ("kr ", "SEK", "SEK"), ("$", "EUR", None)]
+)
+def test_a_shared_symbol_agrees_only_with_its_own_currencies(symbol, code, value):
+    summary = finish(INVOICE.replace("£", symbol), XML.replace("GBP", code))
+    assert summary.fields["currency"].value == value
+    assert summary.verdict == ("accepted" if value else "review")
+
+
+def test_the_tax_is_that_in_the_invoices_currency():
+    twice = XML.replace(
+        "<TaxTotal", '<TaxTotalAmount currencyID="EUR">23.60</TaxTotalAmount><TaxTotal'
+    )
+    assert parse_invoice(twice.encode()).fields["tax"] == "20.00"
+
+
+def test_a_total_whose_minus_sign_it_settles_makes_a_credit_note():
+    text = INVOICE.split("Description")[0] + "Total        - £120.00"
+    summary = finish(text, XML.replace(">120.00", ">-120.00"))
+    assert (summary.kind, summary.fields["total"].value) == ("credit_note", "-120.00")

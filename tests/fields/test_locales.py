@@ -5,6 +5,7 @@ import re
 import pytest
 
 from appliance.fields.values.reader import Values
+from tests.support.typed_pages import INVOICE, fields_of
 
 
 def readings(kind, text, document=""):
@@ -104,3 +105,33 @@ def test_a_tax_number_of_no_known_form_needs_a_label():
 )
 def test_european_legal_forms_end_a_name(name):
     assert readings("name", f"{name} Hauptstraße 1") == [name]
+
+
+@pytest.mark.parametrize(
+    ("total", "remark", "currency"),
+    [
+        ("120.00", "Currency: USD\nRegistered capital £10,000", None),
+        ("120.00", "All amounts are in US dollars.\nA returned cheque costs £25", None),
+        ("120.00", "Currency: USD", "USD"),
+        ("$120.00", "All prices in CAD\nA wire from abroad costs USD 15.00", "CAD"),
+        ("CA$120.00", "A wire from abroad costs USD 15.00", "CAD"),
+        ("£120.00", "Prices in EUR on request", "GBP"),
+    ],
+)
+def test_a_currency_that_is_only_mentioned_yields_to_the_declared_one(total, remark, currency):
+    assert fields_of(INVOICE.replace("£120.00", total) + remark)["total"].currency == currency
+
+
+@pytest.mark.parametrize(
+    ("written", "readings", "currency"),
+    [
+        ("120,- €", ("120",), "EUR"),
+        ("1.200,-- CHF", ("1200",), "CHF"),
+        ("120€50", ("120.50",), "EUR"),
+        ("€ 120,00 -/-", ("-120.00",), "EUR"),
+        ("€ 12,50 m", ("12.50", "12500000.00"), "EUR"),
+    ],
+)
+def test_amounts_as_europe_writes_them(written, readings, currency):
+    [amount] = Values("13,50", None).find("amount", written)
+    assert (amount.readings, amount.currency, amount.bare) == (readings, currency, False)

@@ -43,11 +43,13 @@ _AMOUNT = re.compile(
     (?P<minus>(?<![-−–\d])(?:{_MINUS}|[△▲—])\ ?)?
     (?: (?P<before>{MARK}):?\s{{0,2}}(?:[$¥]\ ?)?(?P<inner_minus>{_MINUS})?
       | (?<![A-Za-z\d/])(?<!\d[-.,:'’]) (?:[VY](?=[\d.,]+\.\d\d\b))? )  # a misread ¥
-    (?P<figures>(?>{_FIGURES})) (?: (?<![.,]\d\d) \.? (?P<raised>[⁰¹²³⁴-⁹]{{2}}) )?+
+    (?P<figures>(?>{_FIGURES}))
+    (?: (?<![.,]\d\d) (?: \.? (?P<raised>[⁰¹²³⁴-⁹]{{2}}) | (?P<euro>€) (?P<cents>\d\d)(?![.,]?\d)
+                       | (?P<round>,[-–]{{1,2}}|\.[-–]{{1,2}}(?=\ ?{MARK})) (?!\d) ) )?+
     (?! \d | \ ?% | [-/:]\d | \ ?[年月日] )
     (?: [\ \n]?(?P<scale>(?i:{"|".join(_SCALES)})) s? (?![A-Za-z克米瓦]) )?
     (?: \ ?(?P<after>{MARK})(?!\ ?\d) | (?<=[.,]\d\d) | (?![A-Za-z]) )
-    (?P<trailing_minus>{_MINUS}(?![-−–\w]) | \ {_MINUS}(?=\t|$)
+    (?P<trailing_minus>\ ?-/-(?=\t|$) | {_MINUS}(?![-−–\w]) | \ {_MINUS}(?=\t|$)
       | \ ?(?i:CR|credit)\b(?!\ \w) | \ ?\((?i:CR|credit)\) )?
     (?(open)(?P<close>\ ?\))?)
     """,
@@ -60,7 +62,8 @@ _IN_CHINESE = re.compile(
 )
 _NUMERAL = rf"(?:{'|'.join(numerals.ENGLISH_NUMERALS)})\b"
 _WORDS = rf"\b{_NUMERAL}(?:[-,\s]+(?:and\s+)?{_NUMERAL}){{0,24}}"
-_CURRENCY = rf"(?:U\.?S\.?\s+)?{MARK}"
+_AMERICAN = r"U\.?S\.?\s+"
+_CURRENCY = rf"(?:{_AMERICAN})?{MARK}"
 _IN_ENGLISH = re.compile(
     rf"""(?P<first>{_CURRENCY}\s+)?
     (?P<whole>(?i:{_WORDS}))(?!\s+(?i:cents?|pence)) (?i:\s+and\s+(?P<early>\d\d)/100)?
@@ -107,21 +110,24 @@ class Amounts:
 
     def _in_figures(self, text: str) -> Iterator[Mention]:
         for match in _AMOUNT.finditer(text):
-            figures, mark = match["figures"], match["before"] or match["after"]
-            bare = figures.replace(" ", "").isdigit() and not mark and not match["scale"]
+            figures, mark = match["figures"], match["before"] or match["after"] or match["euro"]
+            bare = figures.replace(" ", "").isdigit() and not (
+                mark or match["scale"] or match["round"]
+            )
             if bare and (
                 len(figures.replace(" ", "")) > _LONGEST_BARE or re.match(r"0\d", figures)
             ):
                 continue
             values, doubt = self._values(figures, mark)
-            if raised := match["raised"]:
+            if raised := match["raised"] or match["cents"]:
                 cents = Decimal(unicodedata.normalize("NFKC", raised)).scaleb(-2)
                 values = [value + cents for value in values]
                 doubt = doubt if mark else "its raised digits may be cents, a note or a power"
             if scale := (match["scale"] or "").lower():
                 scaled = [_in_cents(value * _SCALES[scale]) for value in values]
-                # Without a currency, a letter may be a tax code or a unit.
-                values = scaled if mark or scale not in ("m", "k") else values + scaled
+                # With no currency, or set apart after cents, a letter may be a tax code or a unit.
+                clear = mark and not re.search(r"(?i)[.,]\d\d\s[mk]", match[0])
+                values = scaled if clear or scale not in ("m", "k") else values + scaled
             elif self._scaled and mark != "元":
                 doubt = "the document counts in thousands or more"
             if _GOES_ON.match(text, match.end()):
@@ -161,8 +167,8 @@ class Amounts:
             fraction = match["early"] or match["late"]
             cents = int(fraction) if fraction else numerals.english_integer(match["cents"] or "")
             if whole is not None and cents is not None:
-                *country, mark = (match["first"] or match["last"]).split()
-                currency = "USD" if country else self.currencies.named_by(mark)
+                mark = (match["first"] or match["last"]).strip()
+                currency = "USD" if re.match(_AMERICAN, mark) else self.currencies.named_by(mark)
                 value = Decimal(100 * whole + cents).scaleb(-2)
                 yield Mention(*match.span(), (str(value),), currency)
 

@@ -1,6 +1,7 @@
 """The marks of currencies, and which currency a shared symbol means in a document."""
 
 import re
+from functools import cached_property
 
 from babel import Locale
 from babel.numbers import get_territory_currencies
@@ -13,16 +14,18 @@ _DOLLARS = ("USD", "HKD", "TWD", "SGD", "AUD", "CAD", "NZD", "MXN")
 _MEANINGS: dict[str, tuple[str, ...]] = {
     **{code: (code,) for code in _CODES.split()},
     **dict.fromkeys(["RMB", "人民币", "元", "圆", "圓", "yuan"], ("CNY",)),
-    **dict.fromkeys(["US$", "美元"], ("USD",)),
+    **dict.fromkeys(["US $", "U$S", "us dollars", "u.s. dollars", "美元"], ("USD",)),
     **dict.fromkeys(["€", "欧元", "eur", "euro", "euros"], ("EUR",)),
     **dict.fromkeys(["£", "英镑", "pounds"], ("GBP",)),
-    **dict.fromkeys(["HK$", "港元", "港币"], ("HKD",)),
+    **dict.fromkeys(["港元", "港币"], ("HKD",)),
     **dict.fromkeys(["RM", "ringgit"], ("MYR",)),
     **dict.fromkeys(["$", "dollar", "dollars"], _DOLLARS),
     "日元": ("JPY",),
-    "S$": ("SGD",),
-    "A$": ("AUD",),
-    "C$": ("CAD",),
+    **{f"{code[:2]}$": (code,) for code in _DOLLARS},
+    **dict.fromkeys(["S$", "singapore dollars"], ("SGD",)),
+    **dict.fromkeys(["A$", "australian dollars"], ("AUD",)),
+    **dict.fromkeys(["C$", "CDN$", "canadian dollars"], ("CAD",)),
+    "NT$": ("TWD",),
     "R$": ("BRL",),
     "₹": ("INR",),
     "Rs": ("INR", "PKR", "LKR", "NPR"),
@@ -38,17 +41,22 @@ _WRITTEN_WITH_POINT = {*_DOLLARS, "GBP", "CNY", "JPY", "MYR", "INR"}
 
 
 def _pattern(mark: str) -> str:
-    escaped = f"(?i:{mark})" if mark.islower() else re.escape(mark)
+    escaped = f"(?i:{re.escape(mark)})" if mark.islower() else re.escape(mark)
     before = "(?<![A-Za-z])" if re.match("[A-Za-z]", mark) else ""
     after = "(?![A-Za-z])" if re.search("[A-Za-z]$", mark) else ""
     return before + escaped + after
 
 
 MARK = f"(?:{'|'.join(map(_pattern, sorted(_MEANINGS, key=len, reverse=True)))})"
+_DECLARED = re.compile(
+    r"(?i:\b(?:currency|w[aä]hrung|devise|valuta|mon?eda)|币种|\b(?:amounts?|prices|figures"
+    r"|beträge|preise|montants|prix|bedragen|prijzen|importes|precios|importi|prezzi|valores)"
+    rf"(?: [^\W\d]+){{0,3}}? [ie][nm])[:\s]{{1,3}}({MARK})(?! ?\d)"
+)
 
 
 def meanings(mark: str) -> tuple[str, ...]:
-    return _MEANINGS.get(mark) or _MEANINGS[mark.lower()]
+    return _MEANINGS.get(mark) or _MEANINGS.get(mark.lower(), (mark,))
 
 
 def groups_with_comma(mark: str) -> bool:
@@ -63,7 +71,9 @@ class Currencies:
         if re.search("[币额计发]", text):  # simplified characters: not Japanese
             named.add("CNY")
         local = get_territory_currencies(locale.territory) if locale and locale.territory else []
-        self._hints = [named, set(local)]
+        declared = (meanings(mark) for mark in _DECLARED.findall(text))
+        self._declared = {codes[0] for codes in declared if len(codes) == 1}
+        self._hints = [self._declared, named, set(local)]
 
     def named_by(self, mark: str) -> str:
         """The ISO 4217 code, or a symbol such as `$` where nothing says whose."""
@@ -77,8 +87,8 @@ class Currencies:
         marks = re.finditer(MARK, text)
         return [Mention(*mark.span(), (self.named_by(mark[0]),)) for mark in marks]
 
-    @property
+    @cached_property
     def only(self) -> str | None:
-        """The currency of unmarked amounts, if the document has just one."""
-        used = {self.named_by(mark) for mark in self._marks}
+        """The currency of unmarked amounts, if the document declares and uses just one."""
+        used = self._declared | {self.named_by(mark) for mark in self._marks}
         return used.pop() if len(used) == 1 else None
