@@ -7,11 +7,10 @@ from appliance.document import Field, Subdocument
 from appliance.documents.splitting.site_kinds import name_profile
 from appliance.fields.catalogue import find_profile
 from appliance.fields.checks.sums import complete_check
+from appliance.fields.line_items.table import multiplies
 from appliance.fields.profile import ITEMS, NUMERIC, Items, Profile, blank_field
 from appliance.protocol.review import Audit
 from appliance.text.numbers import PLAIN_DECIMAL
-
-_HALF_CENT = Decimal("0.005")  # by which a printed price, and its product, may each be rounded
 
 Imbalance = tuple[int | None, str, str]
 
@@ -42,7 +41,7 @@ def _check_products(document: Subdocument, items: Items) -> Iterator[Imbalance]:
     for row, item in enumerate(map(_numbers, document.line_items)):
         if items.product and item.keys() >= {*items.product, items.key}:
             count, price = (item[name] for name in items.product)
-            if abs(abs(count * price) - abs(item[items.key])) > _HALF_CENT * (abs(count) + 1):
+            if not multiplies(count, price, item[items.key]):
                 yield row, items.key, f"{count} × {price} is {count * price}, not {item[items.key]}"
 
 

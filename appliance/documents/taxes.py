@@ -6,6 +6,8 @@ from decimal import Decimal
 from itertools import combinations, permutations
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from appliance.document import Field, Summary
 from appliance.fields.line_items.cells import judge_cell
 from appliance.fields.line_items.table import Figure
@@ -30,10 +32,14 @@ class _TaxRow(NamedTuple):
 
 
 def find_taxes(summary: Summary, text: DocumentText, profile: Profile) -> list[dict[str, Field]]:
+    """Several rates that lead from the subtotal to the total also give the field `tax`."""
     if not (rule := profile.fields.get("tax")):
         return []
     labels, tax = keys_of(rule.labels, rule.weak_labels), summary.fields.get("tax")
-    total = Decimal(tax.value) if tax and tax.value and tax.type == "amount" else None
+    amounts = {n: f for n, f in summary.fields.items() if f.value and f.type == "amount"}
+    total = Decimal(tax.value or 0) if tax and "tax" in amounts else None
+    known = {name: Decimal(f.value or 0) for name, f in amounts.items() if f.status == "ok"}
+    rest = known["total"] - known["subtotal"] if known.keys() >= {"total", "subtotal"} else None
     labelled = [any(hit.keys & labels for hit in hits) for hits in text.hits]
     places = {(cell.page, cell.bbox) for item in summary.line_items for cell in item.values()}
     items, rows = [], dict[tuple[Decimal, Decimal], _TaxRow]()
@@ -44,13 +50,18 @@ def find_taxes(summary: Summary, text: DocumentText, profile: Profile) -> list[d
                 items.append(found)
             elif (key := (_value(found.rate), _value(found.amount))) not in rows or found.base:
                 rows[key] = found
-    sure = bool(tax and tax.status == "ok")
+    sure = "tax" in known
     last = [row for row in rows.values() if row.labelled or sure][-_MOST_ROWS:]
     for count in range(_MOST_RATES, 0, -1):
         for chosen in combinations(last, count):
             distinct = len({_value(row.rate) for row in chosen}) == count
-            if distinct and sum(_value(row.amount) for row in chosen) == total:
-                return [_judge(row, None) for row in chosen]
+            added = sum(_value(row.amount) for row in chosen)
+            # A doubtful tax that is this very figure bears nothing out.
+            if distinct and (added == rest or (added == total and (sure or count > 1))):
+                found_rates = [_judge(row, None) for row in chosen]
+                if added != total and count > 1:
+                    summary.fields["tax"] = _add_cells([one["amount"] for one in found_rates])
+                return found_rates
     if items and sum(_value(row.amount) for row in items) == total:
         return _add_up(items)
     by_rate = {_value(row.rate): row for row in last if row.labelled}
@@ -91,17 +102,25 @@ def _judge(row: _TaxRow, doubt: str | None) -> dict[str, Field]:
 
 
 def _add_up(items: list[_TaxRow]) -> list[dict[str, Field]]:
-    """Where only the items give rates, a sum of several has no place on the page."""
-    by_rate: dict[Decimal, dict[str, Field]] = {}
+    """Where only the items give rates."""
+    by_rate: dict[Decimal, list[dict[str, Field]]] = {}
     for item in items:
-        cells = _judge(item, None)
-        for name, known in by_rate.get(_value(item.rate), {}).items():
-            if name != "rate" and name in cells:
-                cell = cells[name]
-                cell.value = str(Decimal(known.value or 0) + Decimal(cell.value or 0))
-                cell.raw, cell.bbox = "", None
-        by_rate[_value(item.rate)] = cells
-    return list(by_rate.values())
+        by_rate.setdefault(_value(item.rate), []).append(_judge(item, None))
+    return [
+        {
+            name: cell if name == "rate" else _add_cells([row[name] for row in rows])
+            for name, cell in rows[0].items()
+            if all(name in row for row in rows)
+        }
+        for rows in by_rate.values()
+    ]
+
+
+def _add_cells(cells: list[Field]) -> Field:
+    """A sum of several has no place on the page, and is as sure as the least sure of them."""
+    weakest = min(cells, key=lambda cell: cell.confidence)
+    value = str(sum(Decimal(cell.value or 0) for cell in cells))
+    return replace(weakest, value=value, raw="", bbox=None) if cells[1:] else weakest
 
 
 def _value(figure: Figure) -> Decimal:

@@ -41,3 +41,16 @@ def test_rates_that_do_not_come_to_the_tax_are_in_doubt():
 
 def test_a_discount_is_no_tax():
     assert taxes_of("Discount 10% of 300.00     30.00\nTotal     270.00") == []
+
+
+def test_rates_with_no_printed_sum_give_the_tax():
+    rates = "VAT 19%            15.20\n                      VAT 7%              1.40"
+    summary = summary_of(
+        INVOICE.replace("VAT 20%            20.00", rates).replace("120.0", "116.6")
+    )
+    assert [sure(row).get("amount") for row in summary.taxes] == ["15.20", "1.40"]
+    assert sure(summary.fields)["tax"] == "16.60"
+
+
+def test_a_rate_is_not_borne_out_by_a_doubtful_tax_that_is_the_same_figure():
+    assert taxes_of(INVOICE.replace("20%            20.00", "20%            26.00")) == [{}]

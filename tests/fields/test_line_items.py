@@ -9,7 +9,7 @@ from appliance.fields.catalogue import find_profile
 from appliance.fields.line_items.cells import find_items
 from appliance.fields.profile import Profile
 from appliance.fields.text import DocumentText
-from tests.support.typed_pages import sure, typed
+from tests.support.typed_pages import INVOICE, summary_of, sure, typed
 
 
 def items_of(*pages, profile=None, **sums):
@@ -136,3 +136,8 @@ New balance                            240.00
 """
     found = items_of(text, profile=msgspec.convert(table, Profile), old="100", new="240")
     assert rows(found) == [["Rent", "-60.00", "40.00"], ["Wages", "200.00", "240.00"]]
+
+
+def test_a_product_that_only_nearly_comes_out_vouches_for_nothing():
+    misread = INVOICE.replace("  4         20.00     80.00", "100          0.80     80.08")
+    assert summary_of(misread).line_items[0]["amount"].status == "doubtful"

@@ -8,7 +8,7 @@ from math import inf, prod
 
 from appliance.document import Field
 from appliance.fields.line_items.selection import Entry, Selection
-from appliance.fields.line_items.table import Figure, Row, find_products, read_rows
+from appliance.fields.line_items.table import Figure, Row, find_products, multiplies, read_rows
 from appliance.fields.matching.qualifiers import is_suspect
 from appliance.fields.passage import HAN, Passage
 from appliance.fields.profile import NUMERIC, Items, Profile, ValueType, blank_field
@@ -47,7 +47,8 @@ def find_items(
         if names and all(name in figures and figures[name].mention.readings for name in names):
             products = list(find_products(*(figures[name].mention for name in names)))
             products = [one for one in products if not settled or one[-1] == reading]
-            if len(products) == 1:
+            # The slack of a rounded price would cover a misread digit.
+            if len(products) == 1 and (settled or multiplies(*products[0], exactly=True)):
                 settled = dict(zip(names, products[0], strict=True))
             elif not products:
                 doubts |= dict.fromkeys(names, "{} times {} is not {}".format(*names))

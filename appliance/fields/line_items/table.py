@@ -16,6 +16,7 @@ from appliance.fields.values.mention import Mention
 
 _LONGEST_UNIT = 7  # characters, as in "pcs", "EUR" or "Stunden"
 _MOST_FACTORS = 6  # figures before an amount, among which its quantity and price are sought
+_HALF_CENT = Decimal("0.005")
 _WORD = r"(?:\S|(?<=\d[.,]) (?=\d))+"  # the reader may put a space after a decimal point
 _FIGURES = re.compile(r"\W{0,2}[A-Z]{0,3}\W?\d[\d.,'’ ]*\W{0,2}\w{0,3}|[$€£¥]")
 MISREAD = re.compile(r"\d\S*[.,]\w\w$")  # figures with a letter among them
@@ -64,12 +65,17 @@ class Row:
         return ()
 
 
-def find_products(quantity: Mention, price: Mention, amount: Mention) -> Iterator[tuple[str, ...]]:
-    """Allowing for a price that was rounded for printing, and then for a rounded result."""
-    for readings in product(quantity.readings, price.readings, amount.readings):
-        count, each, result = (abs(Decimal(reading)) for reading in readings)
-        if abs(count * each - result) <= min((count + 1) / 200, result / 10):
-            yield readings
+def find_products(*factors: Mention) -> Iterator[tuple[str, ...]]:
+    """The readings of a quantity, a price and an amount that go together."""
+    return (one for one in product(*(f.readings for f in factors)) if multiplies(*one))
+
+
+def multiplies(*figures: str | Decimal, exactly: bool = False) -> bool:
+    """The result may have been rounded for printing and, unless `exactly`, the price too."""
+    count, each, result = (abs(Decimal(figure)) for figure in figures)
+    return abs(count * each - result) <= min(
+        (1 if exactly else count + 1) * _HALF_CENT, result / 10
+    )
 
 
 def read_rows(text: DocumentText, items: Items) -> Iterator[Row]:
