@@ -94,6 +94,7 @@ def test_a_listed_name_is_settled_in_the_lists_spelling(printed, listing):
     ("printed", "confidence"),
     [
         ("Southgate Timber Ltd", 0.999),
+        ("Southgate Timber Ltd", 0.98),
         ("Northgate Timber (NI) Ltd", 0.6),
         ("Northgate Timber Treatment Ltd", 0.6),
     ],
@@ -132,3 +133,35 @@ def test_an_account_that_is_not_the_suppliers_holds_the_invoice_until_it_is_list
     assert [r.code for r in summary_of(changed, site=site).reasons] == ["unlisted_account"]
     listing(f"{LIST}12,Northgate Timber Ltd,,{THEIRS}\n")
     assert summary_of(changed, site=site).verdict == "accepted"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"Name;Supplier IBAN;IBAN 2\nAcme;{OURS};{THEIRS}",
+        f'Name,IBAN\nAcme,"IBAN {OURS}\r\n{THEIRS.lower()}"',
+        f"Name,Bank account,IBAN-Nr.\nAcme,12345678,{OURS}\nAcme,n/a,{THEIRS}\nAcme,,none",
+    ],
+)
+def test_accounts_are_found_however_they_are_listed(content, listing):
+    [supplier] = read_suppliers(listing(content))
+    assert supplier.ibans == {OURS.replace(" ", ""), THEIRS.replace(" ", "")}
+
+
+def test_the_account_is_checked_where_only_the_tax_number_is_listed_as_printed(listing):
+    site = Site(listing(f"name,tax id,iban\nNorthgate Group,DE136695976,{OURS}"))
+    summary = summary_of(f"{INVOICE}\nVAT no: DE136695976\nIBAN: {THEIRS}", site=site)
+    assert [reason.code for reason in summary.reasons] == ["unlisted_account"]
+
+
+def test_a_namesake_with_another_tax_number_is_not_the_supplier(listing):
+    site = Site(listing("name,tax id\nNorthgate Timber Ltd,DE811907980"))
+    summary = summary_of(f"{INVOICE}\nOur VAT no: DE136695976", site=site)
+    assert (summary.verdict, summary.supplier) == ("review", None)
+
+
+def test_the_buyers_tax_number_does_not_make_it_the_seller(listing):
+    text = INVOICE.replace("Seller: ", "").replace("Northgate Timber Ltd", "")
+    site = Site(listing("name,tax id\nHarbour Joinery Ltd,DE136695976"))
+    summary = summary_of(text + "\nVAT no: DE136695976", site=site)
+    assert (summary.verdict, summary.supplier) == ("review", None)

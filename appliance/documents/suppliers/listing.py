@@ -18,6 +18,7 @@ from appliance.fields.values.identifiers import compact
 MOST_BYTES = 32 << 20  # some 200,000 suppliers
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "gb18030"]  # what spreadsheets write
 _DELIMITERS = ",;\t|"
+_IBAN = re.compile(r"\b[A-Z]{2} ?\d\d(?:[ -]?[A-Z\d]){11,30}", re.IGNORECASE)
 _TITLE_ROWS = 20  # may stand above the headings
 # Of two columns that might be the same, the heading that is listed first wins.
 _HEADINGS = {
@@ -25,7 +26,7 @@ _HEADINGS = {
         supplier, vendor, merchant, company, seller, shop, store, payee, creditor, Lieferantenname,
         Firmenname, Lieferant, Firma, Kreditor, raison sociale, nom, fournisseur, naam, leverancier,
         razón social, nombre, proveedor, ragione sociale, nome, fornitore, fornecedor, 供应商名称,
-        公司名称, 单位名称, 名称, 供应商""",
+        公司名称, 单位名称, 名称, 供应商, display name, account name, contact name""",
     "id": """supplier id, vendor id, supplier no, vendor no, supplier number, vendor number,
         supplier code, vendor code, id, code, number, no, nr,
         Lieferantennummer, Kreditorennummer,
@@ -34,8 +35,8 @@ _HEADINGS = {
     "tax_ids": """tax id, tax ids, tax number, tax no, vat id, vat number, vat no, vat, gst no,
         gst id, gstin, abn, USt-IdNr, USt-ID, UID, Steuernummer, TVA, n° TVA, numéro de TVA, btw,
         btw-nummer, NIF, CIF, partita IVA, P.IVA, CNPJ, 纳税人识别号, 统一社会信用代码, 税号""",
-    "ibans": "iban, ibans, bank account",
 }
+_ACCOUNTS = re.compile(r"(?i)iban|bank ?account|Bankverbindung")  # "IBAN 2" and the like count too
 _COLUMNS = {
     key_of(heading): (rank, column)
     for column, headings in _HEADINGS.items()
@@ -73,12 +74,12 @@ def _read_once(path: Path, changed: int, size: int) -> tuple[Supplier, ...]:
     suppliers: dict[tuple[str, str], Supplier] = {}
     try:
         for cells in _read_rows(str(decoded), path):
-            if re.search(r"[^\W\d_]", name := cells.get("name", "")):
+            if re.search(r"[^\W\d_]", name := cells.get("name", "").replace("\n", " ")):
                 key = name, cells.get("id", "")
                 supplier = suppliers.setdefault(key, Supplier(*key))
-                supplier.aliases.update(_split(cells.get("aliases", ""), "[;|]"))
-                supplier.tax_ids.update(map(compact, _split(cells.get("tax_ids", ""), "[;|,]")))
-                supplier.ibans.update(map(compact, _split(cells.get("ibans", ""), "[;|,]")))
+                supplier.aliases.update(_split(cells.get("aliases", ""), "[;|\n]"))
+                supplier.tax_ids.update(map(compact, _split(cells.get("tax_ids", ""), "[;|,\n]")))
+                supplier.ibans.update(map(compact, _IBAN.findall(cells["ibans"])))
     except csv.Error as error:
         raise BadOptionsError(
             f"{path} is not valid CSV; is a quote left open? ({error})"
@@ -91,13 +92,16 @@ def _read_once(path: Path, changed: int, size: int) -> tuple[Supplier, ...]:
 def _read_rows(text: str, path: Path) -> Iterator[dict[str, str]]:
     """The delimiter is the one with which most headings are known."""
     tried = (
-        (_find_columns(row), delimiter, number)
+        (_find_columns(row), len(row), delimiter, number)
         for delimiter in _DELIMITERS
         for number, row in enumerate(islice(_parse(text, delimiter, strict=False), _TITLE_ROWS))
     )
-    columns, delimiter, number = max(tried, key=lambda t: len(t[0]), default=({}, ",", 0))
+    columns, _, delimiter, number = max(
+        tried, key=lambda t: (len(t[0]), bool(t[0]) and t[1]), default=({}, 0, ",", 0)
+    )
     rows = _parse(text, delimiter, strict=True)
     heading = next(islice(rows, number, None), []) if columns else [""]
+    accounts = [at for at, title in enumerate(heading) if _ACCOUNTS.search(title)]
     for row in rows:
         if columns and _find_columns(row) == columns:
             continue
@@ -106,14 +110,15 @@ def _read_rows(text: str, path: Path) -> Iterator[dict[str, str]]:
             row = [", ".join(filter(None, row))]
             if not columns and re.search(r"[;|\t]|, \S*\d{4}|^\S*\d\S*,|(?:,.*){3}", row[0]):
                 raise BadOptionsError(f"{path} needs a row of headings, one of which is `name`")
-        yield {name: row[at] for name, at in (columns or {"name": 0}).items() if at < len(row)}
+        cells = {name: row[at] for name, at in (columns or {"name": 0}).items() if at < len(row)}
+        yield cells | {"ibans": ";".join(row[at] for at in accounts if at < len(row))}
 
 
 def _parse(text: str, delimiter: str, strict: bool) -> Iterator[list[str]]:
     lines = io.StringIO(text, newline=None)
     for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict):
         # A spreadsheet keeps leading zeros as ="007".
-        yield [re.sub(r'^="(.*)"$', r"\1", " ".join(cell.split())) for cell in row]
+        yield [re.sub(r'^="(.*)"$', r"\1", re.sub(r"[^\S\n]+", " ", cell.strip())) for cell in row]
 
 
 def _find_columns(row: list[str]) -> dict[str, int]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
+from math import inf
 
 from msgspec.structs import replace
 from rapidfuzz import fuzz, process
@@ -24,7 +25,7 @@ _END_ROWS = 80  # at each end of a document, in which a name is sought
 _LETTERHEAD, _MOST_LINES = 15, 3  # rows in which a name may wrap, and over how many
 _LONGEST = 90  # characters of a name
 _LETTERS_TO_A_SLIP = 7
-_SURE = 0.998  # a word's confidence
+_SURE, _NEARLY_SURE = 0.998, 0.9  # a word's confidence, above which it has no slip, or just one
 _LISTED_ODDS = 300.0  # few of the other names on a page are listed
 LIKELY, _BORNE_OUT = 0.5, 0.999  # confidences; a value that a check objects to is not likely
 LISTED = "it is a listed supplier"
@@ -48,7 +49,7 @@ def is_read_from(field: Field, span: Passage) -> bool:
 
 def is_longer(field: Field, name: str | None) -> bool:
     """A name that only begins with a listed one is another company's."""
-    found = key_of(strip_legal_form(field.value or ""))
+    found = _shorten(field.value)
     return len(found) > len(key_of(name or "")) + len(found) // _LETTERS_TO_A_SLIP
 
 
@@ -72,7 +73,7 @@ class SupplierIndex:
         for supplier in suppliers:
             for name in (supplier.name, *supplier.aliases):
                 self._named[key_of(name)].append(supplier)
-                self._shortened[key_of(strip_legal_form(name))].append(supplier)
+                self._shortened[_shorten(name)].append(supplier)
             for number in supplier.tax_ids | supplier.ibans:
                 self._numbered[number].append(supplier)
         self._keys = list(self._named)
@@ -102,8 +103,13 @@ class SupplierIndex:
         # The account may be a factor's, so it does not outweigh a likely name.
         kinds = ["seller_tax_id"] if party in likely else ["iban", "seller_tax_id"]
         numbers = [likely[name] for name in kinds if name in likely]
+        # A site may list itself, and its own number may have been taken for the seller's.
+        others = {_shorten(f.value) for n, f in likely.items() if n != party and f.type == "name"}
         owners = {
-            s: number for number in numbers for s in self._numbered.get(number.value or "", ())
+            supplier: number
+            for number in numbers
+            for supplier in self._numbered.get(number.value or "", ())
+            if _shorten(supplier.name) not in others
         }
         if (named := fields.get(party)) and named.status == "ok":
             listed = self._named.get(key_of(named.value or ""), [])
@@ -114,9 +120,13 @@ class SupplierIndex:
             confirm_name(fields[party], listed[0].name)
         else:
             return
-        if len(listed) == 1:
+        tax_id = fields.get("seller_tax_id")
+        if tax_id and listed and all(_is_disowned(supplier, tax_id) for supplier in listed):
+            fields[party].doubt("the supplier list gives this name another tax id")
+        elif len(listed) == 1:
             summary.supplier = listed[0].id or listed[0].name
-        accounts = {iban for supplier in listed for iban in supplier.ibans}
+        # A name that is spelt otherwise in the list must not escape this check.
+        accounts = {iban for supplier in listed or owners for iban in supplier.ibans}
         iban = fields.get("iban")
         if accounts and iban and iban.status == "ok" and iban.value not in accounts:
             message = "its bank account is not one that the supplier list gives"
@@ -124,7 +134,7 @@ class SupplierIndex:
 
     def _match(self, span: Passage) -> Supplier | None:
         """Only one of the print and the list may lack the legal form."""
-        key, short = key_of(span.text), key_of(strip_legal_form(span.text))
+        key, short = key_of(span.text), _shorten(span.text)
         found = self._named.get(key) or (self._shortened if key == short else self._named).get(
             short
         )
@@ -144,6 +154,17 @@ class SupplierIndex:
 index_suppliers = lru_cache(maxsize=1)(SupplierIndex)
 
 
+def _shorten(name: str | None) -> str:
+    return key_of(strip_legal_form(name or ""))
+
+
+def _is_disowned(supplier: Supplier, tax_id: Field) -> bool:
+    """A company has one VAT number in a country, but may have others abroad."""
+    number = tax_id.value if tax_id.status == "ok" and tax_id.value else ""
+    listed = {one for one in supplier.tax_ids if one[:2] == number[:2] and len(one) == len(number)}
+    return number[:2].isalpha() and bool(listed) and number not in listed
+
+
 def _may_go_on(text: DocumentText, span: Passage) -> bool:
     """A name with no legal form, above a line with one, is only a start or a brand."""
     number = next(n for n, row in enumerate(text.rows) if span.tokens[-1] in row.starts)
@@ -158,7 +179,9 @@ def _may_be_misread(span: Passage, key: str) -> bool:
     if any("".join(keys[:at] + keys[at + 1 :]) == key for at in range(len(keys))):
         return False
     differing = (word for word, own in zip(words, keys, strict=True) if own not in key)
-    return all(min(token.confidence for token in word.tokens) < _SURE for word in differing)
+    confidences = [min(token.confidence for token in word.tokens) for word in differing]
+    slips = sum(1 if confidence > _NEARLY_SURE else inf for confidence in confidences) or inf
+    return max(confidences, default=0) < _SURE and Levenshtein.distance("".join(keys), key) <= slips
 
 
 def find_name_spans(text: DocumentText) -> Iterator[Passage]:
