@@ -102,6 +102,7 @@ class Checkbox(msgspec.Struct, omit_defaults=True):
     checked: bool
     label: str
     upright_bbox: BBox | None = None
+    doubtful: bool = False  # whether it is ticked is not plain
 
 
 class Phrase(msgspec.Struct, omit_defaults=True):
@@ -192,6 +193,8 @@ class Page(msgspec.Struct):
     engine: Engine | None = None
     source: Literal["pixels", "pdf_text"] = "pixels"
     template: str | None = None  # the enrolled form that the page was recognised as
+    template_mismatch: str | None = None  # why it was none, where forms are enrolled
+    zones: "dict[str, Field]" = {}  # what is entered in the template's zones
     confidence: float = 0.0
     review: list[Reason] = []
     notes: list[str] = []  # repairs made to the file; no reason to look

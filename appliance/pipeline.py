@@ -46,7 +46,7 @@ def read_page(
 
         reading = unified.read_scan(models, scan, options)
     else:
-        find_form = partial(templates.read, models.reader) if templates else lambda _: None
+        find_form = partial(templates.read, models) if templates else lambda _: None
         reading = fast.read_scan(models, scan, options, find_form)
     page = assemble_page(index, scan, engine, reading)
     if options.wants_fields:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Typer
+from typer import Argument, Option, Typer
 
 from appliance.cli import flags
 
@@ -24,7 +24,11 @@ def _store(config: Path | None, state: Path | None) -> "TemplateStore":
 @app.command()
 def add(
     name: Name,
-    file: Annotated[Path, Argument(metavar="FILE", help="A clean scan of the blank form.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="The blank form: a scan or a PDF.")],
+    zones: Annotated[
+        Path | None, Option(help="A TOML file of named places. A fillable PDF has its own.")
+    ] = None,
+    page: Annotated[int | None, Option(min=1, help="Which page of FILE, from 1.")] = None,
     bundle: flags.BundleFlag = None,
     config: flags.Config = None,
     state: flags.State = None,
@@ -37,14 +41,19 @@ def add(
     from appliance.service.bundle_pipeline import BundlePipeline
     from appliance.service.tasks import Setup
     from appliance.templates.enrolment import template_of
+    from appliance.templates.zones import read_pdf_zones, read_zone_file
 
     store = _store(config, state)
     store.path_of(name)  # refuses a bad name before the models load
-    if count_pages(file, None) != 1:
-        raise BadOptionsError("a template is one page: enrol each page of the form by itself")
+    count, index = count_pages(file, None), (page or 1) - 1
+    if index >= count or (page is None and count > 1):
+        raise BadOptionsError(f"a template is one page: choose it with --page, from 1 to {count}")
+    scan = load_page(file, index, None)
+    places = read_zone_file(zones, scan.size) if zones else read_pdf_zones(file, index, scan.size)
     setup = Setup(flags.configure(config, bundle, state), str(user_cache()), warm_up=False)
-    store.add(name, template_of(BundlePipeline(setup).models, load_page(file, 0, None).pixels))
-    print(f"Enrolled {name}.")
+    store.add(name, template_of(BundlePipeline(setup).models, scan.pixels, places, scan.size))
+    named = ", ".join(dict.fromkeys(zone.name for zone in places))
+    print(f"Enrolled {name}, with the zones {named}." if named else f"Enrolled {name}.")
 
 
 @app.command("list")

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from appliance.document import EmbeddedInvoice, Field, Page, Summary, VerdictReason
 from appliance.documents.embedded import hold_against_print
+from appliance.documents.form_fields import read_form_fields
 from appliance.documents.identity.reading import read_identity
 from appliance.documents.kinds import find_other_kind, is_negative
 from appliance.documents.reasons import derive_verdict, doubt_fields
@@ -51,6 +52,7 @@ def _read_fields(
         summary.reasons += read_statement(summary, text, profile, profile.items)
     else:
         summary.fields, summary.line_items = site.read_fields(text, profile, options)
+    summary.fields = read_form_fields(summary.fields, pages, text, profile)
     # A stack of files may have several, of which all but one will differ from the fields.
     embedded = {
         p.index: e for p in pages if profile.kind == "invoice" and (e := p.embedded_invoice)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from appliance.document import Block, Line
-from appliance.engines.assembly import PageReading
+from appliance.engines.assembly import PageReading, ZoneReader
 from appliance.engines.formulas import read_formulas
 from appliance.engines.overprint import (
     doubt_covered_text,
@@ -53,34 +53,43 @@ class KnownForm:
     template: str
     image: PageImage  # in the template's frame
     lines: list[Line]  # all of the page's, printed and entered
+    read_zones: ZoneReader
 
 
-def read_scan(
-    models: Models, scan: Scan, options: Options, find_form: Callable[[PageImage], KnownForm | None]
-) -> PageReading:
+FormFinder = Callable[[PageImage], KnownForm | str | None]  # a string says why none was found
+
+
+def read_scan(models: Models, scan: Scan, options: Options, find_form: FormFinder) -> PageReading:
     """The lines come from a PDF's own text, or else from an enrolled form, or else from pixels."""
     detector, reader = models.detector, models.reader
     as_embedded = options.rotation in (None, scan.embedded_turn)
     if as_embedded and (own := read_pdf_text(detector, reader, scan)):
         tags = [] if scan.embedded_turn else scan.tags
-        blocks = read_blocks(models, own.image, options, own.lines, tags)
-        return PageReading(own.image, blocks + own.asides, source="pdf_text")
+        blocks, rulings = read_blocks(models, own.image, options, own.lines, tags)
+        return PageReading(own.image, blocks + own.asides, source="pdf_text", rulings=rulings)
 
     pixels, marks = lift_marks(scan.pixels)
     image = PageImage.of(pixels)
-    form = find_form(image) if options.subject == "page" and options.rotation is None else None
-    if form:
+    found = find_form(image) if options.subject == "page" and options.rotation is None else None
+    if form := found if isinstance(found, KnownForm) else None:
         image = form.image
-        blocks = read_blocks(models, image, options, form.lines)
+        blocks, rulings = read_blocks(models, image, options, form.lines)
     else:
         image = detect_text(detector, reader, image, options.rotation)
-        blocks = [] if image.is_blank else read_blocks(models, image, options)
+        blocks, rulings = ([], None) if image.is_blank else read_blocks(models, image, options)
     if not (image.is_blank or blocks or marks):
         blocks = unread_ink.flag_unread_page(image)
     comments = [read_mark(detector, reader, image, mark) for mark in marks]
     blocks = doubt_covered_text(blocks, [comment.bbox for comment in comments], lifted=True)
-    comments += note_watermark(image)
-    return PageReading(image, blocks + comments, template=form.template if form else None)
+    return PageReading(
+        image,
+        blocks + comments + note_watermark(image),
+        template=form.template if form else None,
+        template_mismatch=found if isinstance(found, str) else None,
+        rulings=rulings,
+        pen_marks=[x.bbox for x, mark in zip(comments, marks, strict=True) if mark.kind == "pen"],
+        read_zones=form.read_zones if form else None,
+    )
 
 
 def read_blocks(
@@ -89,13 +98,13 @@ def read_blocks(
     options: Options,
     known: list[Line] | None = None,
     tags: list[TaggedText] | None = None,
-) -> list[Block]:
-    """An upright image's blocks, in reading order. Its lines may be known."""
+) -> tuple[list[Block], RulingLines | None]:
+    """An upright image's blocks, in reading order, and its rulings. Its lines may be known."""
     detector, reader = models.detector, models.reader
     if options.subject == "table":
         lines = known or read_page_lines(reader, image)
         blocks = read_whole_table(reader, models.table, image, lines)
-        return read_again(lambda: models.crops, image, blocks, options.unirec)
+        return read_again(lambda: models.crops, image, blocks, options.unirec), None
 
     # Recognition fills every core, and the steps that need only pixels run beside it.
     finding_codes = aside(lambda: [] if image.only_text else find_barcodes(image.pixels))
@@ -128,7 +137,9 @@ def read_blocks(
     missed = missed_text.find_missed_text(image, drawn, height)
     lines = lines + missed_text.read_missed_text(reader, image, missed, height)
     boxless = image.orientation.vertical or image.only_text
-    checkboxes, lines = ([], lines) if boxless else find_checkboxes(image.pixels, lines)
+    checkboxes, lines = (
+        ([], lines) if boxless else find_checkboxes(image.pixels, lines, rulings.down, set_aside)
+    )
 
     # Layout
     regions = find_regions(image, lines, rulings, drawn, tags or [])
@@ -142,7 +153,7 @@ def read_blocks(
     unread = unread_ink.flag_unread_text(image, missed, blocks, height)
     if not known:
         unread += unread_ink.flag_wiped_rows(image, blocks)
-    return sideways + unread_ink.flag_unspelt(blocks) + stamps + unread
+    return sideways + unread_ink.flag_unspelt(blocks) + stamps + unread, rulings
 
 
 def _build_blocks(

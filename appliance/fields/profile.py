@@ -11,7 +11,7 @@ from appliance.errors import BadOptionsError
 from appliance.profile_files import SHIPPED_FOLDER
 from appliance.toml_files import Table, convert_table, read_toml
 
-ValueType = Literal[FieldType, "iban", "tax_id", "currency"]
+ValueType = Literal[FieldType, "iban", "tax_id", "currency", "choice", "signature"]
 Position = Literal["right", "below", "left", "above"]
 Label = Annotated[str, msgspec.Meta(pattern=r"[^\W_]")]
 
@@ -40,21 +40,29 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     other_cues: list[Label] = []  # and those that tell against it
     doubting_cues: list[Label] = []  # words in its clause that put even a labelled value in doubt
     format: str | None = None  # a regular expression that the whole value must match
+    zone: str | None = None  # of a template, or a PDF's own field, that holds it
+    options: list[Label] = []  # of a choice: the labels of its boxes
     optional: bool = False  # leave it out of the result when it is not found
 
     @property
     def is_derived(self) -> bool:
         """A currency with nothing to find it by is that of the amounts."""
-        return self.type == "currency" and not (self.labels or self.weak_labels or self.patterns)
+        return self.type == "currency" and not (
+            self.labels or self.weak_labels or self.patterns or self.zone
+        )
 
     def admits(self, value: str) -> bool:
         return not self.format or re.fullmatch(self.format, value) is not None
 
     def __post_init__(self) -> None:
         labelled = self.labels or self.weak_labels or self.shared_labels
-        marked = labelled or self.patterns or self.barcodes
+        marked = labelled or self.patterns or self.barcodes or self.zone or self.options
+        if self.options and self.type != "choice":
+            raise ValueError("`options` is for a choice")
         if not (marked or self.unlabelled or self.type == "currency"):
-            raise ValueError("a field needs `labels`, `patterns`, `barcodes` or `unlabelled`")
+            raise ValueError(
+                "a field needs `labels`, `patterns`, `barcodes`, `zone` or `unlabelled`"
+            )
         if self.doubted_by and self.type not in NUMERIC:
             raise ValueError("`doubted_by` is for an amount or a number")
         if self.unlabelled in ("largest", "sum") and self.type not in NUMERIC:
@@ -143,7 +151,7 @@ def blank_field(kind: ValueType) -> Field:
     """Clients decode `type` as a closed set, so the newer types are subtypes of text."""
     field = Field(None, "", "missing", reason="it was not found")
     match kind:
-        case "iban" | "tax_id" | "currency":
+        case "iban" | "tax_id" | "currency" | "choice" | "signature":
             field.subtype = kind
         case _:
             field.type = kind

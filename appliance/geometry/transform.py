@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 import numpy as np
 from msgspec.structs import replace
 
-from appliance.document import BBox, Block, Cell, Checkbox, Line, Page, Word
+from appliance.document import BBox, Block, Cell, Checkbox, Line, Page, Phrase, Signature, Word
 from appliance.geometry.boxes import boxes_of, rounded
 from appliance.geometry.frame import Matrix, map_boxes
 
-Part = Block | Line | Word | Cell | Checkbox
+Part = Block | Line | Word | Cell | Checkbox | Phrase | Signature
 SomePart = TypeVar("SomePart", bound=Part)
 
 _CHILDREN: dict[type, tuple[str, ...]] = {

@@ -1,219 +1,256 @@
-"""Checkboxes: which squares on the page are not letters, and which words label each."""
+"""Checkboxes and round buttons: which shapes are such, and ☐ or ☑ for each in the text."""
 
 import re
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from appliance.document import BBox, Block, Checkbox, Line, Word
 from appliance.geometry.boxes import (
+    Boxes,
     boxes_of,
+    centred_in,
+    grown,
+    overlapping,
     rounded,
     share_inside,
     shared_height,
     shared_width,
-    union,
     width_of,
 )
-from appliance.marks.squares import Square, find_squares
-from appliance.pixels import Pixels
-from appliance.text.rows import group_by_level
+from appliance.marks import checkbox_shapes as shapes
+from appliance.marks.checkbox_labels import Labeller
+from appliance.marks.checkbox_shapes import State
+from appliance.pixels import Pixels, to_grey
+from appliance.scoring import load_weights
+from appliance.text.doubt import words_in
+from appliance.text.rows import line_height
 from appliance.text.script import is_wide
-from appliance.text.spacing import SpacedWord, make_line, spaced_words, spell
+from appliance.text.spacing import SpacedWord, make_line, spaced_words
 
 EMPTY, TICKED = "☐", "☑"
 
 # What a reader makes of a box: characters that it could hardly be, and those that it could.
-_SHAPES = "□☐☑☒■▢◻◼✓✔✗✘√☓⊠⊡"
-_SYMBOLS = _SHAPES + "囗区凶冈図"
+_SHAPES = "□☐☑☒■▢◻◼✓✔✗✘√☓⊠⊡○◯●◉◎⊙⊗❑❏"
+_LOOKALIKES = "口囗区凶冈図回由〇DOoXxVv0QØ@©®[]"
 _PARTS = re.compile(f"[{_SHAPES}]|[^{_SHAPES}]+")
-_LOOKALIKES = "口DOoXxV0"
-_ENCLOSED = "回囚因团国图田日目四网"
-_TICKS = "XxVv"
-_SURE = 0.9  # a character read with this confidence is that character, square or not
+_MAY_HIDE_BOX = re.compile(
+    f"[{_SHAPES}口囗区凶冈図回由]|^[A-Z0oxv][A-Z][a-z]|(^|\\W)[A-Z0oxvØ@©®〇]$|^\\[.?]?$"
+)
 _WORDS_WITH_MOUTH = re.compile("[人出进入户港接窗门路伤开缺端借]口|口[头服号径岸语感味腔袋碑令罩]")
-_SAME_ROW = 0.4  # line heights
-# In sides of the box.
-_APART = 0.25  # the least gap that sets a box off from a letter
-_LABEL_REACH = 3.0
-_LABEL_GAP = 1.8
+_NUMBER = re.compile(r"\d[.,/-]?\d")  # never loses a digit to a shape
+_SURE = 0.9  # a character read with this confidence is that character, square or not
+# The probability that a shape needs: in general, and against the reader or with no like near it.
+_LIKELY, _CERTAIN = 0.5, 0.98
+_ALIKE = 0.25  # of a side: the boxes of one form differ by less
+_MOST_RISK = 0.1
+_COMB_GAP = 0.3  # of a side
+_BATCH = 256  # crops; bounds the memory on a page of noise
 
 
-def find_checkboxes(pixels: Pixels, lines: list[Line]) -> tuple[list[Checkbox], list[Line]]:
-    """The boxes, and the same lines with ☐ or ☑ in place of the reader's guess at each."""
+class _Shape(NamedTuple):
+    bbox: BBox
+    state: State
+    certain: bool  # that it is a box
+    risk: float  # that a marked box is taken for an empty one, or the reverse
+
+
+def find_checkboxes(
+    pixels: Pixels, lines: list[Line], borders: Boxes | None = None, set_aside: Sequence[BBox] = ()
+) -> tuple[list[Checkbox], list[Line]]:
+    """The boxes, and the same lines with ☐ or ☑ in place of the reader's guess at each.
+
+    No label runs across one of the upright ruling lines in `borders`. What is `set_aside`, such as
+    a barcode or a stamp, holds no checkbox.
+    """
     if not lines:
         return [], lines
+    height = line_height(lines)
+    found = _find_shapes(to_grey(pixels), lines, height)
+    for place in set_aside:
+        found = {box: one for box, one in found.items() if share_inside(box, place) < 0.5}
+    if not found:
+        return [], lines
     extents = boxes_of(lines)
-    line_height = float(np.median((extents[:, 2:] - extents[:, :2]).min(axis=1)))
-    spaced: dict[int, list[SpacedWord]] = {}
-    checkboxes = []
-    squares = find_squares(pixels, max(1.0, line_height))
-    for level_squares in group_by_level(boxes_of(squares), _SAME_ROW * line_height):
-        row = sorted((squares[n] for n in level_squares), key=lambda square: square.bbox[0])
-        _, top, _, bottom = row[0].bbox
-        overlap = np.minimum(extents[:, 3], bottom) - np.maximum(extents[:, 1], top)
-        level = (2 * overlap > bottom - top) & (extents[:, 3] - extents[:, 1] < 3 * (bottom - top))
-        beside = {
-            int(number): spaced.get(int(number)) or _symbols_apart(lines[number])
-            for number in np.flatnonzero(level)
-        }
-        if found := _read_row(row, beside):
-            checkboxes += found
-            spaced |= beside
-    return checkboxes, [
-        make_line(spaced[number], line.confidence) if number in spaced else line
+    labeller = Labeller(_drop_guesses(lines, extents, list(found)), list(found), borders, height)
+    labels = {box: label for box, label in labeller.label_boxes().items() if label}
+    spaced = _drop_guesses(lines, extents, list(labels))
+    changed = {n for box in labels for n in np.flatnonzero(overlapping(extents, grown(box, 2)))}
+    loose = []
+    for box, label in labels.items():
+        symbol = Word(TICKED if found[box].checked else EMPTY, box, 1.0)
+        holders = np.flatnonzero(overlapping(extents, box)).tolist()
+        holders = [n for n in holders if share_inside(box, lines[n].bbox) > 1 / 3 and spaced[n]]
+        if (host := holders[0] if holders else label.line) is None:
+            loose.append(make_line([(symbol, "")], 1.0))
+        else:
+            spaced[host] = _insert_symbol(spaced[host], symbol)
+            changed.add(host)
+    rewritten = [
+        make_line(spaced[number], line.confidence) if number in changed else line
         for number, line in enumerate(lines)
+        if spaced[number]
     ]
+    checkboxes = [replace(found[box], label=label.text) for box, label in labels.items()]
+    return checkboxes, rewritten + loose
 
 
 def attach_checkboxes(blocks: list[Block], checkboxes: list[Checkbox]) -> list[Block]:
-    """Give each checkbox to the block that holds most of it."""
+    """Give each checkbox to the block that has its symbol, in the order of the symbols."""
     blocks = blocks.copy()
-    for box in checkboxes:
-        home = max(range(len(blocks)), key=lambda n: share_inside(box.bbox, blocks[n].bbox))
+    places = {
+        word.bbox: (number, position)
+        for number, block in enumerate(blocks if checkboxes else ())
+        for position, word in enumerate(words_in(block))
+        if word.text in (EMPTY, TICKED)
+    }
+    for box in sorted(checkboxes, key=lambda box: places.get(box.bbox, (len(blocks), 0))):
+        nearest = max(range(len(blocks)), key=lambda n: share_inside(box.bbox, blocks[n].bbox))
+        home = places.get(box.bbox, (nearest,))[0]
         blocks[home] = replace(blocks[home], checkboxes=[*blocks[home].checkboxes, box])
     return blocks
 
 
-def _symbols_apart(line: Line) -> list[SpacedWord]:
-    """The line's words, with a guess such as the □ in "Yes□No" as a word of its own."""
-    spaced = []
-    for word, space in spaced_words(line):
-        x0, y0, x1, y1 = word.bbox
-        step = (x1 - x0) / max(1, len(word.text))
-        for part in _PARTS.finditer(word.text):
-            box = rounded((x0 + step * part.start(), y0, x0 + step * part.end(), y1))
-            last = part.end() == len(word.text)
-            spaced.append((replace(word, text=part[0], bbox=box), space if last else ""))
-    return spaced
-
-
-def _read_row(row: list[Square], lines: dict[int, list[SpacedWord]]) -> list[Checkbox]:
-    """The checkboxes among a row of squares. Their symbols are written into `lines`."""
-    # A bent or slanted line may be level with the row at one end only.
-    extent = union(square.bbox for square in row)
-    words = [pair for line in lines.values() for pair in line]
-    words = [pair for pair in words if shared_height(pair[0].bbox, extent) > 0]
-    words.sort(key=lambda pair: pair[0].bbox[0])
-    squares = [s for s in row if not _in_comb(s, row) and not _is_letter(s, words, len(row) > 1)]
-    for square in squares:
-        words = _drop_guess(words, square.bbox)
-    checkboxes = []
-    for square, label in zip(squares, _labels(squares, words), strict=True):
-        if not label:
-            continue
-        host = min(lines, key=lambda number: _distance(lines[number], square.bbox, label))
-        for number, line in lines.items():
-            lines[number] = _drop_guess(line, square.bbox, keep_if_alone=number != host)
-        lines[host] = _insert_symbol(lines[host], square)
-        checkboxes.append(Checkbox(square.bbox, square.marked, spell(label)))
-    return checkboxes
-
-
-def _in_comb(square: Square, row: list[Square]) -> bool:
-    """Squares side by side hold the characters of one answer."""
-    reach = -0.6 * width_of(square.bbox)
-    return any(
-        other is not square and shared_width(square.bbox, other.bbox) > reach for other in row
+def _find_shapes(grey: Pixels, lines: list[Line], height: float) -> dict[BBox, Checkbox]:
+    """Each box, as yet with no label."""
+    boxes = shapes.propose_boxes(grey, height)
+    boxes = boxes[~_find_letters(boxes, lines, grey.shape, height)]
+    if not len(boxes):
+        return {}
+    weights = load_weights(shapes.WEIGHTS)
+    chances = np.vstack(
+        [
+            shapes.classify(weights, shapes.cut_crops(grey, x), shapes.measure_sizes(x, height))
+            for x in np.split(boxes, range(_BATCH, len(boxes), _BATCH))
+        ]
     )
+    likely = chances[:, State.NO_BOX] < 1 - _LIKELY
+    boxes, chances = boxes[likely], chances[likely]
+    extents, found = boxes_of(lines), []
+    # The surest of several proposals for one shape gives its place, and all of them its state.
+    taken = np.zeros(len(boxes), bool)
+    for number in np.argsort(chances[:, State.NO_BOX]):
+        if taken[number]:
+            continue
+        box = rounded(boxes[number])
+        same = centred_in(boxes, box)
+        taken |= same | (overlapping(boxes, box) & (boxes[:, :2] <= box[:2]).all(axis=1))
+        certain = chances[number, State.NO_BOX] < 1 - _CERTAIN
+        near = [lines[n] for n in np.flatnonzero(overlapping(extents, box))]
+        if not any(_reads_as_letter(box, line, certain) for line in near):
+            votes = chances[same, 1:].sum(axis=0)
+            empty = float(votes[0] / votes.sum())
+            found.append(_Shape(box, State(1 + votes.argmax()), certain, min(empty, 1 - empty)))
+    return {
+        box: Checkbox(box, state != State.EMPTY, "", doubtful=not certain or risk > _MOST_RISK)
+        for box, state, certain, risk in _keep_plausible(found, height)
+    }
 
 
-def _is_letter(square: Square, words: list[SpacedWord], has_neighbours: bool) -> bool:
-    box, side = square.bbox, width_of(square.bbox)
-    touching = [word for word, _ in words if shared_width(word.bbox, box) > 0]
-    if any(word.text in _SHAPES for word in touching):
+def _find_letters(
+    boxes: Boxes, lines: list[Line], size: tuple[int, ...], height: float
+) -> NDArray[np.bool_]:
+    """Most proposals lie within words that were plainly read, and need no network."""
+    words = [
+        (*word.bbox, is_wide(word.text[0]), number == 0, word is line.words[-1])
+        for line in lines
+        for number, word in enumerate(line.words)
+        if word.confidence >= _SURE and not _MAY_HIDE_BOX.search(word.text)
+    ]
+    x0, y0, x1, y1, wide, first, last = np.reshape(words, (-1, 7)).T
+    # A box that the reader passed over may lie in a line's end, or make a character too wide.
+    swollen = wide * (x1 - x0 > y1 - y0)
+    before, after = ((swollen + end / 2) * (y1 - y0) for end in (first, last))
+    inner = np.column_stack([x0 + before, y0, x1 - after, y1])
+    step = max(1, int(height / 8))
+    lettered = np.zeros((size[0] // step + 1, size[1] // step + 1), bool)
+    for left, top, right, bottom in (inner.clip(0) // step).astype(int).tolist():
+        lettered[top : bottom + 1, left:right] = True
+    x, y = ((boxes[:, :2] + boxes[:, 2:]) // (2 * step)).astype(int).T
+    return np.asarray(lettered[y, x])
+
+
+def _reads_as_letter(box: BBox, line: Line, certain: bool) -> bool:
+    side = width_of(box)
+    level = [(n, w) for n, w in enumerate(line.words) if 2 * shared_height(w.bbox, box) > side]
+    touching = [(n, word) for n, word in level if shared_width(word.bbox, box) > 0]
+    if any(character in _SHAPES for _, word in touching for character in word.text):
         return False
-    # The reader places a character only to within half its width.
-    if square.marked and any(w.text in _ENCLOSED and w.confidence >= _SURE for w in touching):
-        return True
-    for position, (word, _) in enumerate(words):
+    for number, word in touching:
+        if (
+            word.confidence >= _SURE
+            and _NUMBER.search(word.text)
+            and share_inside(box, word.bbox) > 0.5
+        ):
+            return True
         if 2 * shared_width(word.bbox, box) < min(side, width_of(word.bbox)):
             continue
-        if word.bbox[0] < box[0] - side / 2 and word.bbox[2] > box[2] + side / 2:
-            return True
+        around = "".join(word.text for word in line.words[max(0, number - 1) : number + 2])
+        if word.text == "口":
+            return bool(_WORDS_WITH_MOUTH.search(around))
         guess = word.text[0] if word.bbox[0] > box[0] - side / 2 else word.text[-1]
-        around = spell(words[max(0, position - 1) : position + 2])
-        if guess == "口":
-            return bool(_WORDS_WITH_MOUTH.search(around)) or not (
-                has_neighbours or _stands_apart(box, words, position)
-            )
-        if is_wide(guess) and guess not in _SYMBOLS:
-            return word.confidence >= _SURE or guess not in _ENCLOSED
-        if guess.isalnum() and not is_wide(guess):
-            if square.marked and guess not in _TICKS:  # a letter in a frame
-                return True
-            return not _is_guess(word.text) if len(word.text) > 1 else guess not in _LOOKALIKES
+        if word.confidence >= _SURE and guess.isalnum():
+            if len(word.text) == 1:
+                return guess not in _LOOKALIKES or not certain
+            return not (certain or _starts_with_guess(word.text))
     return False
 
 
-def _stands_apart(box: BBox, words: list[SpacedWord], position: int) -> bool:
-    """Not in the midst of Chinese text."""
-    if not position:
-        return True
-    before = words[position - 1][0]
-    return not before.text.isalpha() or box[0] - before.bbox[2] > 2 * _APART * width_of(box)
+def _keep_plausible(found: list[_Shape], height: float) -> Iterator[_Shape]:
+    """A blot or an unsure shape counts only in a row or column with a plain box of its size."""
+    boxes = boxes_of(found)
+    sides, centres = boxes[:, 2:] - boxes[:, :2], (boxes[:, 2:] + boxes[:, :2]) / 2
+    plain = np.array([shape.certain and shape.state != State.SOLID for shape in found], bool)
+    for shape, own, centre in zip(found, sides, centres, strict=True):
+        spread = _ALIKE * (1 + (shape.state == State.MARKED))  # a tick may add to the size
+        alike = (abs(sides - own) <= spread * sides).all(axis=1)
+        across, down = abs(centres - centre).T
+        # Boxes close side by side hold the characters of one answer.
+        in_comb = (alike & (down < height / 2) & (across < (1 + _COMB_GAP) * own[0])).sum() > 1
+        if (alike & plain & (np.minimum(across, down) < height / 2)).any() and not in_comb:
+            yield shape
 
 
-def _is_guess(text: str) -> bool:
+def _starts_with_guess(text: str) -> bool:
     """Whether a word's first character is a box that the reader ran into its label."""
-    return text[0] in _LOOKALIKES and len(text) > 2 and text[1:].istitle()
+    return len(text) > 2 and text[1:].istitle() and (text[0] in _LOOKALIKES or text[0].isupper())
 
 
-def _drop_guess(line: list[SpacedWord], box: BBox, keep_if_alone: bool = False) -> list[SpacedWord]:
-    side, kept = width_of(box), []
-    for word, space in line:
-        _, y0, x1, y1 = word.bbox
-        shared = shared_width(word.bbox, box)
-        beneath = 2 * shared > width_of(word.bbox) and len(word.text) <= 3
-        if beneath or (word.text in _SHAPES and 2 * shared > -side):
-            continue
-        if 3 * shared > side and x1 > box[2] + side / 2 and _is_guess(word.text):
-            word = replace(word, text=word.text[1:], bbox=(box[2], y0, x1, y1))
-        kept.append((word, space))
-    return line if keep_if_alone and not kept else kept
+def _drop_guesses(lines: list[Line], extents: Boxes, boxes: list[BBox]) -> list[list[SpacedWord]]:
+    spaced = [list(spaced_words(line)) for line in lines]
+    for box in boxes:
+        for number in np.flatnonzero(overlapping(extents, box)):
+            parts = (part for word in spaced[number] for part in _set_shapes_apart(*word))
+            spaced[number] = [kept for part in parts for kept in _drop_guess(*part, box)]
+    return spaced
 
 
-def _labels(squares: list[Square], words: list[SpacedWord]) -> list[list[SpacedWord]]:
-    """All the labels of a row are on one side: the right, unless the left fits far better."""
-    if not squares:
-        return []
-    centres = [-np.inf, *((s.bbox[0] + s.bbox[2]) / 2 for s in squares), np.inf]
-    between = [
-        [pair for pair in words if start < (pair[0].bbox[0] + pair[0].bbox[2]) / 2 < end]
-        for start, end in pairwise(centres)
-    ]
-    rights = [_run(s.bbox, after) for s, after in zip(squares, between[1:], strict=True)]
-    lefts = [_run(s.bbox, before[::-1]) for s, before in zip(squares, between, strict=False)]
-    left_fits = sum(gap for gap, _ in lefts) < 0.5 * sum(gap for gap, _ in rights)
-    if not left_fits and any(label for _, label in rights):
-        return [label for _, label in rights]
-    # A square after a full stop ends a proof.
-    return [[] if spell(label[:1]).endswith(".") else label[::-1] for _, label in lefts]
+def _set_shapes_apart(word: Word, space: str) -> Iterator[SpacedWord]:
+    """A guess such as the □ in "Yes□No" becomes a word of its own."""
+    x0, y0, x1, y1 = word.bbox
+    step = (x1 - x0) / max(1, len(word.text))
+    for part in _PARTS.finditer(word.text):
+        box = rounded((x0 + step * part.start(), y0, x0 + step * part.end(), y1))
+        yield replace(word, text=part[0], bbox=box), space if part.end() == len(word.text) else ""
 
 
-def _run(box: BBox, words: list[SpacedWord]) -> tuple[float, list[SpacedWord]]:
-    """The gap from a box to the first of the words, and those words up to the next wide gap."""
-    side = width_of(box)
-    label: list[SpacedWord] = []
-    for pair in words:
-        gap = -shared_width(pair[0].bbox, label[-1][0].bbox if label else box)
-        if gap > (_LABEL_GAP if label else _LABEL_REACH) * side:
-            break
-        label.append(pair)
-    first_gap = -shared_width(label[0][0].bbox, box) / side if label else 2 * _LABEL_REACH
-    return max(first_gap, _APART), label
+def _drop_guess(word: Word, space: str, box: BBox) -> Iterator[SpacedWord]:
+    side, shared = width_of(box), shared_width(word.bbox, box)
+    x0, y0, x1, y1 = word.bbox
+    if 3 * shared_height(word.bbox, box) > min(side, y1 - y0):
+        beneath = 2 * shared > x1 - x0 and len(word.text) <= 3
+        if beneath or (word.text in _SHAPES + "口" and 2 * shared > -side):
+            return
+        if 3 * shared > side and x1 > box[2] + side / 2:
+            text = word.text[_starts_with_guess(word.text) :]
+            word = replace(word, text=text, bbox=(box[2], y0, x1, y1))
+    yield word, space
 
 
-def _distance(line: list[SpacedWord], box: BBox, label: list[SpacedWord]) -> tuple[int, int]:
-    """A box belongs to the line that holds it, or else to the line of its label."""
-    extent = union(word.bbox for word, _ in line)
-    holds = 2 * shared_width(extent, box) > width_of(box)
-    return not holds, -shared_width(extent, union(word.bbox for word, _ in label))
-
-
-def _insert_symbol(line: list[SpacedWord], square: Square) -> list[SpacedWord]:
-    symbol = Word(TICKED if square.marked else EMPTY, square.bbox, 1.0)
-    at = sum(word.bbox[0] + word.bbox[2] < square.bbox[0] + square.bbox[2] for word, _ in line)
+def _insert_symbol(line: list[SpacedWord], symbol: Word) -> list[SpacedWord]:
+    at = sum(word.bbox[0] + word.bbox[2] < symbol.bbox[0] + symbol.bbox[2] for word, _ in line)
     before = [*line[: at - 1], (line[at - 1][0], " ")] if at else []
     return [*before, (symbol, " "), *line[at:]]

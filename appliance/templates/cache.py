@@ -15,14 +15,19 @@ from appliance.errors import PageboxError
 from appliance.geometry.boxes import centred_in
 from appliance.geometry.frame import Frame, Matrix, map_boxes, map_points
 from appliance.imaging.ink import Ink
-from appliance.models.reader import Reader
+from appliance.models.loader import Models
 from appliance.options import Turn
 from appliance.preprocess.page_image import PageImage
 from appliance.templates.alignment import Landmarks, corners_in, fine_fit, rough_fit
+from appliance.templates.difference import find_new_ink, is_unchanged
+from appliance.templates.entries import Entries
 from appliance.templates.reading import read_differences
 from appliance.templates.store import Template, TemplateStore
 
 log = logging.getLogger(__name__)
+
+# With a smaller share of the print found unchanged, it is another form, or bent paper.
+LEAST_UNCHANGED = 0.6
 
 
 @dataclass(frozen=True)
@@ -47,8 +52,8 @@ class TemplateCache:
         self._forms: dict[str, _Form] = {}
         self._lock = threading.Lock()
 
-    def read(self, reader: Reader, image: PageImage) -> KnownForm | None:
-        """None unless the page is a good match for an enrolled form."""
+    def read(self, models: Models, image: PageImage) -> KnownForm | str | None:
+        """The enrolled form that the page is, or why it is none. None if no form is tried."""
         forms = self._current()
         if not forms or image.ink.is_blank:
             return None
@@ -56,11 +61,19 @@ class TemplateCache:
         fits = {name: rough_fit(landmarks, form.landmarks) for name, form in forms.items()}
         name = max(fits, key=lambda name: fits[name][0])
         form, rough = forms[name], fits[name][1]
-        aligned = None if rough is None else _align(image, form, rough)
-        lines = aligned and read_differences(reader, aligned, form.ink, form.template)
-        if not (aligned and lines):
-            return None
-        return KnownForm(name, aligned, lines)
+        if rough is None:
+            return "it is like no enrolled form"
+        if (aligned := _align(image, form, rough)) is None:
+            return f"it is like `{name}`, but is bent, cut off or another edition"
+        page = (0, 0, *aligned.frame.size)
+        if not centred_in(map_boxes(image.ink.glyphs, aligned.frame.from_scan), page).all():
+            return f"it is like `{name}`, but has writing beyond the form's edge"
+        intact = [is_unchanged(aligned.ink, form.ink, line.bbox) for line in form.template.lines]
+        if (share := sum(intact) / len(intact)) < LEAST_UNCHANGED:
+            return f"it is like `{name}`, but only {share:.0%} of the print is the same"
+        new_ink = find_new_ink(aligned.ink, form.ink)
+        lines = read_differences(models, aligned, form.template, intact, new_ink)
+        return KnownForm(name, aligned, lines, Entries(form.template, new_ink).read)
 
     def _current(self) -> dict[str, _Form]:
         with self._lock:
@@ -81,8 +94,6 @@ def _align(image: PageImage, form: _Form, rough: Matrix) -> PageImage | None:
     if fine is None:
         return None
     frame = Frame(fine @ rough @ np.diag([image.ink.scale, image.ink.scale, 1]), size)
-    if not centred_in(map_boxes(image.ink.glyphs, frame.from_scan), (0, 0, *size)).all():
-        return None  # there is writing beyond the form's edge
     left, right = map_points(np.array([[0, size[1] / 2], [size[0], size[1] / 2]]), frame.to_scan)
     turn = -math.degrees(math.atan2(*(right - left)[::-1]))
     quarters = round(turn / 90)

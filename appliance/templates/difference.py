@@ -37,10 +37,12 @@ def _noise_level(strength: NDArray[np.floating]) -> float:
     return float(samples[len(samples) // 10])
 
 
-def new_writing(page: Ink, form: Ink, height: float) -> list[BBox]:
-    """The runs of ink that the blank form does not have."""
-    old = dilated(form.mask, 2 * SPREAD + 1)
-    new = _remove_specks(np.asarray(cv2.subtract(page.mask, old)))
+def find_new_ink(page: Ink, form: Ink) -> Pixels:
+    """The mask of what the blank form does not have."""
+    return _remove_specks(np.asarray(cv2.subtract(page.mask, dilated(form.mask, 2 * SPREAD + 1))))
+
+
+def group_writing(new: Pixels, height: float) -> list[BBox]:
     runs = closed(new, round(WORD_GAP * height), round(STROKE_GAP * height))
     boxes = map(box_of, outlines(runs))
     return [box for box in boxes if max(width_of(box), height_of(box)) > LEAST_SIDE * height]

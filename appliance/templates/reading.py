@@ -1,5 +1,7 @@
 """The lines of a page aligned with its form: the form's where they are intact, the rest read."""
 
+import numpy as np
+
 from appliance.document import BBox, Line, Word
 from appliance.geometry.boxes import (
     grown,
@@ -9,21 +11,23 @@ from appliance.geometry.boxes import (
     shared_width,
     union,
     width_of,
+    window,
 )
 from appliance.geometry.line_polygon import LinePolygon
-from appliance.imaging.ink import Ink
+from appliance.imaging.morphology import dilated
 from appliance.marks.checkboxes import EMPTY, TICKED
-from appliance.models.reader import Reader
+from appliance.models.detector import Detector
+from appliance.models.loader import Models
 from appliance.ocr.lines import read_lines
 from appliance.ocr.missed_text import polygon_round
+from appliance.pixels import Pixels
 from appliance.preprocess.page_image import PageImage
-from appliance.templates.difference import is_unchanged, new_writing
+from appliance.preprocess.text_detection import detect_within
+from appliance.templates.difference import SPREAD, group_writing
 from appliance.templates.store import Template
 from appliance.text.rows import line_height, text_rows
 from appliance.text.spacing import make_line, spaced_words
 
-# With a smaller share of the print found unchanged, it is another form, or bent paper.
-LEAST_UNCHANGED = 0.6
 # In line heights. Taller new ink is several lines or a picture, which is the detector's work.
 TALLEST_ENTRY = 1.8
 # In line heights: how far from a line new ink still touches it, and how far a tick overshoots.
@@ -33,39 +37,50 @@ LABEL_GAP = 1.5  # line heights from a checkbox to its label, at most
 
 
 def read_differences(
-    reader: Reader, image: PageImage, form: Ink, template: Template
-) -> list[Line] | None:
-    """None if the page is too unlike the form for that to be safe."""
+    models: Models, image: PageImage, template: Template, intact: list[bool], new_ink: Pixels
+) -> list[Line]:
     printed = template.lines
-    intact = [is_unchanged(image.ink, form, line.bbox) for line in printed]
     height = line_height(printed)
-    fresh = new_writing(image.ink, form, height)
-    too_tall = any(height_of(box) > TALLEST_ENTRY * height for box in fresh)
-    if too_tall or sum(intact) < LEAST_UNCHANGED * len(printed):
-        return None
+    fresh = group_writing(new_ink, height)
+    tall = [box for box in fresh if height_of(box) > TALLEST_ENTRY * height]
+    fresh = [box for box in fresh if box not in tall]
     kept: list[Line] = []
+    again: list[BBox] = []
     for line, unchanged, reusable in zip(printed, intact, template.reusable, strict=True):
         near = grown(line.bbox, MARGIN * height)
         touching = [box for box in fresh if shared_height(box, near) > 0 < shared_width(box, near)]
-        fresh = [box for box in fresh if box not in touching]
         whole = union([line.bbox, *touching])
         is_tick = share_inside(whole, grown(line.bbox, OVERSHOOT * height)) == 1
+        own_height = max(height, min(width_of(line.bbox), height_of(line.bbox)))
+        fresh = [box for box in fresh if box not in touching]
         if line.text == EMPTY and touching and is_tick:
             kept.append(Line(TICKED, line.bbox, 1.0, [Word(TICKED, line.bbox, 1.0)]))
         elif unchanged and not touching and reusable:
             kept.append(line)
-        elif height_of(whole) > TALLEST_ENTRY * max(
-            height, min(width_of(line.bbox), height_of(line.bbox))
-        ):
-            return None
+        elif not touching or height_of(whole) > TALLEST_ENTRY * own_height:
+            again.append(line.bbox)
+            tall += touching
         else:
             fresh.append(whole)
-    detected = {line.bbox for line in printed}
-    polygons = [
-        LinePolygon.level(box) if box in detected else _entry_polygon(box, height) for box in fresh
-    ]
-    lines = kept + read_lines(reader, image, polygons)
+    polygons = [LinePolygon.level(box) for box in again]
+    polygons += [_entry_polygon(box, height) for box in fresh]
+    polygons += _detect_new_text(models.detector, image, new_ink, tall, height)
+    lines = kept + read_lines(models.reader, image, polygons)
     return [line for row in text_rows(lines) for line in _join_checkbox_labels(row, height)]
+
+
+def _detect_new_text(
+    detector: Detector, image: PageImage, new_ink: Pixels, places: list[BBox], height: float
+) -> list[LinePolygon]:
+    """In a signature, a stamp or an entry of several lines, with the form's own print wiped."""
+    if not places:
+        return []
+    box, shown = grown(union(places), height), np.zeros_like(new_ink)
+    for place in map(window, places):
+        shown[place] = new_ink[place]
+    is_new = dilated(shown[window(box)], 2 * SPREAD + 1) > 0
+    crop = np.where(is_new, image.ink.grey[window(box)], image.ink.paper[window(box)])
+    return detect_within(detector, crop, box[:2])
 
 
 def _entry_polygon(ink: BBox, height: float) -> LinePolygon:

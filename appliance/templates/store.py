@@ -9,6 +9,7 @@ import msgspec
 
 from appliance.document import Line
 from appliance.errors import BadOptionsError, DamagedFileError
+from appliance.templates.zones import Zone
 from backends.atomic_files import write_whole
 
 _SUFFIX = ".template"
@@ -20,6 +21,7 @@ class Template(msgspec.Struct):
     image: bytes  # the blank form, upright, as a grey PNG
     lines: list[Line]  # its print, placed on that image
     reusable: list[bool]  # for each line: whether an intact copy need not be read
+    zones: list[Zone] = []  # placed on the image too
 
 
 class TemplateStore:

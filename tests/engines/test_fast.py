@@ -68,7 +68,7 @@ def test_every_line_appears_exactly_once(models, kind):
         models.detector, models.reader, PageImage.of(generate(kind, 2).pixels), None
     )
     lines = read_lines(models.reader, image, image.polygons)
-    blocks = read_blocks(models, image, Options(formulas="off"), lines)
+    blocks, _ = read_blocks(models, image, Options(formulas="off"), lines)
     uses = Counter(map(id, words_of(blocks)))
     assert set(uses.values()) == {1}
     # A line that crosses a rule or holds a checkbox is made anew, so count characters.

@@ -101,7 +101,7 @@ def read_table(models):
     def read(answer, option="tables"):
         scripted = Models(models.backend)
         scripted._loaded = models._loaded | {"formula": saying(answer)}
-        return fast.read_blocks(scripted, image, Options(subject="table", unirec=option))[0]
+        return fast.read_blocks(scripted, image, Options(subject="table", unirec=option))[0][0]
 
     return read, read("", "off")
 

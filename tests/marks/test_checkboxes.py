@@ -69,7 +69,7 @@ def test_labels_may_stand_before_their_boxes():
 
 def test_a_comb_a_framed_letter_a_lone_square_and_the_end_of_a_proof_are_no_checkboxes():
     assert row(("Code", 10, 70), squares=[80, 106, 132, 158]) == ([], "Code")
-    assert row(("D", 104, 118), ("about", 130, 200), squares=[100], ticked=[100])[0] == []
+    assert drawn([("B", 23.5, 30), ("About you", 40, 30)], [(22, 30, None)]) == []
     assert row(("far", 10, 70), squares=[500]) == ([], "far")
     assert row(("holds.", 10, 90), squares=[100]) == ([], "holds.")
 
@@ -100,3 +100,49 @@ def test_table_cells_and_prose_are_no_checkboxes():
         ImageDraw.Draw(image).line((20, 20 + step, 116, 20 + step), 0, 2)
     line = Line("Grid", (125, 20, 190, 44), 1, [Word("Grid", (125, 20, 190, 44), 1)])
     assert find_checkboxes(np.asarray(image), [line])[0] == []
+
+
+def drawn(texts, boxes, rounds=False):
+    """Texts as (text, x, y) and boxes as (x, y, mark), in points."""
+    sheet = Canvas((420, 160), 144)
+    lines = [sheet.line(text, x, y, Font("helvetica", 10)) for text, x, y in texts]
+    for x, y, mark in boxes:
+        shape = sheet.draw.ellipse if rounds else sheet.draw.rectangle
+        shape(sheet.box(x, y, x + 10, y + 10), "black" if mark == "fill" else None, "black", 2)
+        if mark == "dot":
+            shape(sheet.box(x + 3, y + 3, x + 7, y + 7), "black")
+        for x0, y0, x1, y1 in STROKES.get(mark, ()):
+            sheet.draw.line(sheet.box(x + x0, y + y0, x + x1, y + y1), "black", 2)
+    return [(box.label, box.checked) for box in find_checkboxes(sheet.pixels(), lines)[0]]
+
+
+STROKES = {"cross": [(-2, -2, 12, 12), (-2, 12, 12, -2)], "stroke": [(-3, 13, 17, -8)]}
+
+
+@pytest.mark.parametrize("rounds", [False, True])
+@pytest.mark.parametrize("mark", ["dot", "fill", "cross", "stroke"])
+def test_every_mark_counts_in_a_box_and_in_a_round_button(mark, rounds):
+    texts = [("Tenant", 40, 30), ("Owner", 40, 55), ("Guest", 40, 80)]
+    found = drawn(texts, [(22, 30, None), (22, 55, mark), (22, 80, None)], rounds)
+    assert found == [("Tenant", False), ("Owner", True), ("Guest", False)]
+
+
+@pytest.mark.parametrize("rounds", [False, True])
+def test_solid_bullets_are_no_checkboxes(rounds):
+    texts = [("First point", 40, 30), ("Second point", 40, 55)]
+    assert drawn(texts, [(22, 30, "fill"), (22, 55, "fill")], rounds) == []
+
+
+def test_boxes_in_columns_take_their_headings():
+    texts = [("Yes", 247, 20), ("No", 299, 20), ("Fever", 20, 40), ("Cough", 20, 60)]
+    boxes = [(250, 40, "cross"), (300, 40, None), (250, 60, None), (300, 60, "cross")]
+    assert drawn(texts, boxes) == [("Yes", True), ("No", False), ("Yes", False), ("No", True)]
+
+
+def test_a_label_may_wrap_and_may_be_a_sentence_that_ends_in_its_box():
+    texts = [("I have read the terms", 40, 20), ("and accept them", 40, 31)]
+    texts += [("If you moved house this year, tick here", 20, 90)]
+    assert drawn(texts, [(22, 20, "cross"), (380, 90, None)]) == [
+        ("I have read the terms and accept them", True),
+        ("If you moved house this year, tick here", False),
+    ]

@@ -2,6 +2,7 @@
 
 import unicodedata
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from rapidfuzz.distance import Levenshtein
@@ -62,3 +63,12 @@ def words_of(blocks):
 def grid_of(cells):
     rows = max(cell.row for cell in cells) + 1
     return [[cell.text for cell in cells if cell.row == row] for row in range(rows)]
+
+
+def sign(pixels, x, y, size=24):
+    """Scrawl loops on the pixels, from `x` and about `y`. Gives the box round them."""
+    turns = np.linspace(0, 26, 200)
+    loops = np.column_stack([turns / 4 + 0.7 * np.cos(turns), np.sin(turns) * (1.1 - turns / 45)])
+    points = (loops * size + (x, y)).round().astype(np.int32)
+    cv2.polylines(pixels, [points], False, (0, 0, 0), 2, cv2.LINE_AA)
+    return (*(points.min(axis=0) - 3).tolist(), *(points.max(axis=0) + 3).tolist())

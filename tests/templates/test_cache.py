@@ -27,7 +27,7 @@ def template(models):
 def read(models, template, tmp_path):
     TemplateStore(tmp_path).add("claim", template)
     cache = TemplateCache(tmp_path)
-    return lambda pixels: cache.read(models.reader, PageImage.of(np.ascontiguousarray(pixels)))
+    return lambda pixels: cache.read(models, PageImage.of(np.ascontiguousarray(pixels)))
 
 
 def scanned(pixels):
@@ -114,9 +114,10 @@ def test_other_pages_take_the_ordinary_path(read):
     beside = np.hstack(
         [form(1, "en").pixels, generate("paper").pixels[:, :300][:1650].repeat(2, 0)[:1754]]
     )
-    blank = np.full((900, 700), 255, np.uint8)
-    for pixels in (form(2, "en", filling=1).pixels, generate("invoice").pixels, beside, blank):
-        assert read(pixels) is None
+    for pixels in (form(2, "en", filling=1).pixels, generate("invoice").pixels):
+        assert read(pixels).startswith("it is like")
+    assert read(beside) == "it is like `claim`, but has writing beyond the form's edge"
+    assert read(np.full((900, 700), 255, np.uint8)) is None
 
 
 def test_reading_stores_nothing_and_follows_the_folder(read, tmp_path):

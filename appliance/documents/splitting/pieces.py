@@ -111,6 +111,8 @@ def _join(page: Page, scan: Scan, crops: list[_Crop], engine: Engine) -> Page:
         expected_errors=round(sum(part.expected_errors or 0 for part in parts), 3),
         review=list(dict.fromkeys(reason for part in parts for reason in part.review)),
         blocks=blocks,
+        pairs=[pair for part in parts for pair in part.pairs],
+        signatures=[signature for part in parts for signature in part.signatures],
         pieces=pieces,
     )
 

@@ -50,6 +50,8 @@ class Values:
                 return self._outside_dates(list(find_tax_ids(text)), text)
             case "currency":
                 return self._amounts.currencies.find(text)
+            case "choice" | "signature":  # these are marks on the page, and no text
+                return []
 
     def _outside_dates(self, mentions: list[Mention], text: str) -> list[Mention]:
         dates = (date for date in self.find("date", text) if not date.bare) if mentions else ()

@@ -4,6 +4,7 @@ import typer
 
 from export.command import run_command
 from export.training.fields.cli import calibrate_fields, train_fields
+from export.training.forms.cli import train_checkboxes, train_pairs
 from export.training.layout.command import train_layout
 from export.training.scorers.fax import fit_fax
 from export.training.splitting.training import train_splitting
@@ -18,11 +19,13 @@ def fit() -> None:
     """Train or calibrate one of the small models. Copy the result to /etc/pagebox/weights."""
 
 
+app.command("checkboxes")(train_checkboxes)
 app.command("fax")(fit_fax)
 app.command("fields")(train_fields)
 app.command("field-confidence")(calibrate_fields)
 app.command("layout")(train_layout)
 app.command("splitting")(train_splitting)
+app.command("pairs")(train_pairs)
 app.command("words")(calibrate_words)
 app.command("tags")(fit_tags)
 

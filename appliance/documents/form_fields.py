@@ -1,0 +1,190 @@
+"""A profile's choices and signatures, and the fields that it takes from a template's zones."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+
+from msgspec.structs import replace
+from rapidfuzz import fuzz
+
+from appliance.document import Checkbox, Field, Page
+from appliance.fields.checks.sums import complete_check
+from appliance.fields.profile import ITEMS, Profile, Rule, SumCheck, blank_field
+from appliance.fields.text import DocumentText
+from appliance.geometry.boxes import share_inside, union
+
+_ALIKE = 85  # of 100: allows the reader one slip in a word
+_SURE = 0.9  # that a question's boxes are its own
+_FROM_MARKS = 0.98  # the confidence of a plain tick or signature
+_ANOTHERS = "the boxes may be another question's"
+_UNSET = "Off"  # a PDF's word for a button that is not on
+
+
+def read_form_fields(
+    fields: dict[str, Field], pages: list[Page], text: DocumentText, profile: Profile
+) -> dict[str, Field]:
+    """`fields`, as found in the text, with those that a form's zones and marks give instead."""
+    found, zoned = dict(fields), set()
+    for name, rule in profile.fields.items():
+        if entries := list(_read_zones(rule, pages, text)):
+            zoned.add(name)
+        elif rule.type == "choice":
+            entries = list(_read_choices(rule, pages))
+        elif rule.type == "signature":
+            entries = list(_read_signatures(rule, pages))
+        else:
+            continue
+        found[name] = _settle(rule, entries)
+        if rule.optional and found[name].status == "missing":
+            del found[name]
+    for check in profile.checks:
+        if zoned & {*check.names} and not any(name.startswith(ITEMS) for name in check.names):
+            _check_sum(check, found)
+    return {name: found[name] for name in profile.fields if name in found} | found
+
+
+def _check_sum(check: SumCheck, fields: dict[str, Field]) -> None:
+    terms = {name: fields[name] for name in check.names if name in fields and fields[name].value}
+    values = {name: [Decimal(str(field.value))] for name, field in terms.items()}
+    sums = complete_check(check, values, check.equals)
+    if sums and check.equals in values and values[check.equals][0] not in sums:
+        for field in terms.values():
+            field.doubt("the amounts do not add up")
+
+
+def _settle(rule: Rule, entries: list[Field]) -> Field:
+    """Several pages may answer, and must then agree."""
+    filled = [entry for entry in entries if entry.status != "missing"]
+    field = next(iter(filled or entries), blank_field(rule.type))
+    if len(values := list(dict.fromkeys(entry.value for entry in filled if entry.value))) > 1:
+        reason = "the document gives more than one value"
+        return replace(field, value=None, status="ambiguous", candidates=values, reason=reason)
+    if field.value and not rule.admits(field.value):
+        field.doubt("it does not have the field's format")
+    return field
+
+
+def _read_zones(rule: Rule, pages: list[Page], text: DocumentText) -> Iterator[Field]:
+    """A fillable PDF that was filled in on screen has the values under the same names."""
+    blank = blank_field(rule.type)
+    for page in pages if rule.zone else ():
+        if rule.zone in page.zones:
+            entry = replace(page.zones[rule.zone], type=blank.type, subtype=blank.subtype)
+        elif rule.zone in page.form_values:
+            typed = page.form_values[rule.zone].strip()
+            if rule.type == "choice":
+                typed = {_UNSET: "", "Yes": "yes", "On": "yes"}.get(typed, typed)
+                typed = typed or ("" if rule.options else "no")
+            entry = replace(blank, page=page.index)
+            if typed:
+                entry = replace(
+                    entry, value=typed, raw=typed, status="ok", confidence=1, reason=None
+                )
+        else:
+            continue
+        if entry.value and rule.type == "choice":
+            entry.value = _find_option(rule, entry.value) or entry.value
+        elif entry.value and rule.type not in ("signature", "text", "name"):
+            _parse(entry, rule, text)
+        yield entry
+
+
+def _parse(entry: Field, rule: Rule, text: DocumentText) -> None:
+    mentions = text.values.find(rule.type, entry.raw)
+    if not mentions:
+        entry.value = None
+        entry.doubt(f"it is no {rule.type}")
+        return
+    first = mentions[0]
+    entry.value, entry.currency = first.readings[0], first.currency
+    if len(first.readings) > 1:
+        entry.value, entry.status, entry.candidates = None, "ambiguous", list(first.readings)
+        entry.reason = "it can be read in more than one way"
+    elif first.doubt or _squeeze(entry.raw[: first.start] + entry.raw[first.end :]):
+        entry.doubt(first.doubt or "the words beside it may change its meaning")
+
+
+def _read_choices(rule: Rule, pages: list[Page]) -> Iterator[Field]:
+    """The boxes of the question with one of the labels; or else those that `options` names."""
+    for page in pages:
+        boxes = [box for block in page.blocks for box in block.checkboxes]
+        questions = [
+            (pair, own)
+            for pair in page.pairs
+            if (own := [box for box in boxes if share_inside(box.bbox, pair.value.bbox) > 0.5])
+        ]
+        asked = [(pair, own) for pair, own in questions if _is_labelled(rule, pair.key.text)]
+        for pair, own in asked:
+            field = _choose(rule, own, page)
+            if pair.confidence < _SURE:
+                field.doubt(_ANOTHERS)
+            yield field
+        if asked:
+            continue
+        for box in boxes if not rule.options else ():
+            if _is_labelled(rule, box.label):
+                yield _mark("yes" if box.checked else "no", rule, [box], page)
+        offered = [box for box in boxes if _find_option(rule, box.label)]
+        if offered and len({_find_option(rule, box.label) for box in offered}) == len(offered):
+            field = _choose(rule, offered, page)
+            claimed = any(box in own for _, own in questions for box in offered)
+            printed = any(_is_labelled(rule, block.text) for block in page.blocks)
+            if rule.labels and (claimed or not printed):
+                field.doubt(_ANOTHERS)
+            yield field
+
+
+def _choose(rule: Rule, boxes: list[Checkbox], page: Page) -> Field:
+    labels = [box.label for box in boxes if box.checked]
+    ticked = [_find_option(rule, label) or label for label in labels]
+    if not ticked:
+        return replace(blank_field("choice"), page=page.index, reason="no box is ticked")
+    field = _mark(ticked[0], rule, boxes, page)
+    field.raw = ", ".join(labels)
+    if len(ticked) > 1:
+        field.value, field.status, field.candidates = None, "ambiguous", ticked
+        field.reason = "more than one box is ticked"
+    elif rule.options and ticked[0] not in rule.options:
+        field.doubt("it is none of the options")
+    return field
+
+
+def _mark(value: str, rule: Rule, boxes: list[Checkbox], page: Page) -> Field:
+    extent = union(box.bbox for box in boxes)
+    field = Field(value, value, "ok", _FROM_MARKS, page.index, extent, subtype=rule.type)
+    if any(box.doubtful for box in boxes):
+        field.doubt("a box has a mark that may be a tick")
+    return field
+
+
+def _read_signatures(rule: Rule, pages: list[Page]) -> Iterator[Field]:
+    for page in pages:
+        for one in (one for one in page.signatures if _is_labelled(rule, one.label)):
+            yield Field(
+                "signed", "signed", "ok", _FROM_MARKS, page.index, one.bbox, subtype=rule.type
+            )
+
+
+def _find_option(rule: Rule, label: str) -> str | None:
+    """The longest that the label starts with, word for word: "No" is not "Not known"."""
+    words = re.findall(r"\w+", label.casefold())
+
+    def fits(option: str) -> bool:
+        start = words[: len(re.findall(r"\w+", option))]
+        return fuzz.ratio(_squeeze(option), "".join(start)) >= _ALIKE
+
+    return max(filter(fits, rule.options), key=len, default=None)
+
+
+def _is_labelled(rule: Rule, printed: str) -> bool:
+    def holds(label: str) -> bool:
+        wanted, whole = _squeeze(label), _squeeze(printed)
+        return (fuzz.partial_ratio if len(whole) > len(wanted) else fuzz.ratio)(
+            wanted, whole
+        ) >= _ALIKE
+
+    return any(map(holds, rule.labels)) and not any(map(holds, rule.other_labels))
+
+
+def _squeeze(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold())

@@ -1,0 +1,1 @@
+"""The trainings of the two models that read forms: checkboxes, and labels with their values."""
