@@ -165,3 +165,17 @@ def test_the_buyers_tax_number_does_not_make_it_the_seller(listing):
     site = Site(listing("name,tax id\nHarbour Joinery Ltd,DE136695976"))
     summary = summary_of(text + "\nVAT no: DE136695976", site=site)
     assert (summary.verdict, summary.supplier) == ("review", None)
+
+
+@pytest.mark.parametrize(
+    ("printed", "mention"),
+    [
+        ("INVOICE", "INVOICE\nShipped with: Parcel Line"),
+        ("Oak shelf  ", "Parcel Line"),
+        ("£120.00", "£120.00" + "\nThank you for your order" * 4 + "\nParcel Line"),
+    ],
+)
+def test_a_listed_company_that_is_only_mentioned_is_not_the_seller(printed, mention, listing):
+    text = INVOICE.replace("Seller: Northgate Timber Ltd", "").replace(" Timber Ltd", "")
+    summary = summary_of(text.replace(printed, mention), site=Site(listing("Parcel Line")))
+    assert summary.supplier is None

@@ -83,11 +83,12 @@ class SupplierIndex:
         others = [f for name, f in fields.items() if name != party and f.type == "name"]
         matches = [(match, span) for span in find_name_spans(text) if (match := self._match(span))]
         barred = {s for s, span in matches if any(is_read_from(other, span) for other in others)}
-        hints: list[Hint] = []
+        named, hints = fields.get(party), list[Hint]()
         taken: set[Token] = set()
         for supplier, span in sorted(matches, key=lambda pair: -len(key_of(pair[0].name))):
             if (
                 supplier not in barred
+                and ((named and is_read_from(named, span)) or _heads_document(text, span))
                 and not _may_go_on(text, span)
                 and taken.isdisjoint(span.tokens)
             ):
@@ -163,6 +164,15 @@ def _is_disowned(supplier: Supplier, tax_id: Field) -> bool:
     number = tax_id.value if tax_id.status == "ok" and tax_id.value else ""
     listed = {one for one in supplier.tax_ids if one[:2] == number[:2] and len(one) == len(number)}
     return number[:2].isalpha() and bool(listed) and number not in listed
+
+
+def _heads_document(text: DocumentText, span: Passage) -> bool:
+    """Further down, after a label or beside a price, it may be a bank, a carrier or a brand."""
+    first = span.tokens[0]
+    row = next((row for row in text.rows[:_LETTERHEAD] if first in row.starts), None)
+    if row is None or row.text[: row.starts[first]].rstrip().endswith(":"):
+        return False
+    return all(amount.bare for amount in text.values.find("amount", row.text))
 
 
 def _may_go_on(text: DocumentText, span: Passage) -> bool:
