@@ -52,12 +52,13 @@ def _judge(name: str, part: Part, zone: Zone, printed: str, field: Field) -> Fie
     legibility = min((word.confidence for word in words), default=0.0)
     states = [zone.parts[n].text for n in _STATES if n in zone.parts]
     shown = _is_printed(name, part.text, printed) or (name in _STATES and states == [part.text] * 2)
+    better = _find_printed_number(part, printed)
     field.status, field.reason = "ok", None
     field.confidence = _BORNE_OUT if shown else _CHECKED if part.holds else round(legibility, 3)
     if field.value is None:
         field.status, field.reason, field.confidence = "missing", "the zone gives no such date", 0
-    elif part.holds is False:
-        field.value = _find_printed_number(part, printed) or field.value
+    elif part.holds is False or (better and not shown):
+        field.value = better or field.value
         field.doubt("its check digit fails")
     elif part.holds and not zone.holds:
         field.doubt("the zone's last check digit fails")

@@ -41,7 +41,7 @@ class Part(NamedTuple):
     line: ZoneLine
     holds: bool | None = None  # its check digit, if it has one
     repaired: bool = False
-    check: str = ""  # the digit, where it fails
+    check: str = ""  # the digit, where it failed
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,7 @@ def _check_number(number: str, check: str, line: ZoneLine) -> Part:
         # Most numbers have their letters first.
         tries = tries if len(tries) < 2 else [t for t in tries if not re.search(r"\d[OI]", t)]
         if len(tries) == 1:
-            return Part(tries[0].strip("<"), line, True, repaired=True)
+            return Part(tries[0].strip("<"), line, True, repaired=True, check=check)
     return Part(number.strip("<"), line, False, check=check)
 
 
