@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, Self
@@ -60,8 +60,13 @@ def grade(name: str, value: float, steps: Iterable[float]) -> str:
     """A number as a named feature: the first of the rising `steps` that it does not exceed."""
     for step in steps:
         if value <= step:
-            return f"{name} up to {step}"
+            return _name_grade(name, step)
     return f"{name} high"
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _name_grade(name: str, step: float) -> str:
+    return f"{name} up to {step}"
 
 
 @dataclass(frozen=True)

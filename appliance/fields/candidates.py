@@ -9,7 +9,7 @@ from math import prod
 from appliance.fields.matching.spans import PROSE, close_gaps, continue_name, find_name_spans
 from appliance.fields.matching.ties import Tie, find_ties
 from appliance.fields.passage import Passage
-from appliance.fields.profile import NUMERIC, ValueType
+from appliance.fields.profile import NUMERIC, Rule, ValueType
 from appliance.fields.text import DocumentText
 from appliance.fields.values.mention import Mention
 from appliance.fields.values.names import LEGAL_FORM, read_name
@@ -17,6 +17,8 @@ from appliance.fields.values.names import LEGAL_FORM, read_name
 Key = Decimal | str
 
 TOP_ROWS = 13  # the letterhead, or a contract's preamble
+_HEAD_ROWS = 22  # in which a field that is sought at the `top` may have no label
+_LABEL_REACH = 3  # rows
 _CONTEXT = 90  # characters on each side of a value
 _OUTER_PAGES = 2  # at each end of a document; on the others a value needs a label or a pattern
 _INTRODUCED = re.compile(r"\s?\(|,\s(?:an?|with|whose|having|of|residing)\s")
@@ -36,7 +38,7 @@ class Candidate:
     before: str
     after: str
     ties: list[Tie]
-    outer: bool  # it is on one of the first or last pages
+    outer: bool  # it stands where a value with no label is sought
     features: list[str] = field(default_factory=list)  # those that hold whatever the field
     key: Key = field(init=False)
 
@@ -59,16 +61,24 @@ def key_of_value(kind: ValueType, value: str) -> Key:
 
 
 def propose(
-    text: DocumentText, kind: ValueType, patterns: list[str], places: list[Passage]
+    text: DocumentText, rules: list[Rule], labelled: set[int], places: list[Passage]
 ) -> Iterator[Candidate]:
-    """In reading order. What `patterns` capture, and what stands at `places`, is among them."""
+    """For `rules` of one type, whose labels are in the rows `labelled`. In reading order.
+
+    What their patterns capture, and what stands at `places`, is among them.
+    """
+    kind, patterns = rules[0].type, [pattern for rule in rules for pattern in rule.patterns]
+    sought = {rule.unlabelled for rule in rules} - {None}
     pages = sorted({row.tokens[0].page for row in text.rows})
-    outer_pages = {*pages[:_OUTER_PAGES], *pages[-_OUTER_PAGES:]}
+    outer_pages = {*pages[:_OUTER_PAGES], *pages[-_OUTER_PAGES:]} if sought else ()
     for number, row in enumerate(text.rows):
+        near = not labelled.isdisjoint(range(number - _LABEL_REACH, number + 2))
+        # A company's name may be in the foot of the page as well as in its head.
+        beyond = sought == {"top"} and number > _HEAD_ROWS
         outer = row.tokens[0].page in outer_pages
-        near_a_label = any(text.hits[max(0, number - 2) : number + 2])
-        mentions = _find_mentions(text, number, kind) if outer or near_a_label else ()
-        wanted = (m for m in mentions if near_a_label or not m.bare or kind in ("name", "date"))
+        outer &= not beyond or (kind == "name" and bool(LEGAL_FORM.search(row.text)))
+        mentions = _find_mentions(text, number, kind) if outer or near else ()
+        wanted = (m for m in mentions if near or not m.bare or kind in ("name", "date"))
         given = (*capture(text, row, kind, patterns), *_read_places(text, row, kind, places))
         for (start, end), mention in sorted(
             {(m.start, m.end): m for m in (*wanted, *given)}.items()

@@ -49,14 +49,12 @@ class Contests:
         self.learnt = profile.kind in LEARNT_KINDS
         self.labelling = Labelling(text, profile)
         rules = {name: rule for name, rule in profile.fields.items() if not rule.is_derived}
-        patterns: dict[ValueType, list[str]] = defaultdict(list)
-        for rule in rules.values():
-            patterns[rule.type] += rule.patterns
         self.printed: dict[ValueType, list[Candidate]] = {}
-        for kind, own in patterns.items():
-            meant = (h for h in hints if h.field in rules and rules[h.field].type == kind)
-            places = [hint.passage for hint in meant if hint.passage]
-            self.printed[kind] = list(propose(text, kind, own, places))
+        for kind in dict.fromkeys(rule.type for rule in rules.values()):
+            own = {name: rule for name, rule in rules.items() if rule.type == kind}
+            places = [hint.passage for hint in hints if hint.passage and hint.field in own]
+            rows = self.labelling.find_rows(own.keys())
+            self.printed[kind] = list(propose(text, [*own.values()], rows, places))
         self._contexts = {kind: Context(text, own) for kind, own in self.printed.items()}
         self._sums = describe_sums(self.printed.get("amount", []), text.whole)
         self._labels = {
@@ -80,12 +78,14 @@ class Contests:
         for candidate in self.printed[rule.type]:
             if not (candidate.ties or rule.unlabelled or captured or given):
                 continue
-            features = list(self.labelling.describe(name, candidate))
-            span = candidate.row, candidate.mention.start, candidate.mention.end
-            features += ["found by its pattern"] * (span in captured)
+            caught = (candidate.row, candidate.mention.start, candidate.mention.end) in captured
             hints = [hint for hint in given if _agrees(hint, candidate)]
-            if not (hints or self._may_stand(name, rule, candidate, features)):
+            if not (hints or self._may_stand(name, rule, candidate, caught)):
                 continue
+            features = [
+                *self.labelling.describe(name, candidate),
+                *["found by its pattern"] * caught,
+            ]
             uses = by_value.get(candidate.key, set())
             features += [f"somewhere at its {use}" for use in OWN if use in uses]
             features += [f"another is at its {u}" for u in OWN if counts[u] > (u in uses)]
@@ -98,7 +98,7 @@ class Contests:
                 if hint.value and hint.passage:
                     self.describe(candidate)  # as it is printed
                     candidate = replace(candidate, value=hint.value)
-            if "found by its pattern" in features:
+            if caught:
                 contest.captured.add(candidate)
             contest.candidates.append(candidate)
             contest.features.append(common + features)
@@ -106,10 +106,10 @@ class Contests:
         contest.features.append([*common, "none", *(f"none at its {u}" for u in OWN if counts[u])])
         return contest
 
-    def _may_stand(self, name: str, rule: Rule, candidate: Candidate, features: list[str]) -> bool:
+    def _may_stand(self, name: str, rule: Rule, candidate: Candidate, caught: bool) -> bool:
         """Describes the candidate in full only if it has come this far."""
         uses = [self.labelling.use(name, tie) for tie in candidate.ties]
-        marked = "found by its pattern" in features or any(use in OWN for use in uses)
+        marked = caught or any(use in OWN for use in uses)
         if not rule.admits(candidate.value):
             return False
         if uses[:1] == ["other label"] and candidate.ties[0].firm and not marked:
@@ -122,7 +122,9 @@ class Contests:
         if marked or self.learnt:
             return True
         sought = re.compile(_SOUGHT_AS[rule.unlabelled or "anywhere"])
-        return any(map(sought.search, candidate.features + features))
+        return any(
+            map(sought.search, [*candidate.features, *self.labelling.describe(name, candidate)])
+        )
 
     def describe(self, candidate: Candidate) -> list[str]:
         candidate.features = candidate.features or [

@@ -52,8 +52,8 @@ def rank(
     standing = {c: None for contest in contests.fields.values() for c in contest.candidates}
     numbers = {candidate: number for number, candidate in enumerate(standing)}
     shared = network.embed([*map(contests.describe, standing), []])
-    rankings = {}
-    for name, contest in contests.fields.items():
+    rankings: dict[str, list[Choice]] = {name: [] for name in contests.fields}
+    for name, contest in (pair for pair in contests.fields.items() if pair[1].candidates):
         own = shared[[*map(numbers.__getitem__, contest.candidates), -1]]
         logits = network.score(own + network.embed(contest.features))[members].mean(axis=0)
         best = logits.max()

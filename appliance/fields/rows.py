@@ -60,6 +60,8 @@ def _offset(phrase: Passage, row: list[Passage]) -> float:
 
 def _nearest(row: list[Passage], area: Area) -> Passage:
     """The phrase that shares most width with the area. Those of a row run left to right."""
+    if len(row) == 1:
+        return row[0]
     first, last = (bisect(row, x, key=lambda one: one.area.left) for x in (area.left, area.right))
     return max(row[max(0, first - _NEIGHBOURS) : last + 1], key=lambda one: one.area.overlap(area))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from functools import cache
 
 from appliance.fields.candidates import Candidate, capture
@@ -58,6 +58,11 @@ class Labelling:
         if use == "shared label" and self._captions[name] != (tie.row, tie.hit.start):
             use = "shared label out of turn"
         return use if tie.position in self._rules[name].position else None
+
+    def find_rows(self, names: Set[str]) -> set[int]:
+        """Those with a label that means something to one of the fields."""
+        hits = ((row, hit) for row, hits in enumerate(self._text.hits) for hit in hits)
+        return {row for row, hit in hits if names & self._uses[min(hit.keys)].keys()}
 
     def firmest(self, name: str, candidate: Candidate) -> str | None:
         """The best of the field's own labels that fits the candidate closely."""

@@ -50,9 +50,10 @@ class Row:
 
     def find_column(self, word: Passage) -> Place:
         """Figures are set to the right, so one between two headings belongs to the first."""
-        begun = [place for place in self.heading if place.area.left < word.area.right]
+        area = word.area
+        begun = [place for place in self.heading if place.area.left < area.right]
         places = begun if begun and _FIGURES.fullmatch(word.text) else self.heading
-        return max(places, key=lambda place: place.area.overlap(word.area))
+        return max(places, key=lambda place: place.area.overlap(area))
 
     def find_factors(self, amount: Figure) -> tuple[Figure, ...]:
         """The quantity and the price, if two figures before `amount` give it."""
