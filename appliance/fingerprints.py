@@ -8,18 +8,15 @@ from pathlib import Path
 import msgspec
 
 from appliance.configuration import Configuration
-from appliance.profile_files import list_profiles
+from appliance.profile_files import find_site_weights, list_profiles
 from appliance.protocol.status import Fingerprints
 
 
 def take_fingerprints(configuration: Configuration, bundle_fingerprint: str) -> Fingerprints:
     """Every profile counts, since one may extend another."""
     defaults = msgspec.to_builtins(configuration.options) | {"password": None}
-    templates: list[tuple[str, int]] = []  # large, and written only by enrolment: times will do
-    with contextlib.suppress(OSError):  # on a box, not every user may look into the state
-        listed = sorted(configuration.templates_folder.glob("[!.]*"))
-        templates = [(path.name, path.stat().st_mtime_ns) for path in listed]
-    plain = digest([bundle_fingerprint, defaults, templates])
+    large = _list_times(configuration.templates_folder) + _list_times(find_site_weights())
+    plain = digest([bundle_fingerprint, defaults, large])
     # Not the learnt layouts themselves: every approval would have all folders read again.
     suppliers = [Path(configuration.paths.suppliers)] if configuration.paths.suppliers else []
     files = _read_all(list_profiles(configuration.paths.fields) + suppliers)
@@ -29,6 +26,13 @@ def take_fingerprints(configuration: Configuration, bundle_fingerprint: str) -> 
 
 def digest(facts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(facts, order="sorted")).hexdigest()[:12]
+
+
+def _list_times(folder: Path) -> list[tuple[str, int]]:
+    """Templates and weights are large, and only commands write them, so their times will do."""
+    with contextlib.suppress(OSError):  # on a box, not every user may look into the state
+        return [(path.name, path.stat().st_mtime_ns) for path in sorted(folder.glob("[!.]*"))]
+    return []
 
 
 def _read_all(paths: Iterable[Path]) -> list[tuple[bytes, bytes]]:

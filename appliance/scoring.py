@@ -1,6 +1,5 @@
 """Small learned models that run on NumPy, and the files that hold their weights."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -13,15 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from appliance.errors import BadOptionsError
+from appliance.profile_files import find_site_weights
 
 Weights = Mapping[str, NDArray[Any]]
 Floats = NDArray[np.float32]
 
 WEIGHTS_VERSION = 1
 SHIPPED_WEIGHTS = Path(__file__).parent / "data" / "weights"
-# A variable of the environment, so that worker processes see what their parent saw.
-SITE_WEIGHTS_VARIABLE = "PAGEBOX_WEIGHTS"
-_DEFAULT_SITE_WEIGHTS = "/etc/pagebox/weights"
 _SUREST = 1e-4  # keeps the log-odds of 0 and 1 finite
 
 
@@ -31,7 +28,7 @@ def load_weights(name: str) -> Weights:
 
 def find_weights(name: str) -> Path:
     """`name`.npz: the site's own if it has fitted one, or else the shipped one."""
-    own = Path(os.environ.get(SITE_WEIGHTS_VARIABLE) or _DEFAULT_SITE_WEIGHTS, f"{name}.npz")
+    own = find_site_weights() / f"{name}.npz"
     return own if own.exists() else SHIPPED_WEIGHTS / own.name
 
 

@@ -5,7 +5,8 @@ import numpy as np
 from PIL import Image
 
 from appliance.intake.raster import fax_rows
-from appliance.scoring import SITE_WEIGHTS_VARIABLE, load_weights
+from appliance.profile_files import SITE_WEIGHTS_VARIABLE
+from appliance.scoring import load_weights
 from benchmarks.meaning.files import make_fax
 from benchmarks.meaning.typesetter import installed_typefaces
 from export.training.scorers.fax import fit_fax

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from appliance.scoring import SITE_WEIGHTS_VARIABLE
+from appliance.profile_files import SITE_WEIGHTS_VARIABLE
 from export.training.errors import LabelError
 from export.training.fields.generator import generate_examples
 from export.training.scorers.cli import app

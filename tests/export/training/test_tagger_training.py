@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from appliance.models.line_tagger import GAP, WEIGHTS, Tag, join_strips, tag_strips
-from appliance.scoring import SITE_WEIGHTS_VARIABLE
+from appliance.profile_files import SITE_WEIGHTS_VARIABLE
 from export.training.scorers.fitting import save_weights
 from export.training.tags.examples import generate_examples
 from export.training.tags.faces import Faces

@@ -7,7 +7,8 @@ import pytest
 from typer.testing import CliRunner
 
 from appliance.ocr.confidence.rating import rate_words
-from appliance.scoring import SITE_WEIGHTS_VARIABLE, Logistic
+from appliance.profile_files import SITE_WEIGHTS_VARIABLE
+from appliance.scoring import Logistic
 from appliance.text.doubt import words_in
 from export.training.errors import LabelError
 from export.training.scorers.cli import app
