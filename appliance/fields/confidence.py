@@ -91,7 +91,8 @@ def weigh_choice(group: str, best: Choice, support: Support, labelled: bool) -> 
         "belief beyond sure": max(0, belief - _SURE),
         "labelled": labelled,
         "company": kind == "name" and not best.sources[0].mention.bare,
-    } | _weigh_support(best, support)
+        "sum fails": support.failure is not None,  # the network has seen those that hold
+    }
 
 
 def weigh_reading(choice: Choice, support: Support) -> Evidence:
@@ -106,11 +107,6 @@ def weigh_reading(choice: Choice, support: Support) -> Evidence:
         "odd spelling": kind == "name" and bool(_ODD_SPELLING.search(clearest.value)),
         "length": log(len(clearest.value) / 10),
         "check digits": clearest.mention.checked,
-    } | _weigh_support(choice, support)
-
-
-def _weigh_support(choice: Choice, support: Support) -> Evidence:
-    return {
         "printed twice": choice.is_repeated,
         "equal": support.terms == 1,
         "sum holds": support.terms > 1 or choice.is_summed,

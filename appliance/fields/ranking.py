@@ -16,6 +16,7 @@ from appliance.scoring import Network
 
 _SHORTLIST = 6  # values that are compared with each other
 _LEAST_FULL_SHARE = 0.02  # of a short name's belief, for a full one to take its place
+_LEAST_LEFT = 0.2  # of the belief; less than this is too little to tell who is second
 _LEAST_SHARED = 4  # letters, for one name to count as a part of another
 
 
@@ -105,9 +106,12 @@ def _shortlist(choices: Iterable[Choice]) -> list[Choice]:
 def _are_peers(one: Contest, other: Contest) -> bool:
     """A contract's parties differ only in their order, unless it calls one of them Party A."""
     first, second = one.rule, other.rule
-    alike = first.shared_labels == second.shared_labels and first.unlabelled == second.unlabelled
+    alike = (
+        first.shared_labels == second.shared_labels
+        and first.unlabelled == second.unlabelled == "anywhere"
+    )
     called = "label" in (*one.labels.values(), *other.labels.values())
-    return alike and bool(first.shared_labels and first.unlabelled) and not called
+    return alike and bool(first.shared_labels) and not called
 
 
 def _pair_up(firsts: list[Choice], seconds: list[Choice]) -> None:
@@ -120,6 +124,8 @@ def _pair_up(firsts: list[Choice], seconds: list[Choice]) -> None:
         pair = sorted(
             (parties[0], other), key=lambda p: min((s.row, s.mention.start) for s in p.sources)
         )
+        # Belief beyond 1 in the likelier party was belief in it twice, which cannot be.
+        other.share /= max(_LEAST_LEFT, min(1, 2 - parties[0].share))
         for choices, party in zip((firsts, seconds), pair, strict=True):
             party.share = min(1, party.share)
             choices[:] = [party, *(choice for choice in choices if choice.key != party.key)]

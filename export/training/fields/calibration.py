@@ -17,6 +17,8 @@ from export.training.scorers.fitting import Features, fit_logistics
 
 # Before any fit: the network's belief and the reader's confidence are taken at their word.
 UNFITTED = Calibration(Logistic({"belief": 1.0}), Logistic({"legibility": 1.0}), [], [])
+_STIFFNESS = 3  # a kind of field with few examples must not stray far from the rest
+_STEADYING = 20
 _THRESHOLDS = np.r_[0.999, 0.995, np.arange(99, 49, -1) / 100]
 
 
@@ -48,7 +50,8 @@ def fit_calibration(outcomes: list[Outcome], prior: Calibration) -> Weights:
     evidence, right, groups, _ = zip(*outcomes, strict=True)
     weights = weigh_groups(groups)
     importance = (weights / weights.mean()).tolist()
-    choosing, reading = fit_logistics(evidence, right, importance, [prior.choosing, prior.reading])
+    priors = [prior.choosing, prior.reading]
+    choosing, reading = fit_logistics(evidence, right, importance, priors, _STIFFNESS)
     # A kind of which no document was seen counts as being as hard as the hardest.
     offsets = choosing.coefficients
     kinds = [f"{kind} {type_}" for kind in LEARNT_KINDS for type_ in get_args(FieldType)]
@@ -58,8 +61,8 @@ def fit_calibration(outcomes: list[Outcome], prior: Calibration) -> Weights:
     real = [outcome for outcome in outcomes if outcome.scanned] or outcomes
     pairs = (outcome.evidence for outcome in real)
     confidence = np.array([choosing.probability(c) * reading.probability(r) for c, r in pairs])
-    # Counted errors are few and jump about, so the expected ones steady them.
-    errors = 1 - (confidence + np.array([outcome.right for outcome in real])) / 2
-    rates = [np.mean([1 - t, *errors[confidence >= t]]) for t in _THRESHOLDS]
+    wrong = ~np.array([outcome.right for outcome in real])
+    # Few values say little, so some count too that are just as sure as the threshold.
+    rates = [np.mean([*[1 - t] * _STEADYING, *wrong[confidence >= t]]) for t in _THRESHOLDS]
     curve = {"thresholds": _THRESHOLDS, "error_rates": np.array(rates)}
     return {**choosing.pack("choosing"), **reading.pack("reading"), **curve}
