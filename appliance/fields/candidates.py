@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from math import prod
 
 from appliance.fields.matching.spans import PROSE, close_gaps, continue_name, find_name_spans
 from appliance.fields.matching.ties import Tie, find_ties
@@ -47,8 +46,7 @@ class Candidate:
 
     @property
     def legibility(self) -> float:
-        """Slips go together, so only its two least sure words count."""
-        return prod(sorted(token.confidence for token in self.passage.tokens)[:2])
+        return self.passage.legibility
 
     @property
     def page(self) -> int:

@@ -6,10 +6,12 @@ from decimal import Decimal
 from math import log
 from typing import NamedTuple, Self
 
+from appliance.fields.candidates import Candidate
 from appliance.fields.checks.sums import complete_check
 from appliance.fields.contests import Contests
 from appliance.fields.profile import ITEMS
 from appliance.fields.ranking import Choice
+from appliance.fields.values.names import strip_legal_form
 from appliance.scoring import Logistic, Weights, log_odds
 
 Evidence = dict[str, float]
@@ -80,15 +82,19 @@ def check_sums(
     return {name: Support(n, None if n else failures.get(name)) for name, n in counts.items()}
 
 
-def weigh_choice(group: str, best: Choice, support: Support, labelled: bool) -> Evidence:
+def weigh_choice(group: str, ranking: list[Choice], support: Support, labelled: bool) -> Evidence:
     """`group` is the kind of document and the type of value."""
+    best = ranking[0]
     belief, kind = log_odds(best.share), best.sources[0].kind
+    # Belief that goes to one other value counts against it more than what is scattered.
+    rival = max((other.share for other in ranking[1:]), default=0)
     return {
         "bias": 1.0,
         kind: 1.0,
         group: 1.0,
         "belief": belief,
         "belief beyond sure": max(0, belief - _SURE),
+        "contested": rival / (rival + best.share) * 4 if rival else 0,
         "labelled": labelled,
         "company": kind == "name" and not best.sources[0].mention.bare,
         "sum fails": support.failure is not None,  # the network has seen those that hold
@@ -96,8 +102,8 @@ def weigh_choice(group: str, best: Choice, support: Support, labelled: bool) -> 
 
 
 def weigh_reading(choice: Choice, support: Support) -> Evidence:
-    clearest = max(choice.sources, key=lambda source: source.legibility)
-    kind, legibility = clearest.kind, log_odds(clearest.legibility)
+    clearest = max(choice.sources, key=_measure_legibility)
+    kind, legibility = clearest.kind, log_odds(_measure_legibility(clearest))
     return {
         "bias": 1.0,
         kind: 1.0,
@@ -112,3 +118,10 @@ def weigh_reading(choice: Choice, support: Support) -> Evidence:
         "sum holds": support.terms > 1 or choice.is_summed,
         "sum fails": support.failure is not None,
     }
+
+
+def _measure_legibility(source: Candidate) -> float:
+    """A legal form is known for what it is, however faint."""
+    if source.kind != "name" or not (length := len(strip_legal_form(source.value))):
+        return source.legibility
+    return source.passage[:length].legibility

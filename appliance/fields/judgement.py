@@ -56,7 +56,7 @@ class Judgement:
         contests, choice, support = self._contests, self.chosen[name], self._support[name]
         contest = contests.fields[name]
         group = f"{contests.profile.kind if contests.learnt else 'other'} {contest.rule.type}"
-        choosing = weigh_choice(group, choice, support, contest.marks(choice.sources))
+        choosing = weigh_choice(group, self.rankings[name], support, contest.marks(choice.sources))
         return choosing, weigh_reading(choice, support)
 
     def judge(self, name: str, calibration: Calibration, threshold: float) -> Field:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
+from math import prod
 from typing import NamedTuple
 
 from appliance.document import BBox
@@ -89,6 +90,11 @@ class Passage:
     def area(self) -> Area:
         tokens = self.tokens
         return tokens[0].area if len(tokens) == 1 else Area.around([token.area for token in tokens])
+
+    @property
+    def legibility(self) -> float:
+        """Slips go together, so only its two least sure words count."""
+        return prod(sorted(token.confidence for token in self.tokens)[:2])
 
     @property
     def is_vertical(self) -> bool:

@@ -11,11 +11,13 @@ import numpy as np
 from appliance.fields.candidates import Candidate, Key, key_of_value
 from appliance.fields.contests import Contest, Contests
 from appliance.fields.features.arithmetic import SUMMED
+from appliance.fields.features.labelling import ROLE
 from appliance.fields.values.names import strip_legal_form
 from appliance.scoring import Network
 
 _SHORTLIST = 6  # values that are compared with each other
 _LEAST_FULL_SHARE = 0.02  # of a short name's belief, for a full one to take its place
+_LABEL_ODDS = 10
 _LEAST_LEFT = 0.2  # of the belief; less than this is too little to tell who is second
 _LEAST_SHARED = 4  # letters, for one name to count as a part of another
 
@@ -57,8 +59,12 @@ def rank(
     for name, contest in (pair for pair in contests.fields.items() if pair[1].candidates):
         own = shared[[*map(numbers.__getitem__, contest.candidates), -1]]
         logits = network.score(own + network.embed(contest.features))[members].mean(axis=0)
-        best = logits.max()
+        best, taught = logits.max(), not contests.learnt or ROLE + name in network.features
         for number, candidate in enumerate(contest.candidates):
+            # Where the network has seen little or nothing, the profile's word counts for more.
+            use = contest.labels.get(candidate)
+            if use == "shared label" or (use and not taught):
+                logits[number] += log(_LABEL_ODDS)
             # Whoever points to a place knows better than the network, however unlikely it is.
             for hint in contest.hints[candidate]:
                 logits[number] = log(hint.odds) + (best if hint.passage else logits[number])

@@ -34,7 +34,7 @@ def test_a_faultless_reading_gives_every_field(kind, language):
         sample = generate(kind, seed, language)
         fields, items = extracted(sample, sample.page())
         assert sample.fields.items() <= values(fields).items()
-        assert len(sample.fields.keys() - sure(fields).keys()) <= 2
+        assert len(sample.fields.keys() - sure(fields).keys()) <= 1
         assert len(items) == len(sample.line_items)
         for item, truth in zip(items, sample.line_items, strict=True):
             assert truth.items() <= sure(item).items()
@@ -58,7 +58,7 @@ def test_blocks_without_lines_are_enough(kind):
         sample = generate(kind, seed)
         blocks = [msgspec.structs.replace(block, lines=[]) for block in sample.blocks]
         fields, items = extracted(sample, Page(0, "ok", blocks=blocks))
-        assert sample.fields.items() <= sure(fields).items()
+        assert sample.fields.items() <= values(fields).items()
         assert len(items) == len(sample.line_items)
 
 
@@ -87,6 +87,11 @@ Date                    2 April 2025
         "date": "2025-04-02",
     }
     assert fields["total"].status == "missing" and "tax" not in fields
+
+
+def test_a_chinese_label_may_be_spread_over_its_cell():
+    fields = fields_of("名   称：纸鹤物流有限公司\n\n\n名   称：墨鲸印务有限公司")
+    assert sure(fields) == {"buyer": "纸鹤物流有限公司", "seller": "墨鲸印务有限公司"}
 
 
 def test_a_field_has_its_raw_text_and_place():

@@ -18,7 +18,7 @@ _ALIKE = str.maketrans(
 _DIGIT_FOR_LETTER = re.compile("(?<=[a-z])[01](?=[a-z])")
 _UNIT = re.compile(rf"[^\W\d_{HAN}]+|[{HAN}#]|\d+")
 # Chinese forms spread a label over the width of its cell.
-_JOINT = re.compile(rf"[ \n.,()/'’&、-]{{0,3}}|(?<=[{HAN}])\t(?=[{HAN}])")
+_JOINT = re.compile(rf"[ \n.,()/'’&、-]{{0,3}}|(?<=[{HAN}])\t")
 _CAPTION = re.compile(r"(?:^|(?<=[\t:\d] )|(?<=\t))[a-z][a-z .]{3,28}[a-z](?=[ .]*(?:[^a-z .]|$))")
 _LETTERS_TO_A_SLIP = 10  # a label of this length may have a second letter misread
 

@@ -18,7 +18,7 @@ from export.training.scorers.fitting import Features, fit_logistics
 # Before any fit: the network's belief and the reader's confidence are taken at their word.
 UNFITTED = Calibration(Logistic({"belief": 1.0}), Logistic({"legibility": 1.0}), [], [])
 _STIFFNESS = 3  # a kind of field with few examples must not stray far from the rest
-_STEADYING = 20
+_STEADYING = 5
 _THRESHOLDS = np.r_[0.999, 0.995, np.arange(99, 49, -1) / 100]
 
 
