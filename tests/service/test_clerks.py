@@ -53,6 +53,7 @@ def edited(document, *changes):
         ([("fields/0/date", "2025-13-01")], [("fields/0/date", True)]),
         ([("fields/0/date", "2025-03-04")], []),
         ([("fields/0/date", "2025-04-08")], [("text/0/1", True)]),
+        ([("row/0/2/1", "")], [("text/0/2", False)]),
         ([("text/0/2/7", "88.00")], [("line_items/0/0/amount", True)]),
         ([("line_items/0/0/amount", "88.00")], [("text/0/2/7", True)]),
     ],

@@ -48,6 +48,8 @@ class WorkingCopy:
         self.earlier_fields: dict[str, Field] = {}  # by place, of those that the person gave
         self._earlier_texts: dict[str, str] = {}
         self._touched: set[tuple[int, BBox]] = set()  # the page and the box of each of those
+        self._lengthened: dict[str, tuple[int, BBox]] = {}  # tables with a new row, by place
+        self._item_count = sum(len(document.line_items) for document in documents)
         self._audits = audits
         self._indices = indices
         self._load_page = load_page
@@ -72,7 +74,7 @@ class WorkingCopy:
                 objections.append(Objection(place, fault))
             elif field.value and field.subtype != "currency":  # a code, where the print has a sign
                 objections += self._hold_against_text(place, name, field, ask_about_text)
-        return objections
+        return objections + list(self._hold_rows_against_items())
 
     def find_open_fields(self) -> list[Objection]:
         return [
@@ -140,6 +142,7 @@ class WorkingCopy:
         block = _at(page.blocks, at, "block")
         if what == "row":
             add_row(block, int(part or 0))
+            self._lengthened[f"text/{index}/{at}"] = page.index, block.bbox
             return
         holder: Holder = _at(block.cells, part, "cell") if part else block
         self._earlier_texts.setdefault(change.place, holder.text)
@@ -207,6 +210,14 @@ class WorkingCopy:
         if reworded:
             yield Objection(place, f"`{name}` is {field.value}, but its text is {field.raw}", False)
         field.raw, field.bbox = field.value or "", None  # it no longer comes from there
+
+    def _hold_rows_against_items(self) -> Iterator[Objection]:
+        items = [item for document in self.documents for item in document.line_items]
+        for place, (page, box) in self._lengthened.items():
+            cells = (field for item in items for field in item.values() if field.page == page)
+            listed = any(field.bbox and holds_centre(box, field.bbox) for field in cells)
+            if listed and len(items) == self._item_count:
+                yield Objection(place, "this table has a new row: add its line item too", False)
 
     def _find_source(self, field: Field) -> tuple[str, str] | None:
         """The place and the text of the smallest block or cell that the field lies in."""

@@ -108,7 +108,7 @@ function Editor({ station, sitting, pictureOf }) {
       </div>
       <div class="tools">
         <button class="main" ref=${main} onClick=${() => station.proceed()}>
-          ${!step ? "Approve" : step.firm === false ? "It is printed so" : "Accept"} <kbd>Enter</kbd>
+          ${!step ? "Approve" : step.firm === false ? "It is right as it is" : "Accept"} <kbd>Enter</kbd>
         </button>
         <button disabled=${!doubts.length} onClick=${() => station.move(-1)}>Previous <kbd>Alt ↑</kbd></button>
         <button disabled=${!doubts.length} onClick=${() => station.move(1)}>Next <kbd>Alt ↓</kbd></button>
