@@ -4,8 +4,17 @@ from typing import Annotated
 
 import msgspec
 
-from appliance.document import Document, Field, Page, Reason, Subdocument, Verdict, VerdictReason
-from appliance.text.joined_tables import rejoin_tables
+from appliance.document import (
+    Document,
+    Field,
+    Heading,
+    Page,
+    Reason,
+    Subdocument,
+    Verdict,
+    VerdictReason,
+)
+from appliance.text.joined_tables import has_same_blocks, rejoin_tables
 
 MAX_CHANGES = 5000  # to one document; each save makes them all again
 
@@ -118,6 +127,7 @@ class Corrections(msgspec.Struct):
     rejected: list[int] = []  # pages that a person wants scanned again
     taxes: list[dict[str, Field]] = []
     supplier: str | None = None
+    kind: str | None = None
     documents: list[Subdocument] = []
     revision: int = 0  # rises with all that a person does
 
@@ -129,8 +139,14 @@ class Corrections(msgspec.Struct):
         for page in pages:
             if page.index in flagged:
                 page.mark_held()
+        redone = {
+            old.index
+            for old, new in zip(document.pages, pages, strict=True)
+            if not has_same_blocks(old, new)
+        }
         return replace(
             document,
+            kind=self.kind or document.kind,
             supplier=self.supplier,
             verdict=self.verdict or "accepted",  # which any flag that is left overrules
             reasons=self.reasons,
@@ -141,4 +157,24 @@ class Corrections(msgspec.Struct):
             taxes=self.taxes,
             documents=self.documents or document.documents,
             tables=rejoin_tables(document, approved),
+            outline=_revise_outline(document.outline, approved, redone),
+            paragraphs=[parts for parts in document.paragraphs if redone.isdisjoint(dict(parts))],
         )
+
+
+def _revise_outline(
+    outline: list[Heading], approved: dict[int, Page], redone: set[int]
+) -> list[Heading]:
+    """An approved page gives its headings their text, and takes their levels from the outline."""
+    kept = [msgspec.structs.replace(heading) for heading in outline if heading.page not in redone]
+    for heading in kept:
+        if page := approved.get(heading.page):
+            block = page.blocks[heading.block]
+            heading.text, block.level = block.text, heading.level
+    kept += [
+        Heading(index, position, block.level or 1, block.text)
+        for index in redone
+        for position, block in enumerate(approved[index].blocks)
+        if block.type == "heading"
+    ]
+    return sorted(kept, key=lambda heading: (heading.page, heading.block))

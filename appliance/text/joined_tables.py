@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
-from appliance.document import BBox, Cell, Document, JoinedTable, Page
+from appliance.document import Cell, Document, JoinedTable, Page
 from appliance.text.table_markup import rows_of, table_html
 
 
@@ -30,8 +30,7 @@ def rejoin_tables(document: Document, corrected: Mapping[int, Page]) -> list[Joi
         changed = [index for index, _ in table.parts if index in corrected]
         if not changed:
             tables.append(table)
-        # A page that was turned has been read again, into other blocks.
-        elif all(_outline(corrected[index]) == _outline(pages[index]) for index in changed):
+        elif all(has_same_blocks(pages[index], corrected[index]) for index in changed):
             old = [pages[index].blocks[at].cells for index, at in table.parts]
             new = [corrected.get(i, pages[i]).blocks[at].cells for i, at in table.parts]
             cells = stack_pieces(zip(new, _count_repeated(table.cells, old), strict=True))
@@ -39,8 +38,10 @@ def rejoin_tables(document: Document, corrected: Mapping[int, Page]) -> list[Joi
     return tables
 
 
-def _outline(page: Page) -> list[tuple[BBox, bool]]:
-    return [(block.bbox, bool(block.cells)) for block in page.blocks]
+def has_same_blocks(page: Page, corrected: Page) -> bool:
+    """A page that was turned has been read again, into other blocks."""
+    old, new = ([(b.bbox, bool(b.cells)) for b in one.blocks] for one in (page, corrected))
+    return old == new
 
 
 def _count_repeated(joined: list[Cell], pieces: list[list[Cell]]) -> Iterator[int]:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from appliance.client import Options, new_job_id
-from appliance.document import Checkbox, Field, Pair, Phrase, Subdocument
+from appliance.document import Checkbox, Document, Field, Heading, Pair, Phrase, Subdocument
 from appliance.documents.audit import audit_document
 from appliance.protocol.messages import (
     Approve,
@@ -16,7 +16,7 @@ from appliance.protocol.messages import (
     SaveDraft,
     Take,
 )
-from appliance.protocol.review import Audit, Change, Draft, Edits
+from appliance.protocol.review import Audit, Change, Corrections, Draft, Edits
 from appliance.service.errors import BadRequestError, ConflictError
 from appliance.service.review.editing import WorkingCopy
 from tests.support import drawn_pages
@@ -73,10 +73,21 @@ def test_checkboxes_and_pairs_follow_the_text():
     block.checkboxes = [Checkbox((1, 1, 2, 2), False, "Yes"), Checkbox((3, 1, 4, 2), True, "Mo")]
     pair = Pair(*(Phrase(word.text, word.bbox) for word in block.lines[0].words[:2]), 0.9)
     document.pages = [page(0, block, pairs=[pair])]
+    zone = document.pages[0].zones["name"] = drawn_pages.field_on(document.pages[0], "Jon", "name")
     edited(document, ("text/0/0", "Name Jonas ☑ Yes ☐ No ☑ Later"))
-    assert (pair.key.text, pair.value.text) == ("Name", "Jonas")
+    assert (pair.key.text, pair.value.text, zone.value) == ("Name", "Jonas", "Jonas")
     found = [(box.label, box.checked, box.bbox[0]) for box in block.checkboxes]
     assert found == [("Yes", True, 1), ("No", False, 3), ("Later", True, 40)]
+
+
+def test_the_outline_follows_a_corrected_heading_and_a_page_read_again():
+    old = [page(index, line("Tit1e", 0, type="heading", level=2)) for index in (0, 1)]
+    outline = [Heading(index, 0, 2, "Tit1e") for index in (0, 1)]
+    document = Document(pages=old, outline=outline, paragraphs=[[(0, 0), (1, 0)]], kind="invoice")
+    new = [page(0, line("Title", 0, type="heading", level=1)), page(1, line("no heading", 3))]
+    corrected = Corrections([], new, {}, [], kind="credit_note").apply(document)
+    assert (corrected.outline, corrected.paragraphs) == ([Heading(0, 0, 2, "Title")], [])
+    assert (corrected.pages[0].blocks[0].level, corrected.kind) == (2, "credit_note")
 
 
 def test_a_row_is_added_through_a_merged_cell():

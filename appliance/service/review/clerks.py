@@ -22,7 +22,12 @@ from appliance.protocol.review import (
     Preview,
     Queued,
 )
-from appliance.service.errors import ConfigurationError, ConflictError, UnknownJobError
+from appliance.service.errors import (
+    BadRequestError,
+    ConfigurationError,
+    ConflictError,
+    UnknownJobError,
+)
 from appliance.service.review import rework
 from appliance.service.review.case import Case, Unit
 from appliance.service.review.editing import WorkingCopy
@@ -154,6 +159,8 @@ class Clerks:
         name, case, unit = opened = self._open(clerk, request.ticket, request.revision)
         units, documents = [unit], case.documents_of(unit) if unit.positions else []
         extents = [Extent(pages=one.pages, kind=request.kind, bbox=one.bbox) for one in documents]
+        if request.kind and not extents:
+            raise BadRequestError("only a document of a job sent with `split` can change its kind")
         if request.cut is not None:
             units, extents = rework.plan_cut(case, request.cut)
         for other in units:

@@ -111,6 +111,8 @@ class WorkingCopy:
             page.review, page.doubts = [], []
             for block in page.blocks:
                 block.review = []
+                for box in block.checkboxes:
+                    box.doubtful = False
                 for word in (word for line in block.lines for word in line.words):
                     word.doubtful = False
 
@@ -124,7 +126,8 @@ class WorkingCopy:
             if document.fields[name].subtype == "currency":
                 old = self.earlier_fields[f"fields/{number}/{name}"].value
                 _rename_currency(document, old, document.fields[name].value)
-        if any(document.fields[name].type == "name" for name in corrected if name != "buyer"):
+        own = (document.fields[name] for name in corrected if not name.startswith("buyer"))
+        if any(field.type == "name" or field.subtype in ("iban", "tax_id") for field in own):
             document.supplier = None
 
     def _is_in_sight(self, field: Field) -> bool:

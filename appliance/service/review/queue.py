@@ -132,6 +132,7 @@ class ReviewQueue:
             rejected=case.rejected,
             taxes=case.taxes,
             supplier=case.supplier,
+            kind=case.kind,
             documents=case.documents,
             revision=case.revision,
         )

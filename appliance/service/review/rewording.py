@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from msgspec.structs import replace
 
-from appliance.document import BBox, Block, Cell, Checkbox, Page
+from appliance.document import BBox, Block, Cell, Checkbox, Field, Page
 from appliance.service.errors import BadRequestError
 from appliance.text.table_markup import rows_of, table_html, table_text
 
@@ -37,6 +37,9 @@ def reword(page: Page, block: Block, holder: Holder, text: str) -> None:
     for phrase in (phrase for pair in page.pairs for phrase in (pair.key, pair.value)):
         if holds_centre(holder.bbox, phrase.bbox):
             phrase.text = follow(before, text, phrase.text)
+    for zone in page.zones.values():
+        if zone.bbox and holds_centre(holder.bbox, zone.bbox):
+            _follow_in_zone(zone, follow(before, text, zone.raw))
 
 
 def add_row(table: Block, below: int) -> None:
@@ -92,6 +95,17 @@ def _compare(before: str, after: str) -> list[tuple[str, int, int, int, int]]:
 def _count_alike(first: str, second: str) -> int:
     pairs = list(zip(first, second, strict=False))
     return next((at for at, (one, other) in enumerate(pairs) if one != other), len(pairs))
+
+
+def _follow_in_zone(zone: Field, raw: str) -> None:
+    """A value that is not simply its text would have to be parsed again, so it is withdrawn."""
+    if raw == zone.raw:
+        return
+    if zone.value == zone.raw and zone.type in ("text", "name", "code"):
+        zone.value = raw
+    else:
+        zone.value, zone.status, zone.reason = None, "doubtful", "a person corrected its text"
+    zone.raw, zone.candidates = raw, []
 
 
 def _rebuild_table(table: Block) -> None:

@@ -23,7 +23,11 @@ function doubtsOfText(page) {
         )
       : [];
     const flags = (block.review ?? []).filter((code) => !(words.length && ABOUT_WORDS.includes(code)));
-    return [...(flags.length ? [{ id: place, place, message: flags.map(inWords).join(", ") }] : []), ...words];
+    const ticks = (block.checkboxes ?? []).filter((box) => box.doubtful).map((box) => {
+      const [inner] = holders.find(([, cell]) => !cell || holdsCentre(cell.bbox, box.bbox)) ?? [place];
+      return { id: `${inner}@${box.bbox}`, place: inner, message: `Whether “${box.label}” is ticked is not plain.` };
+    });
+    return [...(flags.length ? [{ id: place, place, message: flags.map(inWords).join(", ") }] : []), ...words, ...ticks];
   });
 }
 
