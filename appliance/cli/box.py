@@ -30,9 +30,10 @@ def serve(
     import logging
 
     from appliance.configuration import SITE_FILE
-    from appliance.service import daemon
 
     flags.require_extra("runtime")
+    from appliance.service import daemon
+
     configuration = flags.configure(config, bundle, state)
     configuration.server.bind = bind or configuration.server.bind
     logging.basicConfig(level=logging.INFO, format="pagebox: %(message)s")
