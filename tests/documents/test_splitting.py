@@ -85,10 +85,22 @@ def test_a_separator_sheet_always_cuts_and_is_in_no_document(sheet):
 
 
 @pytest.mark.parametrize(
-    "sheet", [barcode_sheet("4711", RECEIPT), barcode_sheet("https://example.com/pay")]
+    "sheet",
+    [
+        barcode_sheet("4711", RECEIPT),
+        barcode_sheet("4711", "Please note our new bank account"),
+        barcode_sheet("https://example.com/pay"),
+    ],
 )
 def test_a_barcode_that_is_content_separates_nothing(sheet):
     assert split(INVOICE, sheet).separator_pages == []
+
+
+def test_unread_ink_is_never_left_out_as_a_separator_or_its_back():
+    coded, written = barcode_sheet("4711"), typed("")
+    coded.doubts = written.doubts = ["unread_ink"]
+    assert split(INVOICE, coded).separator_pages == []
+    assert split(INVOICE, barcode_sheet("PATCHT"), written).separator_pages == [1]
 
 
 def test_a_file_that_breaks_off_at_a_separator_is_not_accepted():

@@ -52,6 +52,7 @@ def _judge(name: str, part: Part, zone: Zone, printed: str, field: Field) -> Fie
     legibility = min((word.confidence for word in words), default=0.0)
     states = [zone.parts[n].text for n in _STATES if n in zone.parts]
     shown = _is_printed(name, part.text, printed) or (name in _STATES and states == [part.text] * 2)
+    may_slip = part.holds is None or name == "number"  # a check digit is blind to G for 6
     better = _find_printed_number(part, printed)
     field.status, field.reason = "ok", None
     field.confidence = _BORNE_OUT if shown else _CHECKED if part.holds else round(legibility, 3)
@@ -66,7 +67,7 @@ def _judge(name: str, part: Part, zone: Zone, printed: str, field: Field) -> Fie
         field.doubt("the zone may have cut it short")
     elif name in _NAMES and "given_names" not in zone.parts:
         field.doubt("the zone does not part it from the given names")
-    elif not shown and (part.repaired or (legibility < _LEGIBLE and _may_slip(name, part))):
+    elif not shown and (part.repaired or (legibility < _LEGIBLE and may_slip)):
         field.doubt("it was hard to read")
     return field
 
@@ -76,13 +77,6 @@ def _find_printed_number(part: Part, printed: str) -> str | None:
     codes = re.findall(r"\b[A-Z0-9]{6,9}\b", printed)
     alike = (code for code in codes if Levenshtein.distance(code, part.text) <= _MOST_SLIPS)
     return next((c for c in alike if compute_check_digit(c.ljust(9, "<")) == part.check), None)
-
-
-def _may_slip(name: str, part: Part) -> bool:
-    """A check digit is blind to G for 6, S for 8, L for 1 and K for a filler."""
-    return part.holds is None or (
-        name == "number" and bool(re.search(r"[GSLK]|^\D*[681]", part.text))
-    )
 
 
 def _is_printed(name: str, text: str, printed: str) -> bool:

@@ -6,7 +6,7 @@ Runs of fillers are often read too long or too short, so parts are found by thei
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import cycle, product
+from itertools import cycle
 from typing import NamedTuple
 
 from appliance.document import Block, Line, Page
@@ -16,7 +16,6 @@ from appliance.text.machine_zone import spell_zone_line
 _TO_DIGITS = str.maketrans("OQDILZSGB", "000112568")
 _TO_LETTERS = str.maketrans("012568", "OIZSGB")
 _ALIKE = ("0O", "1I", "2Z", "5S", "8B")  # unlike 6 and G, a check digit tells these apart
-_MOST_REPAIRS = 2  # with more, one of the tries would pass a check digit by chance
 
 _DIGIT = "[0-9OQDILZSGB]"
 _DATES = rf"(?P<birth>[0-9OQDILZSGB<]{{6}}{_DIGIT})(?P<sex>[MFXHN<])(?P<expiry>{_DIGIT}{{7}})"
@@ -133,23 +132,20 @@ def _read_names(text: str, line: ZoneLine) -> dict[str, Part]:
 
 
 def _check_number(number: str, check: str, line: ZoneLine) -> Part:
-    """Where the check fails, and just one swap of look-alikes mends it, that is the best guess."""
+    """Where the check fails, and a swap of look-alikes mends it, that is the best guess."""
     if compute_check_digit(number) == check:
         return Part(number.strip("<"), line, True)
-    for swaps in range(1, _MOST_REPAIRS + 1):
-        tries = [one for one in _swap_alike(number, swaps) if compute_check_digit(one) == check]
-        # Most numbers have their letters first.
-        tries = tries if len(tries) < 2 else [t for t in tries if not re.search(r"\d[OI]", t)]
-        if len(tries) == 1:
-            return Part(tries[0].strip("<"), line, True, repaired=True, check=check)
+    # With more swaps than these, one of the tries would pass by chance.
+    tries = dict.fromkeys([number.replace("O", "0"), *_swap_alike(number)])
+    if mended := next((one for one in tries if compute_check_digit(one) == check), None):
+        return Part(mended.strip("<"), line, True, repaired=True, check=check)
     return Part(number.strip("<"), line, False, check=check)
 
 
-def _swap_alike(text: str, swaps: int) -> Iterator[str]:
-    choices = (next((pair for pair in _ALIKE if c in pair), c) for c in text[:9])
-    for characters in product(*choices):
-        if sum(a != b for a, b in zip(characters, text, strict=False)) == swaps:
-            yield "".join(characters) + text[9:]
+def _swap_alike(text: str) -> Iterator[str]:
+    for place, character in enumerate(text):
+        for pair in (pair for pair in _ALIKE if character in pair):
+            yield text[:place] + pair.replace(character, "") + text[place + 1 :]
 
 
 def _is_borne_out(checked: str, data: str, composite: str) -> bool:

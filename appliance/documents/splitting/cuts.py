@@ -22,8 +22,10 @@ from appliance.scoring import log_odds, probability_of
 SEPARATOR = "separator"  # in place of a kind
 SURE_CUT = 0.9  # a gap is left to a person unless it is this likely to be a cut, or to be none
 
-_SEPARATOR_CODE = re.compile(r"(?i)patch[- ]?[t23]|.*(?:separator|trennblatt|分隔).*|split")
-_SEPARATOR_WORDS, _SEPARATOR_CODE_LENGTH = 12, 40  # at most, on a sheet with any other barcode
+_SEPARATOR_WORD = "[Ss]eparator|SEPARATOR|Trennblatt|分隔"
+_SEPARATOR_CODE = re.compile(rf"(?i)patch[- ]?[t23]|.*(?:{_SEPARATOR_WORD}).*|split")
+# Most characters on a sheet with another barcode: in that, beside it, or with a separator's title.
+_SEPARATOR_CODE_LENGTH, _SEPARATOR_CAPTION, _SEPARATOR_TEXT = 40, 8, 200
 _PRICED = {"invoice", "receipt", "bank_statement"}
 _KNOWN_ODDS = 6.0  # the log-odds of a cut before a page of a site's kind, or a second passport
 
@@ -136,7 +138,7 @@ def find_second_document(pages: Iterable[Page]) -> int | None:
 
 
 def _is_blank(page: Page) -> bool:
-    return page.status != "error" and "unread_ink" not in page.review
+    return page.status != "error" and "unread_ink" not in page.review + page.doubts
 
 
 def _is_separator(page: Page) -> bool:
@@ -150,4 +152,6 @@ def _is_separator(page: Page) -> bool:
         return True
     # A link, a payment code or a licence's data is content, even with no words beside it.
     short = all(len(code) <= _SEPARATOR_CODE_LENGTH and "://" not in code for code in codes)
-    return short and len(text.split()) <= _SEPARATOR_WORDS and len(text) <= 8 * _SEPARATOR_WORDS
+    caption = sum(map(str.isalnum, text)) - sum(map(len, codes))
+    titled = len(text) < _SEPARATOR_TEXT and bool(re.search(_SEPARATOR_WORD, text))
+    return short and _is_blank(page) and (caption <= _SEPARATOR_CAPTION or titled)
