@@ -21,9 +21,10 @@ _PAPERWORK = """purchase order, delivery note, packing slip, packing list, remit
     Lieferschein, Zahlungsavis, bon de commande, bon de livraison, pakbon, inkooporder, albar[aá]n,
     orden de compra, documento di trasporto, guia de remessa"""
 _TOP_ROWS = 12
+_LOOK_ALIKES = {"o": "[o0]", "i": "[il1]", "l": "[il1]"}
 # These are titles only by themselves, or before a number: in a sentence they are ordinary words.
 _LONE = {
-    "credit_note": "avoir, abono, refund, Storno",
+    "credit_note": "avoir, abono, refund, Storno, Korrektur",
     "other": "quote, estimate, Angebot, Mahnung, reminder, devis, offerte, presupuesto, preventivo",
 }
 _CHINESE = {"credit_note": "红字(?!发票信息)|销项负数", "other": "形式发票|报价单"}
@@ -31,16 +32,16 @@ _LONGEST_TITLE = 7  # words in its phrase, with a number, a date or the issuer's
 _CENTS = r"(?<![\d.])(?!\d\d?\.\d\d\.)[\d.,]*\d[.,]\d\d(?![./\d])"  # and no date
 _SET_OFF = re.compile(rf"(?i){_CENTS}|\bapplied\b")
 _CITED = re.compile(  # what makes a title's words refer to some other document
-    r"(?i)\b(?:less|against|per|your|our|ref|no refunds?|zu|lt|gemäß|abzgl|abzüglich"
+    r"(?i)\b(?:less|against|per|your|our|ref|zu|lt|gemäß|abzgl|abzüglich"
     r"|ihre?|unsere?|selon|votre|suivant|volgens|uw|según)\b"
 )
 _SPEAKS_OF_ITSELF = r"\b(?:this|diese|cette|deze|esta|questa)\s"
 
 
 def _spell(titles: str) -> str:
-    """Titles are often spaced out, letter by letter."""
+    """Titles are often spaced out, letter by letter, and may be misread."""
     letters = (re.findall(r"\[.*?\]|\w", title) for title in titles.split(","))
-    return "|".join(r"[ '’-]?".join(title) for title in letters)
+    return "|".join(r"[ '’-]?".join(_LOOK_ALIKES.get(c, c) for c in one) for one in letters)
 
 
 _ALONE = r"(?:\W*$| (?:n[°or]?\b\W*|#)?\S*\d| (?:sur|zur?) (?:facture|Rechnung))"
@@ -56,7 +57,9 @@ _PAPERWORK_TITLE = re.compile(rf"(?i)\W*(?:{_spell(_PAPERWORK)}){_ALONE}")
 _CREDIT_TITLE = re.compile(rf"(?i)\W*(?:{_spell(_CREDIT_NOTES)})(?:{_ALONE}| (?:against|for) inv)")
 _SELF_DESCRIBED = re.compile(rf"(?i){_SPEAKS_OF_ITSELF}(?:{_spell(_CREDIT_NOTES)})\b|\bcet avoir\b")
 _INVOICE = r"(?:(?:tax|vat|sales|commercial) ?)?(?:invoice|Rechnung|factur[ae]|factuur|fatt?ura)"
-_INVOICE_TITLE = re.compile(rf"(?i)\W*{_INVOICE}(?:\W*$| ?(?:n[°or]?\b|#|number|nummer)|:? \S*\d)")
+_INVOICE_TITLE = re.compile(rf"(?i)\W*{_INVOICE}\W*")
+_INVOICE_NUMBER = re.compile(rf"(?i)\W*{_INVOICE}(?: ?(?:n[°or]?\b|#|number|nummer)|:? \S*\d)")
+_CREDIT = re.compile(_spell("credit"), re.IGNORECASE)  # or the first line of a longer title
 # One form for both, "Invoice / Credit note", says which it is by its sign alone.
 _EITHER = re.compile(rf"(?i)\W*{_INVOICE}(?: ?/ ?| or )(?:{_spell(_CREDIT_NOTES)})\W*")
 
@@ -76,18 +79,33 @@ def find_other_kind(rows: list[Passage]) -> tuple[str, int] | None:
         phrase
         for phrase, row in phrases
         if (title := _TITLES["credit_note"].search(phrase.text))
-        and not (_CITED.search(phrase.text, 0, title.end()) or _is_priced(phrase, row))
+        and not (_CITED.search(phrase.text, 0, title.start()) or _is_priced(phrase, row))
     ]
     if credited := credited or [row for row in rows if _SELF_DESCRIBED.search(row.text)]:
         return "credit_note", credited[0].tokens[0].page
-    # An invoice may well name the quotation that it follows, so the first title counts.
-    for phrase, row in ((p, row) for p, row in phrases if not _CITED.search(p.text)):
-        if _INVOICE_TITLE.match(phrase.text):
+    return _find_first_title([pair for pair in phrases if not _CITED.search(pair[0].text)], rows)
+
+
+def _find_first_title(
+    phrases: list[tuple[Passage, Passage]], rows: list[Passage]
+) -> tuple[str, int] | None:
+    """An invoice may well name the quotation that it follows, so the first title counts.
+
+    A reminder gives an invoice's number too, so that yields to a title on a row of its own.
+    """
+    top, numbered = rows[:_TOP_ROWS], False
+    for phrase, row in phrases:
+        text, page = phrase.text, phrase.tokens[0].page
+        if _INVOICE_TITLE.fullmatch(text):
             return None
-        if _TITLES["other"].search(phrase.text) and not _is_priced(phrase, row):
-            return "other", phrase.tokens[0].page
-    top = (phrase for row in rows[:_TOP_ROWS] for phrase in row.phrases)
-    return next((("other", p.tokens[0].page) for p in top if _PAPERWORK_TITLE.match(p.text)), None)
+        numbered |= bool(_INVOICE_NUMBER.match(text))
+        alone = len(row.phrases) == 1 and not re.search(r"\w\w.*[\d:]", text) and row in top
+        if alone and _CREDIT.fullmatch(text):
+            return "credit_note", page
+        if _TITLES["other"].search(text) and (alone or not (numbered or _is_priced(phrase, row))):
+            return "other", page
+    titles = (p for row in top for p in row.phrases if _PAPERWORK_TITLE.match(p.text))
+    return next((("other", title.tokens[0].page) for title in titles if not numbered), None)
 
 
 def is_negative(total: Field | None) -> bool:

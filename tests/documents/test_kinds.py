@@ -15,6 +15,9 @@ def outcome(text):
     [
         "CREDIT NOTE",
         "C R E D I T N O T E",
+        "CREDIT\nNOTE",
+        "CREDlT N0TE",
+        "Korrektur zu Rechnung 17",
         "Tax Credit Memo #CM-17",
         "Gutschrift Nr. 2025-17",
         "Rechnungskorrektur zur Rechnung 17",
@@ -50,6 +53,12 @@ def test_a_negative_total_makes_a_credit_note_that_need_not_be_held():
 )
 def test_what_is_no_bill_is_held(title):
     assert outcome(INVOICE.replace("INVOICE", title)) == ("other", ["other_kind"])
+
+
+def test_an_invoices_number_above_the_title_does_not_make_it_one():
+    numbered = INVOICE.replace("INVOICE", "Invoice no: INV-2041\n{}")
+    assert outcome(numbered.format("PAYMENT REMINDER")) == ("other", ["other_kind"])
+    assert outcome(numbered.format("Quotation Q-17")) == ("invoice", [])
 
 
 @pytest.mark.parametrize("title", ["PURCHASE ORDER", "Lieferschein Nr. 17", "Remittance advice"])
