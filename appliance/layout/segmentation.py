@@ -91,9 +91,8 @@ def _untangle(regions: list[Region]) -> list[Region]:
     boxes, tangled = boxes_of(loose), np.zeros(len(loose), bool)
     for region in loose:
         if len(region.rows) > 1 and centred_in(boxes, region.bbox).sum() > 1:
-            tangled |= (boxes[:, :2] < region.bbox[2:]).all(1) & (
-                boxes[:, 2:] > region.bbox[:2]
-            ).all(1)
+            overlaps = (boxes[:, :2] < region.bbox[2:]) & (boxes[:, 2:] > region.bbox[:2])
+            tangled |= overlaps.all(axis=1)
     rows = text_rows([line for region in compress(loose, tangled) for line in region.lines])
     gone = set(compress(loose, tangled))
     return [r for r in regions if r not in gone] + [Region.of("text", row) for row in rows]

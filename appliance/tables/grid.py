@@ -57,7 +57,8 @@ def find_grid(box: BBox, table: PageSketch, found: Prediction, height: float) ->
         gaps = _choose_gaps(ends + inset * [1, -1], found, axis)
         slots, (first, last) = middles.searchsorted(ruled), middles.searchsorted(gaps.T)
         unruled = gaps[slots.searchsorted(first) == slots.searchsorted(last, "right")]
-        borders.append(np.array([start, *sorted([*ruled, *unruled.mean(axis=1)]), end], float))
+        apart = [x for x in unruled.mean(axis=1) if (abs(ruled - x) > 2 * INSET * height).all()]
+        borders.append(np.array([start, *sorted([*ruled, *apart]), end], float))
     return Grid(*borders)
 
 
