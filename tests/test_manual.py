@@ -35,7 +35,7 @@ PAGES = {path.stem: path.read_text() for path in PATHS}
 SCRIPTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]
 NOT_OURS = {
     *("cd", "curl", "echo", "export", "hf", "install", "journalctl", "mkdir", "node", "pip"),
-    *("pytest", "ray", "scanimage", "source", "systemctl", "usermod"),
+    *("groupadd", "pytest", "ray", "scanimage", "source", "systemctl", "usermod"),
 }
 BLOCK = re.compile(r"^(<!-- not run.*?-->\n+)?```(\w*)\n(.*?)^```", re.M | re.S)
 SOURCE_PATH = re.compile(
