@@ -13,7 +13,9 @@ from appliance.pixels import Pixels
 MOST_POINTS = 20_000
 # A real direction is this much sharper than the typical one; a photo or a lone word has none.
 CLEAR_PEAK = 1.15
-LEAST_SLANT, CLEAR_SLANT = 14, 1.6  # degrees, and how much sharper than the typical angle
+# Slanted writing is this much sharper than at five steps, of two degrees, to either side,
+# and than at the typical angle.
+CLEAR_SLANT, ASIDE, OVER_TYPICAL = 1.5, 5, 1.8
 # The scanner's dark borders lie within this share of the sides, and follow the glass, not the text.
 BORDER = 0.05
 
@@ -44,14 +46,14 @@ def line_direction(
 def slanted_direction(mask: Pixels, level: float) -> float | None:
     """The direction of writing that runs neither along `level` nor square to it, if any does."""
     points = _sample(mask, MOST_POINTS // 10)
-    slants = np.arange(LEAST_SLANT, 91.0 - LEAST_SLANT, 2)
-    angles = level + np.concatenate([-slants[::-1], slants])
-    sharpness = _sharpness(points, angles, step=1.5) if len(points) else angles * 0
-    # At the ends of the range, the flank of the print's own peak is highest.
-    inner = sharpness.reshape(2, -1)[:, 1:-1]
-    best = int(np.flatnonzero(sharpness == inner.max())[0])
-    is_peak = sharpness[best] >= sharpness[max(0, best - 1) : best + 2].max()
-    return float(angles[best]) if is_peak and inner.max() > CLEAR_SLANT * np.median(inner) else None
+    if not len(points):
+        return None
+    angles = level + np.arange(4.0, 87, 2) - [[90], [0]]
+    sharpness = _sharpness(points, angles.ravel(), step=1.5).reshape(angles.shape)
+    inner, flanks = np.s_[:, ASIDE:-ASIDE], (sharpness[:, : -2 * ASIDE], sharpness[:, 2 * ASIDE :])
+    least = np.maximum(CLEAR_SLANT * np.maximum(*flanks), OVER_TYPICAL * np.median(sharpness))
+    peaks = sharpness[inner] * (sharpness[inner] > least)
+    return float(angles[inner].flat[peaks.argmax()]) if peaks.any() else None
 
 
 def _counted(ink: Ink, outlines: Sequence[NDArray[np.float64]]) -> Pixels:
