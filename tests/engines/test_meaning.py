@@ -2,10 +2,14 @@
 
 from random import Random
 
+import numpy as np
 import pytest
 
+from appliance.imaging.ruling_lines import RulingLines
+from appliance.ocr.mending.ruled_text import cut_at_rulings
 from appliance.options import Options
 from appliance.pipeline import finish_document
+from appliance.preprocess.page_image import PageImage
 from benchmarks.meaning.kinds import KINDS
 from benchmarks.meaning.pages import find_faults, make_page
 from benchmarks.meaning.typesetter import Typesetter, installed_typefaces
@@ -45,3 +49,28 @@ def test_an_amount_printed_on_a_forms_line_is_not_struck(read):
 
     assert not any(block.struck for block in blocks)
     assert any("41.50" in block.text for block in blocks)
+
+
+@pytest.mark.parametrize(("baseline", "is_watermark"), [(110, False), (260, True)])
+def test_large_light_writing_is_a_watermark_only_across_print(read, baseline, is_watermark):
+    page = Typesetter(Random(0), TYPEFACES[1], 24)
+    page.pen.text((page.left, baseline), "INVOICE", 150, page.font(5), "ls")
+    page.baseline = 140
+    page.prose(6)
+    page.pen.ellipse([20, 175, 100, 215], outline=150, width=4)  # a drawing that meets the print
+
+    kinds = [block.type for block in read(page.image).blocks if "INVOICE" in block.text]
+
+    assert [kind == "comment" for kind in kinds] == [is_watermark]
+
+
+def test_a_white_lane_between_words_is_no_border(read, models):
+    page = Typesetter(Random(0), TYPEFACES[2], 32)
+    for _ in range(3):
+        page.line("filed 08/13/2015")
+    lines = [line for block in read(page.image).blocks for line in block.lines]
+    image = PageImage.of(np.asarray(page.image))
+    x = page.left + 5.5 * page.font().getlength(" ")
+    lane = RulingLines(np.zeros((0, 4)), np.array([[x - 1, 20, x + 1, 220]]), image.ink.mask)
+
+    assert cut_at_rulings(models.reader, image, lines, lane, 32) == lines

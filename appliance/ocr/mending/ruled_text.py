@@ -1,8 +1,10 @@
 """Lines that a ruling line runs down through. The reader takes it for |, [ or 1, or for nothing."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from msgspec.structs import replace
 
@@ -17,6 +19,7 @@ from appliance.geometry.boxes import (
     share_inside,
 )
 from appliance.geometry.line_polygon import LinePolygon
+from appliance.imaging.ink import grey_percentile
 from appliance.imaging.ruling_lines import RulingLines
 from appliance.models.reader import Reader
 from appliance.ocr.lines import read_pieces
@@ -27,6 +30,8 @@ from appliance.text.spacing import make_line, spaced_words
 LEAST_BORDER = 2.5
 # In line heights, with the border in it. Type that runs over a border leaves less.
 LEAST_GAP, CLEAR_GAP = 0.17, 0.45
+STEADY = 0.55  # of a border's usual darkness, nearly all along it
+_PLAIN_WORD = re.compile(r"[A-Z]?[a-z]{4,}\W*")
 BARS = "|[]Il1丨"
 
 
@@ -41,6 +46,7 @@ def cut_at_rulings(
 ) -> list[Line]:
     """Each line, or else what stands between the borders that cross it, read again."""
     down = rulings.down[rulings.down[:, 3] - rulings.down[:, 1] > LEAST_BORDER * height]
+    down = down[[_is_steady(image, box) for box in down]]
     borders = _choose_borders(lines, [_find_crossings(image, x, down, height) for x in lines])
     cuts = [_cut_between(line, own, height) for line, own in zip(lines, borders, strict=True)]
     read = read_pieces(reader, image, cuts)
@@ -94,13 +100,20 @@ def _strip_bars(line: Line, down: Boxes) -> Line:
     return make_line(kept, line.confidence) if kept else line
 
 
+def _is_steady(image: PageImage, ruling: Boxes) -> bool:
+    """In close print, ones under each other pass for a ruling line, and so does a white lane."""
+    place = image.ink.within(ruling)
+    rows = np.asarray(cv2.subtract(image.ink.paper[place], image.ink.grey[place])).max(axis=1)
+    return grey_percentile(rows, 8) > STEADY * grey_percentile(rows, 60)
+
+
 def _choose_borders(
     lines: list[Line], crossings: list[list[_Crossing]]
 ) -> list[list[tuple[float, float]]]:
     """A narrow gap is a border only in a tight grid, where no entry runs over that ruling line."""
-    every = [one for own in crossings for one in own]
-    overrun = {one.ruling for one in every if one.gap < LEAST_GAP}
-    rows = Counter(one.ruling for one in every)
+    every = [(line, one) for line, own in zip(lines, crossings, strict=True) for one in own]
+    overrun = {one.ruling for line, one in every if one.gap < LEAST_GAP or _is_in_word(line, one)}
+    rows = Counter(one.ruling for _, one in every)
 
     def is_border(line: Line, one: _Crossing) -> bool:
         in_grid = one.ruling not in overrun and rows[one.ruling] > 1
@@ -110,6 +123,14 @@ def _choose_borders(
         sorted(one.edges for one in own if is_border(line, one))
         for line, own in zip(lines, crossings, strict=True)
     ]
+
+
+def _is_in_word(line: Line, crossing: _Crossing) -> bool:
+    """A typewriter leaves room between the letters of a word for a ruling line to pass."""
+    left, right = crossing.edges
+    margin = height_of(line.bbox)
+    inside = (x for x in line.words if x.bbox[0] + margin < left and right < x.bbox[2] - margin)
+    return any(_PLAIN_WORD.fullmatch(word.text) for word in inside)
 
 
 def _find_crossings(image: PageImage, line: Line, down: Boxes, height: float) -> list[_Crossing]:
