@@ -23,6 +23,7 @@ WEIGHTS = "line_tags"
 HEIGHT, STEP, PATCH = 28, 4, 8
 STEPS_IN_A_HEIGHT = 6
 MARGIN = 0.1  # of the polygon's height, above and below, where accents are often cut off
+BLURRED = 20  # pixels; in a lower line, letters run together and one accent looks like two
 GAP = 4  # blank steps after each strip
 DILATIONS = 1, 2, 4, 1  # of the layers along the line, which together see a few letters each way
 CHUNK = 512  # steps at a time, so that the layers stay in the processor's cache
@@ -58,7 +59,9 @@ class LineTags:
         if self.peaks[tag] < sure:
             return []
         chances = self.chances[:, tag]
-        runs = runs_in(chances > 0.5).tolist()
+        likely = chances > 0.5
+        likely[1:-1] |= likely[:-2] & likely[2:]  # no character is as narrow as one step
+        runs = runs_in(likely).tolist()
         return [(a / len(chances), b / len(chances)) for a, b in runs if chances[a:b].max() >= sure]
 
     def between(self, start: float, end: float) -> Floats:

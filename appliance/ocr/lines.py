@@ -7,12 +7,13 @@ from operator import or_
 import numpy as np
 
 from appliance.document import Line, Word
-from appliance.geometry.boxes import Boxes, centred_in, union
+from appliance.geometry.boxes import union
 from appliance.geometry.line_polygon import LinePolygon
 from appliance.models.ctc import RISKS, Reading
 from appliance.models.line_tagger import LineTags
 from appliance.models.reader import Reader
 from appliance.models.vertical_glyphs import read_columns
+from appliance.ocr.lone_marks import read_by_shape
 from appliance.ocr.recognition import recognise
 from appliance.ocr.tags.respelling import respell
 from appliance.ocr.tags.tagging import style_words, tag_lines
@@ -27,7 +28,6 @@ LEAST_CONFIDENCE, LEAST_FOR_ONE = 0.5, 0.65
 END_MARGIN = 0.25
 # In polygon heights: characters this far apart have a space between them, whatever the model says.
 SURE_SPACE = 1.3
-DASH_CONFIDENCE = 0.9
 # What is kept of each word for its confidence. A pitch is in heights, and a gap in pitches.
 EVIDENCE = (
     *RISKS,
@@ -49,12 +49,13 @@ def read_each(reader: Reader, image: PageImage, polygons: list[LinePolygon]) -> 
     bars = ("_", "一") if chinese else ("_",)
 
     def finish(polygon: LinePolygon, reading: Reading, tags: LineTags) -> Line | None:
-        if len(reading.text) <= 1 and reading.text not in bars:
-            reading = _by_shape(image, polygon, reading)
-        reading = respell(reader, image, polygon, reading, tags)
-        if not _is_text(image, polygon, reading):
+        if len(reading.text) <= 1 and (reading.text not in bars or abs(polygon.direction) > 45):
+            reading = read_by_shape(image, polygon, reading)
+        respelt = respell(reader, image, polygon, reading, tags)
+        # A letter that is given up lowers the mean, and must not take its line with it.
+        if not any(_is_text(image, polygon, one) for one in (respelt, reading)):
             return None
-        return style_words(image, polygon, _line(image, polygon, reading), tags)
+        return style_words(image, polygon, _line(image, polygon, respelt), tags)
 
     return list(map(finish, polygons, readings, tag_lines(image, polygons)))
 
@@ -65,34 +66,6 @@ def read_pieces(
     """For each line that was cut into polygons, the pieces that hold text. All are one batch."""
     pieces = iter(read_each(reader, image, [polygon for cut in cuts for polygon in cut]))
     return [list(filter(None, islice(pieces, len(cut)))) for cut in cuts]
-
-
-def _by_shape(image: PageImage, polygon: LinePolygon, reading: Reading) -> Reading:
-    """Enlarged to a line's height, a lone dash may read as 1, and a punched hole as 0."""
-    components = image.ink.components[centred_in(image.ink.components, polygon.box)]
-    components = components[
-        (components[:, 2:] - components[:, :2]).max(axis=1) < 1.5 * polygon.length
-    ]
-    if len(components) != 1:
-        return reading
-    width, height = components[0, 2:] - components[0, :2]
-    if width > 1.8 * height and _is_alone_in_its_columns(image, components[0], polygon):
-        dash = "—" if width > 1.2 * image.ink.glyph_size else "-"
-        return Reading.of(dash, 0.5, DASH_CONFIDENCE)
-    is_disc = (
-        height < 1.2 * width and image.ink.mask[image.ink.within(components[0])].mean() > 0.75 * 255
-    )
-    return reading[:0] if is_disc and reading.text in "0Oo8" else reading
-
-
-def _is_alone_in_its_columns(image: PageImage, component: Boxes, polygon: LinePolygon) -> bool:
-    """Of a faint digit, only one bar may count as ink. Then fainter strokes lie above or below."""
-    band = np.array([component[0], polygon.box[1], component[2], polygon.box[3]])
-    rows = image.ink.strength[image.ink.within(band)].max(axis=1, initial=0)
-    return bool(
-        (rows > 0.25 * rows.max(initial=0)).sum()
-        <= (component[3] - component[1]) * image.ink.scale + 2
-    )
 
 
 def _is_text(image: PageImage, polygon: LinePolygon, reading: Reading) -> bool:

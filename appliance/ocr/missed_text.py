@@ -26,6 +26,7 @@ from appliance.models.ctc import Reading
 from appliance.models.detector import Detector
 from appliance.models.reader import Reader
 from appliance.ocr.lines import read_each, read_lines
+from appliance.ocr.lone_marks import find_arrow
 from appliance.pixels import Pixels
 from appliance.preprocess.page_image import PageImage
 from appliance.preprocess.text_detection import detect_within
@@ -72,10 +73,9 @@ def read_missed_text(reader: Reader, image: PageImage, missed: Boxes, height: fl
     alone = [box for box in map(rounded, missed) if stands_clear(image, box, height)]
     tried = sorted(alone, key=width_of, reverse=True)[:MOST_TRIES]
     polygons = [polygon_round(box, height) for box in tried]
-    first = zip(polygons, reader.read(image.scan, image.on_scan(polygons)), strict=True)
-    found = read_each(
-        reader, image, [polygon for polygon, reading in first if _is_writing(reading)]
-    )
+    first = zip(tried, polygons, reader.read(image.scan, image.on_scan(polygons)), strict=True)
+    likely = [x for box, x, reading in first if _is_writing(reading) or find_arrow(image, box)]
+    found = read_each(reader, image, likely)
     return [x for x in found if x and _is_writing(x) and not any(map(doubts_of, x.words))]
 
 

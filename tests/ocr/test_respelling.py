@@ -30,6 +30,9 @@ def respelt(text, marked, *tags, confidence=0.8):
         ("10-4", "  ^^", [Tag.RAISED], "10⁻⁴"),
         ("costs.19 The", "     ^^^", [Tag.RAISED], "costs.¹⁹ The"),
         ("the 47th day", "       ^", [Tag.RAISED], "the 47th day"),
+        ("10-4", "   ^", [Tag.RAISED], "10⁻⁴"),
+        ("carbon-14C", "       ^^", [Tag.RAISED], "carbon-¹⁴C"),
+        ("B₁2 daily", " ^", [Tag.LOWERED], "B₁₂ daily"),
         ("PM1o", "  ^^", [Tag.LOWERED], "PM₁₀"),
         ("duty W18,000", "     ^", [Tag.BARRED], "duty ₩18,000"),
         ("a Wide road", "  ^", [Tag.BARRED], "a Wide road"),
@@ -48,3 +51,8 @@ def test_a_reading_is_respelt_by_its_tags(text, marked, tags, expected):
 def test_what_a_sites_own_reader_spells_surely_is_left_alone():
     assert respelt("был отменён", "^" * 11, Tag.FOREIGN, confidence=0.99) == "был отменён"
     assert respelt("Nguyễn", "    ^", Tag.ACCENT, Tag.VIETNAMESE, confidence=0.99) == "Nguyễn"
+
+
+def test_a_line_through_an_amount_takes_neither_its_sign_nor_a_dates_hyphens():
+    assert respelt("-45.00 2025-03", "^" * 14, Tag.STRUCK) == "-45.00 2025-03"
+    assert respelt("shall-not", "^" * 9, Tag.STRUCK, confidence=0.99) == "shall not"

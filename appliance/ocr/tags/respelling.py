@@ -11,8 +11,9 @@ import numpy as np
 from appliance.geometry.boxes import centred_in
 from appliance.geometry.line_polygon import LinePolygon
 from appliance.models.ctc import Reading
-from appliance.models.line_tagger import LineTags, Tag
+from appliance.models.line_tagger import BLURRED, LineTags, Tag
 from appliance.models.reader import Reader
+from appliance.ocr.lone_marks import LIKE_AN_ARROW
 from appliance.ocr.tags.fractions import read_fraction
 from appliance.preprocess.page_image import PageImage
 from appliance.text.doubt import Doubt
@@ -38,12 +39,13 @@ TOUCHING = 0.7  # line heights between the centres of a base and of what is rais
 _BARRED = {"W": "₩", "w": "₩", "N": "₦", "P": "₱", "Y": "¥"}
 _ARROWS = {Tag.UP_ARROW: "↑", Tag.DOWN_ARROW: "↓"}
 _SHIFTS = {Tag.RAISED: spell_raised, Tag.LOWERED: spell_lowered}
-_LIKE_AN_ARROW = re.compile("[1lIitTfJ个!|√↑↓]?")
 _SMALL = re.compile(r"[-−–+]?[0-9A-Za-z]+(?:[-−–+.,][0-9a-z]+)*")
 _LOOKALIKES = str.maketrans("oOlIi", "00111")
 _STROKED = str.maketrans("øØθłŁđĐðħŧɨ", "oOolLdDohti")
+_HYPHEN = re.compile("(?<=[A-Za-z])-(?=[A-Za-z])")  # never a minus sign, nor in a date
+_SMALL_MINUS = re.compile(r"\S-$")  # too thin to be tagged
 _LONG_WORD = re.compile(r"[A-Za-zÀ-ɏ]{6,}")
-_LAST_RING = re.compile(r"o\b")  # a small zero
+_LAST_FIGURE = re.compile(r"o\b|(?<=\S\S)\d\b")  # a small zero, or a digit that was placed late
 _OF_VIETNAMESE = re.compile("[âêôăơưđĐ]")
 _PER_MILLE = re.compile(r"(?<=\d)%[o0](?!\w)")
 
@@ -51,10 +53,6 @@ _PER_MILLE = re.compile(r"(?<=\d)%[o0](?!\w)")
 def respell(
     reader: Reader, image: PageImage, polygon: LinePolygon, reading: Reading, tags: LineTags
 ) -> Reading:
-    if reading.text in ("→", "←") and abs(polygon.direction) > 45:  # it was read on its side
-        return replace(
-            reading, text="↓" if (reading.text == "→") == (polygon.direction > 0) else "↑"
-        )
     line = _TaggedLine(reading, polygon.height / polygon.length)
     for tag, spell in _SHIFTS.items():
         for run in tags.runs(tag, SURE_TO_SHIFT):
@@ -74,6 +72,8 @@ def respell(
         line.check_garbled_words(tags)
     for run in tags.runs(Tag.ACCENT, SURE_TO_FAULT):
         chance = tags.between(*run)[:, Tag.VIETNAMESE].max()
+        if polygon.height < BLURRED and chance < SURE_TO_FAULT:
+            chance = 0
         stacked = chance > SURE_TO_FAULT or (chance > HINT and _has_two_marks(image, polygon, run))
         line.check_accent(run, bool(stacked), SURE_LETTERS if chance > HINT else SURE_ACCENT)
     if tags.peaks[Tag.ACCENT] > HINT and _OF_VIETNAMESE.search(line.reading.text):
@@ -138,8 +138,9 @@ class _TaggedLine:
             return
         start = place.start + _plain(text[place]).index(own[0])
         end = start + len(own[0])
-        start -= start > near.start and _plain(text[start - 1]) == "-"  # too thin to be tagged
-        end += has_digit(own[0]) and bool(_LAST_RING.match(text, end))
+        if not text[end : end + 1].isalpha():  # as in carbon-¹⁴C
+            start -= bool(_SMALL_MINUS.search(_plain(text[:start])))
+        end += has_digit(own[0]) and bool(_LAST_FIGURE.match(text, end))
         small = _plain(text[start:end])
         small = small.translate(_LOOKALIKES) if has_digit(small) else small
         if "(" not in (spelt := spell(small)) or has_digit(small):
@@ -151,11 +152,7 @@ class _TaggedLine:
     def lift_stroke(self, run: Span) -> None:
         """The reader takes a struck o for ø, and a struck space for a hyphen."""
         place = self._find(run, 0)
-        own = self.reading[place]
-        letters = zip(own.text.translate(_STROKED), own.probabilities, strict=True)
-        self.rewrite(
-            place, "".join(" " if x == "-" and p < SURE_LETTERS else x for x, p in letters)
-        )
+        self.rewrite(place, _HYPHEN.sub(" ", self.reading.text[place].translate(_STROKED)))
 
     def put_fraction(self, run: Span, fraction: Reading | None) -> None:
         place = self._find(run, MOST_SLACK)
@@ -169,7 +166,7 @@ class _TaggedLine:
         own, text = self.reading[place], self.reading.text
         alone = not (text[: place.start][-1:] + text[place.stop :][:1]).strip()
         unsure = own.confidence < (chance if own.text == text else SURE_TO_CHANGE)
-        if alone and unsure and _LIKE_AN_ARROW.fullmatch(own.text):
+        if alone and unsure and LIKE_AN_ARROW.fullmatch(own.text):
             self._put(place, run, arrow, chance)
 
     def put_currency(self, run: Span, chance: float) -> None:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from appliance.document import Line, Word
 from appliance.geometry.line_polygon import LinePolygon
-from appliance.models.line_tagger import LineTags, Tag, cut_strip, tag_strips
+from appliance.models.line_tagger import BLURRED, LineTags, Tag, cut_strip, tag_strips
 from appliance.pixels import Pixels, to_grey
 from appliance.preprocess.page_image import PageImage
 from appliance.text.doubt import Doubt, raise_doubt
@@ -84,7 +84,7 @@ def _is_stroke(
     if part.length < LEAST_STROKE * polygon.height:
         return False
     sure = np.percentile(tags.between(*run)[:, Tag.STRUCK], 40) > SURE_SHORT_STROKE
-    if part.length < SHORT_STROKE * polygon.height and not sure:
+    if not sure and (part.length < SHORT_STROKE * polygon.height or polygon.height < BLURRED):
         return False
     middle = to_grey(part.cut_from(image.pixels, round(part.length), max(1, round(part.height))))
     paper = cv2.mean(image.ink.paper[image.ink.within(polygon.box)])[0]
