@@ -18,6 +18,7 @@ from export.training.scorers.fitting import Features, fit_logistics
 # Before any fit: the network's belief and the reader's confidence are taken at their word.
 UNFITTED = Calibration(Logistic({"belief": 1.0}), Logistic({"legibility": 1.0}), [], [])
 _STIFFNESS = 3  # a kind of field with few examples must not stray far from the rest
+_MANY = 200  # values
 _STEADYING = 5
 _THRESHOLDS = np.r_[0.999, 0.995, np.arange(99, 49, -1) / 100]
 
@@ -55,6 +56,10 @@ def fit_calibration(outcomes: list[Outcome], prior: Calibration) -> Weights:
     # A kind of which no document was seen counts as being as hard as the hardest.
     offsets = choosing.coefficients
     kinds = [f"{kind} {type_}" for kind in LEARNT_KINDS for type_ in get_args(FieldType)]
+    # And a few documents do not show that a kind is easier than the rest.
+    for kind in (kind for kind in kinds if kind in offsets):
+        if sum(kind in choice for choice, _ in evidence) < _MANY:
+            offsets[kind] = min(0, offsets[kind])
     offsets |= dict.fromkeys(
         sorted({*kinds} - {*offsets}), min(offsets.get(kind, 0) for kind in kinds)
     )
