@@ -12,6 +12,8 @@ from appliance.scoring import Floats
 
 SLOTS = 8  # to the left, right, top and bottom: the nearest in line, and the nearest besides
 
+_GAP_FEATURE, _BORDER_FEATURE = 1, 12  # their places among those of an edge
+_WIDE_GAP = 4.0  # line heights
 _WINDOW = 30  # fragments before and after, from the top down; so the time is linear
 _FAR = 60.0  # line heights; stands for a ruling line or a neighbour that there is not
 _ACROSS_A_RULE = 6.0  # line heights that a neighbour in another row of a grid seems further
@@ -23,6 +25,12 @@ class Graph(NamedTuple):
     nodes: Floats  # fragments by features
     edges: Floats  # fragments by slots by features; the first says whether the slot is taken
     neighbours: NDArray[np.intp]  # fragments by slots; an empty slot names the fragment itself
+
+
+def find_apart(graph: Graph) -> NDArray[np.bool_]:
+    """For each slot, whether a border or a wide gap lies between the two, side by side."""
+    gaps, walled = graph.edges[..., _GAP_FEATURE], graph.edges[..., _BORDER_FEATURE] > 0
+    return np.asarray(walled | (gaps > _squash(np.array(_WIDE_GAP, np.float32))))
 
 
 def build_graph(fragments: list[Fragment], across: Boxes, down: Boxes, height: float) -> Graph:

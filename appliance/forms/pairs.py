@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from appliance.document import Checkbox, Line, Pair, Phrase
 from appliance.forms.fragments import BOXES, Fragment, cut_fragments
-from appliance.forms.graph import Graph, build_graph
+from appliance.forms.graph import Graph, build_graph, find_apart
 from appliance.forms.network import WEIGHTS, Role, Tie, open_network
 from appliance.forms.wording import describe_text
 from appliance.geometry.boxes import Boxes, height_of, share_inside, shared_height, union
@@ -20,6 +20,8 @@ from appliance.text.script import is_wide, join_lines
 
 _LIKELY = 0.5
 _JOINED = 0.25  # a phrase that is cut short does more harm than one that runs on
+_JOINED_APART = 0.9  # across a border, as in a comb, or a wide gap
+_SPACE = 0.8  # line heights
 _MOST_WORDS = 10_000  # a page with more is a newspaper or a map
 _MOST_RULINGS = 300  # the longest each way; a page with more has a picture or a chart
 _LEAST_COMB = 4  # single characters in a row
@@ -37,12 +39,21 @@ def find_pairs(
         return []
     wording = [describe_text(fragment.text) for fragment in fragments]
     roles, ties = open_network(find_weights(WEIGHTS)).predict(wording, graph)
-    owners = _join_phrases(graph.neighbours, roles, ties)
+    owners = _join_phrases(graph, roles, ties)
     phrases: dict[int, list[Fragment]] = {}
     for owner, fragment in zip(owners, fragments, strict=True):
         phrases.setdefault(owner, []).append(fragment)
     pairs = []
-    for chance, key, value in _match(owners, graph.neighbours, roles, ties):
+    matches = list(_match(owners, graph.neighbours, roles, ties))
+    keys, values = ({match[side] for match in matches} for side in (1, 2))
+    for number, (before, fragment) in enumerate(pairwise(fragments), 1):
+        # Words that run on from a value, and ask nothing themselves, are its end.
+        value, own = owners[number - 1], owners[number]
+        is_loose = own not in keys and own not in values
+        if value in values and is_loose and _runs_on(before, fragment, phrases[own]):
+            phrases[value].append(fragment)
+            owners[number] = value
+    for chance, key, value in matches:
         label, entry = _read_phrase(phrases[key]), _read_value(phrases[value], checkboxes)
         if entry and all(any(map(str.isalnum, phrase.text)) for phrase in (label, entry)):
             read = math.prod(word.confidence for x in phrases[value] for word, _ in x.words)
@@ -63,9 +74,9 @@ def describe_page(
     return fragments, build_graph(fragments, across, down, height) if len(fragments) > 1 else None
 
 
-def _join_phrases(neighbours: NDArray[np.intp], roles: Floats, ties: Floats) -> list[int]:
+def _join_phrases(graph: Graph, roles: Floats, ties: Floats) -> list[int]:
     """For each fragment, the one that stands for its phrase."""
-    owners = list(range(len(roles)))
+    owners, neighbours = list(range(len(roles))), graph.neighbours
 
     def find_owner(number: int) -> int:
         while owners[number] != number:
@@ -73,7 +84,8 @@ def _join_phrases(neighbours: NDArray[np.intp], roles: Floats, ties: Floats) -> 
         return number
 
     role = (roles[:, Role.KEY] > roles[:, Role.VALUE])[:, None]
-    joined = (ties[..., Tie.SAME_PHRASE] > _JOINED) & (role == role[neighbours, 0])
+    needed = np.where(find_apart(graph), _JOINED_APART, _JOINED)
+    joined = (ties[..., Tie.SAME_PHRASE] > needed) & (role == role[neighbours, 0])
     for number, slot in np.argwhere(joined).tolist():
         owners[find_owner(number)] = find_owner(int(neighbours[number, slot]))
     return list(map(find_owner, range(len(owners))))
@@ -94,6 +106,13 @@ def _match(
         if taken.isdisjoint((key, value)):
             taken |= {key, value}
             yield chance, key, value
+
+
+def _runs_on(before: Fragment, fragment: Fragment, phrase: list[Fragment]) -> bool:
+    """`phrase` is the one that the fragment was put in."""
+    close = fragment.bbox[0] - before.bbox[2] < _SPACE * height_of(before.bbox)
+    asks = any(one.text.endswith((*":：?？#", *BOXES)) for one in phrase)
+    return before.line == fragment.line and close and not asks and not is_wide(fragment.text[0])
 
 
 def _read_value(fragments: list[Fragment], checkboxes: list[Checkbox]) -> Phrase | None:
