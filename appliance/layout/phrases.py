@@ -10,11 +10,11 @@ from appliance.imaging.ruling_lines import RulingLines
 from appliance.preprocess.page_image import PageImage
 from appliance.text.spacing import make_line, spaced_words, split_line
 
-# In line heights. A wide gap may always part two columns. A gutter must run on above or below,
-# and one that is no wider than a space must also have a line that starts at its edge.
-WIDE_GAP, GUTTER, SPACE = 0.9, 0.45, 0.25
+# In line heights. A gutter must run on above or below, unless it is a gutter's width wider still.
+# One that is no wider than a space must also have a line that starts at its edge.
+GUTTER, SPACE = 0.45, 0.25
 GUTTER_LENGTH = 4
-SPACES = 1.4  # a gutter is this much wider than the page's usual space, which typewriters set wide
+TYPEWRITER_SPACE = 0.55  # where every space is this wide, a gutter is twice as wide
 
 
 class Phrases:
@@ -23,7 +23,8 @@ class Phrases:
         self._ink, self._ruled = image.ink, rulings.mask
         self._boxes = boxes_of(self._wholes)
         blanks = [self._find_blanks(line.bbox) for line in self._wholes]
-        self._gutter = max(GUTTER, SPACES * _measure_space(self._wholes, blanks))
+        typewritten = _measure_space(self._wholes, blanks) > TYPEWRITER_SPACE
+        self._gutter = 2 * GUTTER if typewritten else GUTTER
         cuts = map(self._find_cuts, self._wholes, blanks)
         pieces = list(map(split_line, self._wholes, cuts))
         self.lines = [piece for own in pieces for piece in own]
@@ -65,17 +66,17 @@ class Phrases:
             return []
         bands = [(x0, y0 - up, x1, y1 + reach - up) for up in (0, reach // 2, reach)]
         gutters = choose_gutters(np.vstack(list(map(self._find_blanks, bands))))
-        wide = gaps[gaps[:, 1] - gaps[:, 0] > max(least, WIDE_GAP * height)]
+        wide = gaps[gaps[:, 1] - gaps[:, 0] > least + GUTTER * height]
         middles = np.vstack([wide, gutters]).mean(axis=1, keepdims=True)
         misses = np.maximum(spaces[:, 0] - middles, middles - spaces[:, 1])
         return sorted(set((misses.argmin(axis=1)[misses.min(axis=1) < least] + 1).tolist()))
 
 
 def _measure_space(lines: list[Line], blanks: list[Boxes]) -> float:
-    """In line heights, from the lines that have several spaces."""
+    """In line heights, from the tightest lines, since justified ones stretch theirs."""
     spaces = [
-        np.sort(own[:, 1] - own[:, 0])[-count // 2] / max(1, height_of(line.words[0].bbox))
+        np.sort(own[:, 1] - own[:, 0])[-count * 3 // 4] / max(1, height_of(line.words[0].bbox))
         for line, own in zip(lines, blanks, strict=True)
         if GUTTER_LENGTH < (count := line.text.count(" ")) < len(own)
     ]
-    return float(np.median(spaces)) if spaces else 0.0
+    return float(np.percentile(spaces, 10)) if spaces else 0.0

@@ -1,5 +1,6 @@
 """Group a page's lines into regions. Every word ends up in exactly one."""
 
+import re
 from dataclasses import replace
 from itertools import compress
 
@@ -12,20 +13,24 @@ from appliance.intake.scan import TaggedText
 from appliance.layout.display_formulas import check_formula
 from appliance.layout.figures import assemble_figures, find_drawings, find_large_shapes
 from appliance.layout.graph import build_graph
-from appliance.layout.network import cluster, predict
+from appliance.layout.network import Prediction, cluster, predict
 from appliance.layout.phrases import Phrases
 from appliance.layout.region import Region
-from appliance.layout.sketch import sketch_page
+from appliance.layout.sketch import PageSketch, sketch_page
 from appliance.layout.tagged import add_tag_votes, choose_tag, match_tags
 from appliance.pixels import Pixels
 from appliance.preprocess.page_image import PageImage
+from appliance.scoring import Floats
 from appliance.stages import stage
-from appliance.text.rows import line_height, text_rows
+from appliance.text.rows import ENTRY_GAP, line_height, text_rows
 
 KINDS: tuple[BlockType, ...] = (
     "text", "heading", "list_item", "table", "figure", "caption",
     "header", "footer", "footnote", "formula", "code",
 )  # fmt: skip
+ADDRESS_LINES = 4  # above or below the street
+_WORDS = re.compile(r"(?=.*[^\W\d]{2})[^:：]{1,40}")
+_STREET = re.compile(r"\d{1,5}\w?,? [^\W\d]{2,} [^\d]+|[^\d]{6,} \d{1,3}\w?")
 LINES_ON_A_PAGE = 60  # gives a line height to a page that has no lines
 
 
@@ -64,7 +69,7 @@ def _group(
     own_tags = match_tags(tags, page.boxes, found)
     found = add_tag_votes(found, own_tags, KINDS)
     weights, regions = np.sqrt(list(map(len, page.texts))), []
-    for members in cluster(len(weights), found.pairs, found.relations[:, 0]):
+    for members in cluster(len(weights), found.pairs, _part_addresses(page, found)):
         own = phrases.rejoin(members)
         ranked = (
             Region.of(KINDS[n], own) for n in (-weights[members] @ found.lines[members]).argsort()
@@ -73,6 +78,24 @@ def _group(
         region = check_formula(region) if region.kind == "formula" else region
         regions.append(replace(region, tag=choose_tag([own_tags[n] for n in members])))
     return regions
+
+
+def _part_addresses(page: PageSketch, found: Prediction) -> Floats:
+    """Two addresses stand level as labels and values do, but a street and number is neither."""
+    (first, second), logits = page.boxes[found.pairs.T], found.relations[:, 0]
+    height = first[:, 3] - first[:, 1]
+    words = np.array([bool(_WORDS.fullmatch(text)) for text in page.texts])
+    words &= found.lines.argmax(axis=1) < KINDS.index("table")
+    streets = np.array([bool(_STREET.fullmatch(text)) for text in page.texts]) & words
+    plain, apart = words[found.pairs].all(axis=1), second[:, 0] - first[:, 2] > ENTRY_GAP * height
+    held = np.zeros(len(words), bool)
+    held[found.pairs[plain & apart & streets[found.pairs].all(axis=1)]] = True
+    stacked = (
+        plain & (abs(first - second)[:, 0] < height) & (abs(first - second)[:, 1] < 2 * height)
+    )
+    for _ in range(ADDRESS_LINES):
+        held[found.pairs[stacked & held[found.pairs[:, 0]], 1]] = True
+    return np.where(held[found.pairs].all(axis=1), np.where(stacked, 1, -1) * abs(logits), logits)
 
 
 def _is_possible(region: Region, rulings: RulingLines) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from appliance.geometry.boxes import Boxes, runs_in
+from appliance.layout.graph import Numbers
 from appliance.layout.network import Prediction, cluster
 from appliance.layout.sketch import PageSketch
 from appliance.tables.grid import INSET, SAME_CELL, SPANNING, Grid, Positions, Span
@@ -21,7 +22,9 @@ def find_spans(grid: Grid, table: PageSketch, found: Prediction, height: float) 
     beside = _find_drawn(table.down[:, [1, 0, 3, 2]], grid.xs, grid.ys, height)
     lattice = all(walls.size and walls.mean() > RULED for walls in (below[1:-1], beside[1:-1]))
     places = np.array(grid.places(table.boxes))[:, ::-1]
-    cells = cluster(len(places), found.pairs, found.relations[:, SAME_CELL])
+    together = found.relations[:, SAME_CELL]
+    unparted = _find_unparted(places, table.texts, found.pairs, below)
+    cells = cluster(len(places), found.pairs, np.where(unparted, abs(together), together))
     owner = np.full(grid.shape[::-1], FREE)  # by column, then row, as are the axes
     for number, members in enumerate(cells):
         owner[*places[members].T] = number
@@ -29,7 +32,7 @@ def find_spans(grid: Grid, table: PageSketch, found: Prediction, height: float) 
     for number, members in enumerate(cells):
         low, high = places[members].min(axis=0), places[members].max(axis=0) + 1
         for axis, borders, walls in ((0, grid.xs, beside), (1, grid.ys, below)):
-            spanning = found.lines[members, SPANNING[axis]].mean() > 0
+            spanning = found.lines[members, SPANNING[axis]].mean() > 0 or high[axis] > low[axis] + 1
             if not (spanning or lattice):
                 continue
             strip = slice(low[1 - axis], high[1 - axis])
@@ -49,6 +52,15 @@ def find_spans(grid: Grid, table: PageSketch, found: Prediction, height: float) 
             owner[area], merged[area] = number, True
             spans.append((int(low[1]), int(low[0]), int(high[1]), int(high[0])))
     return spans + [(r, c, r + 1, c + 1) for c, r in np.argwhere(~merged).tolist()]
+
+
+def _find_unparted(places: Numbers, texts: list[str], pairs: Numbers, below: Flags) -> Flags:
+    """Where the rows' ruling lines spare the first column, a label there may run on over rows."""
+    rooms = (below | (below.mean(axis=1, keepdims=True) < RULED)).T.cumsum(axis=1)[*places.T]
+    lower = pairs[np.arange(len(pairs)), places[pairs, 1].argmax(axis=1)]
+    words = np.array([text[0].islower() for text in texts])[lower] & (places[lower, 0] == 0)
+    first, second = np.column_stack([rooms, places])[pairs.T]
+    return np.asarray(words & ((first == second) == [True, True, False]).all(axis=1))
 
 
 def _find_room(own: Reach, room: Flags, drawn: Flags) -> Reach:
