@@ -34,18 +34,18 @@ def find_apart(graph: Graph) -> NDArray[np.bool_]:
 
 
 def build_graph(fragments: list[Fragment], across: Boxes, down: Boxes, height: float) -> Graph:
-    boxes, across, down = (
+    boxes, level, plumb = (
         (some / height).astype(np.float32) for some in (boxes_of(fragments), across, down)
     )
-    top, bottom, over, under = _find_walls(boxes, across)
-    left, right, _, _ = _find_walls(boxes[:, [1, 0, 3, 2]], down[:, [1, 0, 3, 2]])
+    top, bottom, over, under = _find_walls(boxes, level)
+    left, right, _, _ = _find_walls(boxes[:, [1, 0, 3, 2]], plumb[:, [1, 0, 3, 2]])
     cells = np.column_stack([left, top, right, bottom])
     neighbours = _find_neighbours(boxes, cells)
     start, end = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
     size, letters = boxes[:, 2:] - boxes[:, :2], np.array([len(x.text) for x in fragments])
     # A blank that starts after the fragment, on its baseline, makes it a label.
-    on_baseline = abs(across[:, 1] - boxes[:, 3:]) < 0.6
-    ahead = np.where(on_baseline, across[:, 0] - boxes[:, 2:3], _FAR)
+    on_baseline = abs(level[:, 1] - boxes[:, 3:]) < 0.6
+    ahead = np.where(on_baseline, level[:, 0] - boxes[:, 2:3], _FAR)
     lengths = [
         size,
         boxes - cells,

@@ -62,12 +62,13 @@ def _fill_holes(ink: Mask, shortest: float, longest: float) -> Boxes:
         return np.zeros((0, 4))
     lengths = np.array(list(map(len, outlines)))
     sized = np.flatnonzero((lengths > 2 * shortest) & (lengths < 8 * longest))
-    boxes = np.array([cv2.boundingRect(outlines[n]) for n in sized], float).reshape(-1, 4)
+    rectangles = [cv2.boundingRect(outlines[n]) for n in sized.tolist()]
+    boxes = np.array(rectangles, np.float64).reshape(-1, 4)
     is_hole = hierarchy[0, :, 3] >= 0
     fillable = is_hole.copy()
     fillable[lengths >= 8 * longest] = False
     fillable[sized[boxes[:, 2:].max(axis=1, initial=0) > longest]] = False
-    cv2.fillPoly(ink, [outlines[n] for n in np.flatnonzero(fillable)], 1)
+    cv2.fillPoly(ink, [outlines[n] for n in np.flatnonzero(fillable).tolist()], 1)
     boxes[:, 2:] += boxes[:, :2]
     # Such as a box that stands on a ruling line, or touches its label.
     in_larger = lengths[hierarchy[0, sized, 3]] > 2 * lengths[sized]

@@ -78,7 +78,9 @@ def find_checkboxes(
     labeller = Labeller(_drop_guesses(lines, extents, list(found)), list(found), borders, height)
     labels = {box: label for box, label in labeller.label_boxes().items() if label}
     spaced = _drop_guesses(lines, extents, list(labels))
-    changed = {n for box in labels for n in np.flatnonzero(overlapping(extents, grown(box, 2)))}
+    changed = {
+        int(n) for box in labels for n in np.flatnonzero(overlapping(extents, grown(box, 2)))
+    }
     loose = []
     for box, label in labels.items():
         symbol = Word(TICKED if found[box].checked else EMPTY, box, 1.0)
