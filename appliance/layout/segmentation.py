@@ -29,6 +29,7 @@ KINDS: tuple[BlockType, ...] = (
     "header", "footer", "footnote", "formula", "code",
 )  # fmt: skip
 ADDRESS_LINES = 4  # above or below the street
+_CAPTION = re.compile(r"(?:Fig\.|Figure|Table) ?\d[\d.-]*[.:] [A-Z]")  # no sentence opens so
 _WORDS = re.compile(r"(?=.*[^\W\d]{2})[^:：]{1,40}")
 _STREET = re.compile(r"\d{1,5}\w?,? [^\W\d]{2,} [^\d]+|[^\d]{6,} \d{1,3}\w?")
 LINES_ON_A_PAGE = 60  # gives a line height to a page that has no lines
@@ -75,6 +76,8 @@ def _group(
             Region.of(KINDS[n], own) for n in (-weights[members] @ found.lines[members]).argsort()
         )
         region = next(region for region in ranked if _is_possible(region, rulings))
+        if region.kind == "text" and _CAPTION.match(region.text):
+            region = Region.of("caption", own)
         region = check_formula(region) if region.kind == "formula" else region
         regions.append(replace(region, tag=choose_tag([own_tags[n] for n in members])))
     return regions

@@ -71,8 +71,8 @@ def _observe_boxes(random: np.random.Generator, runs: list[Run], scanned: bool) 
     wobble = random.uniform(0.02, 0.09) if scanned else 0.008
     noise = random.normal(0, wobble, (4, len(runs))) * (1 + short * scanned)
     usual = random.uniform(0.85, 1.25) * (1 + 0.07 * short) if scanned else 1.1
-    middle = y + np.where(height > 0, height, size) / 2 + noise[0] * size / 2
-    half = np.where(height > 0, height, size * usual) * np.exp(noise[1]) / 2
+    middle = y + (height + size * (height == 0)) / 2 + noise[0] * size / 2
+    half = (height + size * usual * (height == 0)) * np.exp(noise[1]) / 2
     skew = random.normal(0, random.choice([0.001, 0.001, 0.008])) * scanned
     middle += skew * (x + width / 2 - x.mean())
     x += skew * (y.mean() - y)
