@@ -30,6 +30,8 @@ def fields_of_pages(pages, profile="invoice"):
         ("receipt", "Total  25.00\nGift card  10.00\nTotal due  15.00"),
         ("receipt", f"{TILL}\nBlue Cafe\nTOTAL   8.00"),
         ("invoice", "Arrears  100.00\nThis month  350.00\nTotal due  450.00"),
+        ("invoice", "上月欠款：1000.00\n本月货款：3500.00\n应付合计：4500.00"),
+        ("invoice", "         Net       VAT      Gross\nTotal    100.00"),
         ("receipt", "GST SUMMARY\nSR 6%\nTOTAL  11.79"),
     ],
 )

@@ -80,13 +80,10 @@ def object_to_value(
             yield "the document counts more pages than the file has"
     if rule.doubted_by and "label" not in map(contest.labels.get, sources):
         for amount in (amount for amount in contests.printed[rule.type] if amount.key):
-            uses = (
-                contests.labelling.use(contest.name, tie)
-                for tie in amount.ties
-                if tie.fit == "close"
-            )
-            if "doubting label" in uses and abs(Decimal(amount.value)) != choice.key:
+            if _doubts(contests, contest, amount) and abs(Decimal(amount.value)) != choice.key:
                 yield "a payment or an earlier balance may have changed it"
+    if not choice.is_summed and _is_one_of_several_charges(contests, contest, choice):
+        yield "it may be one of several such charges"
     if rule.type not in ("name", "text"):
         if all(_is_aside(contests, source) for source in sources):
             yield "it may belong to another document or table"
@@ -124,6 +121,14 @@ def object_to_total(
         yield "its label is another field's"
     if terms < 2 and last in contest.labels and _WORKED_FROM & {*last.features}:
         yield "the rows below work out another amount from it"
+    above = [amount for amount in amounts if amount.row < last.row and amount.key]
+    rests = {Decimal(last.value) - Decimal(a.value) for a in above if _doubts(contests, contest, a)}
+    if any(amount.key in rests for amount in above):
+        yield "an earlier balance seems to be part of it"
+    if terms < 2 and _is_in_column_of_part(contests, contest.name, last):
+        yield "it stands in the column of a part of the total"
+    if alone and last.before.endswith("("):  # an accountant's minus, or only an aside
+        yield _QUALIFIED
 
 
 def find_rivals(
@@ -161,6 +166,42 @@ def _find_equally_labelled(contests: Contests, contest: Contest, choice: Choice)
         if rank <= own and other.passage.tokens[0] not in places and other.ties[0][:2] not in sides
         if other.ties[0].position == "right" and not _is_aside(contests, other)
     ]
+
+
+def _uses_beside(contests: Contests, name: str, amount: Candidate) -> set[str | None]:
+    return {contests.labelling.use(name, tie) for tie in amount.ties if tie.fit == "close"}
+
+
+def _doubts(contests: Contests, contest: Contest, amount: Candidate) -> bool:
+    return "doubting label" in _uses_beside(contests, contest.name, amount)
+
+
+def _is_one_of_several_charges(contests: Contests, contest: Contest, choice: Choice) -> bool:
+    """A state's tax and a city's stand in neighbouring rows, and neither is the tax."""
+    if not any(contest.name in check.may_add for check in contests.profile.checks):
+        return False
+    last = choice.sources[-1]
+    return not choice.is_repeated and any(
+        _uses_beside(contests, contest.name, other).intersection(OWN)
+        for other in contests.printed[contest.rule.type]
+        if abs(other.row - last.row) == 1 and other.key and other.key != choice.key
+        if not (other.mention.bare or _INCLUDED.search(other.before))
+        if not any(
+            other in rival.labels for rival in contests.fields.values() if rival is not contest
+        )
+    )
+
+
+def _is_in_column_of_part(contests: Contests, name: str, total: Candidate) -> bool:
+    """Under headings such as "Net, VAT, Gross", only the last column is the total."""
+    text = contests.text
+    checks = (check for check in contests.profile.checks if check.equals == name)
+    parts = {part for check in checks for part in (*check.sum, *check.may_add)}
+    for row, phrase in text.find_column(total.row, total.mention.start, "above"):
+        heading = text.rows[row]
+        if phrase.tokens[-1] != heading.tokens[-1] and not re.search(r"\d", heading.text):
+            return row in contests.labelling.find_rows(parts)
+    return False
 
 
 def _is_qualified(rows: list[Passage], amount: Candidate) -> bool:
