@@ -19,7 +19,7 @@ SURE_LETTER = 0.8  # in narrow type, f and t are shaped much like an arrow
 LEAST_ARROW, ZOOMED = 9, 64  # pixels: an arrow's height, and that at which it is looked at
 STEM, BARBS = 0.7, 0.85  # of its width: the most for its stem, and the least for its head
 LOPSIDED = 0.2  # of its ink may lack a mirror image; a 1 has more
-LIKE_AN_ARROW = re.compile("[1lIitTfJ个一丨!|√←-↓]?")
+LIKE_AN_ARROW = re.compile("[17lIitTfJ个一丨!|√←-↓]?")
 
 
 def read_by_shape(image: PageImage, polygon: LinePolygon, reading: Reading) -> Reading:

@@ -18,6 +18,7 @@ class Doubt(IntFlag):
     SIGN_FROM_INK = auto()  # a minus sign that only its shape shows
     STACKED = auto()  # digits under each other, which may be a column of quantities
     COVERED = auto()  # by a stamp or a pen
+    SMALL_DECIMAL = auto()  # 984.0⁴, which may be 984.04
 
 
 class ReadWord(Word):

@@ -74,3 +74,10 @@ def test_a_white_lane_between_words_is_no_border(read, models):
     lane = RulingLines(np.zeros((0, 4)), np.array([[x - 1, 20, x + 1, 220]]), image.ink.mask)
 
     assert cut_at_rulings(models.reader, image, lines, lane, 32) == lines
+
+
+def test_a_raised_digit_in_the_place_of_a_second_decimal_is_doubtful(read):
+    blocks = read(set_receipt("984.0{^:4}").image).blocks
+
+    words = [word for block in blocks for line in block.lines for word in line.words]
+    assert [word.doubtful for word in words if word.text.startswith("984")] == [True]

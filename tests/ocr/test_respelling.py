@@ -56,3 +56,11 @@ def test_what_a_sites_own_reader_spells_surely_is_left_alone():
 def test_a_line_through_an_amount_takes_neither_its_sign_nor_a_dates_hyphens():
     assert respelt("-45.00 2025-03", "^" * 14, Tag.STRUCK) == "-45.00 2025-03"
     assert respelt("shall-not", "^" * 9, Tag.STRUCK, confidence=0.99) == "shall not"
+
+
+def test_a_digit_before_a_decimal_point_is_no_fraction(monkeypatch):
+    quarter = Reading.of("¼", 0.5, 1.0)
+    monkeypatch.setattr("appliance.ocr.tags.respelling.read_fraction", lambda *_: quarter)
+
+    assert respelt("784.16", "  ^", Tag.FRACTION) == "784.16"
+    assert respelt("78% in.", "  ^", Tag.FRACTION) == "78¼ in."

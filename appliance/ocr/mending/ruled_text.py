@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -42,7 +43,12 @@ class _Crossing(NamedTuple):
 
 
 def cut_at_rulings(
-    reader: Reader, image: PageImage, lines: list[Line], rulings: RulingLines, height: float
+    reader: Reader,
+    image: PageImage,
+    lines: list[Line],
+    rulings: RulingLines,
+    height: float,
+    uncut: Sequence[Line] = (),
 ) -> list[Line]:
     """Each line, or else what stands between the borders that cross it, read again."""
     down = rulings.down[rulings.down[:, 3] - rulings.down[:, 1] > LEAST_BORDER * height]
@@ -50,7 +56,7 @@ def cut_at_rulings(
     borders = _choose_borders(lines, [_find_crossings(image, x, down, height) for x in lines])
     cuts = [_cut_between(line, own, height) for line, own in zip(lines, borders, strict=True)]
     read = read_pieces(reader, image, cuts)
-    found: list[Line] = []
+    found = list(uncut)
     for line, own, pieces in zip(lines, borders, read, strict=True):
         # A cut may lose the borders that were taken for letters, and nothing more.
         kept = sum(len(piece.text.replace(" ", "")) for piece in pieces)
@@ -66,7 +72,7 @@ def drop_ruling_bars(
     """Outside tables too, a frame or a column rule must not come out as a character."""
     barred = [line for line in lines if "|" in line.text]
     plain = [line for line in lines if "|" not in line.text]
-    return plain + cut_at_rulings(reader, image, barred, rulings, height) if barred else lines
+    return cut_at_rulings(reader, image, barred, rulings, height, plain) if barred else lines
 
 
 def _drop_repeats(lines: list[Line], ends: list[Line]) -> list[Line]:

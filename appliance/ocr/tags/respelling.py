@@ -44,6 +44,8 @@ _LOOKALIKES = str.maketrans("oOlIi", "00111")
 _STROKED = str.maketrans("øØθłŁđĐðħŧɨ", "oOolLdDohti")
 _HYPHEN = re.compile("(?<=[A-Za-z])-(?=[A-Za-z])")  # never a minus sign, nor in a date
 _SMALL_MINUS = re.compile(r"\S-$")  # too thin to be tagged
+_MORE_FIGURES = re.compile(r"[.,]\d")
+_TWO_DECIMALS = re.compile(r"\d[.,]\d\d$")
 _LONG_WORD = re.compile(r"[A-Za-zÀ-ɏ]{6,}")
 _LAST_FIGURE = re.compile(r"o\b|(?<=\S\S)\d\b")  # a small zero, or a digit that was placed late
 _OF_VIETNAMESE = re.compile("[âêôăơưđĐ]")
@@ -144,6 +146,8 @@ class _TaggedLine:
         small = _plain(text[start:end])
         small = small.translate(_LOOKALIKES) if has_digit(small) else small
         if "(" not in (spelt := spell(small)) or has_digit(small):
+            if _TWO_DECIMALS.search(_plain(text[:end])) and end == start + 1:
+                self._doubt(slice(start, end), Doubt.SMALL_DECIMAL)
             self.rewrite(slice(start, end), spelt)
             parted = start > 1 and text[start - 1] == " " and not text[end : end + 1].isalpha()
             if parted and centres[start] - centres[start - 2] < TOUCHING * self.height:
@@ -156,6 +160,8 @@ class _TaggedLine:
 
     def put_fraction(self, run: Span, fraction: Reading | None) -> None:
         place = self._find(run, MOST_SLACK)
+        if _MORE_FIGURES.match(self.reading.text, place.stop):  # as the 4 of 784.16
+            return
         if fraction:
             self._put(place, run, fraction.text, fraction.confidence)
         elif has_digit(self.reading.text[place]):
@@ -245,9 +251,9 @@ class _TaggedLine:
         centres = np.linspace(run[0] + inset, run[1] - inset, len(text)).tolist()
         self._splice(place, [Reading.of(*one, chance) for one in zip(text, centres, strict=True)])
 
-    def _doubt(self, place: slice) -> None:
+    def _doubt(self, place: slice, doubt: Doubt = Doubt.PASSES_DISAGREE) -> None:
         doubts = self.reading.doubts.copy()
-        doubts[place] |= Doubt.PASSES_DISAGREE
+        doubts[place] |= doubt
         self.reading = replace(self.reading, doubts=doubts)
 
     def _splice(self, place: slice, new: list[Reading]) -> None:
