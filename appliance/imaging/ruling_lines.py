@@ -17,6 +17,7 @@ LEAST_ACROSS, LEAST_DOWN = 2.2, 1.3
 MOST_THICKNESS = 0.4
 # Grey levels from the paper. Ruling lines are often lighter than the print.
 FAINTEST_RULING = 28
+LIGHT_PAPER = 160  # grey level; on a darker band, the gaps in white type are dark and thin too
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,10 @@ def find_ruling_lines(ink: Ink, line_height: float) -> RulingLines:
     height = line_height * ink.scale
     threshold = min(ink.threshold, max(FAINTEST_RULING, ink.threshold / 3))
     marked = ink.stronger_than(threshold)
-    solid = opened(marked, max(4, round(MOST_THICKNESS * height)))
-    thin = marked & ~solid
+    thickness = max(4, round(MOST_THICKNESS * height))
+    # Close print greys the paper's shade, and the white beside a line is then marked with it.
+    dark = ink.mask * ((ink.grey < ink.paper) & (ink.paper > LIGHT_PAPER))
+    thin = (marked & ~opened(marked, thickness)) | (dark & ~opened(dark, thickness))
     across = opened(thin, max(12, round(LEAST_ACROSS * height)), 1)
     down = opened(thin, 1, max(10, round(LEAST_DOWN * height)))
     mask = dilated(across | down, 3)
