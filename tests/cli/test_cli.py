@@ -132,7 +132,7 @@ def test_the_manual_has_every_command_option_and_exit_status():
     for command in app.registered_commands:
         assert f"`pagebox {command.callback.__name__}" in manual
     for option in msgspec.structs.fields(Options):
-        assert f"`--{option.encode_name}" in manual
+        assert f"`--{option.encode_name.replace('_', '-')}" in manual
     kinds = [k for k in PageboxError.__subclasses__() if not k.__module__.startswith("export")]
     assert len({kind.exit_status for kind in kinds}) == len(kinds)
     for kind in kinds:
