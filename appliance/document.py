@@ -169,7 +169,7 @@ class EmbeddedInvoice(msgspec.Struct):
     line_items: list[dict[str, str]]
 
 
-class Piece(msgspec.Struct):
+class PagePiece(msgspec.Struct):
     """One of several papers on a scan. It was straightened and read by itself."""
 
     bbox: BBox
@@ -206,7 +206,7 @@ class Page(msgspec.Struct):
     doubts: list[Reason] = []  # with fields: what would hold the page if its text were wanted
     expected_errors: float | None = None  # how many of its words are likely to be misread
     embedded_invoice: EmbeddedInvoice | None = None  # with fields, on a PDF's first page
-    pieces: list[Piece] = []  # with fields or `split`, where several papers share the page
+    pieces: list[PagePiece] = []  # with fields or `split`, where several papers share it
 
     def mark_held(self) -> None:
         """A page that is held for a field's sake gives a reason that every client knows."""

@@ -26,7 +26,7 @@ from export.synthetic import generate
 from export.synthetic.pages.form import form
 from tests.support.daemon_process import ROOT
 from tests.support.daemons import write_torn_slip
-from tests.support.random_kills import slip
+from tests.support.faults.random_kills import slip
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*found in sys.modules")
 

@@ -12,7 +12,7 @@ import zmq
 
 from appliance.client.connection import ConnectionLostError
 from appliance.client.session import Box, RetryingSession
-from appliance.client.sources import Content, FileSource
+from appliance.client.sources import FileSource, OutgoingFile
 from appliance.document import Document, Page, Summary
 from appliance.options import Options
 from appliance.protocol import messages
@@ -132,7 +132,7 @@ class AsyncClient:
         request = _parse_request(options, job_id, acknowledge, hold)
         request.review_id = review_id
         async with self._turn(deadline) as left:
-            events = self._follow(request, Content(source), -1, left, not job_id, acknowledge)
+            events = self._follow(request, OutgoingFile(source), -1, left, not job_id, acknowledge)
             return await collect(events, on_event)
 
     def events(
@@ -150,7 +150,7 @@ class AsyncClient:
         early the job is cancelled, unless you named it and so can `resume` it.
         """
         request = _parse_request(options, job_id, acknowledge)
-        return self._follow(request, Content(source), -1, deadline, not job_id, acknowledge)
+        return self._follow(request, OutgoingFile(source), -1, deadline, not job_id, acknowledge)
 
     async def submit(
         self,
@@ -237,7 +237,7 @@ class AsyncClient:
         """Send any request of the protocol, and give its first reply."""
         with contextlib.closing(self._open_session(deadline)) as session:
             return await session.ask(
-                self.boxes, request, None if content is None else Content(content)
+                self.boxes, request, None if content is None else OutgoingFile(content)
             )
 
     async def _wait(self, sockets: list[zmq.Socket[bytes]], seconds: float) -> None:
@@ -292,7 +292,7 @@ class AsyncClient:
     async def _follow(
         self,
         request: messages.Parse | messages.Resume,
-        content: Content | None,
+        content: OutgoingFile | None,
         after: int,
         deadline: float | None,
         disposable: bool,
@@ -339,7 +339,7 @@ class AsyncClient:
         self,
         session: RetryingSession,
         request: messages.Parse | messages.Resume,
-        content: Content | None,
+        content: OutgoingFile | None,
         after: int,
     ) -> messages.Reply:
         """Resume where the job is. If that box stays away or has lost it, send the file again."""

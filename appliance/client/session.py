@@ -16,7 +16,7 @@ from appliance.client.connection import (
     Wait,
     denial,
 )
-from appliance.client.sources import Content
+from appliance.client.sources import OutgoingFile
 from appliance.protocol import messages
 from appliance.protocol.endpoints import DEFAULT_ENDPOINT
 from appliance.protocol.keys import ClientKey, read_key
@@ -65,7 +65,7 @@ class RetryingSession:
         return max(self._deadline - time.monotonic(), 1e-3)
 
     async def ask(
-        self, boxes: Sequence[Box], request: messages.Request, content: Content | None = None
+        self, boxes: Sequence[Box], request: messages.Request, content: OutgoingFile | None = None
     ) -> messages.Reply:
         """Give the first reply of the first box that takes the request."""
         last_contact, breaks = time.monotonic(), 0
@@ -126,7 +126,7 @@ class RetryingSession:
             self._connection = None
 
     async def _send(
-        self, connection: Connection, request: messages.Request, content: Content | None
+        self, connection: Connection, request: messages.Request, content: OutgoingFile | None
     ) -> None:
         """The box has room for a large file, or refuses it, when it answers the first piece."""
         whole = None

@@ -11,7 +11,7 @@ from appliance.protocol.limits import MAX_FILE_BYTES, PIECE_BYTES, check_bytes
 FileSource = bytes | bytearray | memoryview | Path | str
 
 
-class Content:
+class OutgoingFile:
     """A large file is kept open, so that it can be sent again after it was moved or deleted."""
 
     def __init__(self, source: FileSource) -> None:

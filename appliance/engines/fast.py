@@ -20,7 +20,7 @@ from appliance.engines.overprint import (
 from appliance.engines.second_reading import read_again
 from appliance.executor import aside
 from appliance.imaging.ruling_lines import RulingLines, find_ruling_lines
-from appliance.intake.scan import Scan, TaggedText
+from appliance.intake.scan import Scan, TaggedLine
 from appliance.layout.arrangement import sort_by_reading_order
 from appliance.layout.blocks import set_levels, text_block, tie_captions
 from appliance.layout.region import Region
@@ -97,7 +97,7 @@ def read_blocks(
     image: PageImage,
     options: Options,
     known: list[Line] | None = None,
-    tags: list[TaggedText] | None = None,
+    tags: list[TaggedLine] | None = None,
 ) -> tuple[list[Block], RulingLines | None]:
     """An upright image's blocks, in reading order, and its rulings. Its lines may be known."""
     detector, reader = models.detector, models.reader

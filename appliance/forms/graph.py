@@ -21,19 +21,19 @@ _ACROSS_A_RULE = 6.0  # line heights that a neighbour in another row of a grid s
 Numbers = NDArray[np.float32]
 
 
-class Graph(NamedTuple):
+class FormGraph(NamedTuple):
     nodes: Floats  # fragments by features
     edges: Floats  # fragments by slots by features; the first says whether the slot is taken
     neighbours: NDArray[np.intp]  # fragments by slots; an empty slot names the fragment itself
 
 
-def find_apart(graph: Graph) -> NDArray[np.bool_]:
+def find_apart(graph: FormGraph) -> NDArray[np.bool_]:
     """For each slot, whether a border or a wide gap lies between the two, side by side."""
     gaps, walled = graph.edges[..., _GAP_FEATURE], graph.edges[..., _BORDER_FEATURE] > 0
     return np.asarray(walled | (gaps > _squash(np.array(_WIDE_GAP, np.float32))))
 
 
-def build_graph(fragments: list[Fragment], across: Boxes, down: Boxes, height: float) -> Graph:
+def build_graph(fragments: list[Fragment], across: Boxes, down: Boxes, height: float) -> FormGraph:
     boxes, level, plumb = (
         (some / height).astype(np.float32) for some in (boxes_of(fragments), across, down)
     )
@@ -61,7 +61,7 @@ def build_graph(fragments: list[Fragment], across: Boxes, down: Boxes, height: f
     nodes = np.column_stack([_squash(np.column_stack(lengths)), 2 * np.log(shapes)])
     lines = np.array([fragment.line for fragment in fragments])
     edges = _describe_edges(boxes, cells, under, lines, neighbours)
-    return Graph(nodes.astype(np.float32), edges, neighbours)
+    return FormGraph(nodes.astype(np.float32), edges, neighbours)
 
 
 def _squash(lengths: Numbers) -> Numbers:

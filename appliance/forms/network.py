@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from appliance.forms.graph import Graph
+from appliance.forms.graph import FormGraph
 from appliance.scoring import Floats, Weights, read_weights
 
 WEIGHTS = "pairs"
@@ -20,7 +20,7 @@ class Role(IntEnum):
     VALUE = 2
 
 
-class Tie(IntEnum):
+class Relation(IntEnum):
     """What a neighbour is to a fragment."""
 
     NOTHING = 0
@@ -35,7 +35,7 @@ class PairNetwork:
         self._features = {name: number for number, name in enumerate(names)}  # 0 is the unknown one
         self._weights = {k: v.astype(np.float32) for k, v in weights.items() if v.dtype.kind == "f"}
 
-    def predict(self, wording: list[list[str]], graph: Graph) -> tuple[Floats, Floats]:
+    def predict(self, wording: list[list[str]], graph: FormGraph) -> tuple[Floats, Floats]:
         """The probabilities of each fragment's `Role`, and of the `Tie` in each of its slots."""
         numbers = list(map(self._features.get, chain.from_iterable(wording), repeat(0)))
         starts = np.cumsum([0, *map(len, wording[:-1])])

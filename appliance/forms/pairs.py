@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from appliance.document import Checkbox, Line, Pair, Phrase
 from appliance.forms.fragments import BOXES, Fragment, cut_fragments
-from appliance.forms.graph import Graph, build_graph, find_apart
-from appliance.forms.network import WEIGHTS, Role, Tie, open_network
+from appliance.forms.graph import FormGraph, build_graph, find_apart
+from appliance.forms.network import WEIGHTS, Relation, Role, open_network
 from appliance.forms.wording import describe_text
 from appliance.geometry.boxes import Boxes, height_of, share_inside, shared_height, union
 from appliance.scoring import Floats, find_weights
@@ -63,7 +63,7 @@ def find_pairs(
 
 def describe_page(
     lines: list[Line], across: Boxes, down: Boxes
-) -> tuple[list[Fragment], Graph | None]:
+) -> tuple[list[Fragment], FormGraph | None]:
     lines = [line for line in lines if line.words]
     height = line_height(lines)
     across, down = (
@@ -74,7 +74,7 @@ def describe_page(
     return fragments, build_graph(fragments, across, down, height) if len(fragments) > 1 else None
 
 
-def _join_phrases(graph: Graph, roles: Floats, ties: Floats) -> list[int]:
+def _join_phrases(graph: FormGraph, roles: Floats, ties: Floats) -> list[int]:
     """For each fragment, the one that stands for its phrase."""
     owners, neighbours = list(range(len(roles))), graph.neighbours
 
@@ -85,7 +85,7 @@ def _join_phrases(graph: Graph, roles: Floats, ties: Floats) -> list[int]:
 
     role = (roles[:, Role.KEY] > roles[:, Role.VALUE])[:, None]
     needed = np.where(find_apart(graph), _JOINED_APART, _JOINED)
-    joined = (ties[..., Tie.SAME_PHRASE] > needed) & (role == role[neighbours, 0])
+    joined = (ties[..., Relation.SAME_PHRASE] > needed) & (role == role[neighbours, 0])
     for number, slot in np.argwhere(joined).tolist():
         owners[find_owner(number)] = find_owner(int(neighbours[number, slot]))
     return list(map(find_owner, range(len(owners))))
@@ -96,7 +96,7 @@ def _match(
 ) -> Iterator[tuple[float, int, int]]:
     """The surest first. A phrase is in one pair at most."""
     links = []
-    for tie, way in (Tie.ITS_VALUE, 1), (Tie.ITS_KEY, -1):
+    for tie, way in (Relation.ITS_VALUE, 1), (Relation.ITS_KEY, -1):
         for number, slot in np.argwhere(ties[..., tie] > _LIKELY).tolist():
             key, value = (number, int(neighbours[number, slot]))[::way]
             if roles[key].argmax() == Role.KEY and roles[value].argmax() == Role.VALUE:

@@ -32,7 +32,7 @@ class Watermark(NamedTuple):
     shade: float
 
 
-class TaggedText(NamedTuple):
+class TaggedLine(NamedTuple):
     """A line of a tagged PDF. Its block, table row and cell are numbered in reading order."""
 
     bbox: BBox
@@ -58,7 +58,7 @@ class Scan:
     embedded_turn: Turn = 0  # the clockwise turn that makes those lines upright
     line_fonts: list[set[str]] = field(default_factory=list)  # for each of those lines
     specimens: list[Specimen] = field(default_factory=list)
-    tags: list[TaggedText] = field(default_factory=list)
+    tags: list[TaggedLine] = field(default_factory=list)
     watermarks: list[Watermark] = field(default_factory=list)
     picture_boxes: list[BBox] = field(default_factory=list)  # of the images beside that text
     only_text: bool = False  # but for a few level lines, the PDF page draws nothing else

@@ -27,7 +27,7 @@ FAR = 200.0  # line heights: stands for nothing there
 
 
 @dataclass(frozen=True)
-class Graph:
+class LineGraph:
     nodes: Floats  # lines by features
     neighbours: Numbers  # lines by SIDES; a line itself where it has none
     edges: Floats  # lines by SIDES by features
@@ -41,7 +41,7 @@ class Graph:
         return np.asarray(linked)
 
 
-def build_graph(page: PageSketch) -> Graph:
+def build_graph(page: PageSketch) -> LineGraph:
     """The page must have a line."""
     shapes, ems = describe_texts(page.texts)
     sizes = (page.boxes[:, 2:] - page.boxes[:, :2]).clip(1)
@@ -83,7 +83,7 @@ def build_graph(page: PageSketch) -> Graph:
     ]
     first_words = np.array([len(text.split(" ", 1)[0]) / len(text) for text in page.texts])
     edges = _describe_edges(boxes, neighbours, looks, reaches, first_words)
-    return Graph(np.hstack(nodes, dtype=np.float32), neighbours, edges)
+    return LineGraph(np.hstack(nodes, dtype=np.float32), neighbours, edges)
 
 
 def _usual(values: Values, weights: Floats) -> float:

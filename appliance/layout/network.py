@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from appliance.layout.graph import ABOVE, BELOW, Graph, Numbers
+from appliance.layout.graph import ABOVE, BELOW, LineGraph, Numbers
 from appliance.scoring import Floats, load_weights
 
 Array = Any
@@ -28,7 +28,7 @@ class Prediction:
     relations: Floats  # of each pair
 
 
-def predict(name: str, graph: Graph) -> Prediction:
+def predict(name: str, graph: LineGraph) -> Prediction:
     lines, relations = forward(load_network(name), graph.nodes, graph.neighbours, graph.edges)
     linked = graph.linked
     pairs = np.column_stack([np.nonzero(linked)[0], graph.neighbours[linked]])

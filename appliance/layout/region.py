@@ -6,7 +6,7 @@ from functools import cached_property
 
 from appliance.document import BBox, BlockType, Line
 from appliance.geometry.boxes import union, width_of
-from appliance.intake.scan import TaggedText
+from appliance.intake.scan import TaggedLine
 from appliance.text.rows import (
     Row,
     has_entries,
@@ -28,7 +28,7 @@ class Region:
     lines: list[Line]
     bbox: BBox
     order_confidence: float = 1.0  # that it follows the region before it
-    tag: TaggedText | None = None
+    tag: TaggedLine | None = None
 
     @classmethod
     def of(cls, kind: BlockType, lines: list[Line]) -> "Region":

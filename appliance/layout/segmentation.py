@@ -9,7 +9,7 @@ import numpy as np
 from appliance.document import BBox, BlockType, Line
 from appliance.geometry.boxes import boxes_of, centred_in, share_inside, union
 from appliance.imaging.ruling_lines import RulingLines, ruled_grids
-from appliance.intake.scan import TaggedText
+from appliance.intake.scan import TaggedLine
 from appliance.layout.display_formulas import check_formula
 from appliance.layout.figures import assemble_figures, find_drawings, find_large_shapes
 from appliance.layout.graph import build_graph
@@ -45,7 +45,7 @@ def find_regions(
     lines: list[Line],
     rulings: RulingLines,
     drawn: Pixels,
-    tags: list[TaggedText],
+    tags: list[TaggedLine],
 ) -> list[Region]:
     """`drawn` is the ink that is neither text nor ruling lines."""
     height = measure_line_height(image, lines)
@@ -62,7 +62,7 @@ def _group(
     lines: list[Line],
     rulings: RulingLines,
     drawings: list[BBox],
-    tags: list[TaggedText],
+    tags: list[TaggedLine],
 ) -> list[Region]:
     phrases = Phrases(image, lines, rulings)
     page = sketch_page(image, phrases.lines, rulings, drawings)

@@ -8,7 +8,7 @@ import numpy as np
 
 from appliance.document import BlockType
 from appliance.geometry.boxes import Boxes, boxes_of, centred_in, shared_width
-from appliance.intake.scan import TaggedText
+from appliance.intake.scan import TaggedLine
 from appliance.layout.graph import Numbers
 from appliance.layout.network import Prediction
 from appliance.layout.region import Region
@@ -27,7 +27,7 @@ def find_owners(lines: Boxes, boxes: Boxes) -> Numbers:
     return owners
 
 
-def match_tags(tags: list[TaggedText], lines: Boxes, found: Prediction) -> list[TaggedText | None]:
+def match_tags(tags: list[TaggedLine], lines: Boxes, found: Prediction) -> list[TaggedLine | None]:
     """Each line's tag. None has one if the tags are of some other page than the one we see."""
     own = [None if n == UNTAGGED else tags[n] for n in find_owners(lines, boxes_of(tags))]
     votes = _vote_on_pairs(own, found)
@@ -36,7 +36,7 @@ def match_tags(tags: list[TaggedText], lines: Boxes, found: Prediction) -> list[
 
 
 def add_tag_votes(
-    found: Prediction, tags: list[TaggedText | None], kinds: tuple[BlockType, ...]
+    found: Prediction, tags: list[TaggedLine | None], kinds: tuple[BlockType, ...]
 ) -> Prediction:
     """Authors leave much tagged as a plain paragraph, so that tag says nothing of the kind."""
     said = [[tag is not None and kind == tag.kind != "text" for kind in kinds] for tag in tags]
@@ -46,12 +46,12 @@ def add_tag_votes(
     )
 
 
-def _vote_on_pairs(tags: list[TaggedText | None], found: Prediction) -> Numbers:
+def _vote_on_pairs(tags: list[TaggedLine | None], found: Prediction) -> Numbers:
     first, second = np.array([tag.block if tag else UNTAGGED for tag in tags])[found.pairs.T]
     return np.asarray(np.where(first == second, 1, -1) * (np.minimum(first, second) != UNTAGGED))
 
 
-def choose_tag(tags: list[TaggedText | None]) -> TaggedText | None:
+def choose_tag(tags: list[TaggedLine | None]) -> TaggedLine | None:
     """That of most of a region's lines."""
     ((block, _),) = Counter(tag and tag.block for tag in tags).most_common(1)
     return next(tag for tag in tags if (tag and tag.block) == block)

@@ -29,7 +29,7 @@ _REPEATING_DIGITS = re.compile(r"\d*(\d)\1\d*")
 _LONG_FIGURES = re.compile(r"(?:\d[-/.:]?){11,}")
 
 
-class View(NamedTuple):
+class Rendition(NamedTuple):
     """A way to show words to the reader. Each errs otherwise than the first pass."""
 
     margin: float  # in polygon heights, like the blur
@@ -37,9 +37,13 @@ class View(NamedTuple):
     blur: float = 0.0
 
 
-RETRY = View(margin=0.08)
+RETRY = Rendition(margin=0.08)
 # Closer, for points and thin strokes; wider, for crowded print; blurred, to join a matrix's dots.
-FURTHER_VIEWS = View(margin=-0.06), View(0, stretch=1.4), View(0.03, stretch=1.1, blur=0.027)
+FURTHER_VIEWS = (
+    Rendition(margin=-0.06),
+    Rendition(0, stretch=1.4),
+    Rendition(0.03, stretch=1.1, blur=0.027),
+)
 
 
 def recognise(
@@ -94,7 +98,7 @@ def _settle(
 
 
 def _read_view(
-    reader: Reader, image: PageImage, spans: list[tuple[LinePolygon, RetrySpan]], view: View
+    reader: Reader, image: PageImage, spans: list[tuple[LinePolygon, RetrySpan]], view: Rendition
 ) -> list[Reading]:
     """Each span comes with its whole line."""
 

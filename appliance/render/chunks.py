@@ -17,7 +17,7 @@ CHUNK_BYTES = 2000
 _SENTENCE = re.compile(r".{1,500}?(?:[.!?]\s+|[。！？]|\Z)|.{1,500}\s|.{1,500}", re.DOTALL)
 
 
-class Place(msgspec.Struct, frozen=True):
+class ChunkBox(msgspec.Struct, frozen=True):
     page: int
     bbox: BBox
 
@@ -26,7 +26,7 @@ class Chunk(msgspec.Struct):
     text: str
     headings: list[str]  # those that it stands under, the highest first
     pages: list[int]
-    boxes: list[Place]
+    boxes: list[ChunkBox]
     source: str
     notices: list[str]  # of its pages that failed or need review
 
@@ -35,7 +35,7 @@ class _Piece(NamedTuple):
     """What is never cut."""
 
     text: str
-    place: Place
+    place: ChunkBox
     joint: str = "\n\n"  # between it and the piece before
     lead: str = ""  # comes before it if it opens a chunk: a table's header
 
@@ -89,7 +89,7 @@ def _split(item: FlowItem, page: Page) -> Iterator[_Piece]:
     text = f"$${block.latex}$$" if block.latex else runs_as_text(runs_of(block))
     is_long = len(text.encode()) > CHUNK_BYTES and not block.latex
     for number, part in enumerate(_SENTENCE.findall(text) if is_long else filter(None, [text])):
-        yield _Piece(part, Place(page.index, block.bbox), "" if number else "\n\n")
+        yield _Piece(part, ChunkBox(page.index, block.bbox), "" if number else "\n\n")
 
 
 def _split_table(cells: list[Cell], pages: list[Page]) -> Iterator[_Piece]:
@@ -103,7 +103,7 @@ def _split_table(cells: list[Cell], pages: list[Page]) -> Iterator[_Piece]:
     for number, (own, page) in enumerate(zip(rows, pages, strict=True)):
         if own:
             line = f"| {' | '.join(texts[number])} |"
-            place = Place(page.index, extent(own))
+            place = ChunkBox(page.index, extent(own))
             yield _Piece(line, place, "\n" if number else "\n\n", header)
             if all(cell.header for cell in own) and header.count("\n") == number:
                 header += line + "\n"

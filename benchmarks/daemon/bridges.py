@@ -17,7 +17,7 @@ import psutil
 from tests.support import stand_in
 from tests.support.bridges import BridgeProcess
 from tests.support.daemon_process import DaemonProcess
-from tests.support.slow_scanner import watch_through_kills
+from tests.support.faults.slow_scanner import watch_through_kills
 
 ROUNDS = 200
 

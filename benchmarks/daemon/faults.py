@@ -7,7 +7,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.support.fault_sweep import sweep
+from tests.support.faults.fault_sweep import sweep
 
 
 def main() -> None:

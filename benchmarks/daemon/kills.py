@@ -8,7 +8,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.support.random_kills import measure
+from tests.support.faults.random_kills import measure
 
 
 def main() -> None:

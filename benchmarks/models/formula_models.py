@@ -34,7 +34,7 @@ from export.gate.suites.crops import SUITE
 from export.models.crops.network import CropNetwork, read_network
 from export.quantize.recipes import Wanted, recipes_for
 from export.synthetic import generate
-from tests.support.seeded_crops import PUBLISHED, save_seeded
+from tests.support.models.seeded_crops import PUBLISHED, save_seeded
 
 # Yields once when the crop is encoded, and then after each token.
 Reader = Callable[[Pixels], Iterator[None]]

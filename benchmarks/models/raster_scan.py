@@ -16,7 +16,7 @@ from torch.nn.functional import scaled_dot_product_attention
 
 from export.models.crops.architecture import STEM_STRIDE
 from export.models.crops.map_attention import MapAttention, RasterScanAttention, WindowAttention
-from tests.support.seeded_crops import PUBLISHED
+from tests.support.models.seeded_crops import PUBLISHED
 
 SIZES = (192, 672), (384, 1344)
 MOST_SCORE_BYTES = 2.5e9

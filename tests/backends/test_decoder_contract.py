@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from appliance.models.generation.loop import GenerationJob, Generator
 from backends.rows import HIDDEN, Rows
 from export.models.family import ModelSource
-from tests.support import toy_decoder
-from tests.support.float_bundles import RUNTIMES, float_bundle, running
+from tests.support.models import toy_decoder
+from tests.support.models.float_bundles import RUNTIMES, float_bundle, running
 
 TOLERANCE = 0.01  # OpenVINO stores weights and cache in 16 bits; logits are about 1
 LONGEST_MEMORY = 6

@@ -14,7 +14,7 @@ from appliance.geometry.boxes import share_inside
 from appliance.options import Options
 from appliance.preprocess.orientation_by_ink import find_turn
 from export.synthetic import generate
-from tests.support.scripted_model import ScriptedModel, reading
+from tests.support.models.scripted_model import ScriptedModel, reading
 
 LINE = "The quick brown fox jumps over"
 WHOLE = (0, 0, 1000, 1000)

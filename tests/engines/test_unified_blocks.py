@@ -9,7 +9,7 @@ from appliance.engines.unified.table import is_regular, table_cells
 from appliance.imaging.ink import Ink
 from appliance.models.unified.doctags import CELL_TAGS, parse_doctags
 from appliance.text.table_markup import table_html
-from tests.support.scripted_model import reading
+from tests.support.models.scripted_model import reading
 
 BOX = "<loc_10><loc_20><loc_300><loc_400>"
 NO_LETTERS = np.empty((0, 4))

@@ -6,7 +6,7 @@ from export.cache import StepCache
 from export.checkpoints.sources import find_checkpoint
 from export.gate.labelled_pages import LabelledPage, save_pages
 from export.models import FAMILIES
-from tests.support import toy_reader
+from tests.support.models import toy_reader
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ import pytest
 
 from backends.bundle import Bundle
 from backends.selection import select_target
-from tests.support import tensorrt_double
+from tests.support.models import tensorrt_double
 
 ROOT = Path(__file__).parents[2]
 PAIR = {role: ROOT / "build" / "test-models" / role for role in ("detector", "reader")}

@@ -3,7 +3,7 @@
 import pymupdf
 
 from appliance.intake import files
-from appliance.intake.scan import TaggedText
+from appliance.intake.scan import TaggedLine
 from tests.layout.test_reading_order import COLUMNS, first_words
 from tests.layout.test_segmentation import PROSE
 from tests.support.sketches import Sketch
@@ -11,7 +11,7 @@ from tests.support.sketches import Sketch
 
 def tag_blocks(blocks, numbers):
     pairs = zip(blocks, numbers, strict=True)
-    return [TaggedText(line.bbox, "text", n) for block, n in pairs for line in block.lines]
+    return [TaggedLine(line.bbox, "text", n) for block, n in pairs for line in block.lines]
 
 
 def test_the_tags_of_a_pdf_come_with_its_page(tmp_path):
@@ -42,7 +42,7 @@ def test_the_tags_of_a_pdf_come_with_its_page(tmp_path):
 def test_a_tag_makes_a_heading_of_plain_type():
     sketch = Sketch(f"{PROSE}\n    Crates that came late\n{PROSE}")
     tags = [
-        TaggedText(line.bbox, *{3: ("heading", 1, 4)}.get(n, ("text", 2 * (n > 3))))
+        TaggedLine(line.bbox, *{3: ("heading", 1, 4)}.get(n, ("text", 2 * (n > 3))))
         for n, line in enumerate(sketch.lines)
     ]
     heading = sketch.blocks(tags)[1]
@@ -58,5 +58,5 @@ def test_tags_give_the_order_unless_they_read_up_a_column():
 
 def test_tags_that_do_not_fit_the_page_are_ignored():
     sketch = Sketch(COLUMNS)
-    tags = [TaggedText(line.bbox, "heading", n, 1) for n, line in enumerate(sketch.lines)]
+    tags = [TaggedLine(line.bbox, "heading", n, 1) for n, line in enumerate(sketch.lines)]
     assert sketch.blocks(tags) == sketch.blocks()

@@ -10,7 +10,7 @@ from appliance.options import Options
 from appliance.pipeline import read_page
 from appliance.text.latex import tidy
 from export.synthetic import generate
-from tests.support.scripted_model import ScriptedModel, reading
+from tests.support.models.scripted_model import ScriptedModel, reading
 
 BOX = "<loc_0><loc_0><loc_500><loc_500>"
 

@@ -17,8 +17,8 @@ from appliance.service.errors import (
 )
 from tests.support.daemon_process import DaemonProcess
 from tests.support.daemons import texts
-from tests.support.fault_sweep import open_spool
-from tests.support.faulty_disk import FaultyDisk, read_tree, write_tree
+from tests.support.faults.fault_sweep import open_spool
+from tests.support.faults.faulty_disk import FaultyDisk, read_tree, write_tree
 from tests.support.subsets import losses
 
 

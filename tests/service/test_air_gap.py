@@ -13,7 +13,7 @@ from export.synthetic import generate
 from export.synthetic.pages.form import form
 from tests.support.daemon_process import ROOT, write_configuration
 from tests.support.daemons import keep_ray_at_home, namespaces, write_torn_slip
-from tests.support.random_kills import slip
+from tests.support.faults.random_kills import slip
 
 ISOLATE = """
 ip link set lo up

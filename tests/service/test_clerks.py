@@ -23,7 +23,7 @@ from tests.support import drawn_pages
 from tests.support.daemon_process import DaemonProcess
 from tests.support.daemons import pagebox, texts, write_files
 from tests.support.drawn_pages import as_file, invoice, line, note, page, table
-from tests.support.random_kills import slip
+from tests.support.faults.random_kills import slip
 
 SETTINGS = {"worker": {"pipeline": drawn_pages.NAME}, "review": {"enabled": True}}
 TOTAL, ITS_TEXT = "fields/0/total", "text/0/5"

@@ -16,8 +16,8 @@ from appliance.service.errors import (
     ExpiredError,
     UnknownJobError,
 )
-from tests.support import random_kills
 from tests.support.daemons import namespaces, texts, until
+from tests.support.faults import random_kills
 from tests.support.stand_in import document
 
 

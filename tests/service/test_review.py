@@ -15,7 +15,7 @@ from appliance.protocol.status import ReviewCounts
 from appliance.service.errors import BadRequestError, DamagedResultError, UnknownJobError
 from appliance.service.review.queue import ReviewQueue
 from tests.support.daemons import texts, until
-from tests.support.fault_sweep import open_spool
+from tests.support.faults.fault_sweep import open_spool
 from tests.support.stand_in import document
 
 ON = {"enabled": True}

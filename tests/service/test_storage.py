@@ -19,8 +19,8 @@ from appliance.service.errors import (
 )
 from appliance.service.review.queue import ReviewQueue
 from appliance.service.storage import clock
-from tests.support.fault_sweep import CALLER, LOCKED, open_spool, started, sweep
-from tests.support.faulty_disk import FaultyDisk, read_tree, write_tree
+from tests.support.faults.fault_sweep import CALLER, LOCKED, open_spool, started, sweep
+from tests.support.faults.faulty_disk import FaultyDisk, read_tree, write_tree
 from tests.support.stand_in import document
 
 DAY = 86400

@@ -8,7 +8,7 @@ import zmq
 import zmq.asyncio
 
 from appliance.client import Box, Client, new_job_id
-from appliance.client.sources import Content
+from appliance.client.sources import Payload
 from appliance.errors import TooLargeError, UnreadableFileError
 from appliance.protocol.keys import Keyring
 from appliance.protocol.limits import PIECE_BYTES
@@ -75,7 +75,7 @@ def test_pieces_must_follow_each_other_and_go_with_their_connection(daemon, conn
 
 def test_a_file_that_changes_on_its_way_is_not_sent(tmp_path):
     (path := tmp_path / "large").write_bytes(LARGE)
-    pieces = Content(path).pieces()
+    pieces = Payload(path).pieces()
     next(pieces)
     path.write_bytes(LARGE + b"more")
     with pytest.raises(UnreadableFileError, match="changed"):
@@ -131,7 +131,7 @@ def test_a_request_that_never_ends_loses_its_connection_and_its_memory(monkeypat
             end.setblocking(False)
         with sender, zeromq:
             sender.sendall(greeting(b"NULL") + sent)
-            passing = asyncio.create_task(gate.Passage(outer, inner, allowances, False).run())
+            passing = asyncio.create_task(gate.Relay(outer, inner, allowances, False).run())
             passed = 0
             while chunk := await loop.sock_recv(zeromq, 1 << 16):
                 passed += len(chunk)
@@ -145,7 +145,7 @@ def test_a_request_that_never_ends_loses_its_connection_and_its_memory(monkeypat
 @pytest.mark.parametrize("guarded", [False, True])
 def test_heartbeats_never_fill_the_backlog_of_a_connection(monkeypatch, tmp_path, guarded):
     monkeypatch.setattr(gate, "SHORT_BACKLOG_BYTES", 2000)
-    pings, pass_frame = [], gate.Passage._pass_frame
+    pings, pass_frame = [], gate.Relay._pass_frame
 
     async def count(passage):
         pings.append(await pass_frame(passage))
@@ -175,5 +175,5 @@ def test_heartbeats_never_fill_the_backlog_of_a_connection(monkeypatch, tmp_path
             passing.cancel()
         return received[-1]
 
-    monkeypatch.setattr(gate.Passage, "_pass_frame", count)
+    monkeypatch.setattr(gate.Relay, "_pass_frame", count)
     assert asyncio.run(asyncio.wait_for(ask_after_heartbeats(), PATIENCE_SECONDS)) == b"request"

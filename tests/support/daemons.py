@@ -12,7 +12,7 @@ import zmq
 
 from tests.support import stand_in
 from tests.support.daemon_process import PAGEBOX, ROOT, DaemonProcess
-from tests.support.random_kills import slip
+from tests.support.faults.random_kills import slip
 
 PATIENCE_SECONDS = 60
 

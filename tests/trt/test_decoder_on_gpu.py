@@ -9,7 +9,7 @@ from backends.rows import Rows
 from backends.selection import open_backend
 from tests.backends.test_decoder_contract import *  # noqa: F403  (its tests run here again)
 from tests.backends.test_decoder_contract import Checked, constants
-from tests.support import tensorrt_double as double
+from tests.support.models import tensorrt_double as double
 
 pytestmark = pytest.mark.gpu
 

@@ -11,7 +11,7 @@ import pytest
 
 from backends.errors import GpuError, GpuLostError
 from backends.selection import open_backend
-from tests.support import tensorrt_double as double
+from tests.support.models import tensorrt_double as double
 
 ONLY_ON_A_GPU = pytest.mark.parametrize("cuda", [True], ids=["gpu"], indirect=True)
 

@@ -7,7 +7,7 @@ import pytest
 from backends.cache_files import store_checked
 from backends.errors import NoBackendError
 from backends.selection import select_target
-from tests.support import tensorrt_double as double
+from tests.support.models import tensorrt_double as double
 
 pytestmark = [
     pytest.mark.gpu,
@@ -57,7 +57,7 @@ def reason_for_falling_back(bundle, cache):
 
 
 def test_an_engine_that_gives_its_known_answer_is_taken(roots_bundle, tmp_path, engine, tensorrt):
-    tensorrt.write_text(LEAN + "from tests.support.tensorrt_double import Runtime")
+    tensorrt.write_text(LEAN + "from tests.support.models.tensorrt_double import Runtime")
 
     chosen = select_target(roots_bundle, None, tmp_path)
 

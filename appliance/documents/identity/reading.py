@@ -7,7 +7,7 @@ from datetime import date
 from rapidfuzz.distance import Levenshtein
 
 from appliance.document import Field, Line, Page
-from appliance.documents.identity.zone import Part, Zone, compute_check_digit, find_zones
+from appliance.documents.identity.zone import MachineZone, ZonePart, compute_check_digit, find_zones
 from appliance.fields.profile import Profile, blank_field
 from appliance.fields.text import DocumentText
 from appliance.text.machine_zone import spell_zone_line
@@ -44,7 +44,7 @@ def read_identity(
     return {name: fields[name] for name in profile.fields if name in fields}
 
 
-def _judge(name: str, part: Part, zone: Zone, printed: str, field: Field) -> Field:
+def _judge(name: str, part: ZonePart, zone: MachineZone, printed: str, field: Field) -> Field:
     source = part.line.source
     field.raw, field.page, field.bbox = part.text, part.line.page, source.bbox
     field.value = _read_date(name, zone, printed) if field.type == "date" else part.text
@@ -72,7 +72,7 @@ def _judge(name: str, part: Part, zone: Zone, printed: str, field: Field) -> Fie
     return field
 
 
-def _find_printed_number(part: Part, printed: str) -> str | None:
+def _find_printed_number(part: ZonePart, printed: str) -> str | None:
     """The better guess at a misread number: one like it in the print, which passes its check."""
     codes = re.findall(r"\b[A-Z0-9]{6,9}\b", printed)
     alike = (code for code in codes if Levenshtein.distance(code, part.text) <= _MOST_SLIPS)
@@ -96,7 +96,7 @@ def _spell_print(text: DocumentText) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", both) if not unicodedata.combining(c))
 
 
-def _read_date(name: str, zone: Zone, printed: str) -> str | None:
+def _read_date(name: str, zone: MachineZone, printed: str) -> str | None:
     """A holder was born in the latest year that is past, unless the print names the earlier."""
     digits = zone.parts[name].text
     try:

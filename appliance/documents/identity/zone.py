@@ -35,7 +35,7 @@ class ZoneLine(NamedTuple):
     page: int
 
 
-class Part(NamedTuple):
+class ZonePart(NamedTuple):
     text: str
     line: ZoneLine
     holds: bool | None = None  # its check digit, if it has one
@@ -44,8 +44,8 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Zone:
-    parts: dict[str, Part]  # under the names of the fields
+class MachineZone:
+    parts: dict[str, ZonePart]  # under the names of the fields
     holds: bool  # the composite check digit, which a visa lacks
 
 
@@ -66,7 +66,7 @@ def list_zone_lines(page: Page) -> list[ZoneLine]:
     return sorted(found, key=lambda line: upright_box(line.source, page)[1])
 
 
-def find_zones(page: Page) -> Iterator[Zone]:
+def find_zones(page: Page) -> Iterator[MachineZone]:
     lines = list_zone_lines(page)
     for place, line in enumerate(lines):
         above, below = lines[place - 1] if place else None, next(iter(lines[place + 1 :]), None)
@@ -78,7 +78,7 @@ def find_zones(page: Page) -> Iterator[Zone]:
             yield from [_read_two(above, second, line)] if mostly_digits else []
 
 
-def _read_two(above: ZoneLine | None, second: re.Match[str], line: ZoneLine) -> Zone:
+def _read_two(above: ZoneLine | None, second: re.Match[str], line: ZoneLine) -> MachineZone:
     number, check = _pad(second["number"], 9), second["check"].translate(_TO_DIGITS)
     parts = _read_holder(second, line) | {"number": _check_number(number, check, line)}
     if above and (first := _FIRST_OF_TWO.fullmatch(above.text)):
@@ -88,7 +88,7 @@ def _read_two(above: ZoneLine | None, second: re.Match[str], line: ZoneLine) -> 
     # A passport's optional data end in a check digit of their own; a TD2 card's do not.
     layouts = _pad(data[:-1], 14) + data[-1:].translate(_TO_DIGITS), data
     is_visa = bool(above and above.text.startswith("V"))
-    return Zone(parts, is_visa or any(_is_borne_out(checked, x, composite) for x in layouts))
+    return MachineZone(parts, is_visa or any(_is_borne_out(checked, x, composite) for x in layouts))
 
 
 def _read_three(
@@ -97,7 +97,7 @@ def _read_three(
     second: re.Match[str],
     line: ZoneLine,
     below: ZoneLine | None,
-) -> Zone:
+) -> MachineZone:
     number, check = _pad(first["number"], 9), first["check"].translate(_TO_DIGITS)
     if check == "<" and (more := first["rest"].partition("<")[0]):  # a number of over nine places
         part = _check_number(number + more[:-1], more[-1].translate(_TO_DIGITS), above)
@@ -106,40 +106,44 @@ def _read_three(
     parts = _read_issuer(first, above) | _read_holder(second, line) | {"number": part}
     parts |= _read_names(below.text, below) if below else {}
     data = _pad(first["rest"], 15) + _spell_dates(second) + second["rest"][:-1]
-    return Zone(parts, _is_borne_out(_pad(part.text[:9], 9) + check, data, second["rest"][-1:]))
+    return MachineZone(
+        parts, _is_borne_out(_pad(part.text[:9], 9) + check, data, second["rest"][-1:])
+    )
 
 
-def _read_issuer(match: re.Match[str], line: ZoneLine) -> dict[str, Part]:
+def _read_issuer(match: re.Match[str], line: ZoneLine) -> dict[str, ZonePart]:
     texts = {"document_type": match["type"], "issuing_state": match["state"]}
-    return {name: Part(_spell_letters(text), line) for name, text in texts.items()}
+    return {name: ZonePart(_spell_letters(text), line) for name, text in texts.items()}
 
 
-def _read_holder(match: re.Match[str], line: ZoneLine) -> dict[str, Part]:
-    parts = {"nationality": Part(_spell_letters(match["nationality"]), line)}
-    parts |= {"sex": Part(match["sex"], line)} if match["sex"] in "MFX" else {}
+def _read_holder(match: re.Match[str], line: ZoneLine) -> dict[str, ZonePart]:
+    parts = {"nationality": ZonePart(_spell_letters(match["nationality"]), line)}
+    parts |= {"sex": ZonePart(match["sex"], line)} if match["sex"] in "MFX" else {}
     for name in ("birth", "expiry"):
         digits = match[name].translate(_TO_DIGITS)
-        parts[f"{name}_date"] = Part(digits[:6], line, compute_check_digit(digits[:6]) == digits[6])
+        parts[f"{name}_date"] = ZonePart(
+            digits[:6], line, compute_check_digit(digits[:6]) == digits[6]
+        )
     return parts
 
 
-def _read_names(text: str, line: ZoneLine) -> dict[str, Part]:
+def _read_names(text: str, line: ZoneLine) -> dict[str, ZonePart]:
     """What follows the given names and two fillers is more fillers, however it was read."""
     ended = text.partition("<<<<")[0]
     surname, given, *_ = [*re.split("<{2,}", ended), ""]
     parts = {"surname": surname, "given_names": given}
-    return {name: Part(_spell_letters(text), line) for name, text in parts.items() if text}
+    return {name: ZonePart(_spell_letters(text), line) for name, text in parts.items() if text}
 
 
-def _check_number(number: str, check: str, line: ZoneLine) -> Part:
+def _check_number(number: str, check: str, line: ZoneLine) -> ZonePart:
     """Where the check fails, and a swap of look-alikes mends it, that is the best guess."""
     if compute_check_digit(number) == check:
-        return Part(number.strip("<"), line, True)
+        return ZonePart(number.strip("<"), line, True)
     # With more swaps than these, one of the tries would pass by chance.
     tries = dict.fromkeys([number.replace("O", "0"), *_swap_alike(number)])
     if mended := next((one for one in tries if compute_check_digit(one) == check), None):
-        return Part(mended.strip("<"), line, True, repaired=True, check=check)
-    return Part(number.strip("<"), line, False, check=check)
+        return ZonePart(mended.strip("<"), line, True, repaired=True, check=check)
+    return ZonePart(number.strip("<"), line, False, check=check)
 
 
 def _swap_alike(text: str) -> Iterator[str]:

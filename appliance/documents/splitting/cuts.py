@@ -39,7 +39,7 @@ class Gap(NamedTuple):
 
 
 @dataclass
-class Run:
+class PageRun:
     """The pages of one document, or a separator sheet with its back."""
 
     pages: list[Page] = field(default_factory=list)
@@ -69,17 +69,17 @@ class Splitter:
         self._models = load_models()
         self._site_kinds = site_kinds
 
-    def gather(self, pages: list[Page], bbox: BBox | None = None) -> Run:
+    def gather(self, pages: list[Page], bbox: BBox | None = None) -> PageRun:
         """Pages that are known to be one document."""
-        run = Run(bbox=bbox)
+        run = PageRun(bbox=bbox)
         for page in pages:
             outline = draw_outline(page)
             run.kind = run.kind if run.ends or not outline else self._site_kinds.name(page)
             run.add(page, outline and self._models.judge(outline))
         return run
 
-    def split(self, pages: Iterable[Page]) -> Iterator[Run]:
-        run, printed, failed = Run(), 0, False
+    def split(self, pages: Iterable[Page]) -> Iterator[PageRun]:
+        run, printed, failed = PageRun(), 0, False
         outlined = chain(((page, draw_outline(page)) for page in pages), [(Page(0, "blank"), None)])
         for (page, outline), (_, following) in pairwise(outlined):
             own = self._site_kinds.name(page) if outline else None
@@ -89,7 +89,7 @@ class Splitter:
                 continue
             if (run.bbox or run.kind == SEPARATOR) and (outline or not _is_blank(page)):
                 yield run
-                run = Run()
+                run = PageRun()
             judged = outline and self._models.judge(outline)
             if judged and run.ends:
                 # A page that could not be read may be the start of the next document.
@@ -97,7 +97,7 @@ class Splitter:
                 run.gaps.append(gap := Gap(printed, page.index, probability_of(odds)))
                 if odds >= 0:
                     yield run
-                    run = Run(gaps=[gap])
+                    run = PageRun(gaps=[gap])
             if judged:
                 run.kind, printed = run.kind if run.ends else own, page.index
             failed = not judged and (failed or page.status == "error")
@@ -105,15 +105,15 @@ class Splitter:
         if run.pages:
             yield run
 
-    def _set_apart(self, page: Page, own: str | None) -> list[Run]:
+    def _set_apart(self, page: Page, own: str | None) -> list[PageRun]:
         """A separator sheet, or a scan's pieces: nothing but a blank back can join these."""
         if not own and _is_separator(page):
-            return [Run([page], kind=SEPARATOR)]
+            return [PageRun([page], kind=SEPARATOR)]
         views = zip(page.view_pieces(), page.pieces, strict=True)
         return [self.gather([view], piece.bbox) for view, piece in views]
 
     def _weigh_cut(
-        self, run: Run, page: JudgedPage, following: Outline | None, own: str | None
+        self, run: PageRun, page: JudgedPage, following: Outline | None, own: str | None
     ) -> float:
         first, last = run.ends
         odds = log_odds(self._models.cut.probability(describe_cut(first, last, page, following)))

@@ -8,7 +8,7 @@ import cv2
 import msgspec
 import numpy as np
 
-from appliance.document import Block, Page, Piece
+from appliance.document import Block, Page, PagePiece
 from appliance.documents.splitting.outline import draw_outline
 from appliance.documents.splitting.partition import (
     Group,
@@ -98,7 +98,7 @@ def _join(page: Page, scan: Scan, crops: list[_Crop], engine: Engine) -> Page:
     for part in parts:
         own = [_renumber(block, len(blocks)) for block in part.blocks]
         span = len(blocks), len(blocks) + len(own)
-        pieces.append(Piece(union(b.bbox for b in own), span, part.transform or []))
+        pieces.append(PagePiece(union(b.bbox for b in own), span, part.transform or []))
         blocks += own
     return msgspec.structs.replace(
         page,

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from appliance.document import Extent, Page, Subdocument, Summary, VerdictReason
 from appliance.documents.reasons import derive_verdict
-from appliance.documents.splitting.cuts import SEPARATOR, SURE_CUT, Run, Splitter
+from appliance.documents.splitting.cuts import SEPARATOR, SURE_CUT, PageRun, Splitter
 from appliance.documents.splitting.site_kinds import SiteKinds, name_profile
 from appliance.documents.summary import summarise
 from appliance.documents.suppliers.site import Site
@@ -46,7 +46,7 @@ def summarise_stack(
     return stack
 
 
-def _follow(splitter: Splitter, pages: Iterable[Page], extents: list[Extent]) -> Iterator[Run]:
+def _follow(splitter: Splitter, pages: Iterable[Page], extents: list[Extent]) -> Iterator[PageRun]:
     by_index = {page.index: page for page in pages}
     for extent in extents:
         if not extent.pages or not by_index.keys() >= set(extent.pages):
@@ -59,7 +59,7 @@ def _follow(splitter: Splitter, pages: Iterable[Page], extents: list[Extent]) ->
         yield run
 
 
-def _describe(run: Run, options: Options, site: Site, asked: bool) -> Subdocument:
+def _describe(run: PageRun, options: Options, site: Site, asked: bool) -> Subdocument:
     kind, sureness = run.name_kind()
     profile = options.fields or name_profile(kind)
     # Without fields, the text is what is wanted, and any doubt about it counts.
@@ -86,14 +86,14 @@ def _describe(run: Run, options: Options, site: Site, asked: bool) -> Subdocumen
     )
 
 
-def _overrules(run: Run, profile: str) -> bool:
+def _overrules(run: PageRun, profile: str) -> bool:
     """Invoices and receipts shade into each other, and a site's profile may be for anything."""
     kind, sureness = run.name_kind()
     known = bool(run.beliefs) and not run.kind and profile in run.beliefs[0]
     return known and sureness >= _SURELY_OTHER and kind != profile and {kind, profile} != _BILLS
 
 
-def _doubt_cuts(run: Run) -> Iterator[VerdictReason]:
+def _doubt_cuts(run: PageRun) -> Iterator[VerdictReason]:
     own = {page.index for page in run.pages}
     for gap in (gap for gap in run.gaps if 1 - SURE_CUT < gap.cut < SURE_CUT):
         message = (

@@ -19,7 +19,7 @@ _FILLING = 0.5  # a bare number that is less of its phrase than this is part of 
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class StatementFigure:
     passage: Passage
     mention: Mention
     size: Decimal
@@ -43,7 +43,7 @@ def strip_start(passage: Passage) -> Passage:
     return passage[len(passage.text) - len(passage.text.lstrip()) :]
 
 
-def find_figures(text: DocumentText, row: Passage) -> list[Figure]:
+def find_figures(text: DocumentText, row: Passage) -> list[StatementFigure]:
     figures = []
     for mention in text.values.find("amount", row.text):
         start, end = mention.start, mention.end
@@ -52,7 +52,7 @@ def find_figures(text: DocumentText, row: Passage) -> list[Figure]:
             continue
         if digits := list(re.finditer(r"\d", row.text[start:end])):
             size, mark = abs(Decimal(mention.readings[0])), _read_mark(row.text, mention, digits)
-            figures.append(Figure(row[start:end], mention, size, mark))
+            figures.append(StatementFigure(row[start:end], mention, size, mark))
     return figures
 
 

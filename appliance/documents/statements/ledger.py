@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import combinations, product
 
-from appliance.documents.statements.figures import Figure, Mark
-from appliance.documents.statements.table import Entry
+from appliance.documents.statements.figures import Mark, StatementFigure
+from appliance.documents.statements.table import StatementRow
 
 _SIGNS: dict[Mark | None, int] = {"credit": 1, "debit": -1, None: 0}
 _MOST_UNSIGNED = 8  # between two balances; with more, a sum could come out by chance
@@ -16,15 +16,15 @@ _MOST_UNSIGNED = 8  # between two balances; with more, a sum could come out by c
 class Ledger:
     """One reading of a statement. `borne_out` are the entries between two balances that agree."""
 
-    entries: list[Entry]  # oldest first
-    opening: Figure | None
-    closing: Figure | None
+    entries: list[StatementRow]  # oldest first
+    opening: StatementFigure | None
+    closing: StatementFigure | None
     owed: bool
-    amounts: dict[Entry, Decimal] = field(default_factory=dict)
-    borne_out: set[Entry] = field(default_factory=set)
-    running: set[Entry] = field(default_factory=set)  # whose own balance follows from the last
+    amounts: dict[StatementRow, Decimal] = field(default_factory=dict)
+    borne_out: set[StatementRow] = field(default_factory=set)
+    running: set[StatementRow] = field(default_factory=set)  # whose balance follows from the last
     guessed: int = 0  # signs that only the balances give
-    left_out: list[Entry] = field(default_factory=list)  # after the closing balance was reached
+    left_out: list[StatementRow] = field(default_factory=list)  # after the closing balance
 
     @property
     def adds_up(self) -> bool:
@@ -38,7 +38,10 @@ class Ledger:
 
 
 def reconcile(
-    tables: list[list[Entry]], openings: list[Figure], closings: list[Figure], owed: bool
+    tables: list[list[StatementRow]],
+    openings: list[StatementFigure],
+    closings: list[StatementFigure],
+    owed: bool,
 ) -> Ledger:
     """The best of the ways to read it. Of equals, the first counts."""
     ends = list(product(openings or [None], closings or [None]))
@@ -52,7 +55,7 @@ def reconcile(
     return max(readings, key=Ledger.rate)
 
 
-def _select(entries: list[Entry]) -> Iterator[list[Entry]]:
+def _select(entries: list[StatementRow]) -> Iterator[list[StatementRow]]:
     """With and without undated rows, which may be sums or notices; and from either end."""
     dated = [entry for entry in entries if entry.day]
     running = any(entry.balance for entry in entries)
@@ -62,7 +65,10 @@ def _select(entries: list[Entry]) -> Iterator[list[Entry]]:
 
 
 def _read(
-    entries: list[Entry], opening: Figure | None, closing: Figure | None, owed: bool
+    entries: list[StatementRow],
+    opening: StatementFigure | None,
+    closing: StatementFigure | None,
+    owed: bool,
 ) -> Iterator[Ledger]:
     if not opening and entries and not entries[0].amount:
         opening = entries[0].balance
@@ -83,8 +89,8 @@ def _read(
 def _sign(ledger: Ledger, turn: int) -> None:
     owed = ledger.owed
     known = ledger.opening.as_balance(owed) if ledger.opening else None
-    printed: dict[Entry, int] = {}  # the signs since the last balance, 0 where there is none
-    unproved: list[Entry] = []
+    printed: dict[StatementRow, int] = {}  # the signs since the last balance, 0 where there is none
+    unproved: list[StatementRow] = []
     for entry in ledger.entries:
         if figure := entry.amount:
             # A minus under "paid out" repeats the heading, while one on a card marks a credit.
@@ -107,7 +113,7 @@ def _sign(ledger: Ledger, turn: int) -> None:
     ledger.guessed += turn < 0
 
 
-def _settle(ledger: Ledger, printed: dict[Entry, int], change: Decimal) -> int:
+def _settle(ledger: Ledger, printed: dict[StatementRow, int], change: Decimal) -> int:
     """Turn the unsigned amounts that make the sum come out. Gives the number of such choices."""
     excess = sum(ledger.amounts[entry] for entry in printed) - change
     unsigned = [entry for entry, sign in printed.items() if not sign and ledger.amounts[entry]]

@@ -6,9 +6,9 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 from appliance.document import Field, Summary, VerdictReason
-from appliance.documents.statements.figures import Figure, find_figures, strip_start
+from appliance.documents.statements.figures import StatementFigure, find_figures, strip_start
 from appliance.documents.statements.ledger import Ledger, reconcile
-from appliance.documents.statements.table import DAY, Entry, find_entries
+from appliance.documents.statements.table import DAY, StatementRow, find_entries
 from appliance.fields.line_items import table
 from appliance.fields.line_items.cells import judge_cell
 from appliance.fields.matching.labels import keys_of
@@ -65,7 +65,7 @@ def read_statement(
         yield VerdictReason("items_left_out", message, _page_of(entry))
 
 
-def _doubt_unnamed(summary: Summary, ledger: Ledger, named: list[Figure]) -> None:
+def _doubt_unnamed(summary: Summary, ledger: Ledger, named: list[StatementFigure]) -> None:
     """A running balance is one of the statement's own only if no page is missing."""
     if not named:
         summary.fields[CLOSING].doubt("it is the last running balance, and not named as closing")
@@ -75,9 +75,9 @@ def _doubt_unnamed(summary: Summary, ledger: Ledger, named: list[Figure]) -> Non
         summary.fields[OPENING] = _judge(first.balance, before, "it is worked out, not printed")
 
 
-def _find_balances(text: DocumentText, labels: list[str], step: int) -> list[Figure]:
+def _find_balances(text: DocumentText, labels: list[str], step: int) -> list[StatementFigure]:
     """Beside each label or else below it, from the start or, with -1, from the end."""
-    found: dict[Decimal, Figure] = {}
+    found: dict[Decimal, StatementFigure] = {}
     keys = keys_of(labels)
     for number in range(len(text.rows))[::step]:
         for hit in (hit for hit in text.hits[number] if hit.keys & keys):
@@ -90,13 +90,13 @@ def _find_balances(text: DocumentText, labels: list[str], step: int) -> list[Fig
     return list(found.values())[:_MOST_BALANCES]
 
 
-def _find_money(text: DocumentText, place: Passage) -> list[Figure]:
+def _find_money(text: DocumentText, place: Passage) -> list[StatementFigure]:
     figures = find_figures(text, strip_start(place))
     return [figure for figure in figures if not figure.mention.bare] or figures[-1:]
 
 
 def _list_items(
-    text: DocumentText, printed: list[Entry], ledger: Ledger, objection: str | None
+    text: DocumentText, printed: list[StatementRow], ledger: Ledger, objection: str | None
 ) -> Iterator[dict[str, Field]]:
     """In the order of the print. A row without a date has that of the row above it."""
     dates = [m for row in text.rows for m in text.values.find("date", row.text) if not m.bare]
@@ -138,7 +138,7 @@ def _read_date(text: DocumentText, written: str) -> tuple[str, ...]:
     return next((mention.readings for mention in text.values.find("date", written)), ())
 
 
-def _judge(figure: Figure, value: Decimal, doubt: str | None) -> Field:
+def _judge(figure: StatementFigure, value: Decimal, doubt: str | None) -> Field:
     """Without a `doubt`, a sum has borne it out."""
     signed = Mention(0, len(figure.passage.raw), (f"{value:f}",), figure.mention.currency)
     field = judge_cell("amount", table.Figure(figure.passage, signed), f"{value:f}", None)
@@ -147,5 +147,5 @@ def _judge(figure: Figure, value: Decimal, doubt: str | None) -> Field:
     return field
 
 
-def _page_of(entry: Entry) -> int:
+def _page_of(entry: StatementRow) -> int:
     return entry.amount.passage.tokens[0].page if entry.amount else 0

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from appliance.documents.statements.figures import (
-    Figure,
     Mark,
+    StatementFigure,
     find_figures,
     read_worded_mark,
     strip_start,
@@ -42,17 +42,17 @@ _SECTION_WORDS = 7  # at most, in the title of a list of one sign
 _WRAPPED = 0.8  # line heights; a description that goes on has less space than this above it
 
 
-class Column(NamedTuple):
+class StatementColumn(NamedTuple):
     role: Role
     area: Area
 
 
 @dataclass(eq=False)
-class Entry:
+class StatementRow:
     """A transaction, or with no `amount` a balance on a row of its own."""
 
-    amount: Figure | None
-    balance: Figure | None
+    amount: StatementFigure | None
+    balance: StatementFigure | None
     day: Passage | None
     side: Mark | None  # what its column or a word beside it says
     section: Mark | None = None  # and the title above it, which the balances may overrule
@@ -61,17 +61,17 @@ class Entry:
 
 def find_entries(
     text: DocumentText, items: Items | None, balance_keys: frozenset[str]
-) -> Iterator[Entry]:
+) -> Iterator[StatementRow]:
     """Rows that have a label among `balance_keys` sum up, and are no transactions.
 
     Without `items`, headings are ignored: a dated row's last figures are its amount and balance.
     """
     headings = [_read_heading(row, items) if items else [] for row in text.rows]
-    columns: list[Column] = []
+    columns: list[StatementColumn] = []
     section: Mark | Literal["balances"] | None = None
     above: Passage | None = None
-    last: Entry | None = None
-    begun = Entry(None, None, None, None)  # a row whose amount is on a later line
+    last: StatementRow | None = None
+    begun = StatementRow(None, None, None, None)  # a row whose amount is on a later line
     for row, hits, heading in zip(text.rows, text.hits, headings, strict=True):
         close, above = above is not None and _is_close(above, row), row
         if heading:
@@ -95,17 +95,17 @@ def find_entries(
                 entry.day, entry.words = begun.day, begun.words + entry.words
             entry.section = section
             yield entry
-        last, begun = None if summing else entry, Entry(None, None, None, None)
+        last, begun = None if summing else entry, StatementRow(None, None, None, None)
 
 
-def _read_heading(row: Passage, items: Items) -> list[Column]:
+def _read_heading(row: Passage, items: Items) -> list[StatementColumn]:
     if re.search(r"\d[.,]\d\d|\n", row.text) or len(row.phrases) < 2:
         return []
     labels: dict[Role, list[str]] = {"debit": items.columns[items.key].negative_labels}
     named: tuple[Role, ...] = ("date", "description", "amount", "balance")
     labels |= {role: items.columns[role].labels for role in named if role in items.columns}
     hits = labels_for(frozenset().union(*labels.values())).find(row)
-    columns: list[Column] = []
+    columns: list[StatementColumn] = []
     ended = -2
     for hit in hits:
         role = next(role for role, own in labels.items() if hit.keys & keys_of(own))
@@ -115,18 +115,20 @@ def _read_heading(row: Passage, items: Items) -> list[Column]:
         if columns and joined in ("", "/") and hit.start - ended <= 3:
             is_generic = bool(hit.keys & keys_of(["amount", "金额"]))
             role, area = _join_headings(columns, role, area, joined, is_generic)
-        columns.append(Column(role, area))
+        columns.append(StatementColumn(role, area))
         ended = hit.end
     roles = {column.role for column in columns}
     if not (roles & {"amount", "debit"} and roles & {"date", "description"}):
         return []
     areas = (phrase.area for phrase in row.phrases)
-    others = [Column("other", a) for a in areas if all(a.overlap(c.area) <= 0 for c in columns)]
+    others = [
+        StatementColumn("other", a) for a in areas if all(a.overlap(c.area) <= 0 for c in columns)
+    ]
     return columns + others if len(others) <= len(columns) else []
 
 
 def _join_headings(
-    columns: list[Column], role: Role, area: Area, joint: str, is_generic: bool
+    columns: list[StatementColumn], role: Role, area: Area, joint: str, is_generic: bool
 ) -> tuple[Role, Area]:
     """One heading may have two labels, as "Debit amount" and "Debit/Credit" have."""
     before = columns[-1]
@@ -140,9 +142,9 @@ def _join_headings(
 
 
 def _read_row(
-    text: DocumentText, row: Passage, columns: list[Column], day: re.Match[str] | None
-) -> Entry:
-    entry = Entry(None, None, row[day.start("day") : day.end()] if day else None, None)
+    text: DocumentText, row: Passage, columns: list[StatementColumn], day: re.Match[str] | None
+) -> StatementRow:
+    entry = StatementRow(None, None, row[day.start("day") : day.end()] if day else None, None)
     rest = strip_start(row[day.end() :] if day else row)
     if day and (posted := DAY.match(rest.text)) and posted.end() < len(rest.text):
         rest = strip_start(rest[posted.end() :])
@@ -169,11 +171,11 @@ def _read_row(
     return entry
 
 
-def _left_of(entry: Entry) -> float:
+def _left_of(entry: StatementRow) -> float:
     return min(one.passage.area.left for one in (entry.amount, entry.balance) if one)
 
 
-def _find_role(columns: list[Column], figure: Figure) -> Role:
+def _find_role(columns: list[StatementColumn], figure: StatementFigure) -> Role:
     """Figures are set to the right of their column, and headings to either side or the middle."""
     area = figure.passage.area
     begun = [column for column in columns if column.area.left < area.right] or columns

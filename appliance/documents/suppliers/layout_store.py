@@ -18,7 +18,7 @@ class Position(msgspec.Struct):
     top: float  # in line heights
 
 
-class Lesson(msgspec.Struct):
+class LearntPlace(msgspec.Struct):
     """Where a field's value stands."""
 
     positions: Annotated[list[Position], msgspec.Meta(min_length=1)]
@@ -33,7 +33,7 @@ class SupplierLayout(msgspec.Struct):
     profile: str
     supplier: str
     spellings: list[str] = []
-    lessons: dict[str, Lesson] = {}
+    lessons: dict[str, LearntPlace] = {}
     approvals: int = 0
 
 

@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from appliance.documents.suppliers.layout_store import (
     Approval,
     LayoutStore,
-    Lesson,
+    LearntPlace,
     Position,
     SupplierLayout,
     digest_text,
@@ -62,7 +62,7 @@ def learn_layout(store: LayoutStore, approval: Approval) -> None:
     for span in [s for s in find_name_spans(locator.text) if key_of(s.text) in layout.spellings][
         :1
     ]:
-        layout.lessons[party] = Lesson([locator.measure(span, "")], corrected=True)
+        layout.lessons[party] = LearntPlace([locator.measure(span, "")], corrected=True)
     for taught in {*approval.approved, *approval.corrected} & profile.fields.keys() - {party}:
         earlier = layout.lessons.pop(taught, None)
         if value := fields[taught].value:
@@ -74,12 +74,12 @@ def learn_layout(store: LayoutStore, approval: Approval) -> None:
 
 
 def _revise(
-    earlier: Lesson | None, spots: list[_Spot], kind: ValueType, value: str, corrected: bool
-) -> Lesson | None:
+    earlier: LearntPlace | None, spots: list[_Spot], kind: ValueType, value: str, corrected: bool
+) -> LearntPlace | None:
     """A value may be printed in several places. Those stay in which it has been every time."""
     if not spots:  # it was misread, which says nothing of its place
         return earlier
-    lesson = Lesson([spot.position for spot in spots[-_MOST_POSITIONS:]], corrected)
+    lesson = LearntPlace([spot.position for spot in spots[-_MOST_POSITIONS:]], corrected)
     if kind == "date":
         orders = (_is_day_first(spot, value) for spot in spots)
         known = earlier.day_first if earlier else None
@@ -114,7 +114,7 @@ def recall_layout(
         return
 
 
-def _apply(lesson: Lesson, name: str, printed: list[_Spot]) -> Iterator[Hint]:
+def _apply(lesson: LearntPlace, name: str, printed: list[_Spot]) -> Iterator[Hint]:
     """Only if each of its places has a value, and all have the same."""
     found = [[spot for spot in printed if _is_at(spot.position, at)] for at in lesson.positions]
     spots = [spot for alike in found for spot in alike]
@@ -179,7 +179,7 @@ def _is_day_first(spot: _Spot, value: str) -> bool | None:
     return int(numbers[0]) == day.day if telling else None
 
 
-def _order_date(spot: _Spot, lesson: Lesson) -> str | None:
+def _order_date(spot: _Spot, lesson: LearntPlace) -> str | None:
     """Of 03/04/2025, the reading that this supplier means."""
     legible = all(token.confidence >= _LEGIBLE for token in spot.passage.tokens)
     if lesson.day_first is None or len(spot.readings) < 2 or not legible:

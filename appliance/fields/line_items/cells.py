@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import inf, prod
 
 from appliance.document import Field
-from appliance.fields.line_items.selection import Entry, Selection
+from appliance.fields.line_items.selection import ItemSelection, KeyFigure
 from appliance.fields.line_items.table import Figure, Row, find_products, multiplies, read_rows
 from appliance.fields.matching.qualifiers import is_suspect
 from appliance.fields.passage import HAN, Passage
@@ -29,7 +29,7 @@ def find_items(
     """`sums` has the likeliest value of each numeric field."""
     if not (items := profile.items):
         return []
-    rows, selection = list(read_rows(text, items)), Selection(text, profile, items, sums)
+    rows, selection = list(read_rows(text, items)), ItemSelection(text, profile, items, sums)
     chosen = selection.choose(rows)
     numeric = items.columns[items.key].type in NUMERIC
     total = sum(Decimal(reading) for _, reading in chosen if reading and numeric)
@@ -63,7 +63,7 @@ def find_items(
     return found
 
 
-def _read_cells(text: DocumentText, items: Items, entry: Entry) -> dict[str, Figure]:
+def _read_cells(text: DocumentText, items: Items, entry: KeyFigure) -> dict[str, Figure]:
     """What they take up is taken from the row's description."""
     row, figures = entry.row, {items.key: entry.figure}
     taken = set(entry.figure.passage.tokens)

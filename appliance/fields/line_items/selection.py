@@ -30,7 +30,7 @@ _GOES_ON = re.compile(r"\n|[^\W\d]{4}|[^\W\d] \w")
 _TIMES = re.compile(r"(?:\d ?[xX×]|@)\s?@?\S$")
 
 
-class Entry(NamedTuple):
+class KeyFigure(NamedTuple):
     """A figure that may be an item's key."""
 
     row: Row
@@ -49,7 +49,7 @@ class _Run(NamedTuple):
     closed: bool = False
 
 
-Trail = tuple[Entry, str | None, "Trail"] | None
+Trail = tuple[KeyFigure, str | None, "Trail"] | None
 
 
 def find_targets(profile: Profile, sums: Mapping[str, Decimal]) -> set[Decimal]:
@@ -63,7 +63,7 @@ def find_targets(profile: Profile, sums: Mapping[str, Decimal]) -> set[Decimal]:
     return {*values, *(sums.get(term, Decimal()) for term, *_ in peers)} - {Decimal()}
 
 
-class Selection:
+class ItemSelection:
     def __init__(
         self, text: DocumentText, profile: Profile, items: Items, sums: Mapping[str, Decimal]
     ) -> None:
@@ -79,7 +79,7 @@ class Selection:
             *(r.labels + r.weak_labels + r.other_labels + r.doubted_by for r in rules.values())
         )
 
-    def choose(self, rows: list[Row]) -> list[tuple[Entry, str | None]]:
+    def choose(self, rows: list[Row]) -> list[tuple[KeyFigure, str | None]]:
         """Each item's key, and its reading."""
         self._headed = any(row.is_heading for row in rows)
         best: tuple[float, Trail] = 0, None
@@ -121,7 +121,7 @@ class Selection:
             return Figure(passage[mention.start : mention.end], mention)
         return Figure(passage, Mention(0, 0, ())) if MISREAD.search(passage.text) else None
 
-    def _weigh(self, row: Row, figure: Figure) -> Entry:
+    def _weigh(self, row: Row, figure: Figure) -> KeyFigure:
         weight = _ABOVE_THE_HEADING if self._headed else _ANYWHERE
         if row.heading:
             name, _, negative = row.find_column(figure.passage)
@@ -130,7 +130,9 @@ class Selection:
             )
             figure = figure.negate() if negative else figure
         if self._kind not in NUMERIC:
-            return Entry(row, figure, weight + _IS_A_LABEL * bool(row.hits), False, bool(row.hits))
+            return KeyFigure(
+                row, figure, weight + _IS_A_LABEL * bool(row.hits), False, bool(row.hits)
+            )
         text, start = row.passage.text, row.passage.starts[figure.passage.tokens[0]]
         hits = [hit for hit in row.hits if hit.keys & self._labels and hit.start < start]
         values, priced = set(map(Decimal, figure.mention.readings)), bool(row.find_factors(figure))
@@ -144,9 +146,9 @@ class Selection:
         weight += _ODD_FORM * (figure.mention.bare and self._kind == "amount")
         weight += _ODD_FORM * bool(_GOES_ON.search(after) or _TIMES.search(text, 0, start + 1))
         closes = labelled and any(hit.keys & self._closing for hit in hits)
-        return Entry(row, figure, weight, priced, closes)
+        return KeyFigure(row, figure, weight, priced, closes)
 
-    def _search(self, entries: list[Entry]) -> tuple[float, Trail]:
+    def _search(self, entries: list[KeyFigure]) -> tuple[float, Trail]:
         def rate(scored: tuple[_Run, tuple[float, Trail]]) -> float:
             run, (score, _) = scored
             return score + _ADDS_UP[run.items] * (run.total in self.targets)
@@ -179,7 +181,7 @@ def _is_whole_label(words: str, hits: list[Hit]) -> bool:
     return letters <= _FEW_LETTERS and not re.search(r"[^\W\d][^\t]*$", before)
 
 
-def _take(run: _Run, entry: Entry, value: Decimal) -> tuple[_Run, float]:
+def _take(run: _Run, entry: KeyFigure, value: Decimal) -> tuple[_Run, float]:
     gain = entry.weight
     if not entry.priced and (run.closed or not value):
         gain = min(gain, _AFTER_THE_SUMS if run.closed else _NOUGHT)
@@ -190,7 +192,7 @@ def _take(run: _Run, entry: Entry, value: Decimal) -> tuple[_Run, float]:
     return taken, gain + _AFTER_A_GAP * run.broken
 
 
-def _pass_over(run: _Run, entry: Entry, value: Decimal) -> tuple[_Run, float]:
+def _pass_over(run: _Run, entry: KeyFigure, value: Decimal) -> tuple[_Run, float]:
     """A row that repeats the sum so far is no gap. It may be carried forward, or end a group."""
     if not value:
         return run._replace(closed=run.closed or (entry.closes and run.items > 0)), 0

@@ -60,7 +60,7 @@ class Shape(NamedTuple):
     rectangle: bool
 
 
-class Picture(NamedTuple):
+class PlacedImage(NamedTuple):
     width: int
     height: int
     transform: tuple[float, ...]  # from the unit square to the page
@@ -71,10 +71,10 @@ class Picture(NamedTuple):
 
 
 @dataclass
-class Contents:
+class PageContents:
     """In points on the page as a viewer shows it. The arrays have a row for each of `text`."""
 
-    pictures: list[Picture]
+    pictures: list[PlacedImage]
     shaded: bool
     shapes: list[Shape] = field(default_factory=list)
     shape_rects: Boxes = field(default_factory=lambda: np.empty((0, 4)))
@@ -118,18 +118,18 @@ class Contents:
         )
 
 
-def read_contents(drawing: pymupdf.DisplayList) -> Contents:
+def read_contents(drawing: pymupdf.DisplayList) -> PageContents:
     finder = _PictureFinder()
     _play(drawing, finder)
-    contents = Contents(finder.pictures, finder.shaded)
+    contents = PageContents(finder.pictures, finder.shaded)
     try:
         _add_glyphs_and_shapes(contents, drawing)
     except ValueError:  # a code point beyond Unicode; the page is drawn all the same
-        return Contents(finder.pictures, finder.shaded, has_unreadable_text=True)
+        return PageContents(finder.pictures, finder.shaded, has_unreadable_text=True)
     return contents
 
 
-def _add_glyphs_and_shapes(contents: Contents, drawing: pymupdf.DisplayList) -> None:
+def _add_glyphs_and_shapes(contents: PageContents, drawing: pymupdf.DisplayList) -> None:
     chars: list[dict[str, Any]] = []
     lengths, rects = [], []
     for block in pymupdf.TextPage(drawing.get_textpage(_FLAGS)).extractRAWDICT()["blocks"]:
@@ -217,7 +217,7 @@ class _PictureFinder(mupdf.FzDevice2):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__()
-        self.pictures: list[Picture] = []
+        self.pictures: list[PlacedImage] = []
         self.shaded = False
         self.use_virtual_fill_image()
         self.use_virtual_fill_image_mask()
@@ -229,7 +229,7 @@ class _PictureFinder(mupdf.FzDevice2):  # type: ignore[misc]
         space = image.colorspace
         channels, name = (space.n, space.name) if space else (0, "")
         masked = bool(image.mask)
-        self.pictures.append(Picture(image.w, image.h, transform, channels, name, masked, rect))
+        self.pictures.append(PlacedImage(image.w, image.h, transform, channels, name, masked, rect))
 
     fill_image_mask = fill_image
 

@@ -7,7 +7,7 @@ import pymupdf
 
 from appliance.intake.pdf import damage
 from appliance.intake.pdf.annotations import read_annotations
-from appliance.intake.pdf.contents import Contents, Picture, read_contents
+from appliance.intake.pdf.contents import PageContents, PlacedImage, read_contents
 from appliance.intake.pdf.handles import opened
 from appliance.intake.pdf.scanned_jpeg import fills, lone_jpeg
 from appliance.intake.pdf.tags import read_tags
@@ -43,7 +43,7 @@ def load_page(source: Source, index: int, password: str | None) -> Scan:
     return scan
 
 
-def _load(source: Source, document: pymupdf.Document, index: int) -> tuple[Scan, Contents]:
+def _load(source: Source, document: pymupdf.Document, index: int) -> tuple[Scan, PageContents]:
     """Apart from the above, so that the page is freed under the lock."""
     page = document[index]
     drawing = page.get_displaylist()
@@ -70,7 +70,7 @@ def _load(source: Source, document: pymupdf.Document, index: int) -> tuple[Scan,
     return scan, contents
 
 
-def _scale(page: pymupdf.Page, contents: Contents) -> float:
+def _scale(page: pymupdf.Page, contents: PageContents) -> float:
     area = page.rect.get_area()
     ordinary = math.sqrt(_ORDINARY_PIXELS / area)
     scanned = _scan_scale(page, contents.pictures)
@@ -84,7 +84,7 @@ def _scale(page: pymupdf.Page, contents: Contents) -> float:
     return min(max(scanned, drawn), math.sqrt(_MOST_PIXELS / area))
 
 
-def _scan_scale(page: pymupdf.Page, images: list[Picture]) -> float:
+def _scan_scale(page: pymupdf.Page, images: list[PlacedImage]) -> float:
     """The finest resolution that a good share of the page is stored at, or 0."""
     layers = []
     for image in images:

@@ -7,7 +7,7 @@ import numpy as np
 import pymupdf
 from PIL import Image
 
-from appliance.intake.pdf.contents import Picture
+from appliance.intake.pdf.contents import PlacedImage
 from appliance.intake.raster.jpeg import sound_pixels
 from appliance.pixels import Pixels
 
@@ -16,12 +16,12 @@ _CHANGES_THE_LOOK = re.compile(rb"(?<![\w/])(W\*?|gs)(?!\w)")  # clipping, and t
 _SAME_PLACE = 0.3  # points
 
 
-def fills(page: pymupdf.Page, image: Picture) -> bool:
+def fills(page: pymupdf.Page, image: PlacedImage) -> bool:
     covering = (page.rect.width, 0, 0, page.rect.height, 0, 0)
     return not page.rotation and bool(np.allclose(image.transform, covering, atol=_SAME_PLACE))
 
 
-def lone_jpeg(page: pymupdf.Page, image: Picture, size: tuple[int, int]) -> Pixels | None:
+def lone_jpeg(page: pymupdf.Page, image: PlacedImage, size: tuple[int, int]) -> Pixels | None:
     """The page's only image, if drawing the page at `size` would give just its pixels."""
     listed = page.get_images(full=True)
     if (

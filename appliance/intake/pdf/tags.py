@@ -7,7 +7,7 @@ import pymupdf
 
 from appliance.document import BlockType
 from appliance.geometry.boxes import rounded
-from appliance.intake.scan import TaggedText
+from appliance.intake.scan import TaggedLine
 
 _Node = dict[str, Any]
 
@@ -28,7 +28,7 @@ _KINDS: dict[str, BlockType] = {
 }
 
 
-def read_tags(page: pymupdf.Page, scale: float) -> list[TaggedText]:
+def read_tags(page: pymupdf.Page, scale: float) -> list[TaggedLine]:
     """`scale` is in pixels to the point. Artifacts and untagged text are left out."""
     document = page.parent
     if document.xref_get_key(document.pdf_catalog(), "StructTreeRoot")[0] == "null":
@@ -54,7 +54,7 @@ def read_tags(page: pymupdf.Page, scale: float) -> list[TaggedText]:
         box = rounded(pymupdf.Rect(line["bbox"]) * page.rotation_matrix * scale)
         level = int(owner["std"][1]) if owner["std"][1:].isdigit() else None
         found.append(
-            TaggedText(box, _KINDS[owner["std"]], number(owner), level, number(row), number(cell))
+            TaggedLine(box, _KINDS[owner["std"]], number(owner), level, number(row), number(cell))
         )
     return found
 

@@ -14,7 +14,7 @@ from pymupdf import mupdf
 from appliance.document import Page
 from appliance.geometry.boxes import Boxes, centred_in, overlapping, rounded
 from appliance.intake.pdf.annotations import is_shown
-from appliance.intake.pdf.contents import Contents, read_contents
+from appliance.intake.pdf.contents import PageContents, read_contents
 from appliance.intake.pdf.text.overpaint import shows
 from appliance.intake.scan import Scan
 from appliance.pixels import Pixels, to_grey
@@ -110,7 +110,7 @@ def _text_was_used(page: Page, scan: Scan) -> bool:
     )
 
 
-def _hides_pictures(sheet: pymupdf.Page, contents: Contents, scan: Scan) -> bool:
+def _hides_pictures(sheet: pymupdf.Page, contents: PageContents, scan: Scan) -> bool:
     """Whether part of an image is cropped away, or lies under a shape or another image."""
     if not contents.pictures:
         return False

@@ -12,22 +12,22 @@ from dataclasses import dataclass, field
 import zmq
 import zmq.asyncio
 
-from appliance.service.network.gate import Passage
+from appliance.service.network.gate import Relay
 
 
 @dataclass(eq=False)
 class OpenConnection:
-    passage: Passage | None  # None once it has closed
+    relay: Relay | None  # None once it has closed
     unanswered: int = 0  # requests and streams
     streams: dict[str, asyncio.Task[None]] = field(default_factory=dict)  # by job
     line: asyncio.Lock = field(default_factory=asyncio.Lock)  # of replies that wait for room
 
     @property
     def open(self) -> bool:
-        return self.passage is not None
+        return self.relay is not None
 
     def end(self) -> None:
-        self.passage = None
+        self.relay = None
         for stream in self.streams.values():
             stream.cancel()
 
@@ -36,7 +36,7 @@ class Connections:
     """Make it before the socket is bound."""
 
     def __init__(self, socket: zmq.asyncio.Socket) -> None:
-        self.coming: deque[Passage] = deque()  # ZeroMQ accepts them in this order
+        self.coming: deque[Relay] = deque()  # ZeroMQ accepts them in this order
         self._open: dict[int, OpenConnection] = {}  # by file descriptor
         address = f"inproc://connections-{id(self)}"
         socket.monitor(address, zmq.EVENT_ACCEPTED | zmq.EVENT_DISCONNECTED)

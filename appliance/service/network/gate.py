@@ -73,7 +73,7 @@ class Allowances:
         self.large = Allowance(LARGE_ALLOWANCE_BYTES)
 
 
-class Passage:
+class Relay:
     """One connection through the gate."""
 
     def __init__(
@@ -207,7 +207,7 @@ class Gate:
         inner: str,
         allowances: Allowances,
         max_connections: int,
-        announce: Callable[[Passage], None],
+        announce: Callable[[Relay], None],
         guarded: bool,
     ) -> None:
         self._outer = outer
@@ -216,38 +216,38 @@ class Gate:
         self._max_connections = max_connections
         self._announce = announce
         self._guarded = guarded  # by keys
-        self._passages: dict[asyncio.Task[None], Passage] = {}  # oldest first
+        self._relays: dict[asyncio.Task[None], Relay] = {}  # oldest first
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
             while True:
                 try:
-                    passage = await self._accept()
+                    relay = await self._accept()
                 except OSError:  # the peer has gone already, or descriptors have run out
                     await asyncio.sleep(FULL_RETRY_SECONDS)
                     continue
-                self._announce(passage)
-                self._passages[task := group.create_task(passage.run())] = passage
-                task.add_done_callback(self._passages.pop)
+                self._announce(relay)
+                self._relays[task := group.create_task(relay.run())] = relay
+                task.add_done_callback(self._relays.pop)
                 await asyncio.sleep(0)
 
-    async def _accept(self) -> Passage:
+    async def _accept(self) -> Relay:
         outer, _ = await asyncio.get_running_loop().sock_accept(self._outer)
         with contextlib.ExitStack() as unless_opened:
             unless_opened.enter_context(outer)
             await self._wait_for_place()
             inner = unless_opened.enter_context(socket.socket(socket.AF_UNIX))
-            passage = Passage(outer, inner, self._allowances, self._guarded)
+            relay = Relay(outer, inner, self._allowances, self._guarded)
             inner.connect(self._inner)  # ZeroMQ's own thread accepts it at once
             inner.setblocking(False)
             unless_opened.pop_all()
-        return passage
+        return relay
 
     async def _wait_for_place(self) -> None:
-        while len(self._passages) >= self._max_connections:
+        while len(self._relays) >= self._max_connections:
             overdue = time.monotonic() - HANDSHAKE_SECONDS
             strangers = [
-                t for t, p in self._passages.items() if not p.admitted and p.opened < overdue
+                t for t, p in self._relays.items() if not p.admitted and p.opened < overdue
             ]
             for task in strangers:
                 task.cancel()

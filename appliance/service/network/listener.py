@@ -108,14 +108,14 @@ class Listener:
         envelope = tuple(frame.bytes for frame in frames[:cut])
         owner = _property(last, "User-Id") if self.keyring else ""
         connection = self.connections.of(last)
-        passage, payloads = connection.passage, [Payload(frame.buffer) for frame in frames[1:]]
-        if passage:
+        relay, payloads = connection.relay, [Payload(frame.buffer) for frame in frames[1:]]
+        if relay:
             for payload in payloads:
                 overhead = CURVE_OVERHEAD_BYTES if self.keyring else 0
-                payload.on_release = passage.claim(len(payload.content) + overhead)
+                payload.on_release = relay.claim(len(payload.content) + overhead)
         for payload in payloads[: cut - 1]:
             payload.release()
-        caller = Caller(owner, owner or (passage.peer if passage else "") + _program(envelope[0]))
+        caller = Caller(owner, owner or (relay.peer if relay else "") + _program(envelope[0]))
         return Peer(self, connection, envelope, caller, streams), payloads[cut - 1 :]
 
 

@@ -10,7 +10,7 @@ from starlette.responses import Response
 
 from appliance import render
 from appliance.document import Document
-from appliance.web.gateway.uploads import Upload
+from appliance.web.gateway.uploads import ReceivedFile
 
 MEDIA_TYPES = {
     ".json": "application/json",
@@ -30,7 +30,7 @@ async def result_response(
     document: Document,
     format: render.Format,
     running_heads: bool,
-    upload: Upload | None = None,
+    upload: ReceivedFile | None = None,
     password: str | None = None,
 ) -> Response:
     def write() -> memoryview:

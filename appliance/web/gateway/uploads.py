@@ -23,7 +23,7 @@ _UNNAMED = "document"
 
 
 @dataclass(frozen=True)
-class Upload:
+class ReceivedFile:
     """The file has no name on disk, so not even a kill leaves a document behind."""
 
     path: Path
@@ -43,7 +43,7 @@ class Uploads:
         self.held_bytes = 0
 
     @contextlib.asynccontextmanager
-    async def receive(self, request: Request) -> AsyncIterator[Upload]:
+    async def receive(self, request: Request) -> AsyncIterator[ReceivedFile]:
         is_form = request.headers.get("content-type", "").lower().startswith("multipart/form-data")
         limit = self._file_bytes + _FORM_BYTES * is_form
         self._check(announced := int(request.headers.get("content-length", 0)), announced, limit)
@@ -84,17 +84,17 @@ class Uploads:
 
 async def _store_body(
     request: Request, pieces: AsyncGenerator[bytes, None], stack: contextlib.AsyncExitStack
-) -> Upload:
+) -> ReceivedFile:
     file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
     async for piece in pieces:
         file.write(piece)
     file.flush()
-    return Upload(Path(f"/proc/self/fd/{file.fileno()}"), _UNNAMED, [])
+    return ReceivedFile(Path(f"/proc/self/fd/{file.fileno()}"), _UNNAMED, [])
 
 
 async def _store_form(
     request: Request, pieces: AsyncGenerator[bytes, None], stack: contextlib.AsyncExitStack
-) -> Upload:
+) -> ReceivedFile:
     parser = _FormParser(
         request.headers, pieces, max_files=1, max_fields=_FORM_FIELDS, max_part_size=_FORM_BYTES
     )
@@ -109,4 +109,4 @@ async def _store_form(
     part.file.flush()
     name = PureWindowsPath(part.filename or "").name.replace("\0", "").lstrip(".")[-60:]
     others = [(key, value) for key, value in form.multi_items() if isinstance(value, str)]
-    return Upload(path, name or _UNNAMED, others)
+    return ReceivedFile(path, name or _UNNAMED, others)

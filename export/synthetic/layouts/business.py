@@ -6,7 +6,7 @@ from itertools import pairwise
 from export.synthetic.layouts import passages
 from export.synthetic.layouts.design import Design
 from export.synthetic.layouts.furniture import add_furniture
-from export.synthetic.layouts.galley import Align, Galley, Run, Style, set_line, shift, wrap
+from export.synthetic.layouts.galley import Align, Galley, GalleyRun, Style, set_line, shift, wrap
 from export.synthetic.layouts.tables import table
 from export.synthetic.layouts.wording import Babbler
 
@@ -176,7 +176,7 @@ def compose_receipt(random: Babbler) -> tuple[Galley, Size]:
 
 def _set_purchases(d: Design, width: float, count: int, described: bool = True) -> Galley:
     """Figures in columns, with each description in front of them or on a row of its own."""
-    random, runs, y = d.random, list[Run](), 0.0
+    random, runs, y = d.random, list[GalleyRun](), 0.0
     own_row, pitch = described and random.chance(0.6), d.em * d.body.leading
     columns = list(zip((0.6, 0.8, 1.0), ("digit", "decimal", "decimal"), strict=True))[
         random.randint(0, 1) :

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from export.synthetic.layouts.galley import Align, Galley, Run, Style, set_line, shift, wrap
+from export.synthetic.layouts.galley import Align, Galley, GalleyRun, Style, set_line, shift, wrap
 from export.synthetic.layouts.wording import Babbler
 
 
@@ -55,10 +55,12 @@ class Design:
                 align: Align = "centre" if random.chance(0.15) else "left"
                 return replace(style, face=face), capitals, align
 
-    def text(self, text: str, width: float, style: Style | None = None) -> list[Run]:
+    def text(self, text: str, width: float, style: Style | None = None) -> list[GalleyRun]:
         return wrap(self.random, text, style or self.body, width, self.align)
 
-    def hang(self, marker: str, text: str, style: Style, width: float, tab: float) -> list[Run]:
+    def hang(
+        self, marker: str, text: str, style: Style, width: float, tab: float
+    ) -> list[GalleyRun]:
         """Text whose lines all start `tab` from its marker's left edge."""
         head = set_line(marker, style)
         tab = max(tab, head.width + style.size / 4)
@@ -72,7 +74,7 @@ class Design:
 
     def stack(self, texts: list[str], style: Style, width: float, align: Align) -> Galley:
         """Lines that keep their breaks, as an address's do."""
-        runs: list[Run] = []
+        runs: list[GalleyRun] = []
         for text in texts:
             top = runs[-1].y + style.size * style.leading if runs else 0
             runs += shift(wrap(self.random, text, style, width, align), 0, top)

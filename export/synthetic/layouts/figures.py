@@ -1,7 +1,7 @@
 """Photographs, charts and diagrams: their labels, and the ink that would be seen of them."""
 
 from export.synthetic.layouts.design import Design
-from export.synthetic.layouts.galley import Galley, Part, Run, Style, set_line, shift, wrap
+from export.synthetic.layouts.galley import Galley, GalleyRun, Part, Style, set_line, shift, wrap
 
 
 def figure(d: Design, width: float, height: float) -> Galley:
@@ -10,7 +10,7 @@ def figure(d: Design, width: float, height: float) -> Galley:
     galley = Galley(height)
     draw = random.choices((_photograph, _chart, _diagram, _screenshot), (7, 9, 4, 1))[0]
     panels = random.choice((1, 1, 2, 3)) if width > 30 * d.em and draw is not _screenshot else 1
-    runs: list[Run] = []
+    runs: list[GalleyRun] = []
     for number in range(panels):
         panel = Galley()
         own = draw(d, panel, style, width / panels - d.em * (panels > 1), height)
@@ -20,7 +20,7 @@ def figure(d: Design, width: float, height: float) -> Galley:
         runs += shift(own, number * width / panels, 0)
     if random.chance(0.2):
         galley.frame(0, 0, width, height)
-    kept: list[Run] = []
+    kept: list[GalleyRun] = []
     for run in runs:
         if not any(
             run.x < other.x + other.width and other.x < run.x + run.width
@@ -34,7 +34,7 @@ def figure(d: Design, width: float, height: float) -> Galley:
 
 def _scatter(
     d: Design, style: Style, width: float, height: float, slot: str, most: int
-) -> list[Run]:
+) -> list[GalleyRun]:
     random = d.random
     return [
         set_line(random.say(slot), style, width * x, (height - style.size) * random.random(), x)
@@ -42,13 +42,17 @@ def _scatter(
     ]
 
 
-def _photograph(d: Design, ink: Galley, style: Style, width: float, height: float) -> list[Run]:
+def _photograph(
+    d: Design, ink: Galley, style: Style, width: float, height: float
+) -> list[GalleyRun]:
     ink.drawings.append((0, 0, width, height))
     style = style.shaded(d.random).scaled(d.random.uniform(0.7, 2))
     return _scatter(d, style, width, height, "entry", d.random.choice((0, 0, 3, 10)))
 
 
-def _screenshot(d: Design, ink: Galley, style: Style, width: float, height: float) -> list[Run]:
+def _screenshot(
+    d: Design, ink: Galley, style: Style, width: float, height: float
+) -> list[GalleyRun]:
     ink.drawings.append((0, 0, width, height))
     ys = range(0, int(height - style.size), int(2 * style.size) + 1)
     small = style.scaled(0.75)
@@ -60,7 +64,7 @@ def _screenshot(d: Design, ink: Galley, style: Style, width: float, height: floa
     ]
 
 
-def _diagram(d: Design, ink: Galley, style: Style, width: float, height: float) -> list[Run]:
+def _diagram(d: Design, ink: Galley, style: Style, width: float, height: float) -> list[GalleyRun]:
     random, runs = d.random, []
     columns, rows = random.randint(1, 4), max(1, min(random.randint(2, 4), int(height / d.em / 4)))
     wide, high, square = width / columns, height / rows, random.chance(0.5)
@@ -79,7 +83,7 @@ def _diagram(d: Design, ink: Galley, style: Style, width: float, height: float) 
     return runs
 
 
-def _chart(d: Design, ink: Galley, style: Style, width: float, height: float) -> list[Run]:
+def _chart(d: Design, ink: Galley, style: Style, width: float, height: float) -> list[GalleyRun]:
     random, em, runs = d.random, style.size, []
     lying = random.chance(0.2)
     left, top, foot = (width / 3 if lying else 4.5 * em), 0.0, height - 1.5 * em
@@ -104,7 +108,7 @@ def _chart(d: Design, ink: Galley, style: Style, width: float, height: float) ->
     if random.chance(0.5):
         text = random.say("column")
         length = min(style.width(text), foot - top)
-        runs.append(Run(text, 0, (top + foot - length) / 2, em, style, height=length))
+        runs.append(GalleyRun(text, 0, (top + foot - length) / 2, em, style, height=length))
     slot = "entry" if lying else random.choice(("small", "decimal", "count", "percent", "digit"))
     ticks, gridded = (
         max(2, min(random.randint(4, 11), int((foot - top) / em / 1.3))),

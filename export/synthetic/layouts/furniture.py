@@ -2,7 +2,7 @@
 
 from appliance.document import BlockType
 from export.synthetic.layouts.design import Design
-from export.synthetic.layouts.galley import Align, Galley, Rect, Run, set_line
+from export.synthetic.layouts.galley import Align, Galley, GalleyRun, Rect, set_line
 
 _PLACES: dict[Align, float] = {"left": 0, "centre": 0.5, "right": 1}
 
@@ -39,10 +39,12 @@ def add_furniture(
         length = min(style.width(text), 0.8 * size[1])
         x = random.choice((left / 3, size[0] - (size[0] - right) / 2))
         y = (size[1] - length) * random.random()
-        upright = Run(text, x, y, style.size, style, height=length)
+        upright = GalleyRun(text, x, y, style.size, style, height=length)
         if random.chinese:
             text = random.words(2, 4)
-            upright = Run(text, x, y, style.size, style.shaded(random), height=style.width(text))
+            upright = GalleyRun(
+                text, x, y, style.size, style.shaded(random), height=style.width(text)
+            )
         tab = set_line(random.say("small"), style, x, y)
         page.put(Galley.of(("header", "footer"), [upright if random.chance(0.8) else tab]), 0, 0)
 

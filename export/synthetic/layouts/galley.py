@@ -64,7 +64,7 @@ class Style:
 
 
 @dataclass(slots=True)
-class Run:
+class GalleyRun:
     text: str
     x: float
     y: float
@@ -85,7 +85,7 @@ class Part:
     """A block. Any of its kinds is right."""
 
     kinds: tuple[BlockType, ...]
-    runs: list[Run]
+    runs: list[GalleyRun]
     area: Rect | None = None  # of a figure
 
 
@@ -99,13 +99,13 @@ class Galley:
     drawings: list[Rect] = field(default_factory=list)
 
     @classmethod
-    def of(cls, kind: BlockType | tuple[BlockType, ...], runs: list[Run]) -> "Galley":
+    def of(cls, kind: BlockType | tuple[BlockType, ...], runs: list[GalleyRun]) -> "Galley":
         kinds = (kind,) if isinstance(kind, str) else kind
         last = max(runs, key=lambda run: run.bottom)
         return cls(last.bottom + last.style.size * (last.style.leading - 1), [Part(kinds, runs)])
 
     @property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[GalleyRun]:
         return [run for part in self.parts for run in part.runs]
 
     def put(self, other: "Galley", x: float, y: float) -> Self:
@@ -140,17 +140,17 @@ class Galley:
         self.rulings += [(x0, y0, x1, y0), (x0, y1, x1, y1), (x0, y0, x0, y1), (x1, y0, x1, y1)]
 
 
-def shift(runs: list[Run], x: float, y: float) -> list[Run]:
+def shift(runs: list[GalleyRun], x: float, y: float) -> list[GalleyRun]:
     for run in runs:
         run.x += x
         run.y += y
     return runs
 
 
-def set_line(text: str, style: Style, x: float = 0, y: float = 0, anchor: float = 0) -> Run:
+def set_line(text: str, style: Style, x: float = 0, y: float = 0, anchor: float = 0) -> GalleyRun:
     """`anchor` is the share of the text that lies left of x."""
     width = sum(map(style.width, _TOKEN.findall(text)))
-    return Run(text, x - anchor * width, y, width, style)
+    return GalleyRun(text, x - anchor * width, y, width, style)
 
 
 def wrap(
@@ -161,9 +161,9 @@ def wrap(
     align: Align = "left",
     indent: float = 0.0,
     inset: tuple[int, float, float] = (0, 0, 0),
-) -> list[Run]:
+) -> list[GalleyRun]:
     """A negative indent hangs. `inset` narrows the first so many rows, at the left and right."""
-    runs: list[Run] = []
+    runs: list[GalleyRun] = []
     tokens, row = _TOKEN.findall(text)[::-1], 0
     while tokens:
         left, right = inset[1:] if row < inset[0] else (0, 0)
@@ -186,26 +186,26 @@ def wrap(
 
 def _break_up(
     random: Random, words: list[str], style: Style, x: float, y: float, extra: float
-) -> list[Run]:
+) -> list[GalleyRun]:
     """A row comes in pieces where its spaces are wide, as the lines of real pages do."""
     space = (style.width(" ") + extra) / style.size
     odds = 0.9 if space > 1 else random.choice((0, 0, 0.1, 0.4)) if space > 0.45 else 0.004
     odds += 0.04 * (len(words) < 5)  # with paper above or below, any space may pass for a gutter
-    runs: list[Run] = []
+    runs: list[GalleyRun] = []
     for word in words:
         bare = style.width(word.rstrip())
         if runs and random.random() > odds:
             runs[-1].text += word
             runs[-1].width = x + bare - runs[-1].x
         else:
-            runs.append(Run(word, x, y, bare, style))
+            runs.append(GalleyRun(word, x, y, bare, style))
         x += style.width(word) + extra
     for run in runs:
         run.text = run.text.strip()
     return runs
 
 
-def open_with(runs: list[Run], style: Style, length: float) -> list[Run]:
+def open_with(runs: list[GalleyRun], style: Style, length: float) -> list[GalleyRun]:
     """Set the start of a text in another style."""
     for run in runs:
         if length > 0:

@@ -7,7 +7,7 @@ from export.synthetic.layouts import passages
 from export.synthetic.layouts.design import Design
 from export.synthetic.layouts.figures import figure
 from export.synthetic.layouts.furniture import add_furniture
-from export.synthetic.layouts.galley import Galley, Part, Run, set_line, wrap
+from export.synthetic.layouts.galley import Galley, GalleyRun, Part, set_line, wrap
 from export.synthetic.layouts.tables import PublishedTable, reset_table, table
 from export.synthetic.layouts.wording import Babbler
 
@@ -299,7 +299,9 @@ class _Composer:
             random.chance(0.5),
         )
         inset = (rows + 1, side + d.em, 0) if on_left else (rows + 1, 0, side + d.em)
-        text: list[Run] = wrap(random, random.paragraph(3, 8), d.body, width, d.align, 0, inset)
+        text: list[GalleyRun] = wrap(
+            random, random.paragraph(3, 8), d.body, width, d.align, 0, inset
+        )
         picture = Galley().put(figure(d, side, rows * d.pitch), 0 if on_left else width - side, 0)
         first, second = (picture, Galley.of("text", text))[:: 1 if on_left else -1]
         return first.put(second, 0, 0)

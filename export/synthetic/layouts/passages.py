@@ -4,7 +4,15 @@ from dataclasses import replace
 
 from appliance.document import BlockType
 from export.synthetic.layouts.design import Design
-from export.synthetic.layouts.galley import Align, Galley, Run, open_with, set_line, shift, wrap
+from export.synthetic.layouts.galley import (
+    Align,
+    Galley,
+    GalleyRun,
+    open_with,
+    set_line,
+    shift,
+    wrap,
+)
 from export.synthetic.layouts.wording import capitalise
 
 
@@ -133,7 +141,7 @@ def quotation(d: Design, width: float) -> Galley:
 def formula(d: Design, width: float) -> Galley:
     random, style = d.random, replace(d.body, slant=d.random.uniform(0, 0.1))
     style = d.vary(replace(style, stretch=random.uniform(0.9, 1.5)), 0.25, 0, 0)
-    anchor, runs, y = d.formula_anchor, list[Run](), 0.0
+    anchor, runs, y = d.formula_anchor, list[GalleyRun](), 0.0
     terms = random.choice((3, 5, max(3, int(width / d.em / 3))))
     for _ in range(random.choice((1, 1, 1, 2, 3))):
         row, x, tall = [], 0.0, random.chance(0.5)

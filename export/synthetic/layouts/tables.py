@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from export.synthetic.layouts.design import Design
-from export.synthetic.layouts.galley import Align, Galley, Place, Run, Style, set_line, shift
+from export.synthetic.layouts.galley import Align, Galley, GalleyRun, Place, Style, set_line, shift
 
 Labelled = tuple[str, float, float, float, float]
 _RULINGS = ("booktabs", "rows", "grid", "none", "head", "columns")
@@ -18,11 +18,11 @@ _ALIGNS: tuple[Align, ...] = ("left", "centre", "justify")
 
 
 @dataclass
-class Grid:
+class SetGrid:
     xs: list[float]
     ys: list[float]
     header_rows: int
-    cells: dict[Place, list[Run]] = field(default_factory=dict)
+    cells: dict[Place, list[GalleyRun]] = field(default_factory=dict)
 
 
 class PublishedTable(msgspec.Struct):
@@ -61,7 +61,7 @@ def reset_table(d: Design, table: PublishedTable, width: float | None = None) ->
         last = int(np.clip(xs.searchsorted(max(ends, default=0) - size), 1, len(columns)))
         owners |= {(r, c): (r, 0, r + 1, last) for c in range(last)}
     header_rows = int(middles[0].searchsorted(find("table column header")[:, 3].max(initial=0)))
-    grid = Grid(((xs - xs[0]) * scale).tolist(), ((ys - ys[0]) * scale).tolist(), header_rows)
+    grid = SetGrid(((xs - xs[0]) * scale).tolist(), ((ys - ys[0]) * scale).tolist(), header_rows)
     grid.cells = {place: [] for place in owners.values()}
     style = replace(d.tight, size=size * scale)
     for text, x0, y0, x1, y1 in table.words:
@@ -69,7 +69,7 @@ def reset_table(d: Design, table: PublishedTable, width: float | None = None) ->
         if spot not in owners or not text.strip():
             continue
         runs, x, y = grid.cells[owners[spot]], (x0 - xs[0]) * scale, ((y0 + y1) / 2 - ys[0]) * scale
-        run = Run(text.strip(), x, y - style.size / 2, (x1 - x0) * scale, style)
+        run = GalleyRun(text.strip(), x, y - style.size / 2, (x1 - x0) * scale, style)
         widest = style.size * (0.8 if d.random.chance(0.96) else 0)
         last_run = runs[-1] if runs and abs(runs[-1].y - run.y) < style.size / 2 else None
         if last_run and -style.size < x - last_run.x - last_run.width < widest:
@@ -109,7 +109,7 @@ def table(d: Design, width: float, goods: bool = False) -> Galley:
     texts = _write_header(d, header_rows, count)
     most = random.choice((4, 8) if wordy else (4, 8, 14, 30))
     texts |= _write_body(d, slots, header_rows, random.randint(2 - goods, most), ruling)
-    grid = Grid(xs, [0.0], header_rows)
+    grid = SetGrid(xs, [0.0], header_rows)
     _set_cells(d, grid, texts, slots, style, ruling)
     return _finish(d, grid, ruling)
 
@@ -168,7 +168,7 @@ def _write_body(d: Design, slots: list[str], top: int, rows: int, ruling: str) -
 
 
 def _set_cells(
-    d: Design, grid: Grid, texts: dict[Place, str], slots: list[str], style: Style, ruling: str
+    d: Design, grid: SetGrid, texts: dict[Place, str], slots: list[str], style: Style, ruling: str
 ) -> None:
     random, xs, em = d.random, grid.xs, style.size
     inset, ruled = em * random.uniform(0.25, 0.8), ruling in ("grid", "rows")
@@ -202,7 +202,7 @@ def _set_cells(
         shift(runs, 0, grid.ys[top] + spare * sink + (padding + em * (style.leading - 1)) / 2)
 
 
-def _finish(d: Design, grid: Grid, ruling: str) -> Galley:
+def _finish(d: Design, grid: SetGrid, ruling: str) -> Galley:
     random, xs, ys, head = d.random, grid.xs, grid.ys, grid.header_rows
     filled = [run for runs in grid.cells.values() for run in runs]
     plain = filled[0].style

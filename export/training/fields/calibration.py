@@ -12,7 +12,7 @@ from appliance.fields.extraction import weigh_evidence
 from appliance.fields.features.labelling import LEARNT_KINDS
 from appliance.scoring import Logistic, Network, Weights
 from export.training.errors import LabelError
-from export.training.fields.examples import Example, weigh_groups
+from export.training.fields.examples import FieldExample, weigh_groups
 from export.training.scorers.fitting import Features, fit_logistics
 
 # Before any fit: the network's belief and the reader's confidence are taken at their word.
@@ -23,7 +23,7 @@ _STEADYING = 5
 _THRESHOLDS = np.r_[0.999, 0.995, np.arange(99, 49, -1) / 100]
 
 
-class Outcome(NamedTuple):
+class JudgedValue(NamedTuple):
     """One chosen value."""
 
     evidence: tuple[Features, Features]
@@ -32,7 +32,9 @@ class Outcome(NamedTuple):
     scanned: bool
 
 
-def try_out(examples: Iterable[Example], network: Network, in_folds: bool) -> Iterator[Outcome]:
+def try_out(
+    examples: Iterable[FieldExample], network: Network, in_folds: bool
+) -> Iterator[JudgedValue]:
     """`in_folds` if the network was trained on these. Values that a check refuses are left out."""
     for example in examples:
         text, profile = example.read()
@@ -42,10 +44,10 @@ def try_out(examples: Iterable[Example], network: Network, in_folds: bool) -> It
             if name in judgement.chosen and judgement.judge(name, UNFITTED, 0).status == "ok":
                 wanted = (key_of_value(profile.fields[name].type, v) for v in example.accepts(name))
                 right = judgement.chosen[name].key in wanted
-                yield Outcome(judgement.weigh(name), right, example.group, example.scanned)
+                yield JudgedValue(judgement.weigh(name), right, example.group, example.scanned)
 
 
-def fit_calibration(outcomes: list[Outcome], prior: Calibration) -> Weights:
+def fit_calibration(outcomes: list[JudgedValue], prior: Calibration) -> Weights:
     if not outcomes:
         raise LabelError("none of the labelled fields was found, so there is nothing to calibrate")
     evidence, right, groups, _ = zip(*outcomes, strict=True)

@@ -11,7 +11,7 @@ from rapidfuzz.distance import Levenshtein
 
 from appliance.fields.candidates import Candidate, Key, key_of_value
 from appliance.fields.contests import Contest, Contests
-from export.training.fields.examples import GENERATED, Example
+from export.training.fields.examples import GENERATED, FieldExample
 
 Numbers = NDArray[np.int32]
 
@@ -55,7 +55,7 @@ class Encoder:
         self._numbers: dict[str, int] = defaultdict(count().__next__)
         self._in_group: dict[str, set[int]] = defaultdict(set)
 
-    def encode(self, example: Example) -> Encoded | None:
+    def encode(self, example: FieldExample) -> Encoded | None:
         """None if the example leaves nothing to choose."""
         contests = Contests(*example.read(), hints=[])
         known = [c for c in contests.fields.values() if c.name in example.truth and c.candidates]

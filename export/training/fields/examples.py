@@ -34,7 +34,7 @@ _RUPIAH = re.compile(r"(?<![\d.,])(\d{1,3}(?:[.,]\d{3})+)(?:[.,]00)?(?![\d.,%])"
 
 
 @dataclass(frozen=True)
-class Example:
+class FieldExample:
     profile: str | Profile
     locale: str | None
     pages: list[Page]
@@ -70,7 +70,7 @@ class _FieldLabels(LabelledFile):
     shop: str | None = None
 
 
-def read_labelled(reader: FolderReader, folder: Path) -> Iterator[Example]:
+def read_labelled(reader: FolderReader, folder: Path) -> Iterator[FieldExample]:
     for record, pages in reader.read(folder, _FieldLabels):
         flags = dict(zip(record.options, record.options[1:], strict=False))
         if "--fields" not in flags:
@@ -86,7 +86,9 @@ def read_labelled(reader: FolderReader, folder: Path) -> Iterator[Example]:
             if rules[name].type in NUMERIC and not all(map(_DECIMAL.fullmatch, values)):
                 raise LabelError(f"{record.file} in {folder}: write `{name}` as in 12.50")
         group = record.shop or (truth.get("seller") or [record.file])[0]
-        yield Example(flags["--fields"], flags.get("--locale"), pages, truth, group, scanned=True)
+        yield FieldExample(
+            flags["--fields"], flags.get("--locale"), pages, truth, group, scanned=True
+        )
 
 
 class _CordLine(msgspec.Struct):
@@ -100,7 +102,7 @@ class _CordReceipt(msgspec.Struct):
     lines: list[_CordLine]
 
 
-def read_cord(path: Path) -> Iterator[Example]:
+def read_cord(path: Path) -> Iterator[FieldExample]:
     """Its rupiah, which have no cents, are rewritten in thousands: 41.800 becomes 41.80."""
     receipts = msgspec.json.Decoder(_CordReceipt).decode_lines(lzma.decompress(path.read_bytes()))
     for number, receipt in enumerate(receipts):
@@ -115,7 +117,7 @@ def read_cord(path: Path) -> Iterator[Example]:
                         _in_thousands(printed) if number % 2 else whole
                     )
         pages = [Page(0, "ok", *receipt.size, blocks=blocks)]
-        yield Example("receipt", None, pages, truth, group=f"cord {number}")
+        yield FieldExample("receipt", None, pages, truth, group=f"cord {number}")
 
 
 def _in_thousands(printed: re.Match[str]) -> str:

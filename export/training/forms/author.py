@@ -42,7 +42,7 @@ def _load(language: str) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     return labels, phrases | {"letter": list(string.ascii_uppercase)}
 
 
-class Author(Random):
+class FormAuthor(Random):
     def __init__(self, seed: int) -> None:
         super().__init__(seed)
         self.chinese = self.chance(0.42)

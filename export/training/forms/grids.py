@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from export.training.forms import blanks
-from export.training.forms.author import Author
+from export.training.forms.author import FormAuthor
 from export.training.forms.blanks import Asker, Blanks, Question, Span, divide
 from export.training.forms.sheet import Entity, Sheet
 
@@ -205,7 +205,7 @@ _GRIDS = (set_cells, set_tall_cell, set_table)
 
 
 def write_form(seed: int) -> Sheet:
-    author = Author(seed)
+    author = FormAuthor(seed)
     sheet = Sheet(author)
     span, style = (2.0, 2 + sheet.width), 2 if author.chance(0.08) else author.chinese
     if author.chance(0.5):

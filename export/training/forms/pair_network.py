@@ -8,8 +8,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from appliance.forms.graph import SLOTS, Graph
-from appliance.forms.network import ROUNDS, Role, Tie
+from appliance.forms.graph import SLOTS, FormGraph
+from appliance.forms.network import ROUNDS, Relation, Role
 from appliance.forms.pairs import describe_page
 from appliance.forms.wording import LEXICAL, describe_text
 from appliance.scoring import Weights
@@ -28,15 +28,15 @@ _NO_TIE = -100  # PyTorch's mark for a target that does not count
 Numbers = NDArray[np.int64]
 
 
-class Example(NamedTuple):
-    graph: Graph
+class PairExample(NamedTuple):
+    graph: FormGraph
     features: Numbers
     owners: Numbers  # the fragment of each feature
     roles: Numbers
     ties: Numbers
 
 
-def generate_examples(forms: int, seed: int) -> tuple[list[Example], list[str]]:
+def generate_examples(forms: int, seed: int) -> tuple[list[PairExample], list[str]]:
     """The examples, and the names of their features."""
     examples, numbers = [], {"": 0}
     for number in range(forms):
@@ -57,26 +57,32 @@ def generate_examples(forms: int, seed: int) -> tuple[list[Example], list[str]]:
         features = [numbers.setdefault(name, len(numbers)) for names in wording for name in names]
         owners = np.repeat(np.arange(len(wording)), list(map(len, wording)))
         roles = np.array([entity.role for entity in entities])
-        examples.append(Example(graph, np.array(features), owners, roles, np.array(ties)))
+        examples.append(PairExample(graph, np.array(features), owners, roles, np.array(ties)))
     common = np.bincount(np.hstack([example.features for example in examples])) >= _RAREST
     renumbered = np.where(common, np.cumsum(common), 0)
     names = ["", *(name for name, number in numbers.items() if common[number])]
     return [x._replace(features=renumbered[x.features]) for x in examples], names
 
 
-def _find_tie(own: Entity, other: Entity) -> Tie:
+def _find_tie(own: Entity, other: Entity) -> Relation:
     if own is other and own.role != Role.OTHER:
-        return Tie.SAME_PHRASE
-    return Tie.ITS_KEY if own.key is other else Tie.ITS_VALUE if other.key is own else Tie.NOTHING
+        return Relation.SAME_PHRASE
+    return (
+        Relation.ITS_KEY
+        if own.key is other
+        else Relation.ITS_VALUE
+        if other.key is own
+        else Relation.NOTHING
+    )
 
 
 class _Network(nn.Module):
-    def __init__(self, features: int, like: Graph) -> None:
+    def __init__(self, features: int, like: FormGraph) -> None:
         super().__init__()
         self.embeddings = nn.Parameter(torch.randn(features, _NODE) * 0.02)
         self.slots = nn.Parameter(torch.randn(SLOTS, _EDGE) * 0.5)
         sizes = {"nodes": (like.nodes.shape[1], _NODE), "edges": (like.edges.shape[2], _EDGE)}
-        sizes |= {"roles": (_NODE, len(Role)), "ties": (_EDGE, len(Tie))}
+        sizes |= {"roles": (_NODE, len(Role)), "ties": (_EDGE, len(Relation))}
         for n in range(ROUNDS):
             sizes |= {f"send{n}": (_NODE, 2 * _EDGE), f"pass{n}": (_EDGE, _EDGE)}
             sizes |= {f"gather{n}": (_NODE + SLOTS * _EDGE, _NODE), f"update{n}": (_NODE, _NODE)}
@@ -110,7 +116,7 @@ class _Network(nn.Module):
         return {**weights, "features": np.frombuffer("\n".join(features).encode(), np.uint8)}
 
 
-def fit_pairs(examples: list[Example], features: list[str], epochs: int, seed: int) -> Weights:
+def fit_pairs(examples: list[PairExample], features: list[str], epochs: int, seed: int) -> Weights:
     torch.manual_seed(seed)
     network, random = _Network(len(features), examples[0].graph), np.random.default_rng(seed)
     lexical = np.array([LEXICAL in name for name in features])
@@ -139,7 +145,10 @@ def fit_pairs(examples: list[Example], features: list[str], epochs: int, seed: i
 
 
 def _compute_loss(
-    network: _Network, batch: list[Example], lexical: NDArray[np.bool_], random: np.random.Generator
+    network: _Network,
+    batch: list[PairExample],
+    lexical: NDArray[np.bool_],
+    random: np.random.Generator,
 ) -> Tensor:
     firsts = np.cumsum([0, *(len(example.roles) for example in batch)])
     placed = list(zip(batch, firsts, strict=False))

@@ -15,7 +15,7 @@ from appliance.forms.network import Role
 from appliance.geometry.boxes import Boxes, rounded
 from appliance.text.script import WIDE, is_wide
 from appliance.text.spacing import SpacedWord, make_line
-from export.training.forms.author import Author
+from export.training.forms.author import FormAuthor
 
 _TOKEN = re.compile(f"([{WIDE}]|[^\\s{WIDE}]+)( *)")
 _PIXELS = 24  # to a line height
@@ -45,7 +45,7 @@ class _Placed(NamedTuple):
 
 @dataclass
 class Sheet:
-    author: Author
+    author: FormAuthor
     y: float = 2.0  # down to which it is filled
     _runs: list[list[_Placed]] = field(default_factory=list)
     _across: list[tuple[float, float, float]] = field(default_factory=list)

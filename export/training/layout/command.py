@@ -18,7 +18,7 @@ from export.training.scorers.flags import (
 )
 
 
-class Network(StrEnum):
+class NetworkName(StrEnum):
     LAYOUT = "layout"
     READING_ORDER = "reading_order"
     TABLE_GRID = "table_grid"
@@ -36,7 +36,7 @@ def train_layout(
             exists=True, dir_okay=False, help="PubTables-1M's words and boxes, .jsonl.xz."
         ),
     ] = None,
-    only: Annotated[list[Network] | None, typer.Option(help="Default: all three.")] = None,
+    only: Annotated[list[NetworkName] | None, typer.Option(help="Default: all three.")] = None,
     pages: Annotated[int, typer.Option(min=1, help="How many are generated.")] = 14_000,
     steps: Annotated[int, typer.Option(min=1)] = 5_000,
     seed: int = 0,
@@ -58,9 +58,9 @@ def train_layout(
         [page for folder in folders or () for page in real.read_labelled(reader, folder)],
     )
     fits = {
-        Network.LAYOUT: course.fit_blocks,
-        Network.READING_ORDER: course.fit_order,
-        Network.TABLE_GRID: course.fit_grids,
+        NetworkName.LAYOUT: course.fit_blocks,
+        NetworkName.READING_ORDER: course.fit_order,
+        NetworkName.TABLE_GRID: course.fit_grids,
     }
-    for network in only or Network:
+    for network in only or NetworkName:
         progress.say(f"Wrote {save_weights(out, network, fits[network](steps, seed))}")

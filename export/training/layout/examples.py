@@ -11,7 +11,7 @@ from appliance.layout.segmentation import KINDS
 from appliance.layout.sketch import END_LENGTH, PageSketch
 from appliance.layout.tagged import UNTAGGED
 from appliance.layout.text_shape import BULLETS
-from export.synthetic.layouts.galley import Galley, Run
+from export.synthetic.layouts.galley import Galley, GalleyRun
 
 PIXELS_PER_POINT = 200 / 72
 UNKNOWN = UNTAGGED
@@ -63,7 +63,7 @@ def observe(galley: Galley, size: tuple[float, float], seed: int) -> LabelledSke
     return LabelledSketch(sketch, kinds, blocks, places, figures)
 
 
-def _observe_boxes(random: np.random.Generator, runs: list[Run], scanned: bool) -> Boxes:
+def _observe_boxes(random: np.random.Generator, runs: list[GalleyRun], scanned: bool) -> Boxes:
     """A PDF's boxes follow the font's size; the detector's follow the ink, and wobble."""
     x, y, width, size, height, short = np.array(
         [(r.x, r.y, r.width, r.style.size, r.height, len(r.text) < 12) for r in runs]
@@ -80,8 +80,8 @@ def _observe_boxes(random: np.random.Generator, runs: list[Run], scanned: bool) 
     return np.column_stack([left, middle - half, np.maximum(right, left + 1), middle + half])
 
 
-def _observe_looks(random: np.random.Generator, runs: list[Run], scanned: bool) -> np.ndarray:
-    def describe(run: Run) -> list[float]:
+def _observe_looks(random: np.random.Generator, runs: list[GalleyRun], scanned: bool) -> np.ndarray:
+    def describe(run: GalleyRun) -> list[float]:
         own, (lead, length) = run.style, run.lead or (run.style, 0.0)
         end = min(END_LENGTH * own.size, run.width + 0.1)
         whole, first, last = (

@@ -14,7 +14,7 @@ from appliance.layout.network import forward
 from appliance.layout.reading_order import score_cuts
 from appliance.scoring import Floats, Weights
 from export import progress
-from export.training.layout.targets import Example
+from export.training.layout.targets import GraphExample
 
 BATCH_LINES = 2000
 BATCH_CUTS = 1024
@@ -24,13 +24,15 @@ Parameters = dict[str, Tensor]
 
 
 @dataclass(frozen=True)
-class Shape:
+class NetworkShape:
     width: int
     layers: int
     one_of: bool  # whether a line has one of the classes, or each by itself
 
 
-def fit_graph_network(examples: Sequence[Example], shape: Shape, steps: int, seed: int) -> Weights:
+def fit_graph_network(
+    examples: Sequence[GraphExample], shape: NetworkShape, steps: int, seed: int
+) -> Weights:
     first, width, sides = examples[0], shape.width, len(SIDES)
     edge = first.edges.shape[2]
     biased = {
@@ -112,7 +114,7 @@ def _optimise(weights: Parameters, measure_loss: Callable[[], Tensor], steps: in
     return {name: values.detach().numpy().astype(np.float16) for name, values in weights.items()}
 
 
-def _deal(examples: Sequence[Example], random: Random) -> Iterator[list[Example]]:
+def _deal(examples: Sequence[GraphExample], random: Random) -> Iterator[list[GraphExample]]:
     """All batches have one size, since each new shape costs PyTorch a compilation."""
     batch, lines = [], 0
     while True:
@@ -125,10 +127,10 @@ def _deal(examples: Sequence[Example], random: Random) -> Iterator[list[Example]
                 batch, lines = [], 0
 
 
-def _measure_loss(weights: Parameters, batch: list[Example], one_of: bool) -> Tensor:
+def _measure_loss(weights: Parameters, batch: list[GraphExample], one_of: bool) -> Tensor:
     nodes, neighbours, edges, kinds, relations, importance = (
         torch.from_numpy(np.concatenate([getattr(example, field.name) for example in batch]))
-        for field in fields(Example)
+        for field in fields(GraphExample)
     )
     sizes = torch.tensor([len(example.nodes) for example in batch])
     pages = torch.repeat_interleave(sizes)

@@ -12,7 +12,7 @@ from appliance.document import Line
 from appliance.geometry.boxes import boxes_of
 from appliance.imaging.ruling_lines import find_ruling_lines
 from appliance.intake import files
-from appliance.intake.scan import TaggedText
+from appliance.intake.scan import TaggedLine
 from appliance.layout.figures import find_drawings
 from appliance.layout.phrases import Phrases
 from appliance.layout.segmentation import KINDS
@@ -102,13 +102,13 @@ def _sketch(pixels: Pixels, lines: list[Line]) -> PageSketch:
     return sketch_page(image, Phrases(image, lines, rulings).lines, rulings, drawings)
 
 
-def _label_by_tags(sketch: PageSketch, tags: list[TaggedText | None]) -> LabelledSketch:
+def _label_by_tags(sketch: PageSketch, tags: list[TaggedLine | None]) -> LabelledSketch:
     """Authors tag much as plain paragraphs, so that tag rules out only what a text cannot be."""
     texts: dict[int, list[str]] = {}
     for tag, text in zip(tags, sketch.texts, strict=True):
         texts.setdefault(tag.block if tag else UNKNOWN, []).append(text)
 
-    def allow(tag: TaggedText | None, level: float) -> tuple[str, ...]:
+    def allow(tag: TaggedLine | None, level: float) -> tuple[str, ...]:
         edge: tuple[str, ...] = ("header",) * (level < MARGIN) + ("footer",) * (level > 1 - MARGIN)
         if not tag:
             return edge or KINDS

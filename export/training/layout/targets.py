@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from appliance.document import BlockType
-from appliance.layout.graph import Graph, Numbers, build_graph
+from appliance.layout.graph import LineGraph, Numbers, build_graph
 from appliance.layout.reading_order import (
     APART,
     Outlines,
@@ -22,7 +22,7 @@ from export.training.layout.examples import UNKNOWN, LabelledSketch
 
 
 @dataclass(frozen=True)
-class Example:
+class GraphExample:
     """A graph and its targets, in half precision. A target that is not known is NaN."""
 
     nodes: NDArray[np.float16]
@@ -34,32 +34,32 @@ class Example:
 
     @classmethod
     def of(
-        cls, graph: Graph, lines: np.ndarray, relations: np.ndarray, weights: np.ndarray
-    ) -> "Example":
+        cls, graph: LineGraph, lines: np.ndarray, relations: np.ndarray, weights: np.ndarray
+    ) -> "GraphExample":
         relations = np.where(graph.linked[..., None], relations, np.nan)
         nodes, *rest = (
             a.astype(np.float16) for a in (graph.nodes, graph.edges, lines, relations, weights)
         )
         return cls(nodes, graph.neighbours, *rest)
 
-    def cut(self, count: int) -> "Example":
+    def cut(self, count: int) -> "GraphExample":
         """The first lines alone, as padding that teaches nothing."""
         nodes, neighbours, edges, lines, relations, weights = (
             a[:count] for a in vars(self).values()
         )
-        return Example(nodes, neighbours % count, edges, lines, relations, 0 * weights)
+        return GraphExample(nodes, neighbours % count, edges, lines, relations, 0 * weights)
 
 
-def teach_blocks(page: LabelledSketch) -> Example:
+def teach_blocks(page: LabelledSketch) -> GraphExample:
     """A short block counts for nearly as much as a long one."""
     graph, blocks = build_graph(page.sketch), page.blocks
     known = (blocks[:, None] != UNKNOWN) & (blocks[graph.neighbours] != UNKNOWN)
     together = np.where(known, blocks[:, None] == blocks[graph.neighbours], np.nan)
     _, which, sizes = np.unique(blocks, return_inverse=True, return_counts=True)
-    return Example.of(graph, page.kinds, together[..., None], sizes[which] ** -0.4)
+    return GraphExample.of(graph, page.kinds, together[..., None], sizes[which] ** -0.4)
 
 
-def teach_grid(table: LabelledSketch) -> Example:
+def teach_grid(table: LabelledSketch) -> GraphExample:
     """The columns are those of `appliance.tables.grid`'s TRAITS and RELATIONS."""
     assert table.places is not None
     graph, places = build_graph(crop_sketch(table.sketch)), table.places
@@ -69,7 +69,7 @@ def teach_grid(table: LabelledSketch) -> Example:
     traits = np.column_stack([places[:, 4], places[:, 2:4] - places[:, :2] > 1]).astype(float)
     if table.figures is None:
         traits[:] = relations[..., 2] = np.nan
-    return Example.of(graph, traits, relations, np.full(len(places), 4 * len(places) ** -0.4))
+    return GraphExample.of(graph, traits, relations, np.full(len(places), 4 * len(places) ** -0.4))
 
 
 def teach_order(page: LabelledSketch, seed: int) -> Iterator[tuple[Floats, NDArray[np.bool_]]]:

@@ -21,7 +21,7 @@ from appliance.documents.splitting.models import (
 from appliance.documents.splitting.outline import Features, Outline, draw_outline
 from appliance.scoring import Logistic
 from export.training.errors import LabelError
-from export.training.fields.examples import Example
+from export.training.fields.examples import FieldExample
 from export.training.fields.generator.contracts import write_contract
 from export.training.fields.generator.invoices import write_invoice
 from export.training.fields.generator.receipts import write_receipt
@@ -173,7 +173,7 @@ def _generate(seed: int) -> tuple[str, list[Page]]:
 
 
 def _write_whole(
-    write: Callable[[int], Example], author: mail.MailAuthor, field: str
+    write: Callable[[int], FieldExample], author: mail.MailAuthor, field: str
 ) -> list[Page]:
     """The field generator also writes fragments."""
     examples = (write(author.getrandbits(32)) for _ in count())

@@ -23,12 +23,12 @@ from export.training.tags.lines import UNKNOWN, Labels, LineSetter, SetLine
 _TYPESET = [Tag.BOLD, Tag.ITALIC, Tag.RAISED, Tag.LOWERED, Tag.ACCENT]
 
 
-class Example(NamedTuple):
+class TagExample(NamedTuple):
     strip: Pixels
     labels: Labels
 
 
-def generate_examples(faces: Faces, count: int, seed: int) -> Iterator[Example]:
+def generate_examples(faces: Faces, count: int, seed: int) -> Iterator[TagExample]:
     random = Random(seed)
     setter = LineSetter(faces, random)
     grain = np.random.default_rng(seed).standard_normal((400, 2000), np.float32)
@@ -42,10 +42,10 @@ def generate_examples(faces: Faces, count: int, seed: int) -> Iterator[Example]:
         )
         steps = strip.shape[1] // STEP
         columns = polygon.points_at((np.arange(steps) + 0.5) / steps)[:, 0, 0].astype(int)
-        yield Example(strip, line.labels[columns.clip(0, len(line.labels) - 1)])
+        yield TagExample(strip, line.labels[columns.clip(0, len(line.labels) - 1)])
 
 
-def cut_plain_examples(models: Models, path: Path) -> Iterator[Example]:
+def cut_plain_examples(models: Models, path: Path) -> Iterator[TagExample]:
     """Whatever the detector finds on a page that has none of the marks, logos and all."""
     image = detect_text(
         models.detector, models.reader, PageImage.of(load_page(path, 0, None).pixels), None
@@ -53,7 +53,7 @@ def cut_plain_examples(models: Models, path: Path) -> Iterator[Example]:
     for strip in cut_strips(image, [polygon.forwards() for polygon in image.polygons]):
         labels = np.zeros((strip.shape[1] // STEP, len(Tag)), np.int8)
         labels[:, _TYPESET if path.suffix == ".pdf" else [Tag.BOLD]] = UNKNOWN
-        yield Example(strip, labels)
+        yield TagExample(strip, labels)
 
 
 def _detect(line: SetLine, random: Random) -> LinePolygon:

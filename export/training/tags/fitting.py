@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from appliance.models.line_tagger import DILATIONS, GAP, HEIGHT, PATCH, STEP, Tag, join_strips
 from appliance.scoring import Weights
-from export.training.tags.examples import Example
+from export.training.tags.examples import TagExample
 from export.training.tags.lines import UNKNOWN
 
 PATCH_WIDTH, WIDTH = 16, 64
@@ -54,7 +54,7 @@ class TaggerNetwork(nn.Module):
         return weights
 
 
-def fit_tagger(examples: Sequence[Example], batches: int, seed: int) -> TaggerNetwork:
+def fit_tagger(examples: Sequence[TagExample], batches: int, seed: int) -> TaggerNetwork:
     torch.manual_seed(seed)
     network, random = TaggerNetwork(), np.random.default_rng(seed)
     hidden = [layer.weight for layer in network.parts[:-1]]

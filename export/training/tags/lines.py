@@ -13,7 +13,7 @@ from appliance.pixels import Pixels
 from appliance.text.raised import spell_fraction
 from export.training.tags import wording
 from export.training.tags.faces import EM, Face, Faces
-from export.training.tags.wording import Piece
+from export.training.tags.wording import Snippet
 
 Labels = NDArray[np.int8]  # columns or steps, by tags
 UNKNOWN = -1  # a label that teaches nothing
@@ -72,7 +72,7 @@ class LineSetter:
                     pen.put(chinese, one)
             else:
                 marked = random.random() < 0.3
-                plain = [Piece(case(wording.write_word(random)))]
+                plain = [Snippet(case(wording.write_word(random)))]
                 for piece in wording.write_marked_word(random) if marked else plain:
                     pen.write(family[style], piece)
                 pen.label(
@@ -122,7 +122,7 @@ class _Pen:
         np.maximum(place, mask[: place.shape[0], : place.shape[1]], out=place)
         self.x += advance + self.tracking
 
-    def write(self, face: Face, piece: Piece) -> None:
+    def write(self, face: Face, piece: Snippet) -> None:
         start, uniform = round(self.x), self.random.uniform
         if piece.tag == Tag.FRACTION:
             self._write_fraction(face, *piece.text.split("/"))

@@ -12,7 +12,7 @@ from appliance.models.line_tagger import Tag
 from appliance.text.script import HAN
 
 
-class Piece(NamedTuple):
+class Snippet(NamedTuple):
     text: str
     tag: Tag | None = None
 
@@ -106,7 +106,7 @@ def write_foreign_word(random: Random, letters: str, signs: str) -> str:
     )
 
 
-def _raise(random: Random) -> list[Piece]:
+def _raise(random: Random) -> list[Snippet]:
     small = str(random.randrange(random.choice([10, 10, 100])))
     above = random.choice(
         [*[small] * 7, f"-{small}", f"-{small[0]}", f"{small},{small[0]}", "th", "a", "n"]
@@ -114,44 +114,48 @@ def _raise(random: Random) -> list[Piece]:
     base = random.choice(
         ["10", f"${random.randrange(200)}", write_number(random), write_word(random)]
     )
-    pieces = [Piece(base), Piece(above, Tag.RAISED)]
+    pieces = [Snippet(base), Snippet(above, Tag.RAISED)]
     return pieces[::-1] if random.random() < 0.1 else pieces
 
 
-def _lower(random: Random) -> list[Piece]:
+def _lower(random: Random) -> list[Snippet]:
     below = random.choice([*"22334561ijnx0", str(random.randrange(10, 30))])
     base = "".join(random.choices("CHONSBPMKFxav", k=random.randint(1, 2)))
-    return [Piece(base), Piece(below, Tag.LOWERED), Piece(random.choice(["", "", "O", ",", "S"]))]
+    return [
+        Snippet(base),
+        Snippet(below, Tag.LOWERED),
+        Snippet(random.choice(["", "", "O", ",", "S"])),
+    ]
 
 
-def _divide(random: Random) -> list[Piece]:
+def _divide(random: Random) -> list[Snippet]:
     whole = random.choice(["", *[str(random.randrange(1, 40))] * 3])
-    rest = Piece(random.choice(["", "", "", "%", '"', ","]))
-    return [Piece(whole), Piece(random.choice(_FRACTIONS), Tag.FRACTION), rest]
+    rest = Snippet(random.choice(["", "", "", "%", '"', ","]))
+    return [Snippet(whole), Snippet(random.choice(_FRACTIONS), Tag.FRACTION), rest]
 
 
-def _accent(random: Random) -> list[Piece]:
+def _accent(random: Random) -> list[Snippet]:
     word = random.choice(WORDS)[:6].title()
     letters, tag = random.choice(
         [(ACCENTED, Tag.ACCENT), (VIETNAMESE[1::2] * 4 + VIETNAMESE, Tag.VIETNAMESE)]
     )
     cut = random.randint(1, len(word))
-    return [Piece(word[:cut]), Piece(random.choice(letters), tag), Piece(word[cut + 1 :])]
+    return [Snippet(word[:cut]), Snippet(random.choice(letters), tag), Snippet(word[cut + 1 :])]
 
 
-def _price(random: Random) -> list[Piece]:
-    return [Piece(random.choice(BARRED), Tag.BARRED), Piece(write_number(random))]
+def _price(random: Random) -> list[Snippet]:
+    return [Snippet(random.choice(BARRED), Tag.BARRED), Snippet(write_number(random))]
 
 
-def _point(random: Random) -> list[Piece]:
-    return [Piece(*random.choice(list(ARROWS.items())))]
+def _point(random: Random) -> list[Snippet]:
+    return [Snippet(*random.choice(list(ARROWS.items())))]
 
 
-_MARKED: list[Callable[[Random], list[Piece]]] = [
+_MARKED: list[Callable[[Random], list[Snippet]]] = [
     *(_raise, _raise, _raise, _raise, _lower, _lower, _divide, _divide),
     *(_accent, _accent, _accent, _accent, _accent, _accent, _price, _price, _point),
 ]
 
 
-def write_marked_word(random: Random) -> list[Piece]:
+def write_marked_word(random: Random) -> list[Snippet]:
     return random.choice(_MARKED)(random)

@@ -11,7 +11,7 @@ from appliance.protocol.messages import Approve, ListHeld
 from appliance.protocol.review import Edits
 from tests.support.bridges import BridgeProcess
 from tests.support.daemons import pagebox, until, write_files
-from tests.support.slow_scanner import watch_through_kills
+from tests.support.faults.slow_scanner import watch_through_kills
 from tests.support.stand_in import document
 
 

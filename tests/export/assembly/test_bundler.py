@@ -15,7 +15,7 @@ from export.errors import CheckpointError, RefusedError, WouldReplaceError
 from export.gate import selection
 from export.gate.selection import over_budget
 from export.quantize.recipes import recipes_for
-from tests.support import tensorrt_double, toy_reader
+from tests.support.models import tensorrt_double, toy_reader
 
 
 def content_of(folder):

@@ -11,7 +11,7 @@ from appliance.models.generation.vocabulary import DecodedText
 from appliance.text.latex import tokens_of
 from export.errors import RefusedError
 from export.gate.suites import crops
-from tests.support.seeded_crops import PUBLISHED
+from tests.support.models.seeded_crops import PUBLISHED
 
 FLOOR = crops.SUITE.worst_float["formulas"]
 

@@ -21,7 +21,7 @@ from appliance.models.unified.model import UnifiedModel, UnifiedRequest
 from appliance.models.unified.prompt import choose_grid, cut_tiles, tile_inputs
 from export.bundle_layout import INT4_TWIN
 from export.models import idefics3
-from tests.support.float_bundles import RUNTIMES, float_bundle, running
+from tests.support.models.float_bundles import RUNTIMES, float_bundle, running
 
 SIDE, NEW_TOKENS = 32, 12
 SPECIAL = [

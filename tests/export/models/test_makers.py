@@ -19,7 +19,7 @@ from export.checkpoints.loading import loaded_by
 from export.checkpoints.sources import find_checkpoint
 from export.models.crops.network import read_network
 from export.synthetic import degrade, generate
-from tests.support.seeded_crops import PUBLISHED, numbered_tokenizer
+from tests.support.models.seeded_crops import PUBLISHED, numbered_tokenizer
 
 pytestmark = pytest.mark.release
 

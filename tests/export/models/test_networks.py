@@ -18,8 +18,8 @@ from export.models.crops.map_attention import RasterScanAttention
 from export.models.crops.network import CropNetwork, read_network
 from export.models.crops.published import from_unirec
 from tests.export.models.test_makers import UNIREC
-from tests.support.seeded_crops import PUBLISHED, save_seeded
-from tests.support.training import TINY_MODELS
+from tests.support.models.seeded_crops import PUBLISHED, save_seeded
+from tests.support.models.training import TINY_MODELS
 
 
 def tiny(family):

@@ -21,8 +21,8 @@ from export.gate.labelled_pages import LabelledPage, save_pages
 from export.gate.suites import crops
 from export.synthetic.formulas import crop_latex
 from export.training.trainer import TrainingRequest, train
-from tests.support.float_bundles import running
-from tests.support.training import TINY_MODELS, formula_recipe, label_formula
+from tests.support.models.float_bundles import running
+from tests.support.models.training import TINY_MODELS, formula_recipe, label_formula
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 

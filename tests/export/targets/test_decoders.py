@@ -21,7 +21,7 @@ from export.gate.recording import record
 from export.models import idefics3
 from export.quantize.recipes import FLOAT, INT8_WEIGHTS, RECIPES
 from export.targets import TARGETS, ort, ov, trt
-from tests.support import tensorrt_double
+from tests.support.models import tensorrt_double
 
 WIDTH = 192  # like 576, no multiple of NNCF's usual group
 INT4 = RECIPES["decoder"][0]

@@ -19,8 +19,8 @@ from export.models import DEFAULT_CHECKPOINTS
 from export.models.crops.architecture import Architecture
 from export.quantize.recipes import FLOAT, RECIPES, TENSORRT_GROUP_SIZES
 from export.targets import trt
-from tests.support import tensorrt_double
-from tests.support.seeded_crops import PUBLISHED, save_seeded
+from tests.support.models import tensorrt_double
+from tests.support.models.seeded_crops import PUBLISHED, save_seeded
 
 pytestmark = [
     pytest.mark.release,

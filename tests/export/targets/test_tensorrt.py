@@ -17,8 +17,8 @@ from backends.selection import open_backend
 from export.checkpoints.tracing import export_graph
 from export.quantize.recipes import RECIPES
 from export.targets import ort, trt
-from tests.support import tensorrt_double as double
-from tests.support import toy_reader
+from tests.support.models import tensorrt_double as double
+from tests.support.models import toy_reader
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # RTX has no timing cache
 

@@ -20,7 +20,7 @@ from export.training.formula import FormulaLearner
 from export.training.loop import StageLoop
 from export.training.run_folder import Record, opened
 from export.training.trainer import TrainingRequest, train
-from tests.support.training import TINY_MODELS, formula_recipe, label_formula
+from tests.support.models.training import TINY_MODELS, formula_recipe, label_formula
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 

@@ -18,7 +18,7 @@ from export.training.formula import UNIREC_READS
 from export.training.labelled import labelled_examples
 from export.training.recipe import Generated, Stage, read_recipe, shipped_names
 from export.training.strata import Mix, stratum_of
-from tests.support.training import label_formula, label_page, small_page
+from tests.support.models.training import label_formula, label_page, small_page
 
 RECIPE = """
 version = 1

@@ -17,7 +17,7 @@ from export.training.recipe import Generated, read_recipe
 from export.training.trainer import TrainingRequest, train
 from export.training.unified import UnifiedLearner
 from tests.support.daemon_process import DaemonProcess
-from tests.support.training import label_page, small_page, ungated_bundle
+from tests.support.models.training import label_page, small_page, ungated_bundle
 
 PAGES = [
     small_page("Invoice", "Pay within thirty days.", [["Item", "Price"], ["Bolts", "12.50"]]),

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.random_kills import slip
+from tests.support.faults.random_kills import slip
 
 FETCH = """async (url) => {
     const how = { method: "POST", body: "PAGES\\nhello", headers: { "Last-Event-ID": "0" } };

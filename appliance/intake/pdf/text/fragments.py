@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from appliance.document import BBox
 from appliance.geometry.boxes import window
 from appliance.geometry.frame import map_boxes
-from appliance.intake.pdf.contents import Contents, Span
+from appliance.intake.pdf.contents import PageContents, Span
 from appliance.intake.pdf.text.glyphs import ASCENT, DESCENT, Glyphs
 from appliance.intake.pdf.text.overpaint import CONTRAST, shade_of, shows
 from appliance.pixels import Pixels
@@ -37,7 +37,7 @@ _ALPHANUMERIC = _letters("".join(filter(str.isalnum, map(chr, range(128)))))
 
 
 @dataclass(slots=True)
-class Fragment:
+class TextFragment:
     text: str
     span: Span
     glyphs: range
@@ -56,7 +56,7 @@ class Fragment:
     visible: bool
 
 
-def cut_fragments(contents: Contents, glyphs: Glyphs, grey: Pixels) -> list[Fragment]:
+def cut_fragments(contents: PageContents, glyphs: Glyphs, grey: Pixels) -> list[TextFragment]:
     """In the order in which they were drawn."""
     if not glyphs.texts:
         return []
@@ -106,7 +106,7 @@ def cut_fragments(contents: Contents, glyphs: Glyphs, grey: Pixels) -> list[Frag
     outlined = anywhere(np.array(contents.outlined)[glyphs.numbers])
     fragments = list(
         map(
-            Fragment,
+            TextFragment,
             ["".join(glyphs.texts[own.start : own.stop]) for own in ranges],
             styles,
             ranges,
@@ -134,7 +134,7 @@ def _is_visible(grey: Pixels, box: BBox, span: Span) -> bool:
 
 
 def _raise_small_capitals(
-    fragments: list[Fragment],
+    fragments: list[TextFragment],
     starts: NDArray[np.intp],
     codes: NDArray[np.int64],
     heads: NDArray[np.float64],

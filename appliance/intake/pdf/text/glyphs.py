@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from appliance.geometry.boxes import Boxes, rounded
 from appliance.geometry.frame import Frame, Matrix, map_boxes, map_points
-from appliance.intake.pdf.contents import Contents
+from appliance.intake.pdf.contents import PageContents
 from appliance.intake.pdf.text.overpaint import Flags, find_struck, is_drawn
 from appliance.pixels import Pixels
 
@@ -51,7 +51,7 @@ class Glyphs:
 
 
 def measure_glyphs(
-    contents: Contents, degrees: int, grey: Pixels, scale: float, covered: Flags, blended: Flags
+    contents: PageContents, degrees: int, grey: Pixels, scale: float, covered: Flags, blended: Flags
 ) -> Glyphs:
     """A glyph with no ink, or that blends in, is a space whatever it claims to be."""
     from_points = Frame.of(grey).turned(degrees).from_scan * [1, 1, 0] + np.diag([0, 0, 1.0])

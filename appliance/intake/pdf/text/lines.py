@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 from appliance.document import BBox
-from appliance.intake.pdf.text.fragments import SPACE, WIDE_GAP, Fragment
+from appliance.intake.pdf.text.fragments import SPACE, WIDE_GAP, TextFragment
 from appliance.text.script import is_wide
 
 # Distances are in font sizes.
@@ -25,10 +25,10 @@ _BLANK = re.compile(r"[_.…]+")  # of a form, which a value is typed over
 
 
 @dataclass(slots=True, eq=False)
-class Run:
+class BaselineRun:
     """Fragments on one baseline with no wide gap between them. In the end, a line."""
 
-    fragments: list[Fragment]
+    fragments: list[TextFragment]
     start: float
     end: float
     base: float
@@ -40,15 +40,15 @@ class Run:
         return "".join(fragment.text for fragment in self.fragments)
 
 
-def form_lines(fragments: list[Fragment]) -> list[Run]:
+def form_lines(fragments: list[TextFragment]) -> list[BaselineRun]:
     runs = sorted(_runs(fragments), key=attrgetter("base"))
     runs = _join_drop_capitals(runs)
     _seat_scripts(runs)
     return [line for row in _rows(runs) for line in _join_neighbours(row)]
 
 
-def _runs(fragments: list[Fragment]) -> list[Run]:
-    runs: list[Run] = []
+def _runs(fragments: list[TextFragment]) -> list[BaselineRun]:
+    runs: list[BaselineRun] = []
     for one in fragments:
         if one.follows:
             run = runs[-1]
@@ -56,11 +56,11 @@ def _runs(fragments: list[Fragment]) -> list[Run]:
             run.start, run.end = min(run.start, one.start), max(run.end, one.end)
             run.size = max(run.size, one.span.size)
         else:
-            runs.append(Run([one], one.start, one.end, one.base, one.span.size))
+            runs.append(BaselineRun([one], one.start, one.end, one.base, one.span.size))
     return runs
 
 
-def _join_drop_capitals(runs: list[Run]) -> list[Run]:
+def _join_drop_capitals(runs: list[BaselineRun]) -> list[BaselineRun]:
     """A large capital that two or more lines stand beside begins the first of them."""
     bases, joined = [run.base for run in runs], set()
     for run in runs:
@@ -94,7 +94,7 @@ def _join_drop_capitals(runs: list[Run]) -> list[Run]:
     return [run for run in runs if run not in joined]
 
 
-def _seat_scripts(runs: list[Run]) -> None:
+def _seat_scripts(runs: list[BaselineRun]) -> None:
     """Mark small print that is raised or lowered beside larger, and give it that one's baseline."""
     bases, largest = [run.base for run in runs], max((run.size for run in runs), default=0)
     seats = []
@@ -115,7 +115,7 @@ def _seat_scripts(runs: list[Run]) -> None:
         run.base = host.base
 
 
-def _is_script(run: Run, host: Run) -> bool:
+def _is_script(run: BaselineRun, host: BaselineRun) -> bool:
     rise = (host.base - run.base) / host.size
     if not (_RAISED[0] < rise < _RAISED[1] or _LOWERED[0] < -rise < _LOWERED[1]):
         return False
@@ -132,8 +132,8 @@ def _is_script(run: Run, host: Run) -> bool:
     return digits and rise > _SAME_ROW and abs(run.start - host.end) < SPACE * host.size
 
 
-def _rows(runs: list[Run]) -> list[list[Run]]:
-    rows: list[list[Run]] = []
+def _rows(runs: list[BaselineRun]) -> list[list[BaselineRun]]:
+    rows: list[list[BaselineRun]] = []
     base = float("-inf")
     for run in sorted(runs, key=attrgetter("base")):
         if run.base - base > _SAME_ROW * run.size:
@@ -143,7 +143,7 @@ def _rows(runs: list[Run]) -> list[list[Run]]:
     return rows
 
 
-def _join_neighbours(row: list[Run]) -> Iterator[Run]:
+def _join_neighbours(row: list[BaselineRun]) -> Iterator[BaselineRun]:
     line, *others = sorted(row, key=attrgetter("start"))
     for run in others:
         last, first = line.fragments[-1], run.fragments[0]
@@ -167,9 +167,9 @@ def _join_neighbours(row: list[Run]) -> Iterator[Run]:
     yield line
 
 
-def _interleave(fragments: list[Fragment]) -> list[Fragment]:
+def _interleave(fragments: list[TextFragment]) -> list[TextFragment]:
     """Merge runs that overlap: a value typed into a gap or a blank, or one text drawn twice."""
-    merged: list[Fragment] = []
+    merged: list[TextFragment] = []
     for one in sorted(fragments, key=attrgetter("start")):
         if merged:
             last, size = merged[-1], one.span.size

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from appliance.document import BBox
 from appliance.geometry.boxes import Boxes, centred_in, grown, overlapping, rounded, window
-from appliance.intake.pdf.contents import Contents, Span
+from appliance.intake.pdf.contents import PageContents, Span
 from appliance.pixels import Pixels
 
 CONTRAST = 24  # grey levels within a box, below which nothing is to be seen
@@ -36,7 +36,7 @@ def shows(grey: Pixels, box: BBox) -> bool:
     return lightest - darkest >= CONTRAST
 
 
-def find_hidden(contents: Contents, grey: Pixels, scale: float) -> tuple[Flags, Flags]:
+def find_hidden(contents: PageContents, grey: Pixels, scale: float) -> tuple[Flags, Flags]:
     """The glyphs that something was painted over, and those that have their background's shade."""
     covered, blended = np.array(contents.under_picture), np.zeros(len(contents.text), bool)
     rects, glyphs = contents.shape_rects, contents.rects
@@ -63,7 +63,7 @@ def find_hidden(contents: Contents, grey: Pixels, scale: float) -> tuple[Flags, 
 
 
 def find_struck(
-    contents: Contents,
+    contents: PageContents,
     rects: Boxes,
     glyphs: Boxes,
     bases: NDArray[np.float64],
@@ -112,7 +112,7 @@ def is_drawn(grey: Pixels, line: BBox, text: BBox) -> bool:
     return bool(inked.any(axis=int(np.argmin(band.shape))).mean() > 0.9)  # but for its ends
 
 
-def _possible_covers(contents: Contents) -> Iterator[tuple[Span, list[int], NDArray[np.intp]]]:
+def _possible_covers(contents: PageContents) -> Iterator[tuple[Span, list[int], NDArray[np.intp]]]:
     """Spans, their glyphs, and the thick shapes there that came later or have their shade."""
     rects = contents.shape_rects
     thick = np.flatnonzero((rects[:, 2:] - rects[:, :2]).min(axis=1) > _THINNEST_COVER)

@@ -13,10 +13,10 @@ import numpy as np
 from appliance.document import Block, Line
 from appliance.geometry.boxes import Boxes, boxes_of, centred_in, overlapping, rounded
 from appliance.geometry.frame import corners_of, map_boxes, map_points
-from appliance.intake.pdf.contents import Contents
-from appliance.intake.pdf.text.fragments import Fragment, cut_fragments
+from appliance.intake.pdf.contents import PageContents
+from appliance.intake.pdf.text.fragments import TextFragment, cut_fragments
 from appliance.intake.pdf.text.glyphs import ASCENT, DESCENT, Glyphs, measure_glyphs
-from appliance.intake.pdf.text.lines import Run, form_lines
+from appliance.intake.pdf.text.lines import BaselineRun, form_lines
 from appliance.intake.pdf.text.overpaint import find_hidden, shade_of
 from appliance.intake.pdf.text.spelling import spell_line
 from appliance.intake.scan import Scan, Specimen, Watermark
@@ -33,18 +33,18 @@ _EM = 1000  # units in which a glyph is measured, as finely as fonts are drawn
 
 class _Placed(NamedTuple):
     line: Line
-    run: Run
+    run: BaselineRun
     glyphs: Glyphs
     degrees: int
 
 
-def small_print_size(contents: Contents) -> float:
+def small_print_size(contents: PageContents) -> float:
     """In points; 0 if the page has no text."""
     sizes = np.array([span.size for span in contents.spans])[contents.span_numbers]
     return float(np.percentile(sizes, _SMALL_PRINT_PERCENTILE)) if len(sizes) else 0.0
 
 
-def place_text(contents: Contents, scan: Scan) -> None:
+def place_text(contents: PageContents, scan: Scan) -> None:
     """Fill in the scan's own text."""
     if not (contents.text.strip() and scan.size_points):
         return
@@ -98,7 +98,7 @@ def _watermarks(placed: list[_Placed], level: list[_Placed]) -> list[_Placed]:
     return [one for one in odd if (one.degrees, one.run.fragments[0].span.colour) in crossing]
 
 
-def _shade(fragment: Fragment) -> float:
+def _shade(fragment: TextFragment) -> float:
     """On white paper."""
     return 255 - (255 - shade_of(fragment.span.colour)) * fragment.span.opacity
 
@@ -117,7 +117,7 @@ def _watermark(mark: _Placed) -> Watermark:
 
 
 def _specimens(
-    contents: Contents, lines: list[_Placed], marks: list[_Placed]
+    contents: PageContents, lines: list[_Placed], marks: list[_Placed]
 ) -> Iterator[Specimen]:
     """One of each glyph in lines of one direction: the commonest first, and clear of watermarks."""
     glyphs, turn = lines[0].glyphs, cast(Turn, lines[0].degrees)

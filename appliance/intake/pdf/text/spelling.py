@@ -7,8 +7,8 @@ from itertools import groupby, pairwise
 
 from appliance.document import Line, Word
 from appliance.geometry.boxes import union
-from appliance.intake.pdf.text.fragments import Fragment
-from appliance.intake.pdf.text.lines import Run
+from appliance.intake.pdf.text.fragments import TextFragment
+from appliance.intake.pdf.text.lines import BaselineRun
 from appliance.text.raised import spell_fraction, spell_lowered, spell_raised
 from appliance.text.script import is_wide
 
@@ -19,7 +19,7 @@ _RADICAL = re.compile("[\u2f00-\u2fdf]")  # some fonts map an ideograph to the o
 _Part = tuple[int, str]  # a level, and the text that has it
 
 
-def spell_line(run: Run) -> Line | None:
+def spell_line(run: BaselineRun) -> Line | None:
     text = ""
     words: list[Word] = []
     for group in _word_groups([fragment for fragment in run.fragments if fragment.visible]):
@@ -36,8 +36,8 @@ def spell_line(run: Run) -> Line | None:
     return Line(text, (x0, y0, x1, y1), 1.0, words)
 
 
-def _word_groups(fragments: list[Fragment]) -> list[list[Fragment]]:
-    groups: list[list[Fragment]] = []
+def _word_groups(fragments: list[TextFragment]) -> list[list[TextFragment]]:
+    groups: list[list[TextFragment]] = []
     for one in fragments:
         if one.after_space or not groups or _parts_words(groups[-1][-1], one):
             groups.append([one])
@@ -46,11 +46,11 @@ def _word_groups(fragments: list[Fragment]) -> list[list[Fragment]]:
     return groups
 
 
-def _parts_words(last: Fragment, one: Fragment) -> bool:
+def _parts_words(last: TextFragment, one: TextFragment) -> bool:
     return last.struck != one.struck or is_wide(last.text) or is_wide(one.text)
 
 
-def _word(group: list[Fragment]) -> Word:
+def _word(group: list[TextFragment]) -> Word:
     main = group[0]
     if len(group) == 1 and not main.level:
         text, box = main.text, main.box
@@ -62,7 +62,7 @@ def _word(group: list[Fragment]) -> Word:
     return Word(text, box, 1.0, bold=main.bold, italic=main.italic, struck=main.struck)
 
 
-def _parts(group: list[Fragment]) -> list[_Part]:
+def _parts(group: list[TextFragment]) -> list[_Part]:
     for last, one in pairwise(group):
         small = one.span.size < _SMALL_FIGURES * last.span.size
         if one.text in _SLASHES and last.level > 0 and one.base > last.base:

@@ -3,16 +3,16 @@
 from datetime import timedelta
 
 from export.synthetic.business import in_capitals
-from export.training.fields.examples import Example
+from export.training.fields.examples import FieldExample
 from export.training.fields.generator.author import Author
 from export.training.fields.generator.invoices import set_pairs
 from export.training.fields.generator.sales import draw_label
-from export.training.fields.generator.typesetter import Run, Typesetter
+from export.training.fields.generator.typesetter import PlacedRun, Typesetter
 
 _ENDINGS = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd", 31: "st"}
 
 
-def write_contract(seed: int) -> Example:
+def write_contract(seed: int) -> FieldExample:
     return _Contract(Author("contract", seed)).write()
 
 
@@ -41,7 +41,7 @@ class _Contract:
         author.facts |= {"title": author.say("contract_title"), "date": day}
         author.facts |= {"role_a": self.roles[0], "role_b": self.roles[1], "name_a": self.names[0]}
 
-    def write(self) -> Example:
+    def write(self) -> FieldExample:
         author = self.author
         styles = [self._preamble, self._list, self._letter, self._undertaking]
         weights = [6, 2.5, 1.5, 1.5 * self.personal] if self.english else [2, 3, 0, 0]
@@ -49,13 +49,13 @@ class _Contract:
             self._particulars(1)
         else:
             for _ in range(author.choice([0, 0, 1, 2, 3])):
-                self.page.row(Run(author.choice([0, 0.8]), author.say("filing")))
+                self.page.row(PlacedRun(author.choice([0, 0.8]), author.say("filing")))
             author.choices(styles, weights)[0]()
             self._clauses()
             self._signatures()
             first, second = ([self.names[n]] for n in self.order)
             self.truth |= {"party_a": first, "party_b": second}
-        return Example("contract", author.country.locale, self.page.pages, self.truth)
+        return FieldExample("contract", author.country.locale, self.page.pages, self.truth)
 
     def _party(self, n: int) -> str:
         author = self.author
@@ -77,8 +77,8 @@ class _Contract:
     def _title(self) -> None:
         author = self.author
         if author.chance(0.3 if self.personal else 0.07):
-            self.page.row(Run(0.5, self.names[0].upper(), "centre"))
-        self.page.row(Run(0.5, author.facts["title"], "centre", author.choice([1, 1.4])))
+            self.page.row(PlacedRun(0.5, self.names[0].upper(), "centre"))
+        self.page.row(PlacedRun(0.5, author.facts["title"], "centre", author.choice([1, 1.4])))
         self.page.skip()
 
     def _particulars(self, chance: float) -> None:
@@ -122,10 +122,10 @@ class _Contract:
             if author.chance(0.7):
                 self.truth["date"] = [author.today.isoformat()]
                 self.page.paragraph(author.complete("{this} {made}"))
-            self.page.row(Run(0, author.say("between")))
+            self.page.row(PlacedRun(0, author.say("between")))
             for n in self.order:
                 self.page.paragraph(f"({n + 1}) " * author.chance(0.6) + self._party(n))
-                self.page.row(Run(0, "and" * (not n)))
+                self.page.row(PlacedRun(0, "and" * (not n)))
             return
         called = author.chance(0.75 if author.chinese else 0.2)
         self.roles = author.say("called" if called else "roles").split(",")
@@ -148,15 +148,17 @@ class _Contract:
         headed = author.chance(0.5)
         if headed:
             lines = self.names[0], author.say("street"), author.say("city")
-            page.columns([[Run(0.5, text, "centre")] for text in lines])
-        page.row(Run(author.choice([0, 0.7]), author.day(author.today)))
+            page.columns([[PlacedRun(0.5, text, "centre")] for text in lines])
+        page.row(PlacedRun(author.choice([0, 0.7]), author.day(author.today)))
         self.truth["date"] = [author.today.isoformat()]
         lines = self.names[1], author.say("street"), author.say("city")
         reader = [author.say("person"), author.say("office")] * (
             not self.personal and author.chance(0.4)
         )
         subject = author.complete(author.choice(["Re: {title}", "Attention: {person}", ""]))
-        page.columns([[Run(0, t)] for t in (*reader, *lines, subject, author.say("salutation"))])
+        page.columns(
+            [[PlacedRun(0, t)] for t in (*reader, *lines, subject, author.say("salutation"))]
+        )
         self._say(author.choice(["undertaking", "undated_preamble"]))
         self.order = [0, 1] if headed else [1, 0]
 
@@ -177,7 +179,7 @@ class _Contract:
                 sentences.insert(author.randint(0, 1), author.say("price", amount=self._price()))
             heading = f"{number + 1}. {author.say('clause_heading')}"
             if author.chance(0.5):
-                page.row(Run(0, heading))
+                page.row(PlacedRun(0, heading))
             else:
                 sentences.insert(0, heading + ".")
             page.paragraph(("" if author.chinese else " ").join(sentences))
@@ -215,7 +217,9 @@ class _Contract:
                 author.say("signed", signer=author.say("person")),
             ]
         if author.chance(0.55):
-            self.page.columns(*([[Run(n / 2, t)] for t in block] for n, block in enumerate(blocks)))
+            self.page.columns(
+                *([[PlacedRun(n / 2, t)] for t in block] for n, block in enumerate(blocks))
+            )
         else:
             x = author.choice([0, 0.5])
-            self.page.columns([[Run(x, text)] for block in blocks for text in (*block, "")])
+            self.page.columns([[PlacedRun(x, text)] for block in blocks for text in (*block, "")])

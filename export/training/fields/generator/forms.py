@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 
 from appliance.fields.profile import Position, Profile, ValueType
-from export.training.fields.examples import Example
+from export.training.fields.examples import FieldExample
 from export.training.fields.generator.author import Author
-from export.training.fields.generator.typesetter import Run, Typesetter
+from export.training.fields.generator.typesetter import PlacedRun, Typesetter
 
 _TYPES: list[ValueType] = ["amount", "number", "date", "code", "name", "text", "iban", "tax_id"]
 _WORDINGS = {
@@ -92,7 +92,7 @@ class _Form:
         return {"sum": ["x", "y"], "equals": "z"}
 
 
-def write_form(seed: int) -> Example:
+def write_form(seed: int) -> FieldExample:
     author = Author("form", seed)
     author.facts |= {"rate": "20", "net": "", "domain": "example.com"}
     form, page = _Form(author), Typesetter(author, 100, author.choice([0, 0, 0.05, 0.15]))
@@ -105,21 +105,23 @@ def write_form(seed: int) -> Example:
     checks = [form.add_sum()] if author.chance(0.2) else []
     if author.chance(0.5):
         page.columns(
-            [[Run(0, author.say(wording))] for wording in ("company", "street", "contact")]
+            [[PlacedRun(0, author.say(wording))] for wording in ("company", "street", "contact")]
         )
     while form.entries:
         places = author.choice([[0.0], [0.0], [0, 0.5], [0, 0.35, 0.7]])[: len(form.entries)]
         page.columns(*(_set_entry(author, x, *form.entries.pop(0)) for x in places))
         page.skip(author.choice([0, 0, 1, 2]))
     profile = msgspec.convert({"version": 1, "fields": form.rules, "checks": checks}, Profile)
-    return Example(profile, author.country.locale, page.pages, form.truth)
+    return FieldExample(profile, author.country.locale, page.pages, form.truth)
 
 
-def _set_entry(author: Author, x: float, label: str, value: str, at: Position) -> list[list[Run]]:
+def _set_entry(
+    author: Author, x: float, label: str, value: str, at: Position
+) -> list[list[PlacedRun]]:
     label += author.colon * (bool(label) and at in ("right", "below"))
     first, second = (label, value) if at in ("right", "below") else (value, label)
     if at in ("below", "above"):
-        return [[Run(x, first)], [Run(x, second)]]
+        return [[PlacedRun(x, first)], [PlacedRun(x, second)]]
     if author.chance(0.5):
-        return [[Run(x, f"{first} {second}".strip())]]
-    return [[Run(x, first), Run(x + author.uniform(0.15, 0.25), second)]]
+        return [[PlacedRun(x, f"{first} {second}".strip())]]
+    return [[PlacedRun(x, first), PlacedRun(x + author.uniform(0.15, 0.25), second)]]

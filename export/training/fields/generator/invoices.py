@@ -6,17 +6,17 @@ from decimal import Decimal
 
 from appliance.fields.catalogue import find_profile
 from export.synthetic.business import SaleItem, in_capitals
-from export.training.fields.examples import Example
+from export.training.fields.examples import FieldExample
 from export.training.fields.generator.author import Author, Business
 from export.training.fields.generator.sales import Bill, draw_label, share_of
-from export.training.fields.generator.typesetter import Align, Run, Typesetter
+from export.training.fields.generator.typesetter import Align, PlacedRun, Typesetter
 
-Panel = list[list[Run]]
+Panel = list[list[PlacedRun]]
 Pair = tuple[str, str]
 _ALIGNMENTS: list[tuple[float, Align]] = [(0, "left"), (0, "left"), (1, "right"), (0.5, "centre")]
 
 
-def write_invoice(seed: int) -> Example:
+def write_invoice(seed: int) -> FieldExample:
     return _Invoice(Author("invoice", seed)).write()
 
 
@@ -24,12 +24,14 @@ def set_pairs(author: Author, pairs: list[Pair], x: float, width: float) -> Pane
     """Labels with their values: run on, in two columns, or one over the other."""
     style, colon = author.choice(["run on", "columns", "columns", "flush", "over"]), author.colon
     if style == "run on":
-        return [[Run(x, f"{label}{colon} {value}")] for label, value in pairs]
+        return [[PlacedRun(x, f"{label}{colon} {value}")] for label, value in pairs]
     if style == "over":
-        return [[Run(x, text)] for label, value in pairs for text in (label + colon, value)]
+        return [[PlacedRun(x, text)] for label, value in pairs for text in (label + colon, value)]
     align: Align = "right" if style == "flush" else "left"
     second = x + width * (1 if style == "flush" else 0.55)
-    return [[Run(x, label + colon), Run(second, value, align)] for label, value in pairs]
+    return [
+        [PlacedRun(x, label + colon), PlacedRun(second, value, align)] for label, value in pairs
+    ]
 
 
 class _Invoice:
@@ -63,7 +65,7 @@ class _Invoice:
             "count": str(self.count),
         }
 
-    def write(self) -> Example:
+    def write(self) -> FieldExample:
         author, bill = self.author, self.bill
         self._work_out()
         self._head()
@@ -76,7 +78,9 @@ class _Invoice:
             bill.truth = {}
         if self._has_part():
             self._foot()
-        return Example("invoice", author.country.locale, self.page.pages, bill.truth | self.truth)
+        return FieldExample(
+            "invoice", author.country.locale, self.page.pages, bill.truth | self.truth
+        )
 
     def _has_part(self) -> bool:
         return self.whole or self.author.chance(0.35)
@@ -171,20 +175,22 @@ class _Invoice:
             else:
                 lines[0] = label + author.choice([" ", "\t"]) + lines[0]
         size = author.choice([1, 1, 1.3, 1.8]) if lines[0] == self.seller.name else 1
-        return [[Run(x, text, align, 1 if n else size)] for n, text in enumerate(lines)]
+        return [[PlacedRun(x, text, align, 1 if n else size)] for n, text in enumerate(lines)]
 
     def _head(self) -> None:
         author, page = self.author, self.page
         if author.chance(0.06):
-            page.row(Run(author.choice([0, 0.7]), author.say("page", n="1")))
+            page.row(PlacedRun(author.choice([0, 0.7]), author.say("page", n="1")))
         title, pairs = self._details() if self._has_part() else ("", [])
-        heading = [[Run(author.choice([0, 0, 0.4, 0.7]), title, size=author.choice([1, 1.5, 2]))]]
+        heading = [
+            [PlacedRun(author.choice([0, 0, 0.4, 0.7]), title, size=author.choice([1, 1.5, 2]))]
+        ]
         logo: Panel = []
         if self.whole and author.chance(0.45):
             word = author.choice([self.seller.brand, self.seller.brand.split()[0]])
             self.truth["seller"] = [word]
             word = author.choice([word, word.upper(), word.lower()])
-            logo = [[Run(author.choice([0, 0.4, 0.75]), word, size=author.uniform(1.5, 3))]]
+            logo = [[PlacedRun(author.choice([0, 0.4, 0.75]), word, size=author.uniform(1.5, 3))]]
             logo += [[logo[0][0]._replace(text=author.say("slogan"), size=1)]] * author.chance(0.2)
         style = author.choice(
             ["head", "head", "head", "sides", "sides", "window", "window", "foot"]
@@ -205,7 +211,9 @@ class _Invoice:
         elif style == "window":
             page.columns(self._party("seller", 0.7, 0) if author.chance(0.5) else [])
             joint = author.choice([" - ", " · ", " • ", ", ", " | "])
-            page.row(Run(0, joint.join([self.seller.name, *self.seller.address[:2]]), size=0.7))
+            page.row(
+                PlacedRun(0, joint.join([self.seller.name, *self.seller.address[:2]]), size=0.7)
+            )
             self.truth["seller"] = [self.seller.name]
         page.skip(author.uniform(0, 2))
         if style == "sides":
@@ -219,14 +227,16 @@ class _Invoice:
         page.skip(author.uniform(0, 2))
         page.columns(heading * (not early))
         for texts in zip(*pairs[:6], strict=True) if across else ():
-            page.row(*(Run(n / len(texts), text) for n, text in enumerate(texts)))
+            page.row(*(PlacedRun(n / len(texts), text) for n, text in enumerate(texts)))
         page.columns(set_pairs(author, pairs[6:] * across, 0, 0.4))
         if self.whole and author.chance(0.12):
             page.row(
-                Run(author.choice([0, 0.6]), f"{author.say('total')}\t{author.facts['total_text']}")
+                PlacedRun(
+                    author.choice([0, 0.6]), f"{author.say('total')}\t{author.facts['total_text']}"
+                )
             )
         if self.whole and author.chance(0.3):
-            page.row(Run(0, author.say("greeting")))
+            page.row(PlacedRun(0, author.say("greeting")))
         page.skip()
 
     def _address(self, details: Panel, labelled: float) -> None:
@@ -236,7 +246,7 @@ class _Invoice:
         if buyer and author.chance(0.2):
             name = author.choice([self.buyer.name, author.say("company")])
             lines = [author.say("ship_to") + author.colon, name, author.say("street")]
-            delivery = [[Run(0.32, text)] for text in lines]
+            delivery = [[PlacedRun(0.32, text)] for text in lines]
         if author.chance(0.6):
             self.page.columns(buyer, delivery, details)
         else:
@@ -255,10 +265,10 @@ class _Invoice:
         def row(first: str, name: str, *figures: str) -> None:
             shown = (full, full, taxed, True)
             cells = zip((0.6, 0.74, 0.85, 1), figures, shown, strict=True)
-            runs = (Run(x, text, "right") for x, text, wanted in cells if wanted)
+            runs = (PlacedRun(x, text, "right") for x, text, wanted in cells if wanted)
             page.row(
-                Run(0, first * (numbered or dated)),
-                Run(0.12 * dated + 0.05 * numbered, name),
+                PlacedRun(0, first * (numbered or dated)),
+                PlacedRun(0.12 * dated + 0.05 * numbered, name),
                 *runs,
             )
 
@@ -278,46 +288,53 @@ class _Invoice:
             figures = self.money(item.unit_price), f"{self.bill.rate}%", self.money(item.amount)
             row(first, item.description, str(item.quantity), *figures)
             if author.chance(0.15):
-                page.row(Run(0.06, author.say("item_note")))
+                page.row(PlacedRun(0.06, author.say("item_note")))
             if len(page.pages) < self.count and number == 2 and author.chance(0.5):
                 so_far = sum((item.amount for item in self.bill.items[:2]), Decimal())
-                page.row(Run(0.6, author.say("carried")), Run(1, self.money(so_far), "right"))
+                page.row(
+                    PlacedRun(0.6, author.say("carried")), PlacedRun(1, self.money(so_far), "right")
+                )
                 self._turn_page()
         page.skip(author.uniform(0, 2))
 
     def _turn_page(self) -> None:
         author = self.author
-        self.page.row(Run(1, author.say("page", n=str(len(self.page.pages))), "right"))
+        self.page.row(PlacedRun(1, author.say("page", n=str(len(self.page.pages))), "right"))
         self.page.turn_page()
         if self.truth["number"] and author.chance(0.6):
-            self.page.row(Run(0.6, f"{self._label('number')} {author.facts['number']}"))
+            self.page.row(PlacedRun(0.6, f"{self._label('number')} {author.facts['number']}"))
 
     def _sums(self) -> None:
         author, page = self.author, self.page
         lines = [line for line in self.bill.lines if author.chance(0.975)]
         if author.chance(0.1):
-            page.row(*(Run(0.2 + n / 7, label) for n, (label, _) in enumerate(lines)))
-            page.row(*(Run(0.2 + n / 7, self.money(value)) for n, (_, value) in enumerate(lines)))
+            page.row(*(PlacedRun(0.2 + n / 7, label) for n, (label, _) in enumerate(lines)))
+            page.row(
+                *(PlacedRun(0.2 + n / 7, self.money(value)) for n, (_, value) in enumerate(lines))
+            )
         else:
             x, align = author.choice([(0.62, "left"), (0.82, "right"), (0, "left")])
             gap = author.choice([0.25, 1, 1]) if x == 0 else 1
             rows = [
-                [Run(x, label + author.colon, align), Run(gap, self.money(value), "right")]  # type: ignore[arg-type]
+                [
+                    PlacedRun(x, label + author.colon, align),
+                    PlacedRun(gap, self.money(value), "right"),
+                ]  # type: ignore[arg-type]
                 for label, value in lines
             ]
             notes = [
-                [Run(0, author.say("bank_line"))]
+                [PlacedRun(0, author.say("bank_line"))]
                 for _ in range(3 * (x > 0 and author.chance(0.15)))
             ]
             page.columns(notes * self.whole, rows)
         if author.chinese and self.bill.total > 0 and author.chance(0.4):
-            page.row(Run(0, f"{author.say('in_words')}：{in_capitals(self.bill.total)}"))
+            page.row(PlacedRun(0, f"{author.say('in_words')}：{in_capitals(self.bill.total)}"))
         if self.bill.tax and self.whole and author.chance(0.2):
-            page.row(Run(0, author.say("tax_summary") * author.chance(0.5)))
+            page.row(PlacedRun(0, author.say("tax_summary") * author.chance(0.5)))
             for cells in self.bill.tabulate_tax():
-                page.row(*(Run(0.15 + n / 6, text, "right") for n, text in enumerate(cells)))
+                page.row(*(PlacedRun(0.15 + n / 6, text, "right") for n, text in enumerate(cells)))
         for _ in range(author.choice([0, 0, 0, 0, 0, 1, 2])):
-            page.row(Run(author.choice([0, 0.6]), author.say("other_amount")))
+            page.row(PlacedRun(author.choice([0, 0.6]), author.say("other_amount")))
 
     def _foot(self) -> None:
         author, page, seller = self.author, self.page, self.seller
@@ -332,7 +349,7 @@ class _Invoice:
             page.paragraph(text)
         named = self.truth["seller"] == [seller.name]
         if author.chance(0.1):
-            page.columns([[Run(0, author.say("closing"))], [Run(0, seller.name)]])
+            page.columns([[PlacedRun(0, author.say("closing"))], [PlacedRun(0, seller.name)]])
             printed.append(seller.name)
         page.skip(author.uniform(1, 10))
         if author.chance(0.3 if named else 0.45):
@@ -342,16 +359,20 @@ class _Invoice:
             ]
             columns.append([author.say("bank_line") for _ in range(3)])
             columns.append([author.say("registration") for _ in range(2)])
-            page.columns(*([[Run(n / 4, t, size=0.8)] for t in c] for n, c in enumerate(columns)))
+            page.columns(
+                *([[PlacedRun(n / 4, t, size=0.8)] for t in c] for n, c in enumerate(columns))
+            )
             printed.append(seller.name)
         elif author.chance(0.3 if named else 0.75):
             printed += [author.say("footer"), author.say("registration"), author.say("bank_line")]
-            page.columns([[Run(0.5, text, "centre", 0.8)] for text in printed[-3:]])
+            page.columns([[PlacedRun(0.5, text, "centre", 0.8)] for text in printed[-3:]])
         if any(seller.name in text for text in printed):
             self.truth["seller"] = [seller.name]
         for _ in range(author.choice([0, 0, 0, 2, 5])):
-            page.row(*(Run(n / 4, author.say("small_print")) for n in range(author.randint(1, 4))))
+            page.row(
+                *(PlacedRun(n / 4, author.say("small_print")) for n in range(author.randint(1, 4)))
+            )
         if author.chance(0.12):
-            page.row(*(Run(x, author.say("form_line")) for x in (0, 0.5)))
+            page.row(*(PlacedRun(x, author.say("form_line")) for x in (0, 0.5)))
         if author.chance(0.3):
-            page.row(Run(1, author.say("page", n=str(self.count)), "right"))
+            page.row(PlacedRun(1, author.say("page", n=str(self.count)), "right"))

@@ -2,10 +2,10 @@
 
 from decimal import Decimal
 
-from export.training.fields.examples import Example
+from export.training.fields.examples import FieldExample
 from export.training.fields.generator.author import Author, Business
 from export.training.fields.generator.sales import Bill, draw_label, share_of
-from export.training.fields.generator.typesetter import Run, Typesetter
+from export.training.fields.generator.typesetter import PlacedRun, Typesetter
 
 _ABOVE_THE_NAME = {
     "serial": 0.08,
@@ -16,7 +16,7 @@ _ABOVE_THE_NAME = {
 }
 
 
-def write_receipt(seed: int) -> Example:
+def write_receipt(seed: int) -> FieldExample:
     return _Receipt(Author("receipt", seed)).write()
 
 
@@ -32,7 +32,7 @@ class _Receipt:
         self.money = author.money if author.chance(0.35) else author.figures
         self.whole = author.chance(0.92)  # else only some of its parts were caught
 
-    def write(self) -> Example:
+    def write(self) -> FieldExample:
         author, shop = self.author, self.author.invent_business("shop", incorporated=0.3)
         author.facts |= {"domain": shop.domain, "brand_name": shop.brand}
         late = author.chance(0.3)
@@ -47,7 +47,7 @@ class _Receipt:
         if self._has_part():
             self._foot(dated=late)
         truth = self.bill.truth | self.truth
-        return Example("receipt", author.country.locale, self.page.pages, truth)
+        return FieldExample("receipt", author.country.locale, self.page.pages, truth)
 
     def _has_part(self) -> bool:
         return self.whole or self.author.chance(0.3)
@@ -55,9 +55,9 @@ class _Receipt:
     def _centre(self, text: str, size: float = 1) -> None:
         if "\t" in text:
             left, right = text.split("\t", 1)
-            self.page.row(Run(0, self.case(left)), Run(1, right, "right"))
+            self.page.row(PlacedRun(0, self.case(left)), PlacedRun(1, right, "right"))
         else:
-            self.page.row(Run(0.5, text, "centre", size))
+            self.page.row(PlacedRun(0.5, text, "centre", size))
 
     def _head(self, shop: Business) -> None:
         author = self.author
@@ -109,7 +109,7 @@ class _Receipt:
             self._centre(author.say("receipt_title"))
         while parts:
             second = parts.pop() if len(parts) > 1 and author.chance(0.5) else ""
-            self.page.row(Run(0, parts.pop()), Run(1, second, "right"))
+            self.page.row(PlacedRun(0, parts.pop()), PlacedRun(1, second, "right"))
 
     def _items(self) -> None:
         author, style = self.author, self.author.randrange(4)
@@ -125,18 +125,21 @@ class _Receipt:
             if style == 0:
                 self._table([[name[:16], str(item.quantity), price, amount]])
             elif style == 1:
-                self.page.row(Run(0, name))
-                self.page.row(Run(0.1, f"{item.quantity} x {price}"), Run(1, amount, "right"))
+                self.page.row(PlacedRun(0, name))
+                self.page.row(
+                    PlacedRun(0.1, f"{item.quantity} x {price}"), PlacedRun(1, amount, "right")
+                )
             else:
                 self.page.row(
-                    Run(0, f"{item.quantity} " * (style == 2) + name), Run(1, amount, "right")
+                    PlacedRun(0, f"{item.quantity} " * (style == 2) + name),
+                    PlacedRun(1, amount, "right"),
                 )
 
     def _table(self, rows: list[list[str]]) -> None:
         for first, *rest in rows:
             places = (0.52, 0.76, 1)[-len(rest) :]
-            cells = (Run(x, text, "right") for x, text in zip(places, rest, strict=True))
-            self.page.row(Run(0, first), *cells)
+            cells = (PlacedRun(x, text, "right") for x, text in zip(places, rest, strict=True))
+            self.page.row(PlacedRun(0, first), *cells)
 
     def _sums(self) -> None:
         author, bill = self.author, self.bill
@@ -167,9 +170,11 @@ class _Receipt:
                 [" T", " A", "*", f" {author.country.currency}"]
             ) * author.chance(0.04)
             if beside or author.chance(0.03):
-                self.page.row(Run(1, f"{label} {figures}", "right", size))
+                self.page.row(PlacedRun(1, f"{label} {figures}", "right", size))
             else:
-                self.page.row(Run(indent, label, size=size), Run(1, figures, "right", size))
+                self.page.row(
+                    PlacedRun(indent, label, size=size), PlacedRun(1, figures, "right", size)
+                )
 
     def _amend(self) -> None:
         """A tip or a voucher after the total. People differ on which total is then the one."""
@@ -213,7 +218,7 @@ class _Receipt:
             for share in (15, 18, 20):
                 tip = share_of(bill.total, share)
                 sums = {"tip": self.money(tip), "tipped": self.money(bill.total + tip)}
-                self.page.row(Run(0.1, author.complete(form, share=str(share), **sums)))
+                self.page.row(PlacedRun(0.1, author.complete(form, share=str(share), **sums)))
         lines = [author.say("thanks") for _ in range(author.randint(0, 4))]
         lines += [self._stamp()] if dated else []
         lines += [author.say("small_print") for _ in range(author.choice([0, 0, 1, 4]))]

@@ -19,7 +19,7 @@ _SPECKS = "aeoinrstlcdmTMEACLP0112.,-—*|•口家日 "
 _DOUBTFUL = 0.85
 
 
-class Run(NamedTuple):
+class PlacedRun(NamedTuple):
     """Text at a place across the page, from 0 to 1."""
 
     x: float
@@ -49,7 +49,7 @@ class Typesetter:
     def skip(self, lines: float = 1) -> None:
         self._y += lines * _HEIGHT
 
-    def row(self, *runs: Run) -> None:
+    def row(self, *runs: PlacedRun) -> None:
         """A run that would overlap the one before it is pushed to the right."""
         reached, random = -1e6, self._random
         if random.random() < self.specks:
@@ -74,7 +74,7 @@ class Typesetter:
                 left += (1.3 * _HEIGHT if wide else 3 * self._advance) * run.size
         self._y += _HEIGHT * self._leading * max((run.size for run in runs), default=1)
 
-    def columns(self, *columns: Sequence[Sequence[Run]]) -> None:
+    def columns(self, *columns: Sequence[Sequence[PlacedRun]]) -> None:
         """Panels side by side, each a list of rows."""
         for rows in zip_longest(*columns, fillvalue=()):
             self.row(*(run for row in rows for run in row))

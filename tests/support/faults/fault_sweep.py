@@ -32,7 +32,7 @@ from appliance.service.uploads import Payload
 from appliance.worker.metrics import Metrics
 from appliance.worker.process import perform
 from appliance.worker.supervisor import Supervisor
-from tests.support.faulty_disk import FaultyDisk, Tree, read_tree, write_tree
+from tests.support.faults.faulty_disk import FaultyDisk, Tree, read_tree, write_tree
 from tests.support.stand_in import StandIn, document
 
 CLERK = Clerk("clerk", None)

@@ -11,7 +11,7 @@ from export.bundle_layout import ENTRY_NAME
 from export.checkpoints.tracing import export_model
 from export.quantize.recipes import FLOAT
 from export.targets import ov
-from tests.support import tensorrt_double
+from tests.support.models import tensorrt_double
 
 RUNTIMES = ["ov", "onnx", "trt"]
 
