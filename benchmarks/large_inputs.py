@@ -83,7 +83,9 @@ def _table(count: int, random: Random) -> Block:
             lines.append(_line(text, 20 + 135 * column, row, random))
             cells.append(Cell(row, column, text, lines[-1].bbox, 0.99, header=not row))
     box = union(cell.bbox for cell in cells)
-    return Block("table", box, table_text(cells), 0.99, box, lines, None, table_html(cells), cells)
+    return Block(
+        "table", box, table_text(cells), 0.99, box, lines, html=table_html(cells), cells=cells
+    )
 
 
 def _document(make: Callable[[int, Random], Block], rows: int, count: int) -> Document:

@@ -10,7 +10,7 @@ import cv2
 import matplotlib
 import numpy as np
 import pymupdf
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageChops, ImageDraw, ImageFont
 
 from appliance.pixels import Pixels
 
@@ -146,7 +146,7 @@ class Typesetter:
         stamp = stamp.rotate(degrees, Image.Resampling.BICUBIC, True, fillcolor=255)
         layer = Image.new("L", self.image.size, 255)
         layer.paste(stamp, (x - stamp.width // 2, y - stamp.height // 2))
-        self.image.paste(Image.fromarray(np.minimum(self.image, layer)))
+        self.image.paste(ImageChops.darker(self.image, layer))
 
     def scan(self) -> Pixels:
         """Half of the pages are clean. The others are askew, blurred, noisy and compressed."""

@@ -56,7 +56,8 @@ def compute_check_digit(text: str) -> str:
 
 def list_zone_lines(page: Page) -> list[ZoneLine]:
     """From the top. The unified engine gives blocks alone."""
-    sources = [source for block in page.blocks for source in block.lines or [block]]
+    sources: list[Line | Block] = [line for block in page.blocks for line in block.lines]
+    sources += [block for block in page.blocks if not block.lines]
     found = [
         ZoneLine(spelt, source, page.index)
         for source in sources

@@ -75,7 +75,7 @@ class Splitter:
         for page in pages:
             outline = draw_outline(page)
             run.kind = run.kind if run.ends or not outline else self._site_kinds.name(page)
-            run.add(page, outline and self._models.judge(outline))
+            run.add(page, self._models.judge(outline) if outline else None)
         return run
 
     def split(self, pages: Iterable[Page]) -> Iterator[PageRun]:
@@ -90,7 +90,7 @@ class Splitter:
             if (run.bbox or run.kind == SEPARATOR) and (outline or not _is_blank(page)):
                 yield run
                 run = PageRun()
-            judged = outline and self._models.judge(outline)
+            judged = self._models.judge(outline) if outline else None
             if judged and run.ends:
                 # A page that could not be read may be the start of the next document.
                 odds = 0 if failed else self._weigh_cut(run, judged, following, own)

@@ -76,7 +76,9 @@ def describe_cut(
     """`first` and `last` are the ends of the document so far, which `page` may continue."""
     before, here = last.outline, page.outline
     features = {"always": 1.0} | here.opening | before.closing
-    features |= _compare_numbers(before.number, here.number, following and following.number)
+    features |= _compare_numbers(
+        before.number, here.number, following.number if following else None
+    )
     features |= _compare_print(before, here) | _compare_values(first.outline, before, here)
     same_kind = max(sum(one.belief[k] * page.belief[k] for k in KINDS) for one in (first, last))
     features["same kind"] = same_kind
@@ -104,14 +106,14 @@ def _compare_numbers(
 ) -> Features:
     features: Features = {}
     if here:
-        form = "worded" if here.worded or here.count else "bare"
+        form = "worded" if here.worded or here.total else "bare"
         expected = before.number + 1 if before else 2
         place = "first" if here.number == 1 else "next" if here.number == expected else "later"
         features[f"{form} {place} page"] = 1
     elif before and before.number > 1:
         features["the numbering stops"] = 1
-    if before and before.count:
-        features["the count is full" if before.number >= before.count else "pages are due"] = 1
+    if before and before.total:
+        features["the count is full" if before.number >= before.total else "pages are due"] = 1
     if after and after.number == 2 and not here:
         features["page 2 follows"] = 1
     return features

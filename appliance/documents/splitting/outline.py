@@ -60,7 +60,7 @@ _HAN = re.compile(f"[{HAN}]")
 
 class PageNumber(NamedTuple):
     number: int
-    count: int | None
+    total: int | None
     worded: bool  # a figure by itself may be something else
 
 
@@ -224,7 +224,7 @@ def _describe_opening(
 def _describe_closing(texts: list[str], words: list[str], cues: Cues) -> Features:
     last = next((t for t in texts[:-_EDGE_ROWS:-1] if len(t) > _PROSE_CHARACTERS), ".")
     late = find_cues(words[-_CLOSING_WORDS:])
-    ends = {group: late[group] for group in ("signing", "goes_on", "resumed") if group in late}
+    ends = {group: own for group, own in late.items() if group in ("signing", "goes_on", "resumed")}
     return _count_cues("late ", ends) | {
         "has a total": "total" in cues,
         "has a valediction": "valediction" in cues,

@@ -44,7 +44,8 @@ def reconcile(
     owed: bool,
 ) -> Ledger:
     """The best of the ways to read it. Of equals, the first counts."""
-    ends = list(product(openings or [None], closings or [None]))
+    unknown: list[StatementFigure | None] = [None]
+    ends = list(product([*openings] or unknown, [*closings] or unknown))
     readings = (
         ledger
         for entries in tables

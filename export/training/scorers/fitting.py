@@ -59,5 +59,5 @@ def fit_logistics(
 def save_weights(folder: Path, name: str, weights: Weights) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{name}.npz"
-    np.savez_compressed(path, allow_pickle=False, **{**weights, "version": WEIGHTS_VERSION})
+    np.savez_compressed(path, allow_pickle=False, version=WEIGHTS_VERSION, **weights)
     return path

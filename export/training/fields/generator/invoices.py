@@ -313,13 +313,14 @@ class _Invoice:
                 *(PlacedRun(0.2 + n / 7, self.money(value)) for n, (_, value) in enumerate(lines))
             )
         else:
-            x, align = author.choice([(0.62, "left"), (0.82, "right"), (0, "left")])
+            x = author.choice([0.62, 0.82, 0])
+            align: Align = "right" if x == 0.82 else "left"
             gap = author.choice([0.25, 1, 1]) if x == 0 else 1
             rows = [
                 [
                     PlacedRun(x, label + author.colon, align),
                     PlacedRun(gap, self.money(value), "right"),
-                ]  # type: ignore[arg-type]
+                ]
                 for label, value in lines
             ]
             notes = [
