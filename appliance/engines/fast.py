@@ -148,12 +148,12 @@ def read_blocks(
     blocks = read_formulas(lambda: models.formula, image, blocks, options.formulas)
     blocks = attach_checkboxes(blocks, checkboxes)
     blocks = set_levels(blocks)
-    blocks = tie_captions(blocks)
     blocks = doubt_covered_text(blocks, seals, lifted=False)
     unread = unread_ink.flag_unread_text(image, missed, blocks, height)
     if not known:
         unread += unread_ink.flag_wiped_rows(image, blocks)
-    return sideways + unread_ink.flag_unspelt(blocks) + stamps + unread, rulings
+    blocks = tie_captions(sideways + unread_ink.flag_unspelt(blocks))  # once positions are final
+    return blocks + stamps + unread, rulings
 
 
 def _build_blocks(
