@@ -52,7 +52,7 @@ def sketch_page(
 
 def crop_sketch(page: PageSketch) -> PageSketch:
     """The lines as a page of their own, with the ruling lines that are near them."""
-    margin = CROP_MARGIN * np.median(page.boxes[:, 3] - page.boxes[:, 1])
+    margin = CROP_MARGIN * np.median(page.boxes[:, 3] - page.boxes[:, 1]).clip(1)
     low, high = page.boxes[:, :2].min(axis=0) - margin, page.boxes[:, 2:].max(axis=0) + margin
 
     def crop(boxes: Boxes) -> Boxes:

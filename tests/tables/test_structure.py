@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from appliance.document import Line, Word
 from tests.support.drawing import grid_of
 from tests.support.sketches import Sketch
 
@@ -131,3 +132,10 @@ def test_cells_tile_the_grid_and_hold_every_word_once(rows):
         covered[c.row : c.row + c.row_span, c.column : c.column + c.column_span] += 1
     assert (covered[: covered.any(axis=1).sum(), : covered.any(axis=0).sum()] == 1).all()
     assert sorted(" ".join(cell.text for cell in cells).split()) == sorted(page.split())
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_line_with_no_height_gets_its_cell():
+    sketch, box = Sketch(UNRULED), (40, 40, 95, 40)
+    sketch.lines = [Line("12.50", box, 0.99, [Word("12.50", box, 0.99)])]
+    assert grid_of(sketch.table().cells) == [["12.50"]]
