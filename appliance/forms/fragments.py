@@ -22,7 +22,8 @@ _UNDERLINE = 0.5  # line heights from the foot of a word, either way
 _SHORT_LINE = 45  # characters; a longer line is a sentence, in which a number starts no value
 _LONGEST_LABEL, _LONGEST_WIDE_LABEL = 3, 6  # words, of one that follows a value on its line
 _ENDS = tuple(":：?？#=")
-_FILLER = r"_+|\.{3,}|…+|\|"
+# One underscore inside a word, as in a reference, is no blank.
+_FILLER = r"_{2,}|(?<![A-Za-z\d])_|_(?![A-Za-z\d])|\.{3,}|…+|\|"
 _JOINT = re.compile(rf"{_FILLER}|(?<=[^\d\s][:：])(?=[^/\s])")
 _WIDE = re.compile(f"[{WIDE}]")
 _DIGIT = re.compile(r"\d")
@@ -72,11 +73,17 @@ def _split_words(line: Line) -> list[SpacedWord]:
         step = (x1 - x0) / max(1, len(word.text))
         joints = [] if "@" in word.text else [joint.span() for joint in _JOINT.finditer(word.text)]
         for (_, start), (end, _) in pairwise([(0, 0), *joints, (len(word.text), 0)]):
-            if word.text[start:end].strip("."):
+            if start < end:
                 box = rounded((x0 + step * start, y0, x0 + step * end, y1))
                 part = replace(word, text=word.text[start:end], bbox=box)
                 parts.append((part, space if end == len(word.text) else " "))
-    return parts
+    texts = ["", *(word.text for word, _ in parts), ""]
+    return [part for at, part in enumerate(parts) if not _is_leader(*texts[at : at + 3])]
+
+
+def _is_leader(before: str, text: str, after: str) -> bool:
+    """Dots are, but for a decimal point that stands alone, as it does in a comb."""
+    return not (text.strip(".") or (text == "." and before[-1:].isdigit() and after[:1].isdigit()))
 
 
 def _find_partings(boxes: Boxes, across: Boxes, down: Boxes, height: float) -> NDArray[np.bool_]:

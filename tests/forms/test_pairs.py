@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from appliance.document import Checkbox
 from appliance.forms.fragments import cut_fragments
-from appliance.forms.pairs import find_pairs
+from appliance.forms.pairs import _spell_row, find_pairs
 from tests.support.typed_pages import typed
 
 NO_RULINGS = np.zeros((0, 4))
@@ -117,3 +117,17 @@ def test_a_value_that_was_hard_to_read_has_a_low_confidence():
 def test_a_label_and_a_value_that_were_read_as_one_word_are_cut(line, fragments):
     cut = cut_fragments(lines_of(line), NO_RULINGS, NO_RULINGS, 17)
     assert [fragment.text for fragment in cut] == re.split(r"\|", fragments)
+
+
+@pytest.mark.parametrize(
+    ("printed", "value"),
+    [
+        ("Reference: INV_2024_001", "INV_2024_001"),
+        ("Amount: 1 2 . 5 0 ____", "12.50"),
+        ("Amount:|1|2|.|5|0|", "12.50"),
+        ("Amount: . . . . 1250", "1250"),
+    ],
+)
+def test_a_value_keeps_the_marks_that_blanks_are_also_drawn_with(printed, value):
+    _, *rest = cut_fragments(lines_of(printed), NO_RULINGS, NO_RULINGS, 20)
+    assert _spell_row(rest) == value
