@@ -14,6 +14,8 @@ from appliance.geometry.boxes import (
     height_of,
     rounded,
     share_inside,
+    shared_height,
+    shared_width,
     union,
     width_of,
     window,
@@ -33,7 +35,7 @@ SURE_WORD = 0.98
 _SPECK, _TICK = 0.15, 0.4
 # The same in line heights, for a signature; and for ink that no word accounts for.
 _SLIP, _SIGNATURE, _UNREAD = 0.7, 4.0, 0.5
-_WORD_MARGIN = 0.3  # line heights
+_WORD_MARGIN, _LETTER = 0.3, 0.5  # line heights
 _PRINT_SHARE = 0.6  # of a word, within one of the blank's
 
 
@@ -109,8 +111,10 @@ class Entries:
             field.doubt("it was hard to read")
         if has_unread:
             field.doubt("some of its writing could not be read")
-        if self._runs_over(entered, lines, height):
+        if self._runs_over(entered, lines, height) or self._reaches_another(words, box, height):
             field.doubt("the writing runs out of its zone")
+        if any(map(self._holds_print, words)):
+            field.doubt("it was read as one word with the form's print")
         return field
 
     def _cut_entry(self, line: Line, box: BBox) -> Line | None:
@@ -129,6 +133,25 @@ class Entries:
                 one.text == word.text and share_inside(word.bbox, one.bbox) > _PRINT_SHARE
                 for one in printed
             )
+        )
+
+    def _holds_print(self, word: Word) -> bool:
+        printed = (one for line in self.template.lines for one in line.words)
+        return any(
+            one.text in word.text
+            and any(map(str.isalnum, one.text))
+            and share_inside(one.bbox, word.bbox) > _PRINT_SHARE
+            for one in printed
+        )
+
+    def _reaches_another(self, words: list[Word], box: BBox, height: float) -> bool:
+        """Whether a word goes on in the next zone, as when two entries are read as one."""
+        return any(
+            shared_width(word.bbox, zone.bbox) > _LETTER * height
+            and 2 * shared_height(word.bbox, zone.bbox) > height_of(word.bbox)
+            for zone in self.template.zones
+            if zone.type == "text" and zone.bbox != box
+            for word in words
         )
 
     def _runs_over(self, entered: list[Line], lines: list[Line], height: float) -> bool:

@@ -116,3 +116,21 @@ def test_a_zone_file_names_choices_and_refuses_a_box_off_the_page(tmp_path):
     path.write_text("version = 1\nzones.c = {}")
     with pytest.raises(BadOptionsError, match="needs a `bbox`"):
         read_zone_file(path, (50, 50))
+
+
+@pytest.mark.parametrize(
+    ("text", "left", "right", "reason"),
+    [
+        ("1204", 110, 190, None),
+        ("120411", 110, 260, "the writing runs out of its zone"),
+        ("Day12", 40, 190, "it was read as one word with the form's print"),
+    ],
+)
+def test_an_entry_that_is_run_together_with_its_neighbour_is_never_ok(text, left, right, reason):
+    label = Line("Day", (40, 40, 90, 64), 1, [Word("Day", (40, 40, 90, 64), 1)])
+    zones = [Zone("day", "text", (100, 20, 200, 80)), Zone("month", "text", (200, 20, 300, 80))]
+    ink, box = np.zeros((100, 500), np.uint8), (left, 40, right, 64)
+    ink[42:62, 110:right:10] = 255
+    entries = Entries(Template(2, b"", [label], [True], zones), ink)
+    field = entries.read([Line(text, box, 1, [Word(text, box, 1)])])["day"]
+    assert (field.status, field.reason) == ("doubtful" if reason else "ok", reason)
