@@ -209,3 +209,35 @@ def test_small_labels_beside_large_print_are_not_superscripts(tmp_path, sheet):
     sheet.insert_text((40, 160), "$", fontsize=24)
     sheet.insert_text((54, 154), "45", fontsize=12)
     assert {"TOTAL", "120", "per", "month", "$45"} <= set(words_of(tmp_path, sheet))
+
+
+def test_the_room_of_white_text_parts_the_figures_round_it(tmp_path, sheet):
+    for at, (text, shade) in enumerate([("12", 0), ("0", 1), ("34", 0)]):
+        x = 40 + pymupdf.get_text_length("120"[: (0, 2, 3)[at]])
+        sheet.insert_text((x, 100), text, color=(shade,) * 3)
+    assert read(tmp_path, sheet)[1] == ["Always here", "12 34"]
+
+
+@pytest.mark.parametrize("drop", [0, 3, 5])
+def test_white_text_does_not_show_because_print_runs_through_it(tmp_path, sheet, drop):
+    sheet.insert_text((42, 100 + drop), "Secret 900", color=(1, 1, 1))
+    sheet.insert_text((40, 100), "Remember whose number was named", fontname="hebo")
+    scan, texts = read(tmp_path, sheet)
+    assert scan.hides_text and not any("900" in text for text in texts)
+
+
+@pytest.mark.parametrize("rotation", [0, 90])
+def test_white_text_on_a_dark_band_hides_nothing(tmp_path, sheet, rotation):
+    sheet.draw_rect((30, 85, 200, 105), color=None, fill=(0.1, 0.2, 0.5))
+    sheet.insert_text((40, 100), "Heading", color=(1, 1, 1))
+    sheet.set_rotation(rotation)
+    scan, texts = read(tmp_path, sheet)
+    assert "Heading" in texts and not scan.hides_text
+
+
+def test_white_text_at_a_rare_angle_counts_as_hidden(tmp_path, sheet):
+    for at, text in enumerate(["Seal"] * 9 + ["9"]):
+        place = pymupdf.Point(30 + 30 * at, 200)
+        turn = place, pymupdf.Matrix(5 + 5 * at)
+        sheet.insert_text(place, text, color=(text == "9",) * 3, fontsize=7, morph=turn)
+    assert read(tmp_path, sheet)[0].hides_text

@@ -28,6 +28,18 @@ def shade_of(colour: int) -> float:
     return 0.3 * (colour >> 16) + 0.59 * (colour >> 8 & 255) + 0.11 * (colour & 255)
 
 
+def is_white(colour: int) -> bool:
+    return shade_of(colour) > 255 - CONTRAST
+
+
+def find_backdrops(contents: PageContents) -> Boxes:
+    """Whatever white type may show on, other than more type."""
+    if contents.shaded:
+        return np.array([[-np.inf, -np.inf, np.inf, np.inf]])
+    dark = np.array([not is_white(shape.colour) for shape in contents.shapes], bool)
+    return np.vstack([contents.shape_rects[dark], *(one.rect for one in contents.pictures)])
+
+
 def shows(grey: Pixels, box: BBox) -> bool:
     patch = grey[window(box)]
     if not patch.size:

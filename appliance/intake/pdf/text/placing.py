@@ -17,7 +17,7 @@ from appliance.intake.pdf.contents import PageContents
 from appliance.intake.pdf.text.fragments import TextFragment, cut_fragments
 from appliance.intake.pdf.text.glyphs import ASCENT, DESCENT, Glyphs, measure_glyphs
 from appliance.intake.pdf.text.lines import BaselineRun, form_lines
-from appliance.intake.pdf.text.overpaint import find_hidden, shade_of
+from appliance.intake.pdf.text.overpaint import find_backdrops, find_hidden, is_white, shade_of
 from appliance.intake.pdf.text.spelling import spell_line
 from appliance.intake.scan import Scan, Specimen, Watermark
 from appliance.options import Turn
@@ -55,11 +55,17 @@ def place_text(contents: PageContents, scan: Scan) -> None:
     for span, count in zip(contents.spans, np.bincount(contents.span_numbers), strict=False):
         if span.degrees is not None:
             weights[span.degrees] += count
-    placed = []
-    for degrees, _ in weights.most_common(_MOST_DIRECTIONS):
+    placed, directions = [], dict(weights.most_common(_MOST_DIRECTIONS))
+    # Nothing looks at the other directions, so white type there counts as hidden.
+    scan.hides_text |= any(
+        x.degrees not in directions and is_white(x.colour) for x in contents.spans
+    )
+    for degrees in directions:
         glyphs = measure_glyphs(contents, degrees, grey, scale, covered, blended)
         fragments = cut_fragments(contents, glyphs, grey)
         scan.hides_text |= not all(fragment.visible for fragment in fragments)
+        for fragment in _find_white_on_paper(contents, fragments, scale):
+            fragment.doubtful = scan.hides_text = True
         for run in form_lines(fragments):
             if not any(one.doubtful for one in run.fragments) and (line := spell_line(run)):
                 placed.append(_Placed(line, run, glyphs, degrees))
@@ -77,6 +83,22 @@ def place_text(contents: PageContents, scan: Scan) -> None:
     scan.watermarks = list(map(_watermark, marks))
     pictures = scale * np.reshape([picture.rect for picture in contents.pictures], (-1, 4))
     scan.picture_boxes = list(map(rounded, pictures.clip(0, scan.size * 2)))
+
+
+def _find_white_on_paper(
+    contents: PageContents, fragments: list[TextFragment], scale: float
+) -> list[TextFragment]:
+    """White type that only seems to show, because other print runs through its box."""
+    white = [one for one in fragments if one.visible and is_white(one.span.colour)]
+    if not white:
+        return []
+    backdrops = scale * find_backdrops(contents)
+    middles = np.reshape([one.box for one in white], (-1, 2, 2)).mean(axis=1)
+    return [
+        one
+        for one, middle in zip(white, np.tile(middles, 2), strict=True)
+        if not overlapping(backdrops, middle).any()
+    ]
 
 
 def _watermarks(placed: list[_Placed], level: list[_Placed]) -> list[_Placed]:

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 from appliance.document import Line, Word
 from appliance.geometry.boxes import union
-from appliance.intake.pdf.text.fragments import TextFragment
+from appliance.intake.pdf.text.fragments import SPACE, TextFragment
 from appliance.intake.pdf.text.lines import BaselineRun
 from appliance.text.raised import spell_fraction, spell_lowered, spell_raised
 from appliance.text.script import is_wide
@@ -22,7 +22,7 @@ _Part = tuple[int, str]  # a level, and the text that has it
 def spell_line(run: BaselineRun) -> Line | None:
     text = ""
     words: list[Word] = []
-    for group in _word_groups([fragment for fragment in run.fragments if fragment.visible]):
+    for group in _word_groups(_drop_unseen(run.fragments)):
         word = _word(group)
         text += " " + word.text if words and group[0].after_space else word.text
         words.append(word)
@@ -34,6 +34,14 @@ def spell_line(run: BaselineRun) -> Line | None:
         left, top, right, bottom = union([run.beside, (x0, y0, x1, y1)])
         x0, y0, x1, y1 = (left, y0, right, y1) if wide else (x0, top, x1, bottom)
     return Line(text, (x0, y0, x1, y1), 1.0, words)
+
+
+def _drop_unseen(fragments: list[TextFragment]) -> list[TextFragment]:
+    """The room that they take is seen as a space."""
+    seen = [(at, one) for at, one in enumerate(fragments) if one.visible]
+    for (before, last), (at, one) in pairwise(seen):
+        one.after_space |= at > before + 1 and one.start - last.end > SPACE * one.span.size
+    return [one for _, one in seen]
 
 
 def _word_groups(fragments: list[TextFragment]) -> list[list[TextFragment]]:
