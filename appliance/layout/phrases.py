@@ -24,7 +24,8 @@ class Phrases:
         self._boxes = boxes_of(self._wholes)
         blanks = [self._find_blanks(line.bbox) for line in self._wholes]
         typewritten = _measure_space(self._wholes, blanks) > TYPEWRITER_SPACE
-        self._gutter = 2 * GUTTER if typewritten else GUTTER
+        # Vertical text stands on a grid too, in which commas leave blanks side by side.
+        self._gutter = 2 * GUTTER if typewritten or image.orientation.vertical else GUTTER
         cuts = map(self._find_cuts, self._wholes, blanks)
         pieces = list(map(split_line, self._wholes, cuts))
         self.lines = [piece for own in pieces for piece in own]

@@ -109,6 +109,8 @@ def _strip_bars(line: Line, down: Boxes) -> Line:
 def _is_steady(image: PageImage, ruling: Boxes) -> bool:
     """In close print, ones under each other pass for a ruling line, and so does a white lane."""
     place = image.ink.within(ruling)
+    if not image.ink.grey[place].size:  # it lies at the page's edge
+        return False
     rows = np.asarray(cv2.subtract(image.ink.paper[place], image.ink.grey[place])).max(axis=1)
     return grey_percentile(rows, 8) > STEADY * grey_percentile(rows, 60)
 

@@ -53,7 +53,7 @@ class WorkInProcess(Supervisor):
         super().__init__(setup := Setup(CONFIGURATION, "", False), Metrics())
         self._pipeline = StandIn(setup)
 
-    async def _perform(self, task: Task) -> bytes:
+    async def _perform(self, task: Task, patience: float = 1) -> bytes:
         return msgspec.json.encode(perform(self._pipeline, task))
 
 
