@@ -53,7 +53,7 @@ def measure_gateway(folder: Path, callers: int) -> None:
         print(f"a page of 500 kB: {direct:.1f} ms by the client, {bridged:.1f} ms by the gateway")
         process = psutil.Process(gateway.process.pid)
         print(f"after one caller: {process.memory_info().rss >> 20} MB")
-        for megabytes in (1, 1, 1, 20):
+        for megabytes in (1, 1, 1, 15):
             with ThreadPoolExecutor(callers) as threads:
                 list(threads.map(post, [address] * callers, [page_of(megabytes << 20)] * callers))
             status = Path(f"/proc/{process.pid}/status").read_text()

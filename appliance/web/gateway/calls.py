@@ -15,6 +15,7 @@ from starlette.responses import Response, StreamingResponse
 from appliance import render
 from appliance.client import AsyncClient, new_job_id
 from appliance.client.asynchronous import Events, collect
+from appliance.document import Document
 from appliance.errors import BadOptionsError
 from appliance.protocol import messages
 from appliance.service.errors import BusyError, UnreachableError
@@ -28,10 +29,12 @@ from appliance.web.gateway.parameters import (
     read_parameters,
 )
 from appliance.web.gateway.results import result_response
-from appliance.web.gateway.uploads import Uploads
+from appliance.web.gateway.uploads import ReceivedFile, Uploads
 from backends.errors import PageboxError
 
 T = TypeVar("T")
+
+FILES_AT_ONCE = 4  # on their way to the box, each with a piece in memory; the others wait on disk
 
 
 class Submitted(msgspec.Struct):
@@ -48,6 +51,7 @@ class Calls:
         self._policy = policy
         self._uploads = uploads
         self._client_for = client_for
+        self._handing_over = asyncio.Semaphore(FILES_AT_ONCE)
 
     async def parse(self, request: Request) -> Response:
         """Read a file, and give its result. The job is then erased, or cancelled if you hang up."""
@@ -57,11 +61,13 @@ class Calls:
         async with self._uploads.receive(request) as upload:
             how, options = read_parameters([*query, *upload.form], ParseParameters)
             render.check_available(how.format)
-            reading = client.parse(
-                upload.path, options, job_id=on_box, deadline=how.deadline, acknowledge=False
-            )
+
+            async def read() -> Document:
+                await self._hand_over(client, upload, options, on_box, how.deadline)
+                return await collect(client.resume(on_box, acknowledge=False), None)
+
             try:
-                document = await _while_connected(request, reading)
+                document = await _while_connected(request, read())
                 response = await result_response(
                     document, how.format, how.running_heads, upload, how.password
                 )
@@ -80,7 +86,7 @@ class Calls:
         read_parameters(query, JobParameters)  # a mistake is refused before the file is sent
         async with self._uploads.receive(request) as upload:
             how, options = read_parameters([*query, *upload.form], JobParameters)
-            taken = await client.submit(upload.path, options, job_id=on_box, deadline=how.deadline)
+            taken = await self._hand_over(client, upload, options, on_box, how.deadline)
         response = json_response(Submitted(job_id, taken.pages), HTTPStatus.ACCEPTED)
         response.headers["Location"] = f"/v1/jobs/{quote(job_id, safe='')}"
         return response
@@ -126,6 +132,17 @@ class Calls:
         """What a clerk has changed in a job, also in one that is erased."""
         client, _, on_box = self._open(request)
         return json_response(await client.corrections(on_box))
+
+    async def _hand_over(
+        self,
+        client: AsyncClient,
+        upload: ReceivedFile,
+        options: dict[str, object],
+        job_id: str,
+        deadline: float | None,
+    ) -> messages.Accepted:
+        async with self._handing_over:
+            return await client.submit(upload.path, options, job_id=job_id, deadline=deadline)
 
     def _open(self, request: Request) -> tuple[AsyncClient, str, str]:
         """The caller's client, the job's id as the caller knows it, and as the box does."""
