@@ -241,3 +241,10 @@ def test_white_text_at_a_rare_angle_counts_as_hidden(tmp_path, sheet):
         turn = place, pymupdf.Matrix(5 + 5 * at)
         sheet.insert_text(place, text, color=(text == "9",) * 3, fontsize=7, morph=turn)
     assert read(tmp_path, sheet)[0].hides_text
+
+
+@pytest.mark.parametrize("size", [0, 0.01])
+def test_text_of_no_size_counts_as_hidden(tmp_path, sheet, size):
+    sheet.insert_text((40, 100), "Secret 900", fontsize=size)
+    scan, texts = read(tmp_path, sheet)
+    assert scan.hides_text and texts == ["Always here"]

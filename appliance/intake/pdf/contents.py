@@ -90,6 +90,7 @@ class PageContents:
     under_picture: list[bool] = field(default_factory=list)
     has_unpainted_text: bool = False
     has_unreadable_text: bool = False
+    has_sizeless_text: bool = False  # which is in none of the spans
 
     @cached_property
     def only_pictures(self) -> bool:
@@ -157,6 +158,7 @@ def _add_glyphs_and_shapes(contents: PageContents, drawing: pymupdf.DisplayList)
 
     trace: list[dict[str, Any]] = []
     _play(drawing, pymupdf.extra.JM_new_texttrace_device(trace))
+    contents.has_sizeless_text = not all(span["size"] for span in trace)
     ids = {at: id for span in trace for _, id, at, _ in span["chars"] if id >= 0}
     outlined = {
         char[2] for span in trace if span["type"] == _STROKED_TEXT for char in span["chars"]

@@ -53,7 +53,7 @@ def render(document: Document, path: Path, password: str | None, archival: bool 
         layer.finish()
         pdf.set_toc(bookmarks)
         title, author = credits_of(original or source)
-        title = title or path.name.encode(errors="replace").decode()
+        title = title or "".join(filter(str.isprintable, path.name))
         pdf.set_metadata({"title": title, "author": author, "producer": "Pagebox"})
         if archival:
             declare_pdfa(pdf)

@@ -50,7 +50,7 @@ def place_text(contents: PageContents, scan: Scan) -> None:
         return
     grey, scale = to_grey(scan.pixels), max(scan.size) / max(scan.size_points)
     covered, blended = find_hidden(contents, grey, scale)
-    scan.hides_text |= bool(covered.any() or blended.any())
+    scan.hides_text |= bool(covered.any() or blended.any() or contents.has_sizeless_text)
     weights: Counter[int] = Counter()
     for span, count in zip(contents.spans, np.bincount(contents.span_numbers), strict=False):
         if span.degrees is not None:
