@@ -8,7 +8,7 @@ import zmq
 import zmq.asyncio
 
 from appliance.client import Box, Client, new_job_id
-from appliance.client.sources import Payload
+from appliance.client.sources import OutgoingFile
 from appliance.errors import TooLargeError, UnreadableFileError
 from appliance.protocol.keys import Keyring
 from appliance.protocol.limits import PIECE_BYTES
@@ -75,7 +75,7 @@ def test_pieces_must_follow_each_other_and_go_with_their_connection(daemon, conn
 
 def test_a_file_that_changes_on_its_way_is_not_sent(tmp_path):
     (path := tmp_path / "large").write_bytes(LARGE)
-    pieces = Payload(path).pieces()
+    pieces = OutgoingFile(path).pieces()
     next(pieces)
     path.write_bytes(LARGE + b"more")
     with pytest.raises(UnreadableFileError, match="changed"):

@@ -9,7 +9,7 @@ from export.sources import find_checkpoint
 from export import bundler
 from export.cache import Cache
 from export.models import FAMILIES
-from tests.support.models import toy_reader
+from tests.support import toy_reader
 
 folder = Path(sys.argv[1])
 steps = Cache(folder / "steps")
