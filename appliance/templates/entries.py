@@ -36,6 +36,7 @@ _SPECK, _TICK = 0.15, 0.4
 # The same in line heights, for a signature; and for ink that no word accounts for.
 _SLIP, _SIGNATURE, _UNREAD = 0.7, 4.0, 0.5
 _WORD_MARGIN, _LETTER = 0.3, 0.5  # line heights
+_BLOT = 0.7  # of a checkbox's area; no tick or cross covers so much
 _PRINT_SHARE = 0.6  # of a word, within one of the blank's
 
 
@@ -56,7 +57,10 @@ class Entries:
             elif zones[0].type == "signature":
                 fields[name] = self._read_signature(zones[0].bbox, height)
             else:
-                fields[name] = self._read_text(zones[0].bbox, lines, height)
+                found = [self._read_text(zone.bbox, lines, height) for zone in zones]
+                fields[name], *others = [one for one in found if one.status != "missing"] or found
+                if any(other.value != fields[name].value for other in others):
+                    fields[name].doubt("its zones have different entries")
         return fields
 
     def _read_choice(self, zones: list[Zone]) -> Field:
@@ -77,7 +81,17 @@ class Entries:
             field.reason = "no box is ticked"
         if any(_SPECK < mark <= _TICK for mark in marks):
             field.doubt("a box has a mark that may be a tick")
+        if any(
+            np.count_nonzero(ink := self.new_ink[window(z.bbox)]) > _BLOT * ink.size for z in zones
+        ):
+            field.doubt("a box is filled in, which may choose it or strike it out")
+        if not ticked and any(self._is_marked_beside(zone.bbox) for zone in zones):
+            field.doubt("there is a mark beside a box")
         return field
+
+    def _is_marked_beside(self, box: BBox) -> bool:
+        side = min(width_of(box), height_of(box))
+        return _measure_strokes(self.new_ink[window(rounded(grown(box, side)))]) > _TICK * side
 
     def _read_signature(self, box: BBox, height: float) -> Field:
         ink = self.new_ink[window(box)]
@@ -155,8 +169,8 @@ class Entries:
         )
 
     def _runs_over(self, entered: list[Line], lines: list[Line], height: float) -> bool:
-        """Whether a word that is in no zone goes on from the entry."""
-        levels = list(map(rounded, boxes_of(entered) + np.array([-height, 0, height, 0])))
+        """Whether a word that is in no zone goes on from the entry, beside it or below."""
+        levels = list(map(rounded, boxes_of(entered) + np.array([-height, 0, height, height])))
         near = [line for line in lines if any(share_inside(line.bbox, x) for x in levels)]
         return any(
             self._is_new(word)

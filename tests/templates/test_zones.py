@@ -134,3 +134,31 @@ def test_an_entry_that_is_run_together_with_its_neighbour_is_never_ok(text, left
     entries = Entries(Template(2, b"", [label], [True], zones), ink)
     field = entries.read([Line(text, box, 1, [Word(text, box, 1)])])["day"]
     assert (field.status, field.reason) == ("doubtful" if reason else "ok", reason)
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "status"),
+    [
+        (slice(0, 0), slice(0, 0), "ok"),
+        (slice(42, 58), slice(49, 51), "ok"),
+        (slice(40, 60), slice(40, 60), "doubtful"),  # blotted out
+        (slice(42, 58), slice(66, 68), "doubtful"),  # beside it
+    ],
+)
+def test_a_box_that_is_blotted_out_or_marked_beside_is_not_ok(rows, columns, status):
+    label = Line("Day", (90, 40, 140, 64), 1, [Word("Day", (90, 40, 140, 64), 1)])
+    ink = np.zeros((100, 200), np.uint8)
+    ink[rows, columns] = 255
+    template = Template(2, b"", [label], [True], [Zone("paid", "checkbox", (40, 40, 60, 60))])
+    assert Entries(template, ink).read([])["paid"].status == status
+
+
+@pytest.mark.parametrize("second", [(110, 70, 190, 94), (310, 40, 390, 64)])
+def test_an_entry_that_goes_on_below_or_in_a_zone_of_the_same_name_is_not_ok(second):
+    label = Line("Day", (40, 40, 90, 64), 1, [Word("Day", (40, 40, 90, 64), 1)])
+    zones = [Zone("sum", "text", (100, 20, 200, 68)), Zone("sum", "text", (300, 20, 400, 68))]
+    ink, lines = np.zeros((100, 500), np.uint8), []
+    for text, box in (("12", (110, 40, 190, 64)), ("34", second)):
+        ink[box[1] : box[3], box[0] : box[2] : 10] = 255
+        lines.append(Line(text, box, 1, [Word(text, box, 1)]))
+    assert Entries(Template(2, b"", [label], [True], zones), ink).read(lines)["sum"].status != "ok"
