@@ -1,8 +1,6 @@
 """Fixtures that the whole suite shares."""
 
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -30,21 +28,6 @@ def pytest_collection_modifyitems(items):
             item.add_marker("bundle")
         if "browser" in item.fixturenames:
             item.add_marker("browser")
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_pyfunc_call(pyfuncitem):
-    if not pyfuncitem.get_closest_marker("alone") or "PAGEBOX_TEST_ALONE" in os.environ:
-        return None
-    result = subprocess.run(
-        [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", pyfuncitem.nodeid],
-        cwd=ROOT,
-        env=os.environ | {"PAGEBOX_TEST_ALONE": "1"},
-        capture_output=True,
-        text=True,
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    return True
 
 
 @pytest.fixture(scope="session")

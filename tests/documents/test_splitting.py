@@ -175,7 +175,6 @@ def test_text_formats_give_each_documents_fields():
     assert "total: 7.75" in text.partition("--- Document 2: receipt, p. 2 ---")[2]
 
 
-@pytest.mark.alone
 def test_a_longer_stack_needs_only_the_memory_of_its_results():
     def measure(count):
         tracemalloc.start()

@@ -69,7 +69,6 @@ def test_a_hint_settles_a_name_and_finds_a_value_that_has_no_label():
     assert fields["seller"].raw == "lnkwell" and "it is listed" in fields["seller"].why
 
 
-@pytest.mark.alone
 def test_ten_thousand_pages_take_no_more_memory_than_those_that_are_searched(monkeypatch):
     monkeypatch.setattr(text, "FIRST_PAGES", 8)
     monkeypatch.setattr(text, "LAST_PAGES", 2)

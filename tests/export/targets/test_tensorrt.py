@@ -59,7 +59,6 @@ def test_the_double_has_only_the_real_cuda_calls():
             )
 
 
-@pytest.mark.alone
 def test_the_real_builder_takes_the_rewritten_graph_and_our_code_refuses_the_raw_one(
     checkpoint, tmp_path
 ):
