@@ -61,7 +61,8 @@ def _cut(document: Document, running_heads: bool) -> Iterator[tuple[list[str], l
     pieces: list[_Piece] = []
     size, has_body = 0, False
     for page, items in flow(document, running_heads):
-        if not items and (warning := notice(page, document)):  # it must not vanish in silence
+        has_text = any(any(_split(item, page)) for item in items)
+        if not has_text and (warning := notice(page, document)):  # it must not vanish in silence
             items = [FlowItem(Block("text", (0, 0, page.width, page.height), warning, 0.0), [])]
         for item in items:
             is_heading = item.block.type == "heading"

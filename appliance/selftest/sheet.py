@@ -9,7 +9,9 @@ from PIL import Image
 from appliance.batch.output import replacing
 from appliance.document import Page
 from appliance.errors import BadOptionsError
+from appliance.geometry.boxes import runs_in
 from appliance.intake.files import load_page
+from appliance.pixels import to_grey
 from appliance.selftest.findings import Finding, graded
 from appliance.selftest.known_pages import judge_content
 from backends.bundle import Bundle, SelfTestPage
@@ -52,7 +54,7 @@ def judge_scan(
         else "The box misreads the original too, so the fault is in the box: mend that first."
     )
     yield judge_content("scan text", sample, page, advice)
-    grey = np.asarray(Image.fromarray(load_page(scan, 0, None).pixels).convert("L"))
+    grey = to_grey(load_page(scan, 0, None).pixels)
     dpi = min(page.width, page.height) / PAPER_WIDTH_INCHES
     yield Finding(
         "scan resolution", graded(dpi, *DPI), f"about {dpi:.0f} dpi", "Scan at 200 or 300 dpi."
@@ -66,13 +68,9 @@ def judge_scan(
     )
     yield Finding("scan contrast", graded(paper - ink, *CONTRAST), detail, advice)
     dark = inner < (ink + paper) / 2
-    streaks = sum(_runs(dark.mean(axis) > STREAK_SHARE) for axis in (0, 1))
+    streaks = sum(len(runs_in(dark.mean(axis) > STREAK_SHARE)) for axis in (0, 1))
     advice = "Clean the scanner's glass."
     yield Finding("scan streaks", "WARN" if streaks else "PASS", f"{streaks} found", advice)
     straight = abs(page.skew) <= SKEW_DEGREES
     advice = "Set the feeder's guides, and clean its rollers."
     yield Finding("scan skew", "PASS" if straight else "WARN", f"{page.skew:.1f} degrees", advice)
-
-
-def _runs(flags: np.typing.NDArray[np.bool_]) -> int:
-    return int(np.count_nonzero(np.diff(flags, prepend=False) & flags))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from appliance.document import BBox, Line
-from appliance.geometry.boxes import Boxes, boxes_of, height_of, shared_height, shared_width, union
+from appliance.geometry.boxes import Boxes, height_of, shared_height, shared_width, union
 from appliance.text.script import is_wide
 
 Row = list[Line]
@@ -76,9 +76,3 @@ def has_entries(row: Row) -> bool:
     """Whether the row is several things side by side, like a label and its value."""
     pairs = pairwise(row)
     return any(-shared_width(a.bbox, b.bbox) > ENTRY_GAP * height_of(b.bbox) for a, b in pairs)
-
-
-def share_level(some: list[Line], others: list[Line], height: float) -> float:
-    """The share of the shorter list's lines that stand on one row with a line of the other."""
-    fewer, more = sorted((boxes_of(side)[:, 1::2].mean(axis=1) for side in (some, others)), key=len)
-    return float((abs(fewer[:, None] - more).min(axis=1) < SAME_ROW * height).mean())

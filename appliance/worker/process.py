@@ -20,6 +20,7 @@ import psutil
 
 from appliance.checksums import read_verified
 from appliance.document import Failure, Page
+from appliance.profile_files import SITE_FOLDER_VARIABLE
 from appliance.protocol.messages import page_in
 from appliance.service.errors import reportable
 from appliance.service.tasks import (
@@ -55,7 +56,7 @@ LIBC = ctypes.CDLL(None)
 
 def load_pipeline(setup: Setup) -> Pipeline:
     if setup.configuration.paths.fields:
-        os.environ["PAGEBOX_FIELD_PROFILES"] = setup.configuration.paths.fields
+        os.environ[SITE_FOLDER_VARIABLE] = setup.configuration.paths.fields
     pipeline: Pipeline = pkgutil.resolve_name(setup.configuration.worker.pipeline)(setup)
     return pipeline
 

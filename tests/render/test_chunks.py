@@ -64,6 +64,12 @@ def test_a_joined_table_names_both_its_pages_and_a_failed_page_is_not_silent(doc
     assert any("needs review" in notice for chunk in chunks for notice in chunk["notices"])
 
 
+def test_a_page_whose_writing_was_all_unread_is_not_silent(make):
+    unread = make.page(1, make.text("", review=["unread_ink"]), review=["unread_ink"])
+    (chunk,) = chunks_of(Document(pages=[make.page(0, make.text("Dear Sir")), unread]))
+    assert chunk["pages"] == [0, 1] and "Page 2 needs review" in chunk["notices"][0]
+
+
 @given(st.lists(st.tuples(st.sampled_from(["Rent is due. ", "租金。", "x"]), st.integers(1, 3000))))
 def test_no_text_is_lost_and_no_chunk_is_too_long(make, repeats):
     texts = [(text * count).strip() for text, count in repeats[:4]]

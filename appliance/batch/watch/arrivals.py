@@ -98,6 +98,8 @@ class Arrivals:
                     self._warn(f"{entry.path} is left alone, as a link or no file")
                 elif entry.name.lower() != SETTINGS_NAME:
                     yield entry.path, stamp_of(entry.path)
+                elif not Path(folder, SETTINGS_NAME).exists():
+                    self._warn(f"{entry.path} sets nothing: name it {SETTINGS_NAME}, in lower case")
             except FileNotFoundError:
                 continue
             except OSError as error:

@@ -88,3 +88,10 @@ def test_drafts_settings_links_and_filed_inputs_are_left_alone(tmp_path, finishe
         (tmp_path / name).write_bytes(saved("PDF"))
     (tmp_path / "link.pdf").symlink_to(tmp_path / "done/a")
     assert finished(10_000) == []
+
+
+def test_settings_under_a_capital_letter_are_not_ignored_in_silence(tmp_path):
+    (tmp_path / "Pagebox.toml").touch()
+    warnings = []
+    assert arrivals.Arrivals(tmp_path, set(), 0, warnings.append).look() == []
+    assert "name it pagebox.toml" in warnings[0]
