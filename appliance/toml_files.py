@@ -32,7 +32,7 @@ ANY_KEY = "..."  # msgspec's messages have this for every key of a dict
 def read_toml(path: Path, kind: type[T], refusal: type[PageboxError] = BadOptionsError) -> T:
     """Whatever is wrong is raised as `refusal`, in one line that names the file."""
     try:
-        text = _decode(path.read_bytes())
+        text = decode_text(path.read_bytes())
         table = tomllib.loads(text)
     except OSError as error:
         raise refusal(f"cannot read {path}: {error.strerror}") from error
@@ -50,7 +50,7 @@ def convert_table(table: Table, kind: type[T], refusal: type[PageboxError], pref
         raise refusal(f"{preface}: {_explain_value(str(error), table, kind)}") from error
 
 
-def _decode(content: bytes) -> str:
+def decode_text(content: bytes) -> str:
     """Notepad writes a byte-order mark, and its "Unicode" is UTF-16."""
     is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = content.decode("utf-16" if is_wide else "utf-8-sig")

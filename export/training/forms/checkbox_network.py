@@ -16,8 +16,8 @@ from appliance.marks import checkbox_shapes as shapes
 from appliance.marks.checkbox_shapes import State
 from appliance.pixels import to_grey
 from appliance.scoring import Floats, Weights
-from export import progress
 from export.training.forms.checkbox_strips import Strip
+from export.training.scorers.descent import descend
 
 _WIDTHS, _HIDDEN = (len(shapes.VIEWS), 16, 32, 48), 64
 _BATCH, _RATE = 256, 0.006
@@ -102,25 +102,25 @@ def fit_checkboxes(parts: Iterable[Examples], epochs: int, seed: int) -> Weights
     batches = max(1, len(examples.states) // _BATCH)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, epochs * batches + 1)
-    for epoch in range(epochs):
-        losses = []
-        for batch in np.array_split(random.permutation(len(examples.states)), batches):
-            crops, sizes = examples.crops[batch], examples.sizes[batch]
-            # Mirrored, a crop is as good an example, and a new one. So is text on its side.
-            some = random.random(len(batch)) < _MIRRORED
-            crops[some] = crops[some, :, ::-1]
-            some = (random.random(len(batch)) < _SIDEWAYS) & (
-                examples.states[batch] == State.NO_BOX
-            )
-            crops[some], sizes[some, :2] = crops[some].swapaxes(1, 2), sizes[some, 1::-1]
-            inputs = shapes.normalise(crops), sizes
-            with torch.autocast("cpu", torch.bfloat16):
-                logits = network(*map(torch.from_numpy, inputs)).float()
-            loss = nn.functional.cross_entropy(logits, torch.from_numpy(examples.states[batch]))
-            optimiser.zero_grad()
-            torch.autograd.backward(loss)
-            optimiser.step()
-            schedule.step()
-            losses.append(loss.item())
-        progress.say(f"Epoch {epoch + 1} of {epochs}: loss {np.mean(losses):.3f}")
+    orders = (random.permutation(len(examples.states)) for _ in range(epochs))
+    losses = (
+        _compute_loss(network, examples, batch, random)
+        for order in orders
+        for batch in np.array_split(order, batches)
+    )
+    descend(losses, epochs * batches, [schedule])
     return network.pack()
+
+
+def _compute_loss(
+    network: _Network, examples: Examples, batch: NDArray[np.int64], random: np.random.Generator
+) -> Tensor:
+    """Mirrored, a crop is as good an example, and a new one. So is text on its side."""
+    crops, sizes, states = examples.crops[batch], examples.sizes[batch], examples.states[batch]
+    some = random.random(len(states)) < _MIRRORED
+    crops[some] = crops[some, :, ::-1]
+    some = (random.random(len(states)) < _SIDEWAYS) & (states == State.NO_BOX)
+    crops[some], sizes[some, :2] = crops[some].swapaxes(1, 2), sizes[some, 1::-1]
+    with torch.autocast("cpu", torch.bfloat16):
+        logits = network(*map(torch.from_numpy, (shapes.normalise(crops), sizes))).float()
+    return nn.functional.cross_entropy(logits, torch.from_numpy(states))

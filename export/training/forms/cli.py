@@ -6,12 +6,12 @@ import typer
 
 from appliance.forms import network
 from appliance.marks import checkbox_shapes
+from export import progress
 from export.training.scorers import flags
 from export.training.scorers.fitting import save_weights
 from export.training.scorers.folders import LabelledFile
 
 Count = Annotated[int, typer.Option(min=1, help="How many to generate.")]
-Epochs = Annotated[int, typer.Option(min=1)]
 
 
 def train_checkboxes(
@@ -19,8 +19,8 @@ def train_checkboxes(
     folders: flags.Folders = None,
     leave_out: flags.LeaveOut = None,
     strips: Count = 20_000,
-    epochs: Epochs = 7,
-    seed: int = 0,
+    epochs: flags.Epochs = 7,
+    seed: flags.Seed = 0,
 ) -> None:
     """Train the network that finds checkboxes. The folders' files must have none."""
     from export.training.forms import checkbox_network as training
@@ -33,12 +33,14 @@ def train_checkboxes(
     ]
     examples = [*plain, *training.generate_examples(strips, seed)]
     weights = training.fit_checkboxes(examples, epochs, seed)
-    typer.echo(save_weights(out, checkbox_shapes.WEIGHTS, weights))
+    progress.say(f"Wrote {save_weights(out, checkbox_shapes.WEIGHTS, weights)}")
 
 
-def train_pairs(out: flags.Out, forms: Count = 9_000, epochs: Epochs = 3, seed: int = 0) -> None:
+def train_pairs(
+    out: flags.Out, forms: Count = 9_000, epochs: flags.Epochs = 3, seed: flags.Seed = 0
+) -> None:
     """Train the network that ties the labels of a form to their values."""
     from export.training.forms.pair_network import fit_pairs, generate_examples
 
     weights = fit_pairs(*generate_examples(forms, seed), epochs, seed)
-    typer.echo(save_weights(out, network.WEIGHTS, weights))
+    progress.say(f"Wrote {save_weights(out, network.WEIGHTS, weights)}")

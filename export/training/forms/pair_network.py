@@ -13,9 +13,9 @@ from appliance.forms.network import ROUNDS, Relation, Role
 from appliance.forms.pairs import describe_page
 from appliance.forms.wording import LEXICAL, describe_text
 from appliance.scoring import Weights
-from export import progress
 from export.training.forms.grids import write_form
 from export.training.forms.sheet import Entity, TrueWord
+from export.training.scorers.descent import descend
 
 _NODE, _EDGE = 64, 32
 _BATCH, _RATE = 10, 0.012  # forms
@@ -67,13 +67,9 @@ def generate_examples(forms: int, seed: int) -> tuple[list[PairExample], list[st
 def _find_tie(own: Entity, other: Entity) -> Relation:
     if own is other and own.role != Role.OTHER:
         return Relation.SAME_PHRASE
-    return (
-        Relation.ITS_KEY
-        if own.key is other
-        else Relation.ITS_VALUE
-        if other.key is own
-        else Relation.NOTHING
-    )
+    if own.key is other:
+        return Relation.ITS_KEY
+    return Relation.ITS_VALUE if other.key is own else Relation.NOTHING
 
 
 class _Network(nn.Module):
@@ -130,17 +126,12 @@ def fit_pairs(examples: list[PairExample], features: list[str], epochs: int, see
     schedules = [
         torch.optim.lr_scheduler.LinearLR(x, 1, 0.01, epochs * batches) for x in optimisers
     ]
-    for epoch in range(epochs):
-        losses = []
-        for batch in np.array_split(random.permutation(len(examples)), batches):
-            loss = _compute_loss(network, [examples[n] for n in batch], lexical, random)
-            network.zero_grad()
-            torch.autograd.backward(loss)
-            for optimiser, schedule in zip(optimisers, schedules, strict=True):
-                optimiser.step()
-                schedule.step()
-            losses.append(loss.item())
-        progress.say(f"Epoch {epoch + 1} of {epochs}: loss {np.mean(losses):.3f}")
+    losses = (
+        _compute_loss(network, [examples[n] for n in batch], lexical, random)
+        for _ in range(epochs)
+        for batch in np.array_split(random.permutation(len(examples)), batches)
+    )
+    descend(losses, epochs * batches, schedules)
     return network.pack(features)
 
 

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from appliance.intake.raster.fax_rows import WINDOW, windows_of
 from appliance.pixels import Pixels, to_grey
+from export import progress
 from export.synthetic.catalogue import generate
 from export.synthetic.sample import Kind
 from export.training.scorers.fitting import save_weights
-from export.training.scorers.flags import Out
+from export.training.scorers.flags import Epochs, Out, Seed
 
 _KINDS: list[Kind] = ["paper", "contract", "invoice", "paper", "form", "table_page", "receipt"]
 _WIDTHS = 128, 64  # of the hidden layers
@@ -23,12 +24,14 @@ _FROM_A_PAGE, _BATCH, _RATE = 25_000, 1024, 6e-3
 
 def fit_fax(
     out: Out,
-    pages: Annotated[int, typer.Option(help="How many pages to generate.")] = 140,
-    epochs: int = 4,
-    seed: int = 0,
+    pages: Annotated[int, typer.Option(min=1, help="How many pages to generate.")] = 140,
+    epochs: Epochs = 4,
+    seed: Seed = 0,
 ) -> None:
     """Train the network that restores the thin strokes of a standard fax."""
     import torch
+
+    from export.training.scorers.descent import descend
 
     torch.manual_seed(seed)
     seen, wanted = (
@@ -40,19 +43,15 @@ def fit_fax(
     optimiser = torch.optim.AdamW(network.parameters())
     batches = [x for _ in range(epochs) for x in torch.randperm(len(seen)).split(_BATCH)]
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, len(batches), pct_start=0.1)
-    for batch in batches:
-        optimiser.zero_grad()
-        logits = network(seen[batch].float())
-        loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, wanted[batch] / 255)
-        torch.autograd.backward(loss)
-        optimiser.step()
-        schedule.step()
+    surprise = torch.nn.functional.binary_cross_entropy_with_logits
+    losses = (surprise(network(seen[batch].float()), wanted[batch] / 255) for batch in batches)
+    descend(losses, len(batches), [schedule])
     weights = {
         f"{name}{number}": np.ascontiguousarray(value.detach().numpy().T)
         for number, layer in enumerate(layers)
         for name, value in layer.named_parameters()
     }
-    print(save_weights(out, "fax", weights))
+    progress.say(f"Wrote {save_weights(out, 'fax', weights)}")
 
 
 def _examples(pages: int, seed: int) -> Iterator[tuple[NDArray[np.bool_], Pixels]]:

@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from appliance.scoring import WEIGHTS_VERSION, Logistic, Weights
+from backends.atomic_files import whole_file
 
 Features = Mapping[str, float]
 
@@ -57,7 +58,6 @@ def fit_logistics(
 
 
 def save_weights(folder: Path, name: str, weights: Weights) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
-    path = folder / f"{name}.npz"
-    np.savez_compressed(path, allow_pickle=False, version=WEIGHTS_VERSION, **weights)
+    with whole_file(path := folder / f"{name}.npz") as file:
+        np.savez_compressed(file, allow_pickle=False, version=WEIGHTS_VERSION, **weights)
     return path

@@ -20,6 +20,7 @@ from appliance.documents.splitting.models import (
 )
 from appliance.documents.splitting.outline import Features, Outline, draw_outline
 from appliance.scoring import Logistic
+from export import progress
 from export.training.errors import LabelError
 from export.training.fields.examples import FieldExample
 from export.training.fields.generator.contracts import write_contract
@@ -84,13 +85,13 @@ class _KindLabel(LabelledFile):
 
 
 def train_splitting(
+    out: flags.Out,
     folders: flags.Folders = None,
-    out: flags.Out = Path("build/weights"),
     cache: flags.Cache = flags.DEFAULT_CACHE,
     bundle: flags.BundleFolder = None,
     leave_out: flags.LeaveOut = None,
     generated: Annotated[int, typer.Option(min=len(_WRITERS), help="Made-up documents.")] = 3600,
-    seed: int = 0,
+    seed: flags.Seed = 0,
 ) -> None:
     """Train the kinds and the cuts of --split. Each labelled file is one document."""
     random, reader = Random(seed), flags.open_reader(cache, bundle, leave_out)
@@ -102,7 +103,7 @@ def train_splitting(
         for real, kind, pages in sources
         if (outlines := _draw(pages))
     ]
-    print(save_weights(out, WEIGHTS, fit_models(documents, random).pack()))
+    progress.say(f"Wrote {save_weights(out, WEIGHTS, fit_models(documents, random).pack())}")
 
 
 def fit_models(documents: list[_Document], random: Random) -> SplitModels:

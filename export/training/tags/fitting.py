@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from appliance.models.line_tagger import DILATIONS, GAP, HEIGHT, PATCH, STEP, Tag, join_strips
 from appliance.scoring import Weights
+from export.training.scorers.descent import descend
 from export.training.tags.examples import TagExample
 from export.training.tags.lines import UNKNOWN
 
@@ -65,7 +66,8 @@ def fit_tagger(examples: Sequence[TagExample], batches: int, seed: int) -> Tagge
     ]
     schedules = [torch.optim.lr_scheduler.LinearLR(one, 1, 0.01, batches) for one in optimisers]
     gap, importance = np.zeros((GAP, len(Tag)), np.int8), torch.tensor(IMPORTANCE)
-    for _ in range(batches):
+
+    def compute_loss() -> torch.Tensor:
         batch = [examples[n] for n in random.integers(len(examples), size=LINES_IN_A_BATCH)]
         band = join_strips([one.strip for one in batch])[:, : BATCH_STEPS * STEP]
         labels = np.vstack([part for one in batch for part in (one.labels, gap)])[:BATCH_STEPS]
@@ -75,9 +77,7 @@ def fit_tagger(examples: Sequence[TagExample], batches: int, seed: int) -> Tagge
         loss = functional.binary_cross_entropy_with_logits(
             logits.float(), truth, (truth != UNKNOWN) * importance
         )
-        network.zero_grad()
-        torch.autograd.backward(len(Tag) * loss)
-        for optimiser, schedule in zip(optimisers, schedules, strict=True):
-            optimiser.step()
-            schedule.step()
+        return len(Tag) * loss
+
+    descend((compute_loss() for _ in range(batches)), batches, schedules)
     return network

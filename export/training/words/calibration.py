@@ -12,6 +12,7 @@ import typer
 from appliance.ocr.confidence.features import describe_words
 from appliance.ocr.confidence.rating import WEIGHTS, rate_words
 from appliance.scoring import Logistic, load_weights
+from export import progress
 from export.training.errors import LabelError
 from export.training.scorers import flags
 from export.training.scorers.fitting import Features, fit_logistics, save_weights
@@ -55,7 +56,7 @@ def calibrate_words(
     for name, pages in sources.items():
         for band in describe_bands(model, pages):
             typer.echo(f"{name}: {band}")
-    typer.echo(save_weights(out, WEIGHTS, model.pack(WEIGHTS)))
+    progress.say(f"Wrote {save_weights(out, WEIGHTS, model.pack(WEIGHTS))}")
 
 
 def fit_words(sources: Mapping[str, Sequence[KnownPage]], prior: Logistic) -> Logistic:

@@ -1,6 +1,6 @@
 """Pages whose text is known, read as far as their words and the evidence for each."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -49,27 +49,31 @@ class KnownPage(msgspec.Struct):
     labels: list[TextLabel]
 
 
-_Source = tuple[Pixels, tuple[int, int], list[TextLabel]]  # with the size that the labels assume
-
-
 def read_generated(reader: FolderReader, count: int) -> Iterator[KnownPage]:
+    def read(seed: int) -> bytes:
+        return _read(reader, *_generate(seed))
+
     for seed in range(count):
-        yield _cached(reader, Path("generated", str(seed)), partial(_generate, seed))
+        stored = reader.fetch(Path("generated", f"{seed}.words"), None, partial(read, seed))
+        yield msgspec.msgpack.decode(stored, type=KnownPage)
 
 
 def read_folder(reader: FolderReader, folder: Path) -> Iterator[KnownPage]:
     """The first page of each file that has `lines` or `words`."""
 
-    def load(record: TranscribedFile) -> _Source:
-        scan = load_page(folder / record.file, 0, None)
-        return scan.pixels, scan.size, record.lines or record.words or []
+    def read(path: Path) -> bytes:
+        scan = load_page(path, 0, None)
+        return _read(reader, scan.pixels, scan.size, [])
 
     for record in reader.records(folder, TranscribedFile):
-        if record.lines or record.words:
-            yield _cached(reader, Path(folder.resolve().name, record.file), partial(load, record))
+        if labels := record.lines or record.words:
+            path, name = folder / record.file, Path(folder.resolve().name, f"{record.file}.words")
+            stored = reader.fetch(name, path, partial(read, path))
+            page = msgspec.msgpack.decode(stored, type=KnownPage)
+            yield KnownPage(page.words, page.boxes, labels)  # which may have been corrected since
 
 
-def _generate(seed: int) -> _Source:
+def _generate(seed: int) -> tuple[Pixels, tuple[int, int], list[TextLabel]]:
     random = Random(seed)
     kind, language = KINDS[seed % len(KINDS)], LANGUAGES[seed % len(LANGUAGES)]
     sample = generate(kind, seed, language, dpi=random.choice(RESOLUTIONS))
@@ -79,17 +83,10 @@ def _generate(seed: int) -> _Source:
     return sample.pixels, (width, height), [TextLabel(x.text, x.bbox) for x in sample.lines]
 
 
-def _cached(reader: FolderReader, name: Path, load: Callable[[], _Source]) -> KnownPage:
-    stored = reader.cache / f"{name}.words"
-    if not stored.exists():
-        stored.parent.mkdir(parents=True, exist_ok=True)
-        stored.write_bytes(msgspec.msgpack.encode(_read(reader, *load())))
-    return msgspec.msgpack.decode(stored.read_bytes(), type=KnownPage)
-
-
 def _read(
     reader: FolderReader, pixels: Pixels, size: tuple[int, int], labels: list[TextLabel]
-) -> KnownPage:
+) -> bytes:
+    """`size` is the one that the labels assume."""
     models = reader.models
     image = detect_text(models.detector, models.reader, PageImage.of(pixels), None)
     rows = text_rows(restore_points(read_page_lines(models.reader, image)))
@@ -97,4 +94,4 @@ def _read(
     words = [word for line in lines for word in line.words if isinstance(word, ReadWord)]
     scale = np.diag([size[0] / pixels.shape[1], size[1] / pixels.shape[0], 1])
     boxes = map_boxes(boxes_of(words), scale @ image.frame.to_scan)
-    return KnownPage(words, list(map(rounded, boxes.tolist())), labels)
+    return msgspec.msgpack.encode(KnownPage(words, list(map(rounded, boxes.tolist())), labels))
