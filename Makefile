@@ -36,10 +36,8 @@ demo: $(VENV)/.export
 check: lint
 	$(PYTEST) -m 'not bundle and not browser and not release' --ignore tests/export
 
-# The exporter's tests run apart: in a process that had trained, later daemon tests have crashed.
 test: lint test-bundle
-	$(PYTEST) --ignore tests/export
-	$(PYTEST) tests/export
+	$(PYTEST)
 
 test-release: test-bundle
 	$(BIN)/pytest -m release

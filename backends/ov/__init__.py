@@ -10,6 +10,7 @@ from backends.contract import Decoder, Graph, Parallelism
 from backends.ov.compiler import GraphCompiler
 from backends.ov.decoder import OpenVinoDecoder
 from backends.ov.graph import float_type, graph_settings
+from backends.ov.signal_stack import keep_signal_stack
 
 # The bindings fill their tables of NumPy's types at first use, under C++ guards, and let go of the
 # GIL meanwhile. A second thread would wait for the guard with the GIL in hand, and both would hang.
@@ -27,7 +28,8 @@ class OpenVinoBackend:
         self._core = ov.Core()
         self._core.set_property({"ENABLE_MMAP": False})  # mapped weights would follow their file
         self._compiler = GraphCompiler(self._core, cache)
-        self.device: str = self._core.get_property("CPU", "FULL_DEVICE_NAME").strip()
+        with keep_signal_stack():  # the first question loads the plugin
+            self.device: str = self._core.get_property("CPU", "FULL_DEVICE_NAME").strip()
 
     def load_graph(self, role: Role, name: str, parallelism: Parallelism) -> Graph:
         path = self.bundle.graph_file(role, name, self.target)

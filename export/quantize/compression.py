@@ -9,6 +9,7 @@ import nncf
 from nncf.quantization.advanced_parameters import QuantizationParameters
 
 from backends.contract import Tensors
+from backends.ov.signal_stack import keep_signal_stack
 from export.quantize.recipes import Recipe
 
 Model = TypeVar("Model")
@@ -26,6 +27,7 @@ class Layers:
     others: list[str] = field(default_factory=list)
 
 
+@keep_signal_stack()
 def quantize(
     model: Model, layers: Layers, recipe: Recipe, samples: list[Tensors], for_tensorrt: bool
 ) -> Model:

@@ -34,6 +34,15 @@ def call():
 for _ in range(together.parties):
     threading.Thread(target=call).start()
 """
+SIGNAL_AFTER_TWO_BACKENDS = """
+import signal
+from backends.ov import OpenVinoBackend
+
+first, second = (OpenVinoBackend(None, 1, None) for _ in range(2))
+del first, second
+signal.signal(signal.SIGCHLD, lambda *_: None)
+signal.raise_signal(signal.SIGCHLD)
+"""
 
 
 @pytest.fixture
@@ -69,6 +78,10 @@ def zero(path, start, length):
 def test_threads_that_make_their_first_calls_at_once_do_not_hang():
     for _ in range(3):
         subprocess.run([sys.executable, "-c", FIRST_CALLS], check=True, timeout=120)
+
+
+def test_a_process_outlives_a_signal_in_whatever_order_its_backends_were_freed():
+    subprocess.run([sys.executable, "-c", SIGNAL_AFTER_TWO_BACKENDS], check=True, timeout=120)
 
 
 def test_a_damaged_cache_is_found_and_rebuilt(load, tmp_path, monkeypatch):
