@@ -34,6 +34,8 @@ _KEY_CODES = {
 _HELPERS = """
 const $ = (selector) => document.querySelector(selector);
 const $$ = (selector) => [...document.querySelectorAll(selector)];
+const awaitsBox = () => typeof station === "object" && (station.busy || station.sitting?.saving);
+const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
 """
 
 
@@ -58,11 +60,14 @@ class Window:
         self.wait(f"$$({within!r}).some((one) => one.innerText.includes({json.dumps(text)}))")
 
     def locate(self, selector, text=""):
-        """The box of the first such element that has the text."""
+        """The box of the first such element that has the text, once it has stopped moving."""
         found = f"$$({selector!r}).find((one) => one.textContent.includes({json.dumps(text)}))"
-        self.wait(f"Boolean({found})")
+        self.wait(f"Boolean({found}) && !awaitsBox()")
         self.run(f"{found}.closest('svg') || {found}.scrollIntoView({{ block: 'nearest' }})")
-        return self.run(f"{found}.getBoundingClientRect()")
+        earlier = None
+        while (box := self.run(f"(await painted(), {found}.getBoundingClientRect())")) != earlier:
+            earlier = box
+        return box
 
     def click(self, selector, text=""):
         box = self.locate(selector, text)

@@ -23,4 +23,4 @@ def wait_for_doubt(window, label, value=None):
     window.see(label, ".editor h2")
     if value is not None:
         window.wait(f"$('#value')?.value === {json.dumps(value)}")
-    window.wait("station.sitting?.hasBeenSeen && !station.busy")
+    window.wait("station.sitting?.hasBeenSeen && !awaitsBox()")

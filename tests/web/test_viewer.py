@@ -10,7 +10,6 @@ from appliance.geometry.frame import Frame
 from appliance.geometry.transform import move_parts
 from appliance.tables.joining import join_tables
 from appliance.text.styles import apply_styles
-from tests.support.daemons import until
 from tests.support.drawn_pages import SIZE, draw, field_on, invoice, line, page, stack, table
 
 MARKUP = '"></title></script><blink>'
@@ -134,8 +133,8 @@ def test_every_finding_is_shown_and_leads_to_the_scan(open_window, report, find_
 def test_a_table_is_copied_with_its_formulas_as_text(open_window, report):
     window = open_view(open_window, report)
     window.run(COPIED)
-    # On a loaded machine, Firefox can miss a click.
-    copied = until(lambda: window.click("#joined-0 button", "Copy") or window.run("window.copied"))
+    window.click("#joined-0 button", "Copy")
+    copied = window.wait("window.copied")
     rows = [row.split("\t")[:2] for row in copied.split("\n")]
     assert rows == [["Item", "Column_number_0"], ["'=1+1", "-12.50"], ["'@sum", f"'{MARKUP}"]]
 

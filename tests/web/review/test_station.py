@@ -206,12 +206,12 @@ def test_a_field_on_an_unflagged_page_is_shown_with_its_crop(box, send, open_win
 
 
 def test_an_unreadable_page_holds_up_no_other(box, send, open_window):
-    send(note("damaged?")), send(note("unpictured?")), send(note("sound?"))
-    pages = {path.read_bytes(): path for path in box.state.glob("review/*/0.json")}
-    next(path for text, path in pages.items() if b"damaged?" in text).write_text("{")
-    for text, path in pages.items():
-        if b"unpictured?" in text:
-            path.with_suffix(".jpg").write_text("no picture")
+    for text, spoilt in (("damaged?", "0.json"), ("unpictured?", "0.jpg")):
+        earlier = set(box.state.glob("review/*"))
+        send(note(text))
+        (folder,) = set(box.state.glob("review/*")) - earlier
+        (folder / spoilt).write_text("{")
+    send(note("sound?"))
     window = open_window(box.url)
     window.see("could not be opened")
     window.see("There is no picture of page 1")
