@@ -29,6 +29,7 @@ from appliance.marks.barcodes import drop_lines_in_codes, find_barcodes
 from appliance.marks.checkboxes import attach_checkboxes, find_checkboxes
 from appliance.marks.colour import lift_marks
 from appliance.marks.seals import find_seals
+from appliance.marks.typed_checkboxes import find_typed_checkboxes
 from appliance.models.loader import Models
 from appliance.ocr import missed_text, unread_ink
 from appliance.ocr.mending.drop_capitals import join_drop_capitals
@@ -140,13 +141,14 @@ def read_blocks(
     checkboxes, lines = (
         ([], lines) if boxless else find_checkboxes(image.pixels, lines, rulings.down, set_aside)
     )
+    typed, lines = find_typed_checkboxes(image.ink, lines, rulings.down)
 
     # Layout
     regions = find_regions(image, lines, rulings, drawn, tags or [])
     blocks = _build_blocks(models, image, regions, codes, rulings)
     blocks = read_again(lambda: models.crops, image, blocks, options.unirec)
     blocks = read_formulas(lambda: models.formula, image, blocks, options.formulas)
-    blocks = attach_checkboxes(blocks, checkboxes)
+    blocks = attach_checkboxes(blocks, checkboxes + typed)
     blocks = set_levels(blocks)
     blocks = doubt_covered_text(blocks, seals, lifted=False)
     unread = unread_ink.flag_unread_text(image, missed, blocks, height)
