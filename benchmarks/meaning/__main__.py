@@ -1,22 +1,29 @@
-"""Read fresh pages of each kind, and count those that come out right."""
+"""Read fresh scans, born-digital PDFs and faxes of each kind, and count those that are right."""
 
 import argparse
 import tempfile
+from functools import partial
 from pathlib import Path
-
-from PIL import Image
 
 from appliance.options import Options
 from appliance.pipeline import read_page
 from benchmarks.corpus import open_models
+from benchmarks.meaning.faxes import FAX_KINDS, make_fax
 from benchmarks.meaning.kinds import KINDS
-from benchmarks.meaning.pages import find_faults, make_page, markdown_of
+from benchmarks.meaning.pages import find_faults, make_png, markdown_of
+from benchmarks.meaning.pdf_kinds import PDF_KINDS, make_pdf
 from benchmarks.meaning.typesetter import installed_typefaces, typefaces_in
+
+MAKERS = {
+    **{kind: partial(make_png, kind) for kind in KINDS},
+    **{kind: partial(make_fax, kind) for kind in FAX_KINDS},
+    **{f"pdf_{kind}": partial(make_pdf, kind) for kind in PDF_KINDS},
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
+    parser.add_argument("--kinds", nargs="+", choices=MAKERS, default=list(MAKERS))
     parser.add_argument("--pages", type=int, default=20, help="of each kind")
     parser.add_argument("--seed", type=int, default=0, help="of the first page")
     parser.add_argument("--fonts", type=Path, help="a folder of NAME-{Regular,Bold,Italic}.ttf")
@@ -28,18 +35,19 @@ def main() -> None:
     models = open_models(arguments)
     typefaces = typefaces_in(arguments.fonts) if arguments.fonts else installed_typefaces()
     for kind in arguments.kinds:
-        right = 0
+        wrong = silent = 0
         for seed in range(arguments.seed, arguments.seed + arguments.pages):
-            pixels, expected = make_page(kind, seed, typefaces, arguments.sizes)
+            data, expected = MAKERS[kind](seed, typefaces, arguments.sizes)
             with tempfile.NamedTemporaryFile() as file:
-                Image.fromarray(pixels).save(file.name, "PPM")
+                Path(file.name).write_bytes(data)
                 page = read_page(models, Path(file.name), 0, Options(formulas="off"))
-            faults = find_faults(page, expected)
-            right += not faults
-            if faults and arguments.keep:
-                Image.fromarray(pixels).save(arguments.keep / f"{kind}-{seed}.png")
-                print(f"  {kind} {seed}: {faults[0]}\n    {markdown_of(page)}")
-        print(f"{kind}: {right} of {arguments.pages}", flush=True)
+            if faults := find_faults(page, expected):
+                wrong, silent = wrong + 1, silent + (not page.review)
+                if arguments.keep:
+                    (arguments.keep / f"{kind}-{seed}").write_bytes(data)
+                    print(f"  {kind} {seed} {page.review}: {faults[0]}\n    {markdown_of(page)}")
+        right = arguments.pages - wrong
+        print(f"{kind}: {right} of {arguments.pages}; {silent} wrong and unflagged", flush=True)
 
 
 if __name__ == "__main__":

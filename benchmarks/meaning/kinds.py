@@ -7,6 +7,7 @@ import numpy as np
 import pymupdf
 from PIL import Image, ImageOps
 
+from appliance.document import Reason
 from appliance.text.raised import spell_fraction, spell_lowered, spell_raised
 from benchmarks.meaning.typesetter import Typesetter
 
@@ -15,7 +16,7 @@ from benchmarks.meaning.typesetter import Typesetter
 class Expected:
     present: list[str]
     absent: list[str] = field(default_factory=list)
-    or_flagged: bool = False  # whether a flag for ink that was not read will do instead
+    excuses: tuple[Reason, ...] = ()  # the flags that will do instead
 
 
 def _row(cells: list[str]) -> str:
@@ -133,7 +134,7 @@ def other_script(page: Typesetter) -> Expected:
     page.write(page.left, page.baseline, lead)
     page.line(text, face=pymupdf.Font(script=script).buffer, indent=page.font().getlength(lead))
     page.prose(2)
-    return Expected([text], or_flagged=True)
+    return Expected([text], excuses=("unread_ink",))
 
 
 def unknown_letters(page: Typesetter) -> Expected:
@@ -141,14 +142,14 @@ def unknown_letters(page: Typesetter) -> Expected:
     name = page.random.choice(names)
     if not page.has(name):
         page.typeface = page.typeface._replace(regular=pymupdf.Font(script=1).buffer)
-    return Expected(among_prose(page, name, name).present, or_flagged=True)
+    return Expected(among_prose(page, name, name).present, excuses=("unread_ink",))
 
 
 def currency_sign(page: Typesetter) -> Expected:
     price = f"{page.random.choice('₩₩₹₦₱¥')}{page.random.randint(2, 99)},000"
     if not page.has(price):
         page.typeface = page.typeface._replace(regular=pymupdf.Font(script=1).buffer)
-    return Expected(among_prose(page, price, price).present, or_flagged=True)
+    return Expected(among_prose(page, price, price).present, excuses=("unread_ink",))
 
 
 def wiped_fax(page: Typesetter) -> Expected:
@@ -160,7 +161,7 @@ def wiped_fax(page: Typesetter) -> Expected:
     while (top := top + page.random.randint(8, 90)) < len(pixels):
         pixels[top : top + page.random.randint(1, 20), page.random.randint(0, 60) :] = 255
     page.image = Image.fromarray(pixels)
-    return Expected(lines, or_flagged=True)
+    return Expected(lines, excuses=("unread_ink",))
 
 
 def faded_over_show_through(page: Typesetter) -> Expected:

@@ -1,7 +1,10 @@
 """Make a page of one kind, and say what its result gets wrong."""
 
+import io
 from collections.abc import Sequence
 from random import Random
+
+from PIL import Image
 
 from appliance.document import Document, Page
 from appliance.pixels import Pixels
@@ -19,12 +22,20 @@ def make_page(
     return page.scan(), expected
 
 
+def make_png(
+    kind: str, seed: int, typefaces: Sequence[Typeface], sizes: Sequence[int]
+) -> tuple[bytes, Expected]:
+    pixels, expected = make_page(kind, seed, typefaces, sizes)
+    Image.fromarray(pixels).save(file := io.BytesIO(), "PNG", compress_level=1)
+    return file.getvalue(), expected
+
+
 def markdown_of(page: Page) -> str:
     return " ".join("".join(markdown.render(Document(pages=[page]), cited=False)).split())
 
 
 def find_faults(page: Page, expected: Expected) -> list[str]:
-    if expected.or_flagged and "unread_ink" in page.review:
+    if set(expected.excuses) & set(page.review):
         return []
     text = markdown_of(page)
     missing = [f"lacks {x!r}" for x in expected.present if " ".join(x.split()) not in text]

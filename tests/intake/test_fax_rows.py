@@ -7,7 +7,7 @@ from PIL import Image
 from appliance.intake.raster import fax_rows
 from appliance.profile_files import SITE_WEIGHTS_VARIABLE
 from appliance.scoring import load_weights
-from benchmarks.meaning.files import make_fax
+from benchmarks.meaning.faxes import make_fax
 from benchmarks.meaning.typesetter import installed_typefaces
 from export.training.scorers.fax import fit_fax
 from tests.support.drawing import error_rate, text_of
