@@ -1,10 +1,11 @@
-"""Checks a corrected document's sums again, and says what a person may add to it."""
+"""Checks a corrected document's sums and account again, and says what a person may add to it."""
 
 from collections.abc import Iterator
 from decimal import Decimal
 
-from appliance.document import Field, Subdocument
+from appliance.document import Field, Subdocument, Summary
 from appliance.documents.splitting.site_kinds import name_profile
+from appliance.documents.suppliers.site import Site
 from appliance.fields.catalogue import find_profile
 from appliance.fields.checks.sums import complete_check
 from appliance.fields.line_items.table import multiplies
@@ -15,7 +16,7 @@ from appliance.text.numbers import PLAIN_DECIMAL
 Imbalance = tuple[int | None, str, str]
 
 
-def audit_document(document: Subdocument, profile_name: str | None) -> Audit:
+def audit_document(document: Subdocument, profile_name: str | None, site: Site) -> Audit:
     if not (name := name_profile(profile_name or document.kind or "")):
         return Audit()
     profile = find_profile(name)
@@ -24,6 +25,8 @@ def audit_document(document: Subdocument, profile_name: str | None) -> Audit:
         audit.blank_item = {name: blank_field(one.type) for name, one in items.columns.items()}
         audit.imbalances += _check_products(document, items)
     audit.imbalances += _check_sums(document, profile)
+    for reason in site.settle_supplier(Summary(fields=document.fields), profile):
+        audit.imbalances.append((None, reason.field or "", reason.message))
     return audit
 
 

@@ -102,6 +102,7 @@ class Reread(msgspec.Struct, tag=True):
 class AuditDocuments(msgspec.Struct, tag=True):
     documents: list[Subdocument]
     profile: str | None  # None: that of each document's kind
+    suppliers: str  # the site's list, if it has one
 
 
 Task = Check | Count | Read | Picture | Finish | Learn | Reread | AuditDocuments

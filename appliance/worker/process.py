@@ -90,8 +90,10 @@ def perform(pipeline: Pipeline, task: Task) -> object:
                 return read_picture(pipeline, task)
         case AuditDocuments():
             from appliance.documents.audit import audit_document
+            from appliance.documents.suppliers.site import Site
 
-            return [audit_document(document, task.profile) for document in task.documents]
+            site = Site(Path(task.suppliers) if task.suppliers else None)
+            return [audit_document(document, task.profile, site) for document in task.documents]
         case Learn():
             pipeline.learn_layout(task.approval)
             return None

@@ -123,7 +123,8 @@ class Supervisor:
 
     async def audit(self, documents: list[Subdocument], profile: str | None) -> list[Audit]:
         """A clerk waits for this, and it is too small to need a turn among the side tasks."""
-        answer = await self._perform(AuditDocuments(documents, profile))
+        suppliers = self._setup.configuration.paths.suppliers
+        answer = await self._perform(AuditDocuments(documents, profile, suppliers))
         return msgspec.json.decode(answer, type=list[Audit])
 
     async def learn_layout(self, approval: Approval) -> None:

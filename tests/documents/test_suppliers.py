@@ -2,6 +2,8 @@
 
 import pytest
 
+from appliance.document import Subdocument
+from appliance.documents.audit import audit_document
 from appliance.documents.suppliers.listing import read_suppliers
 from appliance.documents.suppliers.site import Site
 from appliance.errors import BadOptionsError
@@ -133,6 +135,15 @@ def test_an_account_that_is_not_the_suppliers_holds_the_invoice_until_it_is_list
     assert [r.code for r in summary_of(changed, site=site).reasons] == ["unlisted_account"]
     listing(f"{LIST}12,Northgate Timber Ltd,,{THEIRS}\n")
     assert summary_of(changed, site=site).verdict == "accepted"
+
+
+def test_an_account_that_a_clerk_gives_is_held_against_the_list(listing):
+    site = Site(listing(LIST))
+    fields = summary_of(f"{INVOICE}\nIBAN: {OURS}", site=site).fields
+    document = Subdocument(pages=[0], kind="invoice", fields=fields)
+    assert audit_document(document, None, site).imbalances == []
+    fields["iban"].value = THEIRS.replace(" ", "")
+    assert [name for _, name, _ in audit_document(document, None, site).imbalances] == ["iban"]
 
 
 @pytest.mark.parametrize(

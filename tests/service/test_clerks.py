@@ -7,6 +7,7 @@ import pytest
 from appliance.client import Options, new_job_id
 from appliance.document import Checkbox, Document, Field, Heading, Pair, Phrase, Subdocument
 from appliance.documents.audit import audit_document
+from appliance.documents.suppliers.site import Site
 from appliance.protocol.messages import (
     Approve,
     Decide,
@@ -112,9 +113,9 @@ def test_products_and_sums_are_checked():
     document = Subdocument(
         pages=[0], kind="credit_note", fields=found.fields, line_items=found.line_items
     )
-    assert audit_document(document, None).imbalances == []
+    assert audit_document(document, None, Site()).imbalances == []
     document.line_items[0]["amount"].value = "88.00"
-    upset = [(row, name) for row, name, _ in audit_document(document, None).imbalances]
+    upset = [(row, name) for row, name, _ in audit_document(document, None, Site()).imbalances]
     assert upset == [(0, "amount"), (None, "subtotal"), (None, "total")]
 
 
