@@ -54,7 +54,7 @@ test-bundle: $(VENV)/.dev $(LINE_MODELS)/reader/model.safetensors
 
 bench: test-bundle build/peers/.installed
 	@test -d "$(CORPUS)" || { echo "usage: make bench CORPUS=folder (see docs/benchmarks.md)"; exit 2; }
-	$(BIN)/python -m benchmarks.peers $(CORPUS) --peer-python build/peers/bin/python
+	$(BIN)/python -m benchmarks.peers --scans $(CORPUS)/scans --pages $(CORPUS)/pages --peer-python build/peers/bin/python
 	$(BIN)/python -m benchmarks.models.unified_speed $(DENSE_PAGES)
 
 $(BIN)/python:
@@ -72,5 +72,5 @@ $(LINE_MODELS)/reader/model.safetensors: tests/support/line_models.py | $(VENV)/
 
 build/peers/.installed: constraints.txt
 	$(PYTHON) -m venv build/peers
-	build/peers/bin/pip install --quiet --constraint constraints.txt rapidocr==3.10.0 openvino pymupdf
+	build/peers/bin/pip install --quiet --constraint constraints.txt rapidocr==3.10.0 openvino pymupdf4llm
 	touch $@
