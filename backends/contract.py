@@ -39,6 +39,15 @@ class Cache(Protocol):
 
 
 class Decoder(Protocol):
+    """One graph, whose output `logits` is (rows, scored, vocabulary). Its inputs:
+
+    `embeddings` or `tokens`, and `positions`: (rows, new[, width])
+    `bias`: (rows, 1, new, past + new), added to the attention scores
+    `scored`: (scored,), the places that go through the head
+    `past.N.key` and `past.N.value`: the cache
+    any other: (rows, ...), a row's constants, such as an encoder's keys
+    """
+
     def open(self, rows: int, constants: Tensors) -> Cache:
         """Start empty sequences. `constants` join the inputs of every run, with rows on axis 0.
 
