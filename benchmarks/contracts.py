@@ -1,24 +1,17 @@
 """Generated Chinese contracts: character errors, and the parties and amounts under a seal."""
 
-import argparse
 import re
-import tempfile
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
-from appliance import pipeline
 from appliance.document import Block, Page, Word
 from appliance.geometry.boxes import grown, height_of, share_inside, window
 from appliance.models.loader import Models
-from appliance.options import Options
-from backends.bundle import Bundle
-from backends.selection import open_backend
+from appliance.pixels import to_grey
+from benchmarks.harness import make_parser, open_models, read_image, squeeze
 from export.gate.measures import character_error
 from export.synthetic import Sample, degrade
 from export.synthetic.pages.contract import contract
@@ -41,16 +34,12 @@ def words_of(blocks: list[Block]) -> list[Word]:
     return [word for block in blocks for line in block.lines for word in line.words]
 
 
-def plain(text: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", text).split())
-
-
 def values_under_seal(sealed: Sample, clean: Sample) -> Iterator[Value]:
     words = words_of(sealed.blocks)
     stamped = (sealed.pixels != clean.pixels).any(axis=2)
-    texts = [plain(word.text) for word in words]
+    texts = [squeeze(word.text) for word in words]
     owners = np.repeat(np.arange(len(words)), [len(text) for text in texts])
-    parties = (re.escape(plain(sealed.fields[name])) for name in ("party_a", "party_b"))
+    parties = (re.escape(squeeze(sealed.fields[name])) for name in ("party_a", "party_b"))
     for found in re.finditer("|".join([*parties, AMOUNT]), "".join(texts)):
         positions = sorted(set(owners[found.start() : found.end()].tolist()))
         if any(stamped[window(words[position].bbox)].any() for position in positions):
@@ -65,20 +54,12 @@ def outcome(value: Value, sample: Sample, page: Page) -> str:
     body = [block for block in page.blocks if block.type != "comment"]
     there = [w for w in words_of(body) if any(share_inside(w.bbox, p) > 0.2 for p in places)]
     if re.search(
-        rf"(?<![\d,]){re.escape(value.text)}(?!\d)", plain("".join(w.text for w in there))
+        rf"(?<![\d,]){re.escape(value.text)}(?!\d)", squeeze("".join(w.text for w in there))
     ):
         return "right"
     holders = [block for block in body if any(share_inside(box, block.bbox) > 0.5 for box in boxes)]
     flagged = any(word.doubtful for word in there) or any(block.review for block in holders)
     return "flagged" if flagged and page.review else "wrong"
-
-
-def read(models: Models, sample: Sample, grey: bool) -> Page:
-    image = Image.fromarray(sample.pixels)
-    with tempfile.NamedTemporaryFile() as file:
-        (image.convert("L") if grey else image).save(file, "PPM")
-        file.flush()
-        return pipeline.read_page(models, Path(file.name), 0, Options(formulas="off"))
 
 
 def measure(models: Models, ink: SealInk | None, count: int, first_seed: int) -> str:
@@ -87,7 +68,7 @@ def measure(models: Models, ink: SealInk | None, count: int, first_seed: int) ->
         seed, dpi = first_seed + number, RESOLUTIONS[number % len(RESOLUTIONS)]
         drawn = contract(seed, "zh", dpi, ink)
         sample = degrade(drawn, MOST_DEGRADATION * (number + 1) / count, seed)
-        page = read(models, sample, grey=ink == "grey")
+        page = read_image(models, to_grey(sample.pixels) if ink == "grey" else sample.pixels)
         body = [block for block in page.blocks if block.type != "comment"]
         pairs.append((sample.text, replace(sample, blocks=body).text))
         whole.append((sample.text, "\n".join(block.text for block in body)))
@@ -106,14 +87,12 @@ def measure(models: Models, ink: SealInk | None, count: int, first_seed: int) ->
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bundle", type=Path, default=Path("build/test-bundle"))
+    parser = make_parser(__doc__)
     parser.add_argument("--pages", type=int, default=100, help="without a seal")
     parser.add_argument("--sealed", type=int, default=50, help="for each of red and grey")
     parser.add_argument("--seed", type=int, default=5000)
-    parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
-    models = Models(open_backend(Bundle.open(arguments.bundle), "ov", arguments.threads))
+    models = open_models(arguments)
     runs: list[tuple[SealInk | None, int]] = [
         (None, arguments.pages),
         ("red", arguments.sealed),

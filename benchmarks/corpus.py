@@ -14,10 +14,8 @@ import msgspec
 
 from appliance import pipeline
 from appliance.document import Document
-from appliance.models.loader import Models
 from appliance.options import Options, Subject
-from backends.bundle import Bundle
-from backends.selection import open_backend
+from benchmarks.harness import make_parser, open_models
 
 SUBJECTS: dict[str, Subject] = {
     "pages": "page",
@@ -36,17 +34,10 @@ def files_of(folder: Path) -> list[Path]:
 
 
 def corpus_parser(description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description)
+    parser = make_parser(description)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--bundle", type=Path, default=Path("build/test-bundle"))
-    parser.add_argument("--threads", type=int)
     parser.add_argument("--every", type=int, default=1, help="take every Nth file")
     return parser
-
-
-def open_models(arguments: argparse.Namespace) -> Models:
-    bundle = Bundle.open(arguments.bundle)
-    return Models(open_backend(bundle, max(bundle.targets - {"trt"}), arguments.threads))
 
 
 def main() -> None:

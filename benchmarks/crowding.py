@@ -1,18 +1,13 @@
 """CPU time of the fast engine on pages of a usual size, and of ten times the lines or cells."""
 
-import argparse
-import resource
-import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 from random import Random
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from appliance import pipeline
-from appliance.options import Options
-from benchmarks.corpus import open_models
+from benchmarks.harness import make_parser, open_models, peak_megabytes, read_image
 
 ROWS, PITCH, TYPE_SIZE, MARGIN = 50, 30, 20, 60  # rows of one band; the rest in pixels
 SENTENCE = "the harbour office weighed each crate twice before noon and wrote it down"
@@ -51,20 +46,17 @@ def draw(entry: Entry, columns: int, width: int, rows: int) -> Image.Image:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bundle", type=Path, default=Path("build/test-bundle"))
-    parser.add_argument("--threads", type=int, default=1)
+    parser = make_parser(__doc__, threads=1)
     models = open_models(parser.parse_args())
     models.warm_up()
     for name, (entry, columns, width) in PAGES.items():
         for across, down in (1, 1), (2, 5):
-            with tempfile.NamedTemporaryFile() as file:
-                draw(entry, across * columns, width, down * ROWS).save(file.name, "PNG")
-                began = time.process_time()
-                page = pipeline.read_page(models, Path(file.name), 0, Options(formulas="off"))
+            pixels = np.asarray(draw(entry, across * columns, width, down * ROWS))
+            began = time.process_time()
+            page = read_image(models, pixels)
             seconds, count = time.process_time() - began, across * columns * down * ROWS
             read = sum(len(block.lines) for block in page.blocks)
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+            peak = round(peak_megabytes())
             print(f"{count:5} {name:15} {seconds:6.2f} s  {read:5} lines read  {peak} MB so far")
 
 

@@ -15,18 +15,17 @@ from PIL import Image
 from appliance import pipeline
 from appliance.intake.files import load_page
 from appliance.models.loader import Models
-from appliance.options import Options
 from appliance.pixels import Pixels
 from appliance.preprocess.deskew import deskew_by_ink
 from appliance.preprocess.page_image import PageImage
 from appliance.preprocess.text_detection import detect_text
-from benchmarks.corpus import corpus_parser, open_models, truth_of
+from benchmarks.corpus import corpus_parser, truth_of
+from benchmarks.harness import NO_FORMULAS, open_models, read_image
 from export.gate.measures import character_error
 from export.synthetic import generate
 
 MOST_SKEW = 15
 TURNS = (0, 90, 180, 270)
-PLAIN = Options(formulas="off")
 
 Pages = list[tuple[Path, dict[str, Any]]]
 MakeUpright = Callable[[Pixels], PageImage]
@@ -83,14 +82,12 @@ def text_errors(models: Models, pages: Pages) -> None:
     known = [(p, t) for p, t in pages if t.get("text") and "blocks" not in t]
     generator = np.random.default_rng(0)
     errors: dict[str, list[float]] = {"straight": [], "turned": [], "skewed": []}
-    with tempfile.NamedTemporaryFile() as file:
-        for path, truth in known:
-            angles = 0, generator.choice(TURNS[1:]), generator.uniform(-MOST_SKEW, MOST_SKEW)
-            for found, angle in zip(errors.values(), angles, strict=True):
-                Image.fromarray(tilted(upright_pixels(path, truth), angle)).save(file.name, "PPM")
-                page = pipeline.read_page(models, Path(file.name), 0, PLAIN)
-                text = " ".join(block.text for block in page.blocks)
-                found.append(character_error([(truth["text"], text)]))
+    for path, truth in known:
+        angles = 0, generator.choice(TURNS[1:]), generator.uniform(-MOST_SKEW, MOST_SKEW)
+        for found, angle in zip(errors.values(), angles, strict=True):
+            page = read_image(models, tilted(upright_pixels(path, truth), angle))
+            text = " ".join(block.text for block in page.blocks)
+            found.append(character_error([(truth["text"], text)]))
     means = (f"{name} {statistics.mean(found):.2f}" for name, found in errors.items())
     print(f"character errors in percent, {len(known)} pages: {', '.join(means)}")
 
@@ -117,7 +114,8 @@ def costs(models: Models, pages: Pages) -> None:
         for path in (path for path, _ in pages if path.suffix == ".pdf"):
             pymupdf.open(path)[0].get_pixmap(dpi=300).save(scan.name, "jpeg")
             own, scanned = (
-                partial(pipeline.read_page, models, p, 0, PLAIN) for p in (path, Path(scan.name))
+                partial(pipeline.read_page, models, p, 0, NO_FORMULAS)
+                for p in (path, Path(scan.name))
             )
             print(
                 path.name,

@@ -1,7 +1,6 @@
 """Whether the quality gate points at the pages and the numbers that are in fact wrong."""
 
 import re
-import tempfile
 import unicodedata
 from collections.abc import Iterator
 from itertools import combinations
@@ -17,7 +16,8 @@ from appliance.geometry.boxes import height_of, shared_height, shared_width
 from appliance.intake.files import load_page
 from appliance.models.loader import Models
 from appliance.options import Options
-from benchmarks.corpus import SUBJECTS, corpus_parser, open_models, truth_of
+from benchmarks.corpus import SUBJECTS, corpus_parser, truth_of
+from benchmarks.harness import NO_FORMULAS, open_models, read_image
 from export.gate.measures import NUMBER, character_error
 from export.synthetic import degrade_pixels
 
@@ -28,14 +28,11 @@ SPOILERS = ["blur", "noise", "bilevel"]
 
 def copies(models: Models, path: Path, seed: int) -> Iterator[Page]:
     """The page as it is, and two worse scans of it."""
-    options = Options(formulas="off")
-    yield pipeline.read_page(models, path, 0, options)
-    with tempfile.NamedTemporaryFile() as file:
-        for reduction in (2, 4):
-            image = Image.fromarray(load_page(path, 0, None).pixels).reduce(reduction)
-            pixels, _ = degrade_pixels(np.array(image), 0.8, seed, [SPOILERS[seed % 3]])
-            Image.fromarray(pixels).save(file.name, "PPM")
-            yield pipeline.read_page(models, Path(file.name), 0, options)
+    yield pipeline.read_page(models, path, 0, NO_FORMULAS)
+    for reduction in (2, 4):
+        image = Image.fromarray(load_page(path, 0, None).pixels).reduce(reduction)
+        pixels, _ = degrade_pixels(np.array(image), 0.8, seed, [SPOILERS[seed % 3]])
+        yield read_image(models, pixels)
 
 
 def judge_pages(models: Models, folder: Path, every: int) -> None:

@@ -1,9 +1,7 @@
 """Filled-in forms, scanned afresh, read with and without their enrolled blanks."""
 
-import argparse
 import tempfile
 import time
-import unicodedata
 from collections import Counter
 from itertools import product
 from pathlib import Path
@@ -15,12 +13,10 @@ from appliance import pipeline
 from appliance.document import BBox, Page
 from appliance.geometry.boxes import grown, share_inside
 from appliance.models.loader import Models
-from appliance.options import Options
 from appliance.templates.cache import TemplateCache
 from appliance.templates.enrolment import template_of
 from appliance.templates.store import TemplateStore
-from backends.bundle import Bundle
-from backends.selection import open_backend
+from benchmarks.harness import NO_FORMULAS, make_parser, open_models, squeeze
 from export.synthetic import Language, Sample, degrade
 from export.synthetic.pages.form import form
 
@@ -39,7 +35,7 @@ def values_in(page: Page, sample: Sample) -> list[tuple[str, str]]:
 
     entries = [block.lines[1] for block in sample.blocks if len(block.lines) == 2]
     typed = [
-        (_plain(entry.text), _plain("".join(w.text for w in words if is_at(w.bbox, entry.bbox))))
+        (squeeze(entry.text), squeeze("".join(w.text for w in words if is_at(w.bbox, entry.bbox))))
         for entry in entries
         if entry.text in sample.fields.values()
     ]
@@ -51,16 +47,12 @@ def values_in(page: Page, sample: Sample) -> list[tuple[str, str]]:
     return typed + ticks
 
 
-def _plain(text: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", text).split())
-
-
 def compare(models: Models, cache: TemplateCache, sample: Sample, path: Path) -> Counter[str]:
     Image.fromarray(sample.pixels).save(path)
     tally, values, kinds = Counter(pages=1), [], []
     for way, templates in ("ordinary", None), ("cached", cache):
         start = time.process_time()
-        page = pipeline.read_page(models, path, 0, Options(formulas="off"), templates)
+        page = pipeline.read_page(models, path, 0, NO_FORMULAS, templates)
         tally[f"{way} ms"] = round(1000 * (time.process_time() - start))
         values.append(values_in(page, sample))
         kinds.append([block.type for block in page.blocks])
@@ -75,13 +67,12 @@ def compare(models: Models, cache: TemplateCache, sample: Sample, path: Path) ->
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bundle", type=Path, default=Path("build/test-bundle"))
+    parser = make_parser(__doc__, threads=1)
     parser.add_argument("--copies", type=int, default=5, help="of each form")
     parser.add_argument("--seed", type=int, default=0, help="of the entries and the scanner")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
-    models = Models(open_backend(Bundle.open(arguments.bundle), "ov", threads=1))
+    models = open_models(arguments)
     total = Counter[str]()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -1,13 +1,9 @@
 """Read fresh scans, born-digital PDFs and faxes of each kind, and count those that are right."""
 
-import argparse
-import tempfile
 from functools import partial
 from pathlib import Path
 
-from appliance.options import Options
-from appliance.pipeline import read_page
-from benchmarks.corpus import open_models
+from benchmarks.harness import make_parser, open_models, read_image
 from benchmarks.meaning.faxes import FAX_KINDS, make_fax
 from benchmarks.meaning.kinds import KINDS
 from benchmarks.meaning.pages import find_faults, make_png, markdown_of
@@ -22,15 +18,13 @@ MAKERS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__)
     parser.add_argument("--kinds", nargs="+", choices=MAKERS, default=list(MAKERS))
     parser.add_argument("--pages", type=int, default=20, help="of each kind")
     parser.add_argument("--seed", type=int, default=0, help="of the first page")
     parser.add_argument("--fonts", type=Path, help="a folder of NAME-{Regular,Bold,Italic}.ttf")
     parser.add_argument("--sizes", type=int, nargs="+", default=[24, 28, 32, 40], help="in pixels")
     parser.add_argument("--keep", type=Path, help="a folder for the pages that come out wrong")
-    parser.add_argument("--bundle", type=Path, default=Path("build/test-bundle"))
-    parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
     models = open_models(arguments)
     typefaces = typefaces_in(arguments.fonts) if arguments.fonts else installed_typefaces()
@@ -38,9 +32,7 @@ def main() -> None:
         wrong = silent = 0
         for seed in range(arguments.seed, arguments.seed + arguments.pages):
             data, expected = MAKERS[kind](seed, typefaces, arguments.sizes)
-            with tempfile.NamedTemporaryFile() as file:
-                Path(file.name).write_bytes(data)
-                page = read_page(models, Path(file.name), 0, Options(formulas="off"))
+            page = read_image(models, data)
             if faults := find_faults(page, expected):
                 wrong, silent = wrong + 1, silent + (not page.review)
                 if arguments.keep:

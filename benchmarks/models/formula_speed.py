@@ -1,6 +1,5 @@
 """What each of a page's twelve display formulas adds to its time with `--formulas off`."""
 
-import argparse
 import tempfile
 import time
 from pathlib import Path
@@ -13,8 +12,7 @@ from appliance.models.loader import Models
 from appliance.options import Options
 from appliance.pipeline import read_page
 from appliance.pixels import to_grey
-from backends.bundle import Bundle
-from backends.selection import open_backend
+from benchmarks.harness import make_parser, open_models
 from export.synthetic.canvas import A4, Canvas
 from export.synthetic.flow import Flow
 from export.synthetic.fonts import SERIF, Font
@@ -55,11 +53,10 @@ def timed(models: Models, path: Path, options: Options) -> tuple[float, int]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__)
     parser.add_argument("crops", type=Path, nargs="*", help="black on white; else 24 are generated")
-    parser.add_argument("--bundle", type=Path, default=Path("build/test-bundle"))
     arguments = parser.parse_args()
-    models = Models(open_backend(Bundle.open(arguments.bundle), "ov"))
+    models = open_models(arguments)
     formulas = list(map(coverage, arguments.crops)) or generated(2 * FORMULAS)
     print(f"{models.backend.device}\n\n| formulas found | off, s | on, s | more for each, s |")
     print("|---" * 4 + "|")

@@ -3,7 +3,6 @@
 import argparse
 import ctypes
 import io
-import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -27,7 +26,8 @@ from appliance.marks.colour import lift_marks
 from appliance.marks.seals import find_seals
 from appliance.options import Options
 from appliance.pixels import Pixels
-from benchmarks import large_inputs
+from benchmarks.formats import large_inputs
+from benchmarks.harness import peak_megabytes
 from export.synthetic import degrade, generate
 from export.synthetic.pages.contract import contract
 
@@ -134,14 +134,10 @@ def cost(work: Work) -> tuple[float, float]:
     for _ in range(2):
         ctypes.CDLL(None).malloc_trim(0)
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-        before, began = _peak_megabytes(), time.process_time()
+        before, began = peak_megabytes(), time.process_time()
         work()
         spent.append(1000 * (time.process_time() - began))
-    return min(spent), _peak_megabytes() - before
-
-
-def _peak_megabytes() -> float:
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+    return min(spent), peak_megabytes() - before
 
 
 def main() -> None:

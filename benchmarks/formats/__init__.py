@@ -1,0 +1,1 @@
+"""What each input and output format costs, and whether PDF/A conforms."""
