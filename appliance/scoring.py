@@ -53,6 +53,11 @@ def probability_of(logit: float) -> float:
     return float(1 + np.tanh(logit / 2)) / 2
 
 
+def softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+
+
 def grade(name: str, value: float, steps: Iterable[float]) -> str:
     """A number as a named feature: the first of the rising `steps` that it does not exceed."""
     for step in steps:

@@ -62,7 +62,9 @@ def with_option_flags(command: Callable[..., None]) -> Callable[..., None]:
     for field in declared:
         # Typer's choices are only text, and it knows nothing of msgspec's bounds.
         kind = {"rotation": int, "error_rate": float}.get(field.name, field.type)
-        flag = Option(f"--{field.encode_name.replace('_', '-')}", **OPTION_FLAGS[field.encode_name])
+        name = field.encode_name.replace("_", "-")
+        spelt = f"--{name}/--no-{name}" if kind is bool else f"--{name}"  # a site may switch it on
+        flag = Option(spelt, **OPTION_FLAGS[field.encode_name])
         annotation = Annotated[kind | None, flag]  # type: ignore[valid-type]
         parameters.append(
             Parameter(field.name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

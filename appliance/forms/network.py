@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from appliance.forms.graph import FormGraph
-from appliance.scoring import Floats, Weights, read_weights
+from appliance.scoring import Floats, Weights, read_weights, softmax
 
 WEIGHTS = "pairs"
 ROUNDS = 5
@@ -36,7 +36,7 @@ class PairNetwork:
         self._weights = {k: v.astype(np.float32) for k, v in weights.items() if v.dtype.kind == "f"}
 
     def predict(self, wording: list[list[str]], graph: FormGraph) -> tuple[Floats, Floats]:
-        """The probabilities of each fragment's `Role`, and of the `Tie` in each of its slots."""
+        """The probabilities of each fragment's `Role`, and of the `Relation` in each slot."""
         numbers = list(map(self._features.get, chain.from_iterable(wording), repeat(0)))
         starts = np.cumsum([0, *map(len, wording[:-1])])
         nodes = np.add.reduceat(self._weights["embeddings"][numbers], starts)
@@ -51,7 +51,7 @@ class PairNetwork:
             gathered = np.hstack([normal, messages.reshape(len(nodes), -1)])
             hidden = np.maximum(self._apply(f"gather{number}", gathered), 0)
             nodes += self._apply(f"update{number}", hidden)
-        return _softmax(self._apply("roles", nodes)), _softmax(self._apply("ties", edges))
+        return softmax(self._apply("roles", nodes)), softmax(self._apply("ties", edges))
 
     def _apply(self, layer: str, state: Floats) -> Floats:
         flat = state.reshape(-1, state.shape[-1]) @ self._weights[f"{layer}.weight"]
@@ -61,8 +61,3 @@ class PairNetwork:
 @lru_cache(maxsize=1)
 def open_network(path: Path) -> PairNetwork:
     return PairNetwork(read_weights(path))
-
-
-def _softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))

@@ -11,7 +11,7 @@ from appliance.geometry.boxes import Boxes
 from appliance.imaging.morphology import Mask, closed, opened
 from appliance.imaging.ruling_lines import piece_boxes
 from appliance.pixels import Pixels
-from appliance.scoring import Floats, Weights
+from appliance.scoring import Floats, Weights, softmax
 
 WEIGHTS = "checkboxes"
 CROP = 24  # pixels
@@ -123,6 +123,4 @@ def classify(weights: Weights, crops: NDArray[np.uint8], sizes: Floats) -> Float
         state = state.reshape(*patches.shape[:3], -1)
     state = np.hstack([state.reshape(len(crops), -1), sizes])
     state = np.maximum(state @ weights["hidden.weight"] + weights["hidden.bias"], 0)
-    logits = state @ weights["output.weight"] + weights["output.bias"]
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+    return softmax(state @ weights["output.weight"] + weights["output.bias"])

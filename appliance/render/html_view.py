@@ -12,6 +12,7 @@ from appliance.pixels import resized
 from appliance.render.notices import notice
 from appliance.render.pictures import jpeg, picture_of
 from appliance.render.viewer import FOLDER, build_shell
+from appliance.text.doubt import words_in
 
 _PICTURE_PIXELS = 4_000_000  # A4 at 200 dpi, on which small print can be enlarged
 _LONGEST_SIDE = 16_000  # browsers draw nothing longer
@@ -38,8 +39,7 @@ def _lighten(page: Page) -> Page:
     """Lines and words are nine tenths of a page, and the viewer needs them only for doubts."""
 
     def lighten(block: Block) -> Block:
-        words = (word for line in block.lines for word in line.words)
-        needed = any(word.doubtful for word in words)
+        needed = any(word.doubtful for word in words_in(block))
         return block if needed else msgspec.structs.replace(block, lines=[])
 
     return msgspec.structs.replace(page, blocks=list(map(lighten, page.blocks)))

@@ -27,14 +27,13 @@ def without_bold(runs: list[TextRun]) -> list[TextRun]:
     return merged
 
 
-def cut_runs(runs: list[TextRun], start: int, end: int | None = None) -> list[TextRun]:
-    """The runs between two places in their text."""
-    kept, offset = [], 0
+def cut_runs(runs: list[TextRun], start: int) -> list[TextRun]:
+    """The runs from a place in their text on."""
+    kept = []
     for run in runs:
-        stop = None if end is None else max(0, end - offset)
-        if text := run.text[max(0, start - offset) : stop]:
+        if text := run.text[max(0, start) :]:
             kept.append(replace(run, text=text))
-        offset += len(run.text)
+        start -= len(run.text)
     return kept
 
 
@@ -56,8 +55,8 @@ def runs_as_text(runs: list[TextRun]) -> str:
     return "".join(f"[struck out: {run.text}]" if run.struck else run.text for run in runs)
 
 
-def runs_as_html(runs: list[TextRun], write: Callable[[str], str] = escape) -> str:
-    return "".join(_tag(run, write(run.text)) for run in runs)
+def runs_as_html(runs: list[TextRun]) -> str:
+    return "".join(_tag(run, escape(run.text)) for run in runs)
 
 
 def runs_as_markdown(runs: list[TextRun], write: Callable[[str], str]) -> str:

@@ -10,6 +10,7 @@ from itertools import groupby
 from rapidfuzz.distance import Levenshtein
 
 from appliance.document import Block, Cell, Line, TextRun, Word
+from appliance.text.doubt import words_in
 from appliance.text.spacing import spaced_words
 from appliance.text.table_markup import table_html, table_text
 
@@ -19,7 +20,7 @@ _PLAIN: Style = (False, False, False)
 
 def apply_styles(blocks: list[Block]) -> None:
     for block in blocks:
-        words = [word for line in block.lines for word in line.words]
+        words = words_in(block)
         if block.latex or all(_style_of(word) == _PLAIN for word in words):
             continue
         holders: list[Block | Cell] = [*block.cells] or [block]

@@ -48,12 +48,12 @@ def cut_out(page: LabelledPage, block: Block) -> LabelledPage:
     return lone(*LabelledPage(page.pixels, [block]).crops(block.type)[0])
 
 
-def generated_examples(wanted: Generated, reads: Reads, first: int = FIRST_SEED) -> list[Example]:
-    return list(islice(_generated(wanted, reads, first), wanted.count))
+def generated_examples(wanted: Generated, reads: Reads) -> list[Example]:
+    return list(islice(_generated(wanted, reads), wanted.count))
 
 
-def _generated(wanted: Generated, reads: Reads, first: int) -> Iterator[Example]:
-    for seed in count(first):
+def _generated(wanted: Generated, reads: Reads) -> Iterator[Example]:
+    for seed in count(FIRST_SEED):
         for language, kind in product(wanted.languages, wanted.kinds):
             latex = crop_latex(seed, language) if kind == "formula" else None
             if not (latex and wanted.most_tokens and len(tokens_of(latex)) > wanted.most_tokens):

@@ -2,12 +2,15 @@
 
 import re
 
+import pymupdf
 import pytest
 from PIL import ImageFont
 
 from appliance.document import Word
 from appliance.imaging.ink import Ink
 from appliance.marks.typed_checkboxes import find_typed_checkboxes
+from appliance.options import Options
+from appliance.pipeline import read_page
 from appliance.text.spacing import make_line
 from tests.support.drawing import Canvas
 
@@ -73,3 +76,14 @@ def test_a_scanned_question_gives_its_ticked_answer(read):
     page = read(Canvas(700, 300).lines(["Name: Ann Lee", "Smoker: [ ] Yes   [X] No"]).image)
     boxes = [(box.label, box.checked) for block in page.blocks for box in block.checkboxes]
     assert boxes == [("Yes", False), ("No", True)]
+
+
+def test_a_born_digital_page_of_nothing_but_text_has_its_boxes(models, tmp_path):
+    with pymupdf.open() as pdf:
+        lines = ["Application for a parking permit", "Resident: [X] Yes  [ ] No"]
+        pdf.new_page().insert_text((72, 72), lines, lineheight=2)
+        pdf.save(tmp_path / "a.pdf")
+    page = read_page(models, tmp_path / "a.pdf", 0, Options(formulas="off"))
+    boxes = [box for block in page.blocks for box in block.checkboxes]
+    assert page.source == "pdf_text" and not page.review
+    assert [(x.label, x.checked, x.doubtful) for x in boxes] == [("Yes", 1, 0), ("No", 0, 0)]

@@ -19,6 +19,7 @@ from appliance.intake.pdf.text.overpaint import shows
 from appliance.intake.scan import Scan
 from appliance.pixels import Pixels, to_grey
 from appliance.render.pdf.archival import make_archivable
+from appliance.text.doubt import words_in
 
 _EVERYWHERE = pymupdf.Rect(-30_000, -30_000, 30_000, 30_000)
 _SAME_SHADE = 48  # grey levels by which two drawings of one page may differ
@@ -100,7 +101,7 @@ def _draw(sheet: pymupdf.Page) -> Pixels:
 def _text_was_used(page: Page, scan: Scan) -> bool:
     """Not so in a false font, whose lines were read from the pixels."""
     words = [word for block in page.blocks for word in block.struck]
-    words += [word for block in page.blocks for line in block.lines for word in line.words]
+    words += [word for block in page.blocks for word in words_in(block)]
     read = "".join(word.text for word in words)
     return all(
         2 * sum(word.text in read for word in line.words) >= len(line.words)
