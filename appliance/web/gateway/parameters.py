@@ -39,7 +39,10 @@ class EventParameters(msgspec.Struct, forbid_unknown_fields=True):
 def read_parameters(pairs: Iterable[tuple[str, str]], kind: type[T]) -> tuple[T, dict[str, object]]:
     """Also gives the job's options that were named, since the others take the box's defaults."""
     given: dict[str, str] = {}
+    switches = {field.name for field in msgspec.structs.fields(kind) if field.type is bool}
     for name, value in pairs:
+        if not value and name in switches:  # a query may mean "on" by that, and a form "unset"
+            raise BadOptionsError(f"`{name}` needs a value: true or false")
         if value and given.setdefault(name, value) != value:  # a form sends its empty fields too
             raise BadOptionsError(f"`{name[:60]}` is given twice")
     try:

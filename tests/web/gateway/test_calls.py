@@ -59,6 +59,7 @@ def test_a_result_comes_in_any_format_and_is_then_erased(http):
         ("", b"LOCKED\na", (422, "password_needed")),
         ("feilds=invoice", document("a"), (400, "bad_options")),
         ("fields=none", document("a"), (400, "bad_options")),
+        ("split", document("a"), (400, "bad_options")),
         ("format=docx", document("a"), (400, "bad_options")),
         ("rotation=90&rotation=180", document("a"), (400, "bad_options")),
         ("deadline=0.2", document("sleep 1"), (504, "deadline_exceeded")),
