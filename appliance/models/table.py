@@ -10,6 +10,8 @@ from appliance.pixels import Pixels, resized, to_rgb
 from backends.contract import Backend
 
 LONG_SIDE = 800
+# A table of a few words, as a receipt has, is shown smaller if its lines stay this high.
+SMALL_SIDE, LEAST_LINE = 480, 14
 # Sides are multiples of this, since a runtime keeps memory for each shape that it has seen.
 SIDE_STEP = 160
 # The model was trained on tables with some page round them.
@@ -40,13 +42,16 @@ class TableModel:
         self._graph = backend.load_graph("table", "table", "within")
 
     def warm_up(self) -> None:
-        for side in range(SIDE_STEP, LONG_SIDE + 1, SIDE_STEP):
-            self._graph.run([{"pixels": np.zeros((1, side, LONG_SIDE, 3), np.uint8)}])
+        for width in SMALL_SIDE, LONG_SIDE:
+            for height in range(SIDE_STEP, width + 1, SIDE_STEP):
+                self._graph.run([{"pixels": np.zeros((1, height, width, 3), np.uint8)}])
 
-    def find(self, image: Pixels) -> Structure:
+    def find(self, image: Pixels, line_height: float = 0) -> Structure:
         height, width = image.shape[:2]
-        margin = round(MARGIN * LONG_SIDE)
-        scale = (LONG_SIDE - 2 * margin) / max(width, height)
+        large_type = line_height * SMALL_SIDE >= LEAST_LINE * max(width, height)
+        long_side = SMALL_SIDE if large_type else LONG_SIDE
+        margin = round(MARGIN * long_side)
+        scale = (long_side - 2 * margin) / max(width, height)
         size = np.maximum(1, np.round([width * scale, height * scale])).astype(int)
         canvas = -(-(size + 2 * margin) // SIDE_STEP) * SIDE_STEP
         left, top = corner = (canvas - size) // 2

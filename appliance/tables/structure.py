@@ -50,7 +50,7 @@ def read_table(
     found = predict("table_grid", build_graph(crop_sketch(table)))
     grid = find_grid(box, table, found, height)
     if model and measure_doubt(grid, table.boxes, found) > ASK_MODEL:
-        structure = model.find(image.pixels[window(box)]).moved(*box[:2])
+        structure = model.find(image.pixels[window(box)], height).moved(*box[:2])
         found = add_votes(found, table.boxes, structure)
         grid = find_grid(box, table, found, height)
     spans = find_spans(grid, table, found, height)
