@@ -35,25 +35,26 @@ class Reader:
         squeeze: float | Sequence[float] = 1.0,
         first_pass: bool = False,
         context: Mapping[int, LinePolygon] | None = None,
-        blur: float = 0.0,
+        blur: float | Sequence[float] = 0.0,
     ) -> list[Reading]:
-        """`squeeze` narrows the lines, all alike or each by its own factor. A line's `context`, by
-        its number, is shown in front of it and is no part of its reading. `blur` is in line
-        heights."""
+        """`squeeze` narrows the lines, and `blur` is in line heights: one value, or one for each.
+        A line's `context`, by its number, is shown in front of it and is no part of its reading."""
         canvases, context = self._first_pass if first_pass else self._full, context or {}
-        squeezes = np.broadcast_to(squeeze, len(polygons))
+        squeezes, blurs = (np.broadcast_to(value, len(polygons)) for value in (squeeze, blur))
         lengths = list(map(self._steps, polygons, squeezes))
         leads = [self._steps(context[n], 1) if n in context else 0 for n in range(len(polygons))]
 
-        def cut(polygon: LinePolygon, steps: int) -> Pixels:
+        def cut(polygon: LinePolygon, steps: int, blur: float) -> Pixels:
             image = polygon.cut_from(pixels, steps * STEP, canvases.height)
             if blur:
                 cv2.GaussianBlur(image, (0, 0), blur * canvases.height, image)
             return np.asarray(cv2.normalize(image, image, 0, 255, cv2.NORM_MINMAX))
 
         def draw(line: int) -> Pixels:
-            own = cut(polygons[line], lengths[line])
-            return np.hstack([cut(context[line], leads[line]), own]) if leads[line] else own
+            own = cut(polygons[line], lengths[line], blurs[line])
+            if not leads[line]:
+                return own
+            return np.hstack([cut(context[line], leads[line], blurs[line]), own])
 
         found = canvases.read(list(map(add, leads, lengths)), draw)
         return [self.alphabet.decode(one[lead:]) for one, lead in zip(found, leads, strict=True)]

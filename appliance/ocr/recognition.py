@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +57,7 @@ def recognise(
         for number, (polygon, reading) in enumerate(zip(polygons, readings, strict=True))
         for span in _in_doubt(polygon, reading, context)
     ]
-    seconds = _read_view(reader, image, [(polygons[n], span) for n, span in retries], RETRY)
+    seconds = _read_views(reader, image, [(polygons[n], span, RETRY) for n, span in retries])
     along: list[tuple[int, RetrySpan, Reading]] = []
     turned: dict[int, tuple[LinePolygon, Reading]] = {}
     for (number, span), second in zip(retries, seconds, strict=True):
@@ -82,11 +82,11 @@ def _settle(
 ) -> list[Reading]:
     """The reading that stands for each span. What two passes leave open is put to a vote."""
     passes = [[span.reading, retry] for _, span, retry in retried]
-    unsettled = {n: retried[n][:2] for n, both in enumerate(passes) if not _is_settled(*both)}
-    for view in FURTHER_VIEWS if unsettled else ():
-        further = _read_view(reader, image, list(unsettled.values()), view)
-        for (number, (_, span)), reading in zip(unsettled.items(), further, strict=True):
-            passes[number].append(span.own_part(reading))
+    unsettled = (number for number, both in enumerate(passes) if not _is_settled(*both))
+    wanted = list(product(unsettled, FURTHER_VIEWS))
+    further = _read_views(reader, image, [(*retried[n][:2], view) for n, view in wanted])
+    for (number, _), reading in zip(wanted, further, strict=True):
+        passes[number].append(retried[number][1].own_part(reading))
     bests = []
     for (_, span, retry), readings in zip(retried, passes, strict=True):
         best = _choose(span, retry)
@@ -97,20 +97,20 @@ def _settle(
     return bests
 
 
-def _read_view(
-    reader: Reader, image: PageImage, spans: list[tuple[LinePolygon, RetrySpan]], view: Rendition
+def _read_views(
+    reader: Reader, image: PageImage, views: list[tuple[LinePolygon, RetrySpan, Rendition]]
 ) -> list[Reading]:
-    """Each span comes with its whole line."""
+    """Each span comes with its whole line. All are one batch, which fills the canvases."""
 
-    def framed(polygon: LinePolygon) -> LinePolygon:
+    def framed(polygon: LinePolygon, view: Rendition) -> LinePolygon:
         return image.on_scan([polygon.widened(view.margin)])[0]
 
     return reader.read(
         image.scan,
-        [framed(span.polygon) for _, span in spans],
-        [max(view.stretch, _stretch(line, span.reading)) for line, span in spans],
-        context={n: framed(one.context) for n, (_, one) in enumerate(spans) if one.context},
-        blur=view.blur,
+        [framed(span.polygon, view) for _, span, view in views],
+        [max(view.stretch, _stretch(line, span.reading)) for line, span, view in views],
+        context={n: framed(x.context, view) for n, (_, x, view) in enumerate(views) if x.context},
+        blur=[view.blur for _, _, view in views],
     )
 
 
