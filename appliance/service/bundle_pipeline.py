@@ -18,6 +18,7 @@ from appliance.options import Options
 from appliance.protocol.status import Runtime
 from appliance.render.pictures import jpeg
 from appliance.service.tasks import Setup
+from appliance.service.warm_up import warm_up
 from appliance.templates.cache import TemplateCache
 from appliance.worker.priority import YieldingBackend
 from backends.bundle import Bundle
@@ -49,14 +50,8 @@ class BundlePipeline:
             bundle.fingerprint,
         )
         if setup.warm_up:
-            self._warm_up(bundle)
-
-    def _warm_up(self, bundle: Bundle) -> None:
-        """A graph's first run is slow, and so are late imports: a known page pays for both."""
-        self.models.warm_up()
-        if self.models.reads_lines and (sample := bundle.manifest.samples.get("table")):
-            self.read_page(bundle.checked_path(sample.file), 0, Options(formulas="off"))
-        gc.freeze()  # or each full collection, of 40 ms, goes through all that is loaded
+            warm_up(self.models)
+            gc.freeze()  # or each full collection, of 40 ms, goes through all that is loaded
 
     def check_options(self, options: Options) -> None:
         fields.check_options(options)
