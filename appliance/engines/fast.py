@@ -25,10 +25,10 @@ from appliance.layout.arrangement import sort_by_reading_order
 from appliance.layout.blocks import set_levels, text_block, tie_captions
 from appliance.layout.region import Region
 from appliance.layout.segmentation import find_regions, measure_line_height
-from appliance.marks.barcodes import drop_lines_in_codes, find_barcodes
+from appliance.marks.barcodes import drop_lines_in_codes
 from appliance.marks.checkboxes import attach_checkboxes, find_checkboxes
 from appliance.marks.colour import lift_marks
-from appliance.marks.seals import find_seals
+from appliance.marks.search import search_barcodes, search_boxes, search_seals
 from appliance.marks.typed_checkboxes import find_typed_checkboxes
 from appliance.models.loader import Models
 from appliance.ocr import missed_text, unread_ink
@@ -108,8 +108,7 @@ def read_blocks(
         return read_again(lambda: models.crops, image, blocks, options.unirec), None
 
     # Recognition fills every core, and the steps that need only pixels run beside it.
-    finding_codes = aside(lambda: [] if image.only_text else find_barcodes(image.pixels))
-    finding_seals = aside(lambda: [] if image.only_text else find_seals(image.pixels))
+    finding_codes, finding_seals = aside(search_barcodes, image), aside(search_seals, image)
     lines = known or read_page_lines(reader, image)
     sideways: list[Block] = []
     if not known:
@@ -118,17 +117,17 @@ def read_blocks(
         lines = join_vertical_text(reader, image, lines)
         lines = missed_text.drop_false_detections(lines)
         lines = mend_fillers(restore_points(drop_doubled_characters(lines)))
+    height = measure_line_height(image, lines)
+    finding_boxes = aside(search_boxes, image, height)
+    rulings = find_ruling_lines(image.ink, height)
     codes, seals = finding_codes.result(), finding_seals.result()
     lines = drop_lines_in_codes(lines, codes)
     lines, stamps = separate_seals(image, lines, seals)
 
     # Ink that the lines do not explain
-    height = measure_line_height(image, lines)
     if not known:
         lines = lines + missed_text.read_inverted_text(detector, reader, image, lines, height)
         lines = missed_text.drop_duplicates(lines)
-    rulings = find_ruling_lines(image.ink, height)
-    if not known:
         lines = drop_ruling_bars(reader, image, lines, rulings, height)
     set_aside = [block.bbox for block in codes + stamps + sideways]
     drawn = missed_text.drawn_ink(image, lines, rulings, set_aside)
@@ -137,10 +136,8 @@ def read_blocks(
         lines = attach_leading_marks(image, lines, drawn)
     missed = missed_text.find_missed_text(image, drawn, height)
     lines = lines + missed_text.read_missed_text(reader, image, missed, height)
-    boxless = image.orientation.vertical or image.only_text
-    checkboxes, lines = (
-        ([], lines) if boxless else find_checkboxes(image.pixels, lines, rulings.down, set_aside)
-    )
+    proposals = finding_boxes.result()
+    checkboxes, lines = find_checkboxes(image.pixels, lines, rulings.down, set_aside, proposals)
     typed, lines = find_typed_checkboxes(image.ink, lines, rulings.down)
 
     # Layout

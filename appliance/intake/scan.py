@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from appliance.document import BBox, Block, BlockType, Line, Reason
+from appliance.geometry.boxes import Boxes
 from appliance.options import Turn
 from appliance.pixels import Pixels
 
@@ -61,7 +62,7 @@ class Scan:
     tags: list[TaggedLine] = field(default_factory=list)
     watermarks: list[Watermark] = field(default_factory=list)
     picture_boxes: list[BBox] = field(default_factory=list)  # of the images beside that text
-    only_text: bool = False  # but for a few level lines, the PDF page draws nothing else
+    artwork: Boxes = field(default_factory=lambda: np.empty((0, 4)))  # all but letters and rulings
     hides_text: bool = False  # the PDF page paints text that cannot be seen
     comments: list[Block] = field(default_factory=list)  # a PDF's sticky notes
     form_values: dict[str, str] = field(default_factory=dict)

@@ -59,17 +59,23 @@ class _Shape(NamedTuple):
 
 
 def find_checkboxes(
-    pixels: Pixels, lines: list[Line], borders: Boxes | None = None, set_aside: Sequence[BBox] = ()
+    pixels: Pixels,
+    lines: list[Line],
+    borders: Boxes | None = None,
+    set_aside: Sequence[BBox] = (),
+    proposals: Boxes | None = None,
 ) -> tuple[list[Checkbox], list[Line]]:
     """The boxes, and the same lines with ☐ or ☑ in place of the reader's guess at each.
 
     No label runs across one of the upright ruling lines in `borders`. What is `set_aside`, such as
-    a barcode or a stamp, holds no checkbox.
+    a barcode or a stamp, holds no checkbox. Without `proposals`, the whole page is searched.
     """
     if not lines:
         return [], lines
     height = line_height(lines)
-    found = _find_shapes(to_grey(pixels), lines, height)
+    if proposals is None:
+        proposals = shapes.propose_boxes(to_grey(pixels), height)
+    found = _find_shapes(pixels, proposals, lines, height)
     for place in set_aside:
         found = {box: one for box, one in found.items() if share_inside(box, place) < 0.5}
     if not found:
@@ -116,13 +122,15 @@ def attach_checkboxes(blocks: list[Block], checkboxes: list[Checkbox]) -> list[B
     return blocks
 
 
-def _find_shapes(grey: Pixels, lines: list[Line], height: float) -> dict[BBox, Checkbox]:
+def _find_shapes(
+    pixels: Pixels, boxes: Boxes, lines: list[Line], height: float
+) -> dict[BBox, Checkbox]:
     """Each box, as yet with no label."""
-    boxes = shapes.propose_boxes(grey, height)
-    boxes = boxes[~_find_letters(boxes, lines, grey.shape, height)]
+    if len(boxes):
+        boxes = boxes[~_find_letters(boxes, lines, pixels.shape, height)]
     if not len(boxes):
         return {}
-    weights = load_weights(shapes.WEIGHTS)
+    weights, grey = load_weights(shapes.WEIGHTS), to_grey(pixels)
     chances = np.vstack(
         [
             shapes.classify(weights, shapes.cut_crops(grey, x), shapes.measure_sizes(x, height))

@@ -7,10 +7,10 @@ from operator import or_
 import numpy as np
 
 from appliance.document import Line, Word
+from appliance.executor import aside
 from appliance.geometry.boxes import union
 from appliance.geometry.line_polygon import LinePolygon
 from appliance.models.ctc import RISKS, Reading
-from appliance.models.line_tagger import LineTags
 from appliance.models.reader import Reader
 from appliance.models.vertical_glyphs import read_columns
 from appliance.ocr.lone_marks import read_by_shape
@@ -42,22 +42,28 @@ def read_lines(reader: Reader, image: PageImage, polygons: list[LinePolygon]) ->
 
 
 def read_each(reader: Reader, image: PageImage, polygons: list[LinePolygon]) -> list[Line | None]:
-    polygons, readings = recognise(reader, image, polygons)
+    given = [polygon.forwards() for polygon in polygons]
+    tagging = aside(tag_lines, image, given)  # it needs only pixels, but for a turned polygon
+    polygons, readings = recognise(reader, image, given)
+    turned = [
+        polygon for polygon, before in zip(polygons, given, strict=True) if polygon is not before
+    ]
+    tags = dict(zip(given + turned, tagging.result() + tag_lines(image, turned), strict=True))
     if image.orientation.vertical:
         readings = read_columns(reader, image.scan, image.on_scan(polygons), readings)
     chinese = any(chinese_share(one.text) > 0.5 for one in readings if len(one.text) > 1)
     bars = ("_", "一") if chinese else ("_",)
 
-    def finish(polygon: LinePolygon, reading: Reading, tags: LineTags) -> Line | None:
+    def finish(polygon: LinePolygon, reading: Reading) -> Line | None:
         if len(reading.text) <= 1 and (reading.text not in bars or abs(polygon.direction) > 45):
             reading = read_by_shape(image, polygon, reading)
-        respelt = respell(reader, image, polygon, reading, tags)
+        respelt = respell(reader, image, polygon, reading, tags[polygon])
         # A letter that is given up lowers the mean, and must not take its line with it.
         if not any(_is_text(image, polygon, one) for one in (respelt, reading)):
             return None
-        return style_words(image, polygon, _line(image, polygon, respelt), tags)
+        return style_words(image, polygon, _line(image, polygon, respelt), tags[polygon])
 
-    return list(map(finish, polygons, readings, tag_lines(image, polygons)))
+    return list(map(finish, polygons, readings))
 
 
 def read_pieces(

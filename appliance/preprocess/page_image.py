@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from appliance.document import Line
+from appliance.geometry.boxes import Boxes
 from appliance.geometry.frame import Frame
 from appliance.geometry.line_polygon import LinePolygon
 from appliance.imaging.ink import Ink
@@ -28,7 +29,7 @@ class PageImage:
     pixels: Pixels
     ink: Ink
     polygons: list[LinePolygon] = field(default_factory=list)
-    only_text: bool = False  # a PDF that is known to draw no picture, seal, barcode or box
+    artwork: Boxes | None = None  # where a PDF may draw a seal, barcode or box; None: anywhere
     rotation: Turn = 0
     skew: float = 0.0
     orientation: Orientation = field(default_factory=Orientation)

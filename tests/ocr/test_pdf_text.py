@@ -1,10 +1,15 @@
 """A PDF's own text is used only where the pixels bear it out."""
 
 import io
+from itertools import pairwise
 
+import numpy as np
 import pymupdf
 import pytest
+import zxingcpp
 
+from appliance.geometry.boxes import runs_in
+from appliance.marks import search
 from appliance.models.canvas import Canvases
 from appliance.options import Options
 from appliance.pipeline import read_page
@@ -143,3 +148,34 @@ def test_a_drawn_checkbox_is_found_beside_the_text(read_pdf):
     document[0].insert_text((88, 400), "Paid in full")
     boxes = [box for block in read_pdf(document).blocks for box in block.checkboxes]
     assert [(box.label, box.checked) for box in boxes] == [("Paid in full", False)]
+
+
+def test_a_box_of_four_lines_is_found_far_from_other_artwork(read_pdf):
+    document = typed()
+    document[0].insert_image((400, 20, 520, 60), stream=picture_of([]))
+    box = pymupdf.Rect(72, 691, 82, 701)
+    for start, end in pairwise([box.tl, box.tr, box.br, box.bl, box.tl]):
+        document[0].draw_line(start, end)
+    document[0].insert_text((88, 700), "Paid in full")
+    boxes = [box for block in read_pdf(document).blocks for box in block.checkboxes]
+    assert [(box.label, box.checked) for box in boxes] == [("Paid in full", False)]
+
+
+@pytest.mark.parametrize("sideways", [False, True])
+def test_a_barcode_of_drawn_bars_is_read(read_pdf, sideways):
+    document = typed()
+    code = zxingcpp.create_barcode("INV-1042", zxingcpp.BarcodeFormat.Code128)
+    for start, end in runs_in(np.asarray(code.to_image(add_quiet_zones=False))[0] == 0).tolist():
+        bar = (300, 400 + start, 340, 400 + end) if sideways else (90 + start, 400, 90 + end, 440)
+        document[0].draw_rect(bar, color=None, fill=0)
+    assert [x.text for x in read_pdf(document).blocks if x.type == "barcode"] == ["INV-1042"]
+
+
+def test_text_and_level_lines_are_not_searched_for_marks(read_pdf, monkeypatch):
+    document = typed()
+    document[0].draw_rect(document[0].rect, color=None, fill=(1, 1, 0.9), overlay=False)
+    for y in range(300, 700, 20):
+        document[0].draw_line((72, y), (520, y))
+    for name in "find_barcodes", "find_seals", "propose_boxes":
+        monkeypatch.setattr(search, name, None)
+    assert read_pdf(document).source == "pdf_text"

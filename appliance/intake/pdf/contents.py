@@ -27,12 +27,6 @@ _PICTURES = ("fill-image", "fill-imgmask", "fill-shade")
 # Many fonts tell their style by their name alone. TeX's are CMBX, CMTI and the like.
 _BOLD_NAME = re.compile(r"(?i:bold|black|heavy|demi)|L-Medi|^(CM|SF)(SS)?BX|[-.,](B|Bd|BI|BdIt)$")
 _ITALIC_NAME = re.compile(r"(?i:ital|obli)|^(CM|SF)(BX)?(TI|SL)|[-.,](I|It|BI|BdIt|BoldIt)$")
-_SYMBOL_FONT = re.compile(r"(?i)dings|dingbat|sorts|awesome|code|bar|MSAM|wasy")
-_SYMBOLS = re.compile("[\u2200-\u2211\u2213-\u2bff\ue000-\uf8ff\ufffd口]")
-_FEW_LINES, _LINE_SHAPE = (
-    12,
-    5,
-)  # fewer than a barcode has bars, and this many times as wide as high
 
 Rect = tuple[float, float, float, float]
 
@@ -95,19 +89,6 @@ class PageContents:
     @cached_property
     def only_pictures(self) -> bool:
         return not (self.text or self.shapes or self.shaded or self.has_unreadable_text)
-
-    @cached_property
-    def only_text(self) -> bool:
-        """Letters, and a few level lines or bands. A box to tick may be a glyph too."""
-        widths, heights = (self.shape_rects[:, 2:] - self.shape_rects[:, :2]).T
-        return not (
-            self.pictures
-            or self.shaded
-            or len(self.shapes) > _FEW_LINES
-            or (widths < _LINE_SHAPE * heights).any()
-            or _SYMBOLS.search(self.text)
-            or any(_SYMBOL_FONT.search(span.font) for span in self.spans)
-        )
 
     @cached_property
     def is_grey(self) -> bool:

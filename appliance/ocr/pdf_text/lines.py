@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from appliance.document import Block, Line
+from appliance.document import BBox, Block, Line
+from appliance.executor import aside
 from appliance.geometry.boxes import height_of, rounded, union, width_of, window
 from appliance.geometry.frame import Frame, corners_of, map_boxes
 from appliance.geometry.transform import move_parts
@@ -36,11 +37,23 @@ class PdfText:
 def read_pdf_text(detector: Detector, reader: Reader, scan: Scan) -> PdfText | None:
     if not scan.embedded_lines:
         return None
-    false = find_false_fonts(reader, scan.pixels, scan.specimens)
-    fonts = zip(scan.embedded_lines, scan.line_fonts, strict=True)
-    lines = [line for line, used in fonts if not used & false]
-    if _length(lines) < LEAST_TRUE * _length(scan.embedded_lines):
-        return None
+    # Fonts are seldom false, so the page is laid out as if none were while they are checked.
+    checking = aside(find_false_fonts, reader, scan.pixels, scan.specimens)
+    text, patches = _place_lines(scan, scan.embedded_lines)
+    if false := checking.result():
+        fonts = zip(scan.embedded_lines, scan.line_fonts, strict=True)
+        lines = [line for line, used in fonts if not used & false]
+        if _length(lines) < LEAST_TRUE * _length(scan.embedded_lines):
+            return None
+        text, patches = _place_lines(scan, lines)
+        text = replace(text, image=replace(text.image, artwork=None))
+    if polygons := detect_in_patches(detector, text.image, patches, text.lines):
+        return replace(text, lines=text.lines + read_lines(reader, text.image, polygons))
+    return text
+
+
+def _place_lines(scan: Scan, lines: list[Line]) -> tuple[PdfText, list[BBox]]:
+    """The lines on the upright page, and the patches of ink that they do not explain."""
     frame = Frame.of(scan.pixels).turned(scan.embedded_turn)
     lines = move_parts(lines, frame.from_scan) if scan.embedded_turn else lines
     lines, stamps = _split_off_margins(lines, frame.size[0])
@@ -51,12 +64,10 @@ def read_pdf_text(detector: Detector, reader: Reader, scan: Scan) -> PdfText | N
     image = PageImage.of(_erase(scan.pixels, marks)).turned_by(scan.embedded_turn)
     pictures = map_boxes(np.reshape(scan.picture_boxes, (-1, 4)), frame.from_scan)
     patches = find_other_ink(image, lines, list(map(rounded, pictures)))
-    if polygons := detect_in_patches(detector, image, patches, lines):
-        lines = lines + read_lines(reader, image, polygons)
-    image = replace(image, only_text=scan.only_text and not (patches or false))
+    image = replace(image, artwork=np.vstack([map_boxes(scan.artwork, frame.from_scan), *patches]))
     comments = {mark.comment.text: mark.comment for mark in scan.watermarks}
     whole = [x for text, x in comments.items() if sum(text in other for other in comments) == 1]
-    return PdfText(image, lines, stamps + move_parts(whole, frame.from_scan))
+    return PdfText(image, lines, stamps + move_parts(whole, frame.from_scan)), patches
 
 
 def _length(lines: list[Line]) -> int:

@@ -13,6 +13,7 @@ import numpy as np
 from appliance.document import Block, Line
 from appliance.geometry.boxes import Boxes, boxes_of, centred_in, overlapping, rounded
 from appliance.geometry.frame import corners_of, map_boxes, map_points
+from appliance.intake.pdf.artwork import find_artwork
 from appliance.intake.pdf.contents import PageContents
 from appliance.intake.pdf.text.fragments import TextFragment, cut_fragments
 from appliance.intake.pdf.text.glyphs import ASCENT, DESCENT, Glyphs, measure_glyphs
@@ -79,7 +80,7 @@ def place_text(contents: PageContents, scan: Scan) -> None:
     scan.line_fonts = [{part.span.font for part in one.run.fragments} for one in level]
     for _, alike in groupby(level, key=lambda one: one.degrees):
         scan.specimens += _specimens(contents, list(alike), marks)
-    scan.only_text = contents.only_text
+    scan.artwork = (scale * find_artwork(contents)).clip(0, scan.size * 2)
     scan.watermarks = list(map(_watermark, marks))
     pictures = scale * np.reshape([picture.rect for picture in contents.pictures], (-1, 4))
     scan.picture_boxes = list(map(rounded, pictures.clip(0, scan.size * 2)))
