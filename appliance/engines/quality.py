@@ -21,6 +21,7 @@ SMALLEST_LINE = 9
 STRUCTURE_PENALTY = 0.9
 SENTENCE_WORDS, PARAGRAPH_LENGTH = 6, 150
 LEAST_ORDER_CONFIDENCE = 0.3
+_PAGE_NUMBER = re.compile(r"\d{1,3}")
 _CODE = re.compile(r"\d{5}|\d[.,]\d{3}")
 
 
@@ -80,7 +81,10 @@ def _expect_errors(words: list[Word]) -> float:
 
 
 def _matters(word: Word, block: Block, line: Line) -> bool:
-    """Every doubtful number is marked, but a citation in running text does not hold a page up."""
+    """Every doubtful number is marked, but neither a citation in running text nor a page's own
+    number holds the page up."""
+    if block.type in ("header", "footer") and _PAGE_NUMBER.fullmatch(word.text):
+        return False
     return (
         block.type == "table"
         or len(line.words) < SENTENCE_WORDS

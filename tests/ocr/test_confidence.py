@@ -70,3 +70,11 @@ def test_a_character_that_was_given_up_keeps_its_word_low():
 def test_a_page_is_held_by_the_errors_to_be_expected(entries, errors, review):
     quality = quality_of(*entries)
     assert (quality.expected_errors, quality.review) == (errors, review)
+
+
+@pytest.mark.parametrize(("text", "review"), [("14", []), ("14.50", ["doubtful_number"])])
+def test_a_doubtful_page_number_does_not_hold_its_page_but_an_amount_beside_it_does(text, review):
+    footer = replace(block_of([Word(text, (0, 0, 50, 20), 0.7, True)]), type="footer")
+    body = block_of([Word("rent", (0, 0, 50, 20), 1.0)] * 20)
+    image = PageImage.of(np.full((9, 9), 255, np.uint8))
+    assert judge(image, [body, footer], []).review == review

@@ -22,6 +22,7 @@ RISK_KNEES = (0.0003, 0.02)
 SMALL_HEIGHTS = (12, 20)  # pixels; in print this low, a point is one pixel or two
 FULL_CONTRAST = 160  # grey levels
 EVEN_GAP = 1.4  # pitches; a wider gap within a word may hide a character
+CLEAN_PAGE = 0.01  # the mean risk of its words. Below it, short numbers are seldom misread.
 LONGEST_TWIN = 20  # characters
 # The shapes that a word may have. A misread word seldom keeps a regular one.
 SHAPES = {
@@ -47,6 +48,8 @@ def describe_words(words: Sequence[ReadWord]) -> dict[str, Column]:
     risks = {name: seen[name] for name in (*RISKS, "summed_risk")}
     risks["line"] = 1 - seen["line_confidence"]
     risks["page"] = np.full(len(words), seen["any"].mean())
+    numbers = np.array(list(map(has_digit, texts)), float)
+    clean = numbers * _excess(CLEAN_PAGE / risks["page"].clip(CLEAN_PAGE / 4), 1)
     return {
         "constant": np.ones(len(words)),
         **{
@@ -68,7 +71,9 @@ def describe_words(words: Sequence[ReadWord]) -> dict[str, Column]:
         "length": np.log([len(text) for text in texts]),
         "alone": seen["starts_line"] * seen["ends_line"] * [len(text) == 1 for text in texts],
         "Chinese": np.array([is_wide(text[0]) for text in texts], float),
-        "number": np.array(list(map(has_digit, texts)), float),
+        "number": numbers,
+        "clean number": clean,
+        "risk of a clean number": clean * _excess(seen["any"], RISK_KNEES[0]) / 4,
         **_compare_with_others(texts, seen["any"]),
     }
 
