@@ -14,6 +14,7 @@ from appliance.geometry.boxes import (
     boxes_of,
     centred_in,
     grown,
+    height_of,
     overlapping,
     rounded,
     share_inside,
@@ -46,6 +47,7 @@ _SURE = 0.9  # a character read with this confidence is that character, square o
 # The probability that a shape needs: in general, and against the reader or with no like near it.
 _LIKELY, _CERTAIN = 0.5, 0.98
 _ALIKE = 0.25  # of a side: the boxes of one form differ by less
+_SMALL_LETTER = 0.55  # of a line's height
 _MOST_RISK = 0.1
 _COMB_GAP = 0.3  # of a side
 _BATCH = 256  # crops; bounds the memory on a page of noise
@@ -190,11 +192,7 @@ def _reads_as_letter(box: BBox, line: Line, certain: bool) -> bool:
     if any(character in _SHAPES for _, word in touching for character in word.text):
         return False
     for number, word in touching:
-        if (
-            word.confidence >= _SURE
-            and _NUMBER.search(word.text)
-            and share_inside(box, word.bbox) > 0.5
-        ):
+        if _is_part_of(box, word):
             return True
         if 2 * shared_width(word.bbox, box) < min(side, width_of(word.bbox)):
             continue
@@ -207,6 +205,16 @@ def _reads_as_letter(box: BBox, line: Line, certain: bool) -> bool:
                 return guess not in _LOOKALIKES or not certain
             return not (certain or _starts_with_guess(word.text))
     return False
+
+
+def _is_part_of(box: BBox, word: Word) -> bool:
+    """A digit of a number, or a small letter of a word that was surely read."""
+    inside, sure = share_inside(box, word.bbox), word.confidence >= _SURE
+    if _NUMBER.search(word.text):
+        amid = min(box[0] - word.bbox[0], word.bbox[2] - box[2]) > 2 * width_of(box)
+        return inside > 0.5 and (sure or (amid and not _MAY_HIDE_BOX.search(word.text)))
+    small = height_of(box) < _SMALL_LETTER * height_of(word.bbox)
+    return sure and small and inside > 0.9 and len(word.text) > 2 and word.text.islower()
 
 
 def _keep_plausible(found: list[_Shape], height: float) -> Iterator[_Shape]:

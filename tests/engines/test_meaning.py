@@ -10,7 +10,7 @@ from appliance.ocr.mending.ruled_text import cut_at_rulings
 from appliance.options import Options
 from appliance.pipeline import finish_document
 from appliance.preprocess.page_image import PageImage
-from benchmarks.meaning.kinds import KINDS
+from benchmarks.meaning.kinds import KINDS, among_prose
 from benchmarks.meaning.pages import find_faults, make_page
 from benchmarks.meaning.typesetter import Typesetter, installed_typefaces
 
@@ -81,3 +81,22 @@ def test_a_raised_digit_in_the_place_of_a_second_decimal_is_doubtful(read):
 
     words = [word for block in blocks for line in block.lines for word in line.words]
     assert [word.doubtful for word in words if word.text.startswith("984")] == [True]
+
+
+def test_accents_that_the_reader_knows_are_not_given_up(read):
+    page = Typesetter(Random(0), TYPEFACES[4], 32)
+    for text in ("Schüler and Rösner wrote it", "for Ivo Dabelič, qui s’était levé"):
+        page.line(text)
+
+    result = read(page.image)
+
+    assert "Dabelič" in result.blocks[-1].text
+    assert "unread_ink" not in result.review
+
+
+@pytest.mark.parametrize("words", ["parcel for", "before period", "label repair"])
+def test_struck_words_keep_their_c_their_e_and_their_space(read, words):
+    page = Typesetter(Random(1), TYPEFACES[0], 32)
+    expected = among_prose(page, f"{{s:{words}}}", f"~~{words}~~")
+
+    assert find_faults(read(page.image), expected) == []

@@ -10,6 +10,11 @@ from appliance.ocr.tags.respelling import respell
 from appliance.preprocess.page_image import PageImage
 
 
+@pytest.fixture(autouse=True)
+def without_a_second_reading(monkeypatch):
+    monkeypatch.setattr("appliance.ocr.tags.struck_words.reread_struck", lambda *given: given[-1])
+
+
 def respelt(text, marked, *tags, confidence=0.8):
     """Each character is half a line high and three steps wide. ¤ is one that the reader skipped."""
     chances = np.zeros((3 * len(text), len(Tag)), np.float32)

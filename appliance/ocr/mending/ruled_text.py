@@ -3,19 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace as replace_fields
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
-from appliance.document import Line
+from appliance.document import BBox, Line
 from appliance.geometry.boxes import (
     Boxes,
     boxes_of,
     centred_in,
     grown,
     height_of,
+    rounded,
     runs_in,
     share_inside,
 )
@@ -23,7 +27,7 @@ from appliance.geometry.line_polygon import LinePolygon
 from appliance.imaging.ink import grey_percentile
 from appliance.imaging.ruling_lines import RulingLines
 from appliance.models.reader import Reader
-from appliance.ocr.lines import read_pieces
+from appliance.ocr.lines import read_each
 from appliance.preprocess.page_image import PageImage
 from appliance.text.spacing import make_line, spaced_words
 
@@ -31,6 +35,7 @@ from appliance.text.spacing import make_line, spaced_words
 LEAST_BORDER = 2.5
 # In line heights, with the border in it. Type that runs over a border leaves less.
 LEAST_GAP, CLEAR_GAP = 0.17, 0.45
+MARGIN = 0.2  # line heights, at each end of a piece
 STEADY = 0.55  # of a border's usual darkness, nearly all along it
 _PLAIN_WORD = re.compile(r"[A-Z]?[a-z]{4,}\W*")
 BARS = "|[]Il1丨"
@@ -38,8 +43,10 @@ BARS = "|[]Il1丨"
 
 class _Crossing(NamedTuple):
     ruling: tuple[float, float]  # its box's left and right, by which it is known
-    edges: tuple[float, float]  # at the line's level
-    gap: float  # between the letters on its two sides, in line heights
+    edges: tuple[float, float]  # of its ink, at the line's level
+    room: tuple[float, float]  # where the letters on its two sides end and start
+    gap: float  # between those, in line heights
+    within: bool  # the line, and not just beyond an end of it
 
 
 def cut_at_rulings(
@@ -53,17 +60,23 @@ def cut_at_rulings(
     """Each line, or else what stands between the borders that cross it, read again."""
     down = rulings.down[rulings.down[:, 3] - rulings.down[:, 1] > LEAST_BORDER * height]
     down = down[[_is_steady(image, box) for box in down]]
-    borders = _choose_borders(lines, [_find_crossings(image, x, down, height) for x in lines])
-    cuts = [_cut_between(line, own, height) for line, own in zip(lines, borders, strict=True)]
-    read = read_pieces(reader, image, cuts)
-    found = list(uncut)
-    for line, own, pieces in zip(lines, borders, read, strict=True):
+    crossings = [_find_crossings(image, line, down, height) for line in lines]
+    borders = _choose_borders(lines, crossings, boxes_of([*lines, *uncut]), height)
+    spans = [_cut_between(line, own, height) for line, own in zip(lines, borders, strict=True)]
+    cuts = [[polygon for polygon, _ in own] for own in spans]
+    read = iter(read_each(reader, _erase_borders(image, lines, borders), [*chain(*cuts)]))
+    found, ends = list(uncut), []
+    for line, own, cells in zip(lines, borders, spans, strict=True):
+        pieces = [_clip(one, *between) for _, between in cells if (one := next(read))]
+        ends += pieces[:1] + pieces[-1:]
         # A cut may lose the borders that were taken for letters, and nothing more.
         kept = sum(len(piece.text.replace(" ", "")) for piece in pieces)
-        whole = kept >= len(line.text.replace(" ", "")) - len(own)
-        kept_lines = pieces if pieces and whole else [line]
-        found += (_strip_bars(one, rulings.down) for one in kept_lines)
-    return _drop_repeats(found, [pieces[end] for pieces in read if pieces for end in (0, -1)])
+        seen = sum(x.edges[1] > line.bbox[0] and x.edges[0] < line.bbox[2] for x in own)
+        whole = kept >= len(line.text.replace(" ", "")) - seen
+        found += (
+            _strip_bars(one, rulings.down) for one in (pieces if pieces and whole else [line])
+        )
+    return _drop_repeats(found, ends)
 
 
 def drop_ruling_bars(
@@ -116,21 +129,44 @@ def _is_steady(image: PageImage, ruling: Boxes) -> bool:
 
 
 def _choose_borders(
-    lines: list[Line], crossings: list[list[_Crossing]]
-) -> list[list[tuple[float, float]]]:
+    lines: list[Line], crossings: list[list[_Crossing]], boxes: Boxes, height: float
+) -> list[list[_Crossing]]:
     """A narrow gap is a border only in a tight grid, where no entry runs over that ruling line."""
     every = [(line, one) for line, own in zip(lines, crossings, strict=True) for one in own]
+    every = [(line, one) for line, one in every if one.within]
     overrun = {one.ruling for line, one in every if one.gap < LEAST_GAP or _is_in_word(line, one)}
     rows = Counter(one.ruling for _, one in every)
 
     def is_border(line: Line, one: _Crossing) -> bool:
-        in_grid = one.ruling not in overrun and rows[one.ruling] > 1
+        # Other rows cross it too, or have been parted there.
+        sides = abs(boxes[:, [2, 0]] - one.ruling) < CLEAR_GAP * height
+        parted = bool(sides.any(axis=0).all())
+        in_grid = one.ruling not in overrun and (rows[one.ruling] > 1 or parted)
         return one.gap >= CLEAR_GAP or (one.gap >= LEAST_GAP and (in_grid or "|" in line.text))
 
-    return [
-        sorted(one.edges for one in own if is_border(line, one))
-        for line, own in zip(lines, crossings, strict=True)
-    ]
+    def choose(line: Line, own: list[_Crossing]) -> list[_Crossing]:
+        """Those beyond a line's ends only bound its pieces."""
+        cutting = [one for one in own if one.within and is_border(line, one)]
+        return sorted(cutting + [one for one in own if cutting and not one.within])
+
+    return list(map(choose, lines, crossings))
+
+
+def _erase_borders(
+    image: PageImage, lines: list[Line], borders: list[list[_Crossing]]
+) -> PageImage:
+    """The reader needs a margin, and in a tight grid the border stands in it."""
+    if not any(borders):
+        return image
+    scan = image.scan.copy()
+    for line, own in zip(lines, borders, strict=True):
+        _, top, _, bottom = grown(line.bbox, 0.15 * height_of(line.bbox))
+        paper = cv2.mean(image.ink.paper[image.ink.within(line.bbox)])[0] if own else 0
+        for one in image.on_scan(
+            [LinePolygon.level(np.array([x.edges[0], top, x.edges[1], bottom])) for x in own]
+        ):
+            cv2.fillPoly(scan, [(one.outline - 0.5).round().astype(np.int32)], (paper,) * 3)
+    return replace_fields(image, scan=scan)
 
 
 def _is_in_word(line: Line, crossing: _Crossing) -> bool:
@@ -149,7 +185,9 @@ def _find_crossings(image: PageImage, line: Line, down: Boxes, height: float) ->
         for x, way, one in ((x0, 1, line.text[0]), (x1, -1, line.text[-1]))
     )
     found = []
-    for left, right in down[crossing & (down[:, 2] > first) & (down[:, 0] < last), ::2].tolist():
+    near = down[crossing & (down[:, 2] > x0 - height / 2) & (down[:, 0] < x1 + height / 2), ::2]
+    within = (near[:, 1] > first) & (near[:, 0] < last)
+    for left, right in near.tolist() if within.any() else ():
         rows, columns = image.ink.within(
             np.array([left - height, y0 + 0.15 * height, right + height, y1 - 0.15 * height])
         )
@@ -160,23 +198,39 @@ def _find_crossings(image: PageImage, line: Line, down: Boxes, height: float) ->
         letters = np.ptp(patch, axis=0) > 0.55 * patch.max()
         ruled = (np.array([left, right]) * image.ink.scale).round().astype(int) - columns.start
         middle = ruled[0] + int(patch[:, ruled[0] : ruled[1] + 1].min(axis=0).argmax())
-        gaps = runs_in(~letters)
-        own = gaps[(gaps[:, 0] <= middle) & (gaps[:, 1] > middle)].tolist()
-        start, end = own[0] if own else (middle, middle)
-        x0, x1 = (
-            np.add((max(start, middle - 2), min(end, middle + 3)), columns.start) / image.ink.scale
-        )
-        found.append(_Crossing((left, right), (x0, x1), (end - start) / height / image.ink.scale))
+        room = _run_round(~letters, middle)
+        floor = patch.min(axis=0)
+        inked = _run_round(~letters & (floor > 0.1 * floor[middle]), middle)
+        a, b, start, end = (np.array([*inked, *room]) + columns.start) / image.ink.scale
+        gap, inside = (end - start) / height, right > first and left < last
+        found.append(_Crossing((left, right), (a, b), (start, end), gap, inside))
     return found
 
 
+def _run_round(flags: NDArray[np.bool_], place: int) -> tuple[int, int]:
+    return next(((a, b) for a, b in runs_in(flags).tolist() if a <= place < b), (place, place))
+
+
 def _cut_between(
-    line: Line, borders: list[tuple[float, float]], height: float
-) -> list[LinePolygon]:
+    line: Line, borders: list[_Crossing], height: float
+) -> list[tuple[LinePolygon, tuple[float, float]]]:
+    """The polygon of each piece, with a margin that stops short of the letters beyond its
+    borders, and where those borders stand."""
     x0, y0, x1, y1 = line.bbox
-    starts = [x0 - 0.2 * height, *(right for _, right in borders)]
-    ends = [*(left for left, _ in borders), x1 + 0.2 * height]
-    spans = [
-        (a, b) for a, b in zip(starts, ends, strict=True) if min(b, x1) - max(a, x0) > 0.3 * height
-    ]
-    return [LinePolygon.level(np.array([a, y0, b, y1])) for a, b in spans] if borders else []
+    margin, pieces = MARGIN * height, []
+    for before, after in pairwise([None, *borders, None]) if borders else ():
+        left, right = before.edges[1] if before else -np.inf, after.edges[0] if after else np.inf
+        if min(right, x1) - max(left, x0) > 0.3 * height:
+            start = max(max(left, x0) - margin, before.room[0] + 1 if before else 0)
+            end = min(min(right, x1) + margin, after.room[1] - 1 if after else np.inf)
+            pieces.append((LinePolygon.level(np.array([start, y0, end, y1])), (left, right)))
+    return pieces
+
+
+def _clip(line: Line, left: float, right: float) -> Line:
+    def clip(box: BBox) -> BBox:
+        x0, x1 = np.clip(box[::2], left, right)
+        return rounded((min(x0, x1 - 1), box[1], x1, box[3]))
+
+    words = [replace(word, bbox=clip(word.bbox)) for word in line.words]
+    return replace(line, bbox=clip(line.bbox), words=words)

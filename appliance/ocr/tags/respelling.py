@@ -14,7 +14,9 @@ from appliance.models.ctc import Reading
 from appliance.models.line_tagger import BLURRED, LineTags, Tag
 from appliance.models.reader import Reader
 from appliance.ocr.lone_marks import LIKE_AN_ARROW
+from appliance.ocr.tags import struck_words
 from appliance.ocr.tags.fractions import read_fraction
+from appliance.ocr.tags.tagging import is_stroke
 from appliance.preprocess.page_image import PageImage
 from appliance.text.doubt import Doubt
 from appliance.text.numbers import has_digit
@@ -49,6 +51,8 @@ _TWO_DECIMALS = re.compile(r"\d[.,]\d\d$")
 _LONG_WORD = re.compile(r"[A-Za-zÀ-ɏ]{6,}")
 _LAST_FIGURE = re.compile(r"o\b|(?<=\S\S)\d\b")  # a small zero, or a digit that was placed late
 _OF_VIETNAMESE = re.compile("[âêôăơưđĐ]")
+# What the reader does not give for such a vowel: consonants alone, or another language's accent.
+_NEVER_VIETNAMESE = re.compile("^[b-df-hj-np-tv-xz]+$|[çñäëïöüćčňřśšźżž]")
 _PER_MILLE = re.compile(r"(?<=\d)%[o0](?!\w)")
 
 
@@ -60,7 +64,9 @@ def respell(
         for run in tags.runs(tag, SURE_TO_SHIFT):
             line.shift(run, spell, partial(_read_small, reader, image, polygon, run, tag))
     for run in tags.runs(Tag.STRUCK, SURE_TO_FAULT):
-        line.lift_stroke(run)
+        if is_stroke(image, polygon, run, tags):
+            reread = partial(struck_words.reread_struck, reader, image.pixels, polygon, run)
+            line.lift_stroke(run, reread)
     for run in tags.runs(Tag.FRACTION, SURE_TO_CHANGE):
         line.put_fraction(run, read_fraction(reader, image.pixels, polygon, run))
     for tag, arrow in _ARROWS.items():
@@ -153,16 +159,23 @@ class _TaggedLine:
             if parted and centres[start] - centres[start - 2] < TOUCHING * self.height:
                 self.rewrite(slice(start - 1, start), "")
 
-    def lift_stroke(self, run: Span) -> None:
-        """The reader takes a struck o for ø, and a struck space for a hyphen."""
-        place = self._find(run, 0)
+    def lift_stroke(self, run: Span, reread: Callable[[Reading], Reading]) -> None:
+        """The reader takes a struck o for ø, and a struck space for a hyphen or for nothing."""
+        place = self._find(run, 0, struck_words.MARGIN)
         self.rewrite(place, _HYPHEN.sub(" ", self.reading.text[place].translate(_STROKED)))
+        self._splice(place, [reread(self.reading[place])])
 
     def put_fraction(self, run: Span, fraction: Reading | None) -> None:
         place = self._find(run, MOST_SLACK)
         if _MORE_FIGURES.match(self.reading.text, place.stop):  # as the 4 of 784.16
             return
         if fraction:
+            # The reader may place the last digit late. Any other digit there is in doubt.
+            after = self.reading.text[place.stop : place.stop + 1]
+            if after.isdecimal() and _plain(fraction.text).endswith(after):
+                place = slice(place.start, place.stop + 1)
+            elif after.isdecimal():
+                self._doubt(slice(place.stop, place.stop + 1))
             self._put(place, run, fraction.text, fraction.confidence)
         elif has_digit(self.reading.text[place]):
             self._doubt(place)
@@ -212,17 +225,13 @@ class _TaggedLine:
         sizes = (pieces[:, 2:] - pieces[:, :2]) / polygon.height
         letters = pieces[sizes[:, 1] > 0.3]
         for x0, y0, x1, y1 in pieces[sizes.max(axis=1, initial=0) < DOT].tolist():
-            over = (letters[:, 0] < (x0 + x1) / 2) & ((x0 + x1) / 2 < letters[:, 2])
-            gaps = (y0 - letters[over, 3]) / polygon.height
+            over = letters[(letters[:, 0] < (x0 + x1) / 2) & ((x0 + x1) / 2 < letters[:, 2])]
+            gaps = (y0 - over[:, 3]) / polygon.height
             square = 0.6 < (x1 - x0) / (y1 - y0) < 1.6
-            if (
-                square
-                and (
-                    (gaps >= 0) & (gaps < DOT) & (y0 > polygon.box[3] - 0.3 * polygon.height)
-                ).any()
-            ):
-                start, end = ((x - polygon.box[0]) / polygon.length for x in (x0, x1))
-                self.check_accent((start, end), True, SURE_LETTERS)
+            if square and y0 > polygon.box[3] - 0.3 * polygon.height:
+                for letter in over[(gaps >= 0) & (gaps < DOT)][:1]:
+                    start, end = (letter[::2] - polygon.box[0]) / polygon.length
+                    self.check_accent((start, end), True, SURE_LETTERS)
 
     def check_accent(self, run: Span, vietnamese: bool, sure_accent: float) -> None:
         """The reader drops a letter that it lacks, or only the marks on it."""
@@ -231,9 +240,12 @@ class _TaggedLine:
         near = text[max(0, place.start - 2) : place.stop + 1]
         if not re.search("[A-Za-zÀ-ɏ]", near) or re.search(rf"[\d(]|{UNREAD}", near):
             return
-        own = text[place].strip()
-        least = self.reading.probabilities[place].min() if own else 0
-        sure = least > (SURE_LETTERS if own.isascii() else sure_accent)
+        own, chances = text[place].strip(), self.reading.probabilities[place]
+        accented = [found.start() for found in re.finditer("[À-ɏ]", text[place])]
+        least = chances[accented].min() if accented else chances.min() if own else 0
+        if _NEVER_VIETNAMESE.search(own.lower()):
+            vietnamese, sure_accent = False, LOST
+        sure = least > (sure_accent if accented else SURE_LETTERS)
         if not re.search("[\u1ea0-\u1ef9]", own) and (vietnamese or not sure):
             self._put(place, run, UNREAD, 0)
 

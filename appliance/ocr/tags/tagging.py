@@ -18,7 +18,11 @@ from appliance.text.numbers import has_digit
 LEAST_REDUCED_HEIGHT = 24
 # Mean chances over a word. A struck word leaves the text, so that needs more than a style does.
 LIKELY, SURE_STRUCK = 0.5, 0.65
-SURE_STYLE, SURE_SHORT_STYLE = 0.6, 0.8  # one or two characters show little of a style
+SURE_BOLD, SURE_ITALIC = 0.6, 0.7
+SURE_SHORT_STYLE = 0.8  # one or two characters show little of a style
+# The median chance of bold: of an ordinary regular face, and of lines that are bold themselves.
+USUAL_BOLD, MOSTLY_BOLD = 0.016, 0.25
+MOST_GAIN = 7  # of its odds
 SURE_STROKE = 0.95  # at some step of it
 LEAST_STROKE = 0.7  # line heights: two letters
 SHORT_STROKE, SURE_SHORT_STROKE = 2.5, 0.97  # the bars of a few letters can line up, as in "see"
@@ -43,8 +47,19 @@ def cut_strips(image: PageImage, polygons: list[LinePolygon]) -> list[Pixels]:
 def tag_lines(image: PageImage, polygons: list[LinePolygon]) -> list[LineTags]:
     """The tagger knows only upright glyphs, so a line that runs down the page gets no tags."""
     level = [x for x in polygons if abs(x.direction) < 45 and not image.orientation.vertical]
-    found = dict(zip(level, tag_strips(cut_strips(image, level)), strict=True))
+    found = dict(zip(level, _weigh_bold(tag_strips(cut_strips(image, level))), strict=True))
     return [found.get(polygon, _NO_TAGS) for polygon in polygons]
+
+
+def _weigh_bold(lines: list[LineTags]) -> list[LineTags]:
+    """Bold is heavier than the page's usual type: one face's regular is another's bold."""
+    usual = float(np.median(np.hstack([0, *(x.chances[2:-2, Tag.BOLD] for x in lines)])))
+    if usual < MOSTLY_BOLD:
+        gain = np.clip((USUAL_BOLD / max(usual, 1e-6)) ** 1.5, 1 / MOST_GAIN, MOST_GAIN)
+        for line in lines:
+            bold = line.chances[:, Tag.BOLD]
+            bold[:] = gain * bold / (1 + (gain - 1) * bold)
+    return lines
 
 
 def style_words(image: PageImage, polygon: LinePolygon, line: Line, tags: LineTags) -> Line:
@@ -53,7 +68,7 @@ def style_words(image: PageImage, polygon: LinePolygon, line: Line, tags: LineTa
         return line
     left, right = polygon.points[[0, -1], :, 0].mean(axis=1).tolist()
     strokes = [
-        run for run in tags.runs(Tag.STRUCK, SURE_STROKE) if _is_stroke(image, polygon, run, tags)
+        run for run in tags.runs(Tag.STRUCK, SURE_STROKE) if is_stroke(image, polygon, run, tags)
     ]
     ruled = [run for run in strokes if _runs_on(image, polygon, run)]
 
@@ -66,8 +81,10 @@ def style_words(image: PageImage, polygon: LinePolygon, line: Line, tags: LineTa
                 word = replace(word, struck=True)
             elif has_digit(word.text):
                 word = raise_doubt(word, Doubt.COVERED)
-        sure = SURE_STYLE if len(word.text) > 2 else SURE_SHORT_STYLE
-        return replace(word, bold=bold > sure, italic=italic > sure)
+        least = SURE_SHORT_STYLE * (len(word.text) <= 2)
+        return replace(
+            word, bold=bold > max(least, SURE_BOLD), italic=italic > max(least, SURE_ITALIC)
+        )
 
     return replace(line, words=list(map(style, line.words)))
 
@@ -76,16 +93,21 @@ def _covers(runs: list[tuple[float, float]], place: float) -> bool:
     return any(start < place < end for start, end in runs)
 
 
-def _is_stroke(
+def is_stroke(
     image: PageImage, polygon: LinePolygon, run: tuple[float, float], tags: LineTags
 ) -> bool:
     """Letters leave gaps between them, and a stroke through them leaves none."""
     part = polygon.part(*run).widened(-0.22)
     if part.length < LEAST_STROKE * polygon.height:
         return False
-    sure = np.percentile(tags.between(*run)[:, Tag.STRUCK], 40) > SURE_SHORT_STROKE
+    chances = tags.between(*run)[:, Tag.STRUCK]
+    sure = np.percentile(chances, 40) > SURE_SHORT_STROKE
     if not sure and (part.length < SHORT_STROKE * polygon.height or polygon.height < BLURRED):
         return False
+    # The unsure ends of a run may reach over the spaces beside it.
+    core = np.flatnonzero(chances >= SURE_STROKE)[[0, -1]] + [0, 1]
+    if 4 * np.ptp(core) > 3 * len(chances):
+        part = part.part(*core / len(chances))
     middle = to_grey(part.cut_from(image.pixels, round(part.length), max(1, round(part.height))))
     paper = cv2.mean(image.ink.paper[image.ink.within(polygon.box)])[0]
     darkest = np.abs(middle - paper).max(axis=0)[len(middle) // 4 : -len(middle) // 4]
