@@ -5,8 +5,8 @@ units half idle. The graph is told which steps are whose, so a line's neighbours
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,15 +17,18 @@ from backends.contract import Graph, Tensors
 
 STEP = 8  # pixels for each of the model's steps
 GAP = 1  # step, before and after each line
-OVERLAP = 16  # steps, of the windows in which a line longer than the canvas is read
+OVERLAP = 16  # steps, of the windows in which a line is read that does not fit
+WORTH_CUTTING = 0.93  # of the canvases that whole lines take
 NOTHING = 128  # the grey that the model takes for zero
 
 
-@dataclass(frozen=True)
-class _Window:
+class _Window(NamedTuple):
     line: int
     start: int  # in steps, like the length
     length: int
+
+
+_Plan = dict[_Window, int]  # the place of each window on a canvas
 
 
 class Canvases:
@@ -36,8 +39,7 @@ class Canvases:
     @stage("read")
     def read(self, lengths: Sequence[int], draw: Callable[[int], Pixels]) -> list[Steps]:
         """`draw` gives the image of a line by its number, `lengths[number]` steps long."""
-        windows = [one for line in enumerate(lengths) for one in self._windows(*line)]
-        plans = self._pack(windows)
+        plans = self._plan(lengths)
         drawn = lru_cache(maxsize=2 * self._most_lines)(draw)
         # Lines are cut while earlier canvases are being read.
         outputs = self._graph.run(self._canvas(plan, drawn) for plan in plans)
@@ -47,36 +49,51 @@ class Canvases:
             for window, place in plan.items()
         }
         lines: list[Steps] = []
-        for window in windows:
-            own = found[window]
+        for window, own in sorted(found.items()):
             lines.append(lines.pop().followed_by(own, OVERLAP) if window.start else own)
         return lines
+
+    def _plan(self, lengths: Sequence[int]) -> list[_Plan]:
+        """Lines of prose are all alike, and would leave a third of each canvas empty if whole."""
+        windows = [one for line in enumerate(lengths) for one in self._windows(*line)]
+        whole, cut = (self._pack(windows, cutting) for cutting in (False, True))
+        return cut if len(cut) < WORTH_CUTTING * len(whole) else whole
 
     def _windows(self, line: int, length: int) -> Iterator[_Window]:
         room = self._steps - 2 * GAP
         for start in range(0, max(1, length - OVERLAP), room - OVERLAP):
             yield _Window(line, start, min(room, length - start))
 
-    def _pack(self, windows: list[_Window]) -> list[dict[_Window, int]]:
-        """The place of each window on each canvas: the longest that still fits comes next."""
+    def _pack(self, windows: list[_Window], cutting: bool) -> list[_Plan]:
+        """The longest window that still fits comes next, and last the head of the longest left."""
         waiting: list[list[_Window]] = [[] for _ in range(self._steps)]
         for window in reversed(windows):
             waiting[window.length].append(window)
-        plans: list[dict[_Window, int]] = []
+        plans: list[_Plan] = []
         while any(waiting):
-            plans.append({})
+            plan: _Plan = {}
             place = GAP
             for length in reversed(range(self._steps)):
                 while (
                     waiting[length]
                     and place + length + GAP <= self._steps
-                    and len(plans[-1]) < self._most_lines
+                    and len(plan) < self._most_lines
                 ):
-                    plans[-1][waiting[length].pop()] = place
+                    plan[waiting[length].pop()] = place
                     place += length + GAP
+            longest = next(filter(None, reversed(waiting)), [])
+            if cutting and longest and len(plan) < self._most_lines:
+                line, start, length = longest[-1]
+                head = min(self._steps - GAP - place, length - OVERLAP)
+                if head >= 2 * OVERLAP:
+                    longest.pop()
+                    plan[_Window(line, start, head)] = place
+                    tail = _Window(line, start + head - OVERLAP, length - head + OVERLAP)
+                    waiting[tail.length].append(tail)
+            plans.append(plan)
         return plans
 
-    def _canvas(self, plan: dict[_Window, int], draw: Callable[[int], Pixels]) -> Tensors:
+    def _canvas(self, plan: _Plan, draw: Callable[[int], Pixels]) -> Tensors:
         pixels = np.full((1, self.height, self._steps * STEP, 3), NOTHING, np.uint8)
         spans = np.zeros((self._most_lines, self._steps), np.float32)
         for span, (window, place) in zip(spans, plan.items(), strict=False):

@@ -20,9 +20,12 @@ from tests.support.drawing import Canvas
 class Echo:
     """A graph that gives each step's grey level as its class, and checks the canvas."""
 
+    canvases = 0
+
     def run(self, inputs):
         outputs = []
         for canvas in inputs:
+            self.canvases += 1
             assert canvas["spans"].sum(axis=0).max() == 1
             for span in canvas["spans"]:
                 beside = np.convolve(span, [1, 1, 1], "same") > 0
@@ -38,6 +41,14 @@ def test_every_step_of_every_line_comes_back_in_its_place(lengths):
     images = [np.tile(row.repeat(STEP).astype(np.uint8), (4, 1)) for row in rows]
     found = Canvases(Echo(), 4, 72, 5).read(lengths, images.__getitem__)
     assert [steps.classes[:, 0].tolist() for steps in found] == [row.tolist() for row in rows]
+
+
+def test_lines_of_over_half_a_canvas_are_cut_to_fill_it():
+    graph, rows = Echo(), [np.arange(number, number + 90) for number in range(30)]
+    images = [np.tile(row.repeat(STEP).astype(np.uint8), (4, 1)) for row in rows]
+    found = Canvases(graph, 4, 160, 26).read([90] * 30, images.__getitem__)
+    assert [steps.classes[:, 0].tolist() for steps in found] == [row.tolist() for row in rows]
+    assert graph.canvases <= 21
 
 
 def evenly(text, sure=1.0):
