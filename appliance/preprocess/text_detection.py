@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from appliance.executor import aside
 from appliance.geometry.line_polygon import LinePolygon
 from appliance.models.detector import Detector
 from appliance.models.reader import Reader
@@ -25,14 +26,20 @@ def detect_text(
     def detect(page: PageImage) -> PageImage:
         return replace(page, polygons=detector.find(page.pixels, page.ink))
 
+    def bleach(page: PageImage) -> PageImage:
+        if (bleached := remove_show_through(reader, page)) is not None:
+            page = detect(PageImage.of(bleached))
+        if lifted := remove_watermark(detector, reader, page):
+            page = detect(replace(PageImage.of(lifted[0]), watermark=lifted[1]))
+        return page
+
     if image.ink.is_blank:
         return image
-    image = detect(image)
-    if (bleached := remove_show_through(reader, image)) is not None:
-        image = detect(PageImage.of(bleached))
-    if lifted := remove_watermark(detector, reader, image):
-        image = detect(replace(PageImage.of(lifted[0]), watermark=lifted[1]))
-    image = deskew_by_lines(reader, image, rotation)
+    detected = detect(image)
+    bleaching = aside(bleach, detected)  # few pages need it, so deskewing does not wait
+    image = deskew_by_lines(reader, detected, rotation)
+    if bleaching.result() is not detected:
+        image = deskew_by_lines(reader, bleaching.result(), rotation)
     moved = image.frame.from_scan
     is_turned = min(moved[0, 0], moved[1, 1]) < np.cos(np.radians(DETECT_AGAIN))
     return detect(image) if is_turned or moved[2, :2].any() else image
