@@ -42,6 +42,8 @@ def read_lines(reader: Reader, image: PageImage, polygons: list[LinePolygon]) ->
 
 
 def read_each(reader: Reader, image: PageImage, polygons: list[LinePolygon]) -> list[Line | None]:
+    if not polygons:
+        return []
     given = [polygon.forwards() for polygon in polygons]
     tagging = aside(tag_lines, image, given)  # it needs only pixels, but for a turned polygon
     polygons, readings = recognise(reader, image, given)

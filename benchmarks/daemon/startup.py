@@ -39,6 +39,9 @@ def main() -> None:
         DaemonProcess.on_bundle(Path(folder), bundle) as daemon,
     ):
         daemon.wait_until_ready()
+        began = time.perf_counter()
+        daemon.client.parse(receipt)
+        first = time.perf_counter() - began
         instant: dict[str, Callable[[], object]] = {
             "import the client": lambda: subprocess.run(client, check=True),
             "pagebox --help": lambda: timed("--help"),
@@ -48,7 +51,7 @@ def main() -> None:
             print(f"{name:24}{median_seconds(call):.2f} s (target {INSTANT_SECONDS})")
         warm = median_seconds(lambda: daemon.client.parse(receipt))
     cold = median_seconds(lambda: timed("parse", receipt, "--bundle", bundle))
-    print(f"{'a receipt in the daemon':24}{warm:.2f} s")
+    print(f"{'a receipt in the daemon':24}{warm:.2f} s, and {first:.2f} straight after ready")
     print(f"{'pagebox parse':24}{cold:.2f} s: {cold - warm:.2f} more (target {COLD_PARSE_SECONDS})")
 
 
