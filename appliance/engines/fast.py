@@ -19,6 +19,7 @@ from appliance.engines.overprint import (
 )
 from appliance.engines.second_reading import read_again
 from appliance.executor import aside
+from appliance.geometry.transform import move_parts
 from appliance.imaging.ruling_lines import RulingLines, find_ruling_lines
 from appliance.intake.scan import Scan, TaggedLine
 from appliance.layout.arrangement import sort_by_reading_order
@@ -29,6 +30,7 @@ from appliance.marks.barcodes import drop_lines_in_codes
 from appliance.marks.checkboxes import attach_checkboxes, find_checkboxes
 from appliance.marks.colour import lift_marks
 from appliance.marks.search import search_barcodes, search_boxes, search_seals
+from appliance.marks.stamp_frames import find_stamp_frames
 from appliance.marks.typed_checkboxes import find_typed_checkboxes
 from appliance.models.loader import Models
 from appliance.ocr import missed_text, unread_ink
@@ -40,6 +42,7 @@ from appliance.ocr.pdf_text.lines import read_pdf_text
 from appliance.ocr.type_style import attach_leading_marks, mend_small_capitals
 from appliance.ocr.vertical_text import join_vertical_text, read_page_lines, separate_margin_stamps
 from appliance.options import Options
+from appliance.preprocess.dewarping import find_bend
 from appliance.preprocess.page_image import PageImage
 from appliance.preprocess.text_detection import detect_text
 from appliance.tables.structure import read_table, read_whole_table, turn_sideways_table
@@ -77,7 +80,7 @@ def read_scan(models: Models, scan: Scan, options: Options, find_form: FormFinde
         blocks, rulings = read_blocks(models, image, options, form.lines)
     else:
         image = detect_text(detector, reader, image, options.rotation)
-        blocks, rulings = ([], None) if image.is_blank else read_blocks(models, image, options)
+        blocks, rulings = ([], None) if image.is_blank else _read_straight(models, image, options)
     if not (image.is_blank or blocks or marks):
         blocks = unread_ink.flag_unread_page(image)
     comments = [read_mark(detector, reader, image, mark) for mark in marks]
@@ -90,6 +93,18 @@ def read_scan(models: Models, scan: Scan, options: Options, find_form: FormFinde
         rulings=rulings,
         pen_marks=[x.bbox for x, mark in zip(comments, marks, strict=True) if mark.kind == "pen"],
         read_zones=form.read_zones if form else None,
+    )
+
+
+def _read_straight(
+    models: Models, image: PageImage, options: Options
+) -> tuple[list[Block], RulingLines | None]:
+    """Bent paper is laid out as if it were flat, so that a table's rows stay rows."""
+    if not (bend := find_bend(image)):
+        return read_blocks(models, image, options)
+    blocks, rulings = read_blocks(models, bend.straighten(image), options)
+    return move_parts(blocks, bend.bend_boxes, image.frame.size), rulings and bend.bend_rulings(
+        rulings, image
     )
 
 
@@ -121,6 +136,8 @@ def read_blocks(
     finding_boxes = aside(search_boxes, image, height)
     rulings = find_ruling_lines(image.ink, height)
     codes, seals = finding_codes.result(), finding_seals.result()
+    if not known:
+        seals = seals + find_stamp_frames(image.ink, image.polygons, seals)
     lines = drop_lines_in_codes(lines, codes)
     lines, stamps = separate_seals(image, lines, seals)
 

@@ -1,6 +1,6 @@
 """Carry results from one frame of the page to another."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from appliance.document import BBox, Block, Cell, Checkbox, Line, Page, Phrase, Signature, Word
-from appliance.geometry.boxes import boxes_of, rounded
+from appliance.geometry.boxes import Boxes, boxes_of, rounded
 from appliance.geometry.frame import Matrix, map_boxes
 
 Part = Block | Line | Word | Cell | Checkbox | Phrase | Signature
@@ -23,7 +23,7 @@ _SINGULAR = 0.1  # near 45 degrees, a box no longer tells width from height
 
 def move_parts(
     parts: Sequence[SomePart],
-    transform: Matrix,
+    transform: Matrix | Callable[[Boxes], Boxes],
     size: tuple[int, int] | None = None,
     keep_upright: bool = False,
 ) -> list[SomePart]:
@@ -31,7 +31,8 @@ def move_parts(
 
     With `keep_upright` the old box becomes `upright_bbox`: a block's always, others if they move.
     """
-    mapped = map_boxes(boxes_of(list(_walk(parts))), transform)
+    old = boxes_of(list(_walk(parts)))
+    mapped = transform(old) if callable(transform) else map_boxes(old, transform)
     boxes = iter(mapped.clip(0, np.tile(size, 2) if size else None).round().astype(int).tolist())
 
     def move(part: SomePart) -> SomePart:

@@ -16,6 +16,7 @@ CLEAR_PEAK = 1.15
 # Slanted writing is this much sharper than at five steps, of two degrees, to either side,
 # and than at the typical angle.
 CLEAR_SLANT, ASIDE, OVER_TYPICAL = 1.5, 5, 1.8
+MOST_LEAN = 20  # degrees, once a bent page has been turned by its main direction
 # The scanner's dark borders lie within this share of the sides, and follow the glass, not the text.
 BORDER = 0.05
 
@@ -28,7 +29,7 @@ def line_direction(
     The search covers a half turn, or only the neighbourhood of `near`. `within` gives the
     outlines of the text, where they are known.
     """
-    points = _sample(_counted(ink, within), MOST_POINTS)
+    points = sample_points(_counted(ink, within))
     if len(points) < 50:
         return near
     if near is None:
@@ -45,7 +46,7 @@ def line_direction(
 
 def slanted_direction(mask: Pixels, level: float) -> float | None:
     """The direction of writing that runs neither along `level` nor square to it, if any does."""
-    points = _sample(mask, MOST_POINTS // 10)
+    points = sample_points(mask, MOST_POINTS // 10)
     if not len(points):
         return None
     angles = level + np.arange(4.0, 87, 2) - [[90], [0]]
@@ -54,6 +55,14 @@ def slanted_direction(mask: Pixels, level: float) -> float | None:
     least = np.maximum(CLEAR_SLANT * np.maximum(*flanks), OVER_TYPICAL * np.median(sharpness))
     peaks = sharpness[inner] * (sharpness[inner] > least)
     return float(angles[inner].flat[peaks.argmax()]) if peaks.any() else None
+
+
+def column_lean(points: NDArray[np.float64]) -> float:
+    """How far margins and columns run across for each pixel down; 0 if none line up."""
+    angles = np.arange(-MOST_LEAN, MOST_LEAN, 0.5)
+    sharpness = _sharpness((points - points.min(axis=0)).astype(np.float32), 90 - angles, step=2.0)
+    clear = sharpness.max() > CLEAR_SLANT * np.median(sharpness)
+    return float(np.tan(np.radians(angles[sharpness.argmax()]))) if clear else 0.0
 
 
 def _counted(ink: Ink, outlines: Sequence[NDArray[np.float64]]) -> Pixels:
@@ -66,7 +75,7 @@ def _counted(ink: Ink, outlines: Sequence[NDArray[np.float64]]) -> Pixels:
     return counted & ink.mask
 
 
-def _sample(mask: Pixels, most: int) -> NDArray[np.float32]:
+def sample_points(mask: Pixels, most: int = MOST_POINTS) -> NDArray[np.float32]:
     found = np.flatnonzero(mask > 0)
     ys, xs = np.divmod(found[:: 1 + len(found) // most], mask.shape[1])
     points = np.column_stack([xs, ys]).astype(np.float32)
@@ -79,9 +88,12 @@ def _sharpness(
 ) -> NDArray[np.float64]:
     xs, ys = np.ascontiguousarray(points.T) / np.float32(step)
     offset = xs.max() + ys.max()
-    scores = []
-    for angle in np.radians(angles, dtype=np.float32):
-        rows = np.bincount((ys * np.cos(angle) - xs * np.sin(angle) + offset).astype(np.intp))
-        edges = rows[2:] - rows[:-2]
-        scores.append(float(edges @ edges))
-    return np.array(scores)
+    radians = np.radians(angles, dtype=np.float32)
+    return np.array([edge_energy(ys * np.cos(x) - xs * np.sin(x) + offset) for x in radians])
+
+
+def edge_energy(places: NDArray[np.floating]) -> float:
+    """How abruptly the count of points changes from one whole place to the next."""
+    rows = np.bincount(places.astype(np.intp))
+    edges = rows[2:] - rows[:-2]
+    return float(edges @ edges)

@@ -17,8 +17,8 @@ from appliance.ocr.lone_marks import read_by_shape
 from appliance.ocr.recognition import recognise
 from appliance.ocr.tags.respelling import respell
 from appliance.ocr.tags.tagging import style_words, tag_lines
-from appliance.preprocess.bleaching import FAINT
 from appliance.preprocess.page_image import PageImage
+from appliance.preprocess.show_through import FAINT
 from appliance.text.doubt import Doubt, ReadWord
 from appliance.text.script import UNREAD, WORD, chinese_share, is_wide
 

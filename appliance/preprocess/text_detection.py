@@ -10,9 +10,10 @@ from appliance.models.detector import Detector
 from appliance.models.reader import Reader
 from appliance.options import Turn
 from appliance.pixels import Pixels
-from appliance.preprocess.bleaching import remove_show_through, remove_watermark
 from appliance.preprocess.deskew import deskew_by_lines
 from appliance.preprocess.page_image import PageImage
+from appliance.preprocess.show_through import remove_show_through
+from appliance.preprocess.watermarks import remove_watermark
 
 # Degrees. Beyond this the detector does better on the straightened page, so it runs again.
 DETECT_AGAIN = 1.5

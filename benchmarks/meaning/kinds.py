@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 import pymupdf
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 from appliance.document import Reason
 from appliance.text.raised import spell_fraction, spell_lowered, spell_raised
@@ -192,6 +193,57 @@ def watermark(page: Typesetter) -> Expected:
     return Expected(list(map(_row, rows)))
 
 
+def giant_watermark(page: Typesetter) -> Expected:
+    lines = [f"{page.words(4)} {page.amount()}" for _ in range(8)]
+    for text in lines:
+        page.line(text)
+    word, degrees = page.random.choice(["DRAFT", "VOID", "COPY"]), page.random.choice([0, 0, 30])
+    scale, shade = page.random.uniform(4, 7), page.random.randint(150, 205)
+    page.overprint(word, scale, shade, degrees, 14 * page.size, 7 * page.size)
+    return Expected(lines)
+
+
+def grey_stamp(page: Typesetter) -> Expected:
+    """Square, oblong or round, in grey or in black, and often worn."""
+    lines = [f"{page.words(3)} {page.amount()} {page.words(1)}" for _ in range(8)]
+    for text in lines:
+        page.line(text)
+    uniform, shape = page.random.uniform, page.random.choice(["square", "oblong", "round"])
+    height = round(uniform(4, 5) * page.size if shape == "oblong" else uniform(6, 9) * page.size)
+    width = round(height * (uniform(2, 2.6) if shape == "oblong" else 1))
+    shade = page.random.choice([40, 110, 130, 150, 170])
+    face = Image.new("L", (width, height), 255)
+    pen, thickness = ImageDraw.Draw(face), round(uniform(0.1, 0.2) * page.size)
+    (pen.ellipse if shape == "round" else pen.rectangle)(
+        [0, 0, width - 1, height - 1], outline=shade, width=thickness
+    )
+    font = page.font(width / 7 / page.size, page.typeface.bold)
+    pen.text((width / 2, height / 2), "RECEIVED\nACCOUNTS", shade, font, "mm")
+    if page.random.random() < 0.5:
+        dry = Image.frombytes("L", (12, 12), page.random.randbytes(144)).resize(face.size)
+        face.paste(255, mask=dry.point(lambda level: 255 * (level > 195)))
+    x, y = round(uniform(10, 16) * page.size), round(uniform(5, 8) * page.size)
+    page.press(face, page.random.choice([-1, 1]) * uniform(2, 15), x, y)
+    doubts: tuple[Reason, ...] = "covered_text", "unread_ink", "doubtful_number", "low_confidence"
+    return Expected([" ".join(lines)], excuses=doubts)
+
+
+def bent_table(page: Typesetter) -> Expected:
+    """On a page that is arched, or curls towards its binding."""
+    rows = [[page.words(1), str(n + 2), *(page.amount() for _ in range(3))] for n in range(5)]
+    page.baseline += page.size
+    heads = ["Item", "Count", "Rate", "Charge", "Balance"]
+    page.table([heads, *rows], padding=0.9, ruled=page.random.random() < 0.5)
+    ys, xs = np.indices(page.image.size[::-1], np.float32)
+    along, uniform = xs / (26 * page.size), page.random.uniform
+    shape = np.sin(along * uniform(2.5, 4)) if page.random.random() < 0.5 else (1 - along) ** 3
+    sag = page.random.choice([-1, 1]) * uniform(1, 2) * page.size * shape
+    bent = ys + sag * (1 + uniform(-0.3, 0.3) * ys / ys.max())
+    pixels = cv2.remap(np.asarray(page.image), xs, bent, cv2.INTER_LINEAR, borderValue=(255,))
+    page.image = Image.fromarray(pixels)
+    return Expected(list(map(_row, rows)))
+
+
 def tight_ruling(page: Typesetter) -> Expected:
     number = page.random.randint
     rows = [
@@ -218,6 +270,7 @@ KINDS: dict[str, Callable[[Typesetter], Expected]] = {
     for kind in (
         *(plain, struck_words, struck_cell, raised, lowered, fraction, bold, italic, arrows),
         *(drop_capital, other_script, unknown_letters, currency_sign, wiped_fax),
-        *(faded_over_show_through, watermark, tight_ruling, margin_stamp),
+        *(faded_over_show_through, watermark, giant_watermark, grey_stamp, bent_table),
+        *(tight_ruling, margin_stamp),
     )
 }

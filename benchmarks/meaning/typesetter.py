@@ -143,6 +143,9 @@ class Typesetter:
         font = self.font(scale)
         stamp = Image.new("L", (round(font.getlength(text)) + 8, round(1.5 * font.size)), 255)
         ImageDraw.Draw(stamp).text((4, 0), text, shade, font)
+        self.press(stamp, degrees, x, y)
+
+    def press(self, stamp: Image.Image, degrees: float, x: int, y: int) -> None:
         stamp = stamp.rotate(degrees, Image.Resampling.BICUBIC, True, fillcolor=255)
         layer = Image.new("L", self.image.size, 255)
         layer.paste(stamp, (x - stamp.width // 2, y - stamp.height // 2))

@@ -2,6 +2,7 @@
 
 import io
 from functools import cache
+from random import Random
 
 import cv2
 import numpy as np
@@ -10,9 +11,13 @@ from PIL import Image, ImageChops, ImageDraw, ImageFont
 
 from appliance.document import Line
 from appliance.geometry.boxes import share_inside, window
+from appliance.geometry.line_polygon import LinePolygon
+from appliance.imaging.ink import Ink
 from appliance.marks.colour import lift_marks
 from appliance.marks.rings import _ellipse
 from appliance.marks.seals import find_seals, seal_lettering
+from appliance.marks.stamp_frames import find_stamp_frames
+from benchmarks.meaning.typesetter import Typesetter, installed_typefaces
 from export.synthetic import generate
 from export.synthetic.pages.contract import contract
 from export.synthetic.pages.form import form
@@ -211,3 +216,25 @@ def test_odd_shapes_have_no_marks(shape):
 def test_points_on_which_opencvs_ellipse_fit_fails_are_no_ring():
     nearly_in_line = np.array([[416, 369], [415, 369], [414, 369], [412, 369], [411, 368]])
     assert _ellipse(nearly_in_line) is None and _ellipse(nearly_in_line[:3]) is None
+
+
+@pytest.mark.parametrize(("tilt", "shade", "found"), [(8, 150, 1), (15, 30, 1), (None, 150, 0)])
+def test_a_square_stamp_over_print_is_found_and_a_printed_box_is_not(tilt, shade, found):
+    page = Typesetter(Random(0), installed_typefaces()[1], 32)
+    page.pitch, top = 48, page.baseline
+    widths = [page.font().getlength(text) for text in page.prose(8)]
+    lines = [
+        LinePolygon.level((page.left, top + 48 * n - 27, page.left + width, top + 48 * n + 8))
+        for n, width in enumerate(widths)
+    ]
+    if tilt:
+        face = Image.new("L", (240, 240), 255)
+        ImageDraw.Draw(face).rectangle([0, 0, 239, 239], outline=shade, width=6)
+        ImageDraw.Draw(face).text((120, 120), "PAID\n2025", shade, page.font(2), "mm")
+        page.press(face, tilt, 330, 220)
+    else:
+        page.pen.rectangle([60, 120, 800, 280], outline=shade, width=6)
+
+    boxes = find_stamp_frames(Ink(np.asarray(page.image)), lines, [])
+
+    assert [x0 < 250 < 410 < x1 for x0, _, x1, _ in boxes] == [True] * found
