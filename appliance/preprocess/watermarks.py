@@ -87,7 +87,8 @@ def _read_giant_word(reader: Reader, ink: Ink, shades: Shades, height: float) ->
     """Thick pale strokes that make up one long, tall band, at any slant, over lines of print."""
     # Without the print's thinner strokes, those of a giant letter run on beneath them.
     grey = closed(ink.grey, max(3, int(THIN * height * SPARSE)))[::SPARSE, ::SPARSE]
-    broad = np.asarray(cv2.subtract(_clear_paper(ink.paper[::SPARSE, ::SPARSE], height), grey))
+    paper = _clear_paper(ink.paper[::SPARSE, ::SPARSE], height)
+    broad = np.asarray(cv2.subtract(paper, grey), np.uint8)
     clear = broad[(broad > FAINTEST_PALE) & (shades.loose > 0)]
     if len(clear) < height**2:
         return None
