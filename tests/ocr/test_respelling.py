@@ -40,6 +40,8 @@ def respelt(text, marked, *tags, confidence=0.8):
         ("B₁2 daily", " ^", [Tag.LOWERED], "B₁₂ daily"),
         ("PM1o", "  ^^", [Tag.LOWERED], "PM₁₀"),
         ("duty W18,000", "     ^", [Tag.BARRED], "duty ₩18,000"),
+        ("duty ¤4,250", "     ^", [Tag.BARRED], "duty \ufffd4,250"),
+        ("duty ₹4,250", "     ^", [Tag.BARRED], "duty ₹4,250"),
         ("a Wide road", "  ^", [Tag.BARRED], "a Wide road"),
         ("7.1 t mg", "    ^", [Tag.UP_ARROW], "7.1 ↑ mg"),
         ("Nguy¤n An", "    ^", [Tag.ACCENT, Tag.VIETNAMESE], "Nguy\ufffdn An"),
@@ -69,3 +71,14 @@ def test_a_digit_before_a_decimal_point_is_no_fraction(monkeypatch):
 
     assert respelt("784.16", "  ^", Tag.FRACTION) == "784.16"
     assert respelt("78% in.", "  ^", Tag.FRACTION) == "78¼ in."
+
+
+@pytest.mark.parametrize(
+    ("text", "marked", "expected"),
+    [("7½/4 in", "^^^^", "7¼ in"), ("71/4 in", "^^^^", "7¼ in"), ("1/4 in", "^^^", "¼ in")],
+)
+def test_a_fraction_leaves_its_whole_number(monkeypatch, text, marked, expected):
+    quarter = Reading.of("¼", 0.5, 1)
+    monkeypatch.setattr("appliance.ocr.tags.respelling.read_fraction", lambda *_: quarter)
+
+    assert respelt(text, marked, Tag.FRACTION) == expected

@@ -36,7 +36,8 @@ def read_fraction(
     row = np.pad(row, ((0, 0), (STEP, STEP + -row.shape[1] % STEP)), constant_values=255)
     (reading,) = reader.read_images([row])
     numerator, _, denominator = reading.text.replace(" ", "").partition("/")
-    proper = numerator.isdecimal() and denominator.isdecimal() and int(numerator) < int(denominator)
+    whole = numerator.isdecimal() and denominator.isdecimal()
+    proper = whole and 0 < int(numerator) < int(denominator)  # the rings of % are no figures
     if not proper or reading.probabilities.min() < SURE_DIGITS:
         return None
     spelt = spell_fraction(numerator, denominator)

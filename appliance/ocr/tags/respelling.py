@@ -46,6 +46,7 @@ _LOOKALIKES = str.maketrans("oOlIi", "00111")
 _STROKED = str.maketrans("øØθłŁđĐðħŧɨ", "oOolLdDohti")
 _HYPHEN = re.compile("(?<=[A-Za-z])-(?=[A-Za-z])")  # never a minus sign, nor in a date
 _SMALL_MINUS = re.compile(r"\S-$")  # too thin to be tagged
+_VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
 _MORE_FIGURES = re.compile(r"[.,]\d")
 _TWO_DECIMALS = re.compile(r"\d[.,]\d\d$")
 _LONG_WORD = re.compile(r"[A-Za-zÀ-ɏ]{6,}")
@@ -170,6 +171,7 @@ class _TaggedLine:
         if _MORE_FIGURES.match(self.reading.text, place.stop):  # as the 4 of 784.16
             return
         if fraction:
+            place = self._spare_whole_number(place, run, fraction.text)
             # The reader may place the last digit late. Any other digit there is in doubt.
             after = self.reading.text[place.stop : place.stop + 1]
             if after.isdecimal() and _plain(fraction.text).endswith(after):
@@ -191,15 +193,17 @@ class _TaggedLine:
     def put_currency(self, run: Span, chance: float) -> None:
         """A barred letter in front of a number is a currency, whether or not we can name it."""
         place = self._find(run, MOST_SLACK)
-        own, after = self.reading.text[place], self.reading.text[place.stop :].lstrip()
-        if (
-            not after[:1].isdigit()
-            or own.isdigit()
-            or any(unicodedata.category(one) == "Sc" for one in own)
-        ):
+        if self.reading.text[place].isdigit():  # the sign was skipped, or taken for a digit
+            place = self._find(run, 0)
+        text = self.reading.text
+        own, before, after = text[place], text[: place.start], text[place.stop :].lstrip()
+        is_sign = (unicodedata.category(one) == "Sc" for one in before.rstrip()[-1:] + own)
+        if not after[:1].isdigit() or any(is_sign):
             return
         if own in _BARRED:
             self._put(place, run, _BARRED[own], chance)
+        elif chance > SURE_TO_FAULT and own.isdigit():
+            self._doubt(place)
         elif chance > SURE_TO_FAULT and self.reading[place].confidence < SURE_LETTERS:
             self._put(place, run, UNREAD, 0)
 
@@ -256,10 +260,23 @@ class _TaggedLine:
         new = [replace(old[n : n + 1], text=one) for n, one in zip(picks, text, strict=True)]
         self._splice(place, new)
 
+    def _spare_whole_number(self, place: slice, run: Span, fraction: str) -> slice:
+        """The reader may place the 7 of 7¼ late, but then it has spelt the numerator after it."""
+        first, rest = self.reading.text[place][:1], self.reading.text[place][1:]
+        if (
+            first.isdecimal()
+            and self.reading.centres[place.start] < run[0] + MOST_SLACK * self.height
+        ):
+            numerator = unicodedata.normalize("NFKC", fraction).partition("⁄")[0]
+            if _VULGAR_FRACTION.match(rest) or _plain(rest).startswith(numerator):
+                return slice(place.start + 1, place.stop)
+        return place
+
     def _put(self, place: slice, run: Span, text: str, chance: float) -> None:
-        inset = min(0.25 * self.height, (run[1] - run[0]) / 2)
         if text == UNREAD and run[1] - run[0] > self.height:  # so that its word has the run's box
             text *= 2
+        half = (run[1] - run[0]) / 2
+        inset = min(0.25 * self.height, half) if len(text) > 1 else half
         centres = np.linspace(run[0] + inset, run[1] - inset, len(text)).tolist()
         self._splice(place, [Reading.of(*one, chance) for one in zip(text, centres, strict=True)])
 
