@@ -51,6 +51,7 @@ class Scan:
     size_points: tuple[float, float] | None = None
     dpi: float = 0.0  # what a raster file claims for `pixels`, often falsely; 0 if nothing
     stored: Pixels | None = None  # the pixels as the file has them, if they are not square
+    coarse_rows: bool = False  # a standard fax, whose rows were doubled
     stored_bytes: int = 0  # what the page takes in a raster file
     notes: list[str] = field(default_factory=list)
     review: list[Reason] = field(default_factory=list)
@@ -65,6 +66,7 @@ class Scan:
     artwork: Boxes = field(default_factory=lambda: np.empty((0, 4)))  # all but letters and rulings
     hides_text: bool = False  # the PDF page paints text that cannot be seen
     comments: list[Block] = field(default_factory=list)  # a PDF's sticky notes
+    icon_boxes: list[BBox] = field(default_factory=list)  # where a note or attachment shows
     form_values: dict[str, str] = field(default_factory=dict)
 
     def mark_incomplete(self, note: str) -> None:

@@ -13,6 +13,7 @@ from appliance.geometry.line_polygon import LinePolygon
 from appliance.models.ctc import RISKS, Reading
 from appliance.models.reader import Reader
 from appliance.models.vertical_glyphs import read_columns
+from appliance.ocr.confidence.fax_strokes import doubt_lost_strokes
 from appliance.ocr.lone_marks import read_by_shape
 from appliance.ocr.recognition import recognise
 from appliance.ocr.tags.respelling import respell
@@ -51,6 +52,8 @@ def read_each(reader: Reader, image: PageImage, polygons: list[LinePolygon]) -> 
         polygon for polygon, before in zip(polygons, given, strict=True) if polygon is not before
     ]
     tags = dict(zip(given + turned, tagging.result() + tag_lines(image, turned), strict=True))
+    if image.coarse_rows:
+        readings = list(map(doubt_lost_strokes, readings))
     if image.orientation.vertical:
         readings = read_columns(reader, image.scan, image.on_scan(polygons), readings)
     chinese = any(chinese_share(one.text) > 0.5 for one in readings if len(one.text) > 1)

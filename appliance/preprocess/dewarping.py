@@ -52,7 +52,7 @@ class Bend:
         method = cv2.INTER_CUBIC | cv2.WARP_RELATIVE_MAP
         pixels = cv2.remap(image.pixels, shifts, np.empty(0), method, None, cv2.BORDER_REPLICATE)
         polygons = list(map(self._straighten_polygon, image.polygons))
-        straight = PageImage.of(np.asarray(pixels))
+        straight = replace(PageImage.of(np.asarray(pixels)), coarse_rows=image.coarse_rows)
         return replace(straight, polygons=polygons, orientation=image.orientation)
 
     def bend_boxes(self, boxes: Boxes) -> Boxes:

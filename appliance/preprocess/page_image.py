@@ -34,6 +34,7 @@ class PageImage:
     skew: float = 0.0
     orientation: Orientation = field(default_factory=Orientation)
     watermark: Line | None = None  # bleached off; its box is on the scan
+    coarse_rows: bool = False  # as the scan's
 
     @classmethod
     def of(cls, scan: Pixels) -> "PageImage":

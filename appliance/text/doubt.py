@@ -19,6 +19,7 @@ class Doubt(IntFlag):
     STACKED = auto()  # digits under each other, which may be a column of quantities
     COVERED = auto()  # by a stamp or a pen
     SMALL_DECIMAL = auto()  # 984.0⁴, which may be 984.04
+    LOST_STROKE = auto()  # on a standard fax, a character that may be another less its bar
 
 
 class ReadWord(Word):

@@ -100,7 +100,7 @@ def invalid_code_point(page: PdfTypesetter) -> Expected:
 def sticky_note(page: PdfTypesetter) -> Expected:
     lines, remark = page.prose(4), f"{page.words(3)} {page.amount()}"
     page.sheet.add_text_annot((page.sheet.rect.width - 30, 10), remark)
-    return Expected([*lines, remark])
+    return Expected([f"{' '.join(lines)} *Comment*: {remark}"])
 
 
 PDF_KINDS: dict[str, Callable[[PdfTypesetter], Expected]] = {

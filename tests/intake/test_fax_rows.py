@@ -2,9 +2,12 @@
 
 import cv2
 import numpy as np
+import pytest
 from PIL import Image
 
 from appliance.intake.raster import fax_rows
+from appliance.models.ctc import RISKS, Reading
+from appliance.ocr.confidence.fax_strokes import doubt_lost_strokes
 from appliance.profile_files import SITE_WEIGHTS_VARIABLE
 from appliance.scoring import load_weights
 from benchmarks.meaning.faxes import make_fax
@@ -42,3 +45,17 @@ def test_training_gives_weights_that_the_box_runs(tmp_path, monkeypatch, one_thr
     assert load_weights("fax")["weight0"].shape[0] == np.prod(fax_rows.WINDOW)
     doubled = fax_rows.double_rows(np.asarray(COARSE.convert("L")))
     assert np.abs(doubled.astype(int) - np.asarray(FINE)).mean() < 10
+
+
+@pytest.mark.parametrize("form", ["TIFF", "PDF"])
+def test_only_a_standard_fax_has_coarse_rows(tmp_path, form):
+    assert load(tmp_path, encoded(COARSE, form, dpi=(200, 100))).coarse_rows
+    assert not load(tmp_path, encoded(COARSE, form, dpi=(200, 200))).coarse_rows
+
+
+def test_only_what_may_have_lost_a_stroke_is_doubted():
+    reading = Reading.join([Reading.of(one, 0.5, 0.95) for one in "call thc 87 77"])
+    reading.risks[[0, 1, 7], RISKS.index("other_letter")] = 0.05
+    reading.risks[[9, 10], RISKS.index("other_digit")] = 0.05
+
+    assert np.flatnonzero(doubt_lost_strokes(reading).doubts).tolist() == [7, 10]

@@ -17,6 +17,7 @@ _VALUELESS = (pymupdf.PDF_WIDGET_TYPE_BUTTON, pymupdf.PDF_WIDGET_TYPE_SIGNATURE)
 _TICKED = (pymupdf.PDF_WIDGET_TYPE_CHECKBOX, pymupdf.PDF_WIDGET_TYPE_RADIOBUTTON)
 # What these say is drawn on the page, or is no remark.
 _NO_COMMENTS = (pymupdf.PDF_ANNOT_FREE_TEXT, pymupdf.PDF_ANNOT_POPUP, pymupdf.PDF_ANNOT_REDACT)
+_ICONS = (pymupdf.PDF_ANNOT_TEXT, pymupdf.PDF_ANNOT_FILE_ATTACHMENT)
 _BORDER = 1.5  # points of a field's edge that are not its value
 
 
@@ -25,6 +26,8 @@ def read_annotations(page: pymupdf.Page, scan: Scan) -> None:
     names = attachments.names(page.parent) if page.number == 0 else []
     for annotation in (one for one in page.annots() if is_shown(page, one)):
         kind, text = annotation.type[0], annotation.info["content"].strip()
+        if kind in _ICONS:
+            scan.icon_boxes.append(_box(page, annotation.rect, scan))
         if kind == pymupdf.PDF_ANNOT_FILE_ATTACHMENT:
             names.append(annotation.file_info.get("filename", ""))
         elif text and kind not in _NO_COMMENTS:

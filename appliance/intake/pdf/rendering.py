@@ -12,6 +12,7 @@ from appliance.intake.pdf.handles import opened
 from appliance.intake.pdf.scanned_jpeg import fills, lone_jpeg
 from appliance.intake.pdf.tags import read_tags
 from appliance.intake.pdf.text.placing import place_text, small_print_size
+from appliance.intake.raster.fax_rows import is_standard_fax
 from appliance.intake.raster.pixel_formats import grey_if_neutral, stretch_to
 from appliance.intake.scan import Scan
 from appliance.intake.source import Source
@@ -53,17 +54,19 @@ def _load(source: Source, document: pymupdf.Document, index: int) -> tuple[Scan,
     scale = _scale(page, contents)
     # A whole number of pixels each way, so that the page covers the grid exactly.
     size = max(1, round(page.rect.width * scale)), max(1, round(page.rect.height * scale))
-    pixels = None
+    pixels, coarse_rows = None, False
     if contents.only_pictures and len(contents.pictures) == 1:
         (picture,) = contents.pictures
         stored = picture.width, picture.height
         if fills(page, picture) and size[0] == stored[0] and size[1] > 1.5 * stored[1]:  # a fax
-            pixels = stretch_to(_render(drawing, stored, contents.is_grey), size)
+            rows = _render(drawing, stored, contents.is_grey)
+            pixels, coarse_rows = stretch_to(rows, size), is_standard_fax(rows, size)
         else:
             pixels = lone_jpeg(page, picture, size)
     if pixels is None:
         pixels = _render(drawing, size, contents.is_grey)
     scan = Scan(pixels, (pixels.shape[1], pixels.shape[0]), (page.rect.width, page.rect.height))
+    scan.coarse_rows = coarse_rows
     damage.report(source, page, scan)
     read_annotations(page, scan)
     scan.tags = read_tags(page, scale)

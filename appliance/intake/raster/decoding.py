@@ -11,6 +11,7 @@ from PIL import ExifTags, Image, ImageFile, PngImagePlugin, UnidentifiedImageErr
 
 from appliance.errors import DamagedFileError
 from appliance.intake.raster import jpeg, png, repairs
+from appliance.intake.raster.fax_rows import is_standard_fax
 from appliance.intake.raster.pixel_formats import (
     SIDEWAYS,
     as_viewed,
@@ -96,6 +97,7 @@ def scan_of(pixels: Pixels, whole: bool, dpi: tuple[float, float] = (0, 0)) -> S
     scan = Scan(with_square_pixels(pixels, dpi), (pixels.shape[1], pixels.shape[0]), dpi=max(dpi))
     if scan.pixels is not pixels:
         scan.stored = pixels
+        scan.coarse_rows = is_standard_fax(pixels, (scan.pixels.shape[1], len(scan.pixels)))
     if not whole:
         scan.mark_incomplete(CUT_SHORT)
     repairs.erase_padding(scan)

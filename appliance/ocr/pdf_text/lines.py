@@ -7,7 +7,15 @@ import numpy as np
 
 from appliance.document import BBox, Block, Line
 from appliance.executor import aside
-from appliance.geometry.boxes import height_of, rounded, union, width_of, window
+from appliance.geometry.boxes import (
+    grown,
+    height_of,
+    rounded,
+    share_inside,
+    union,
+    width_of,
+    window,
+)
 from appliance.geometry.frame import Frame, corners_of, map_boxes
 from appliance.geometry.transform import move_parts
 from appliance.imaging.morphology import closed, dilated, opened
@@ -16,7 +24,7 @@ from appliance.models.detector import Detector
 from appliance.models.reader import Reader
 from appliance.ocr.lines import read_lines
 from appliance.ocr.pdf_text.font_check import find_false_fonts
-from appliance.ocr.pdf_text.other_ink import detect_in_patches, find_other_ink
+from appliance.ocr.pdf_text.other_ink import MARGINS, detect_in_patches, find_other_ink
 from appliance.pixels import Pixels, to_grey
 from appliance.preprocess.page_image import PageImage
 
@@ -64,6 +72,9 @@ def _place_lines(scan: Scan, lines: list[Line]) -> tuple[PdfText, list[BBox]]:
     image = PageImage.of(_erase(scan.pixels, marks)).turned_by(scan.embedded_turn)
     pictures = map_boxes(np.reshape(scan.picture_boxes, (-1, 4)), frame.from_scan)
     patches = find_other_ink(image, lines, list(map(rounded, pictures)))
+    for icon in map_boxes(np.reshape(scan.icon_boxes, (-1, 4)), frame.from_scan):
+        reach = grown(rounded(icon), 2 * max(MARGINS))
+        patches = [patch for patch in patches if share_inside(patch, reach) < 1]
     image = replace(image, artwork=np.vstack([map_boxes(scan.artwork, frame.from_scan), *patches]))
     comments = {mark.comment.text: mark.comment for mark in scan.watermarks}
     whole = [x for text, x in comments.items() if sum(text in other for other in comments) == 1]
