@@ -3,8 +3,8 @@
 Every box is in the frame of the page image. `assembly` moves them to the client's frame.
 """
 
+import dataclasses
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 
@@ -13,6 +13,7 @@ from appliance.engines.assembly import PageReading, ZoneReader
 from appliance.engines.formulas import read_formulas
 from appliance.engines.overprint import (
     doubt_covered_text,
+    find_crossed_words,
     note_watermark,
     read_mark,
     separate_seals,
@@ -50,7 +51,7 @@ from appliance.text.machine_zone import mend_fillers
 from appliance.text.script import spellings_in
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class KnownForm:
     """A copy of an enrolled form, which needs neither detection nor most of the reading."""
 
@@ -80,6 +81,7 @@ def read_scan(models: Models, scan: Scan, options: Options, find_form: FormFinde
         blocks, rulings = read_blocks(models, image, options, form.lines)
     else:
         image = detect_text(detector, reader, image, options.rotation)
+        image = dataclasses.replace(image, coarse_rows=scan.coarse_rows)
         blocks, rulings = ([], None) if image.is_blank else _read_straight(models, image, options)
     if not (image.is_blank or blocks or marks):
         blocks = unread_ink.flag_unread_page(image)
@@ -164,7 +166,8 @@ def read_blocks(
     blocks = read_formulas(lambda: models.formula, image, blocks, options.formulas)
     blocks = attach_checkboxes(blocks, checkboxes + typed)
     blocks = set_levels(blocks)
-    blocks = doubt_covered_text(blocks, seals, lifted=False)
+    crossed = [] if known else find_crossed_words(image.ink, lines)
+    blocks = doubt_covered_text(blocks, seals + crossed, lifted=False)
     unread = unread_ink.flag_unread_text(image, missed, blocks, height)
     if not known:
         unread += unread_ink.flag_wiped_rows(image, blocks)

@@ -4,8 +4,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from appliance.document import BBox, Block, Line, Word
-from appliance.geometry.boxes import rounded, share_inside
+from appliance.geometry.boxes import grown, height_of, rounded, share_inside
 from appliance.geometry.frame import map_boxes
+from appliance.imaging.ink import Ink
+from appliance.imaging.morphology import dilated, eroded
+from appliance.imaging.shades import FAINTEST_PALE, LIGHTER
 from appliance.layout.blocks import text_block
 from appliance.layout.region import Region
 from appliance.marks.colour import Mark
@@ -18,6 +21,9 @@ from appliance.text.doubt import Doubt, flag_block, map_words, raise_doubt, word
 
 # A word under lifted ink is trusted only when the reader is this sure of it.
 SURE_UNDER_INK = 0.98
+# In a word's heights: how far round it other ink counts, and the area of a short stroke.
+AMID, STRAY_INK = 1.5, 0.1
+EVEN = 0.06  # of the print's contrast, within a broad stroke; blurred print is nowhere so even
 
 
 def read_mark(detector: Detector, reader: Reader, image: PageImage, mark: Mark) -> Block:
@@ -46,6 +52,19 @@ def separate_seals(
         lines = [line for line in lines if line not in own]
         comments.append(text_block(Region("comment", own, seal)))
     return lines, comments
+
+
+def find_crossed_words(ink: Ink, lines: list[Line]) -> list[BBox]:
+    """The struck words amid broad pale strokes, of which theirs may be one: a stamp's edge."""
+
+    def is_amid_pale_ink(box: BBox) -> bool:
+        strength = ink.strength[ink.within(grown(box, AMID * height_of(box)))]
+        darkest = strength.max(initial=0)
+        even = dilated(strength, 3) - eroded(strength, 3) < EVEN * darkest
+        pale = (strength > 2 * FAINTEST_PALE) & (strength < LIGHTER * darkest)
+        return bool((pale & even).sum() > STRAY_INK * (height_of(box) * ink.scale) ** 2)
+
+    return [x.bbox for line in lines for x in line.words if x.struck and is_amid_pale_ink(x.bbox)]
 
 
 def doubt_covered_text(blocks: list[Block], covers: list[BBox], lifted: bool) -> list[Block]:

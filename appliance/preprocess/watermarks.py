@@ -1,6 +1,7 @@
 """Take a watermark off the page: light writing, slanted or giant, that lies across the print."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 import cv2
@@ -34,6 +35,7 @@ INKED, LEAST_CROSSED = (0.05, 0.5), 0.1
 MOST_BANDS = 2
 PAPER_WINDOW = 8  # line heights
 SURE_WATERMARK = 0.8
+TILED = 3  # copies of one line
 # A word or a date: scraps of print read as figures.
 _WORD = re.compile(f"[A-Za-z]{{4}}|[0-9]{{4}}-[0-9]{{2}}-|([{HAN}])(?!\\1)[{HAN}]")
 LAYER_AREA = 700_000  # pixels, at which slanted lines are looked for
@@ -71,8 +73,8 @@ def remove_watermark(
     if direction is not None:
         marked = dilated(loose, round(height * ink.scale)) & dilated(shades.pale, 7) & ~spared
         layer = np.minimum(ink.strength & marked, round(level))
-        crossed = marked & shades.strong & shades.lines
-        writing = _read_slanted_lines(detector, reader, layer, crossed, direction)
+        if (met := marked & shades.strong).any():
+            writing = _read_slanted_lines(detector, reader, layer, met & shades.lines, direction)
     if not writing:
         return None
     pixels = _bleach(image, HEADROOM * level + NOISE, shades.darkest, spared, height)
@@ -130,9 +132,7 @@ def _find_band(mask: Pixels) -> LinePolygon:
 def _read_slanted_lines(
     detector: Detector, reader: Reader, strength: Pixels, crossed: Pixels, direction: float
 ) -> _Writing | None:
-    """The lighter ink's best line, if one lies across print, as no coloured title or logo does."""
-    if not crossed.any():
-        return None
+    """The lighter ink's best line, if it lies across print or is tiled, as no title or logo is."""
     frame = Frame.of(strength).turned(-direction)
     layer, under = frame.draw(~strength), frame.draw(~crossed)
     scale = min(1.0, (LAYER_AREA / layer.size) ** 0.5)
@@ -141,13 +141,18 @@ def _read_slanted_lines(
     found = [x for x in detector.find(small, scale=1) if abs(x.direction) < SLANTED]
     found = [LinePolygon(x.points / scale) for x in sorted(found, key=lambda x: -x.length)]
     across = any((under[window(rounded(x.widened(-0.2).box))] < 128).any() for x in found)
-    return _read_best(reader, layer, found[:4]) if across else None
+    tried, least_copies = (4, 1) if across else (3 * TILED, TILED)
+    return _read_best(reader, layer, found[:tried], least_copies)
 
 
-def _read_best(reader: Reader, layer: Pixels, polygons: list[LinePolygon]) -> _Writing | None:
+def _read_best(
+    reader: Reader, layer: Pixels, polygons: list[LinePolygon], least_copies: int = 1
+) -> _Writing | None:
     readings = reader.read(layer, [way for x in polygons for way in (x, x.reversed())])
     legible = [x for x in readings if _WORD.search(x.text) and x.confidence > SURE_WATERMARK]
-    best = max(legible, key=lambda reading: reading.merit, default=None)
+    copies = Counter(x.text for x in legible)
+    repeated = (x for x in legible if copies[x.text] >= least_copies)
+    best = max(repeated, key=lambda reading: reading.merit, default=None)
     return _Writing(best.text, round(best.confidence, 3)) if best else None
 
 
@@ -157,7 +162,7 @@ def _find_grey_print(ink: Ink, shades: Shades, lines: list[LinePolygon], height:
     def is_grey(polygon: LinePolygon) -> bool:
         """A piece of a watermark can be detected as a level line too, but more goes on from it."""
         own, around = (ink.within(grown(rounded(polygon.box), x)) for x in (0, height / 2))
-        alone = np.count_nonzero(shades.loose[around]) < 0.25 * np.count_nonzero(shades.pale[own])
+        alone = np.count_nonzero(shades.pale[around]) < 1.25 * np.count_nonzero(shades.pale[own])
         long = polygon.length > (2 if alone else 4) * polygon.height
         return long and not shades.strong[own].any()
 

@@ -100,3 +100,14 @@ def test_struck_words_keep_their_c_their_e_and_their_space(read, words):
     expected = among_prose(page, f"{{s:{words}}}", f"~~{words}~~")
 
     assert find_faults(read(page.image), expected) == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed"),
+    [("currency_sign", 3002), ("watermark", 4039), ("watermark", 4015), ("grey_stamp", 3007)],
+    ids=["wide sign", "level scrap", "tiles that no line crosses", "edge that strikes a word"],
+)
+def test_a_hard_page_is_right_or_flagged(read, kind, seed):
+    pixels, expected = make_page(kind, seed, TYPEFACES, [24, 28, 32, 40])
+
+    assert find_faults(read(pixels), expected) == []
