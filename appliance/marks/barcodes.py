@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from appliance.document import BBox, Block, Line
 from appliance.geometry.boxes import share_inside, window
 from appliance.imaging.morphology import box_of, dilated, eroded, opened, outlines, padded, reduced
+from appliance.imaging.ruling_lines import LIGHT_PAPER
 from appliance.marks.dot_matrix import redraw_code
 from appliance.pixels import Pixels, resized, to_grey
 
@@ -88,6 +89,8 @@ def _decode(pixels: Pixels, patch: BBox, zoom: float) -> Iterator[Block]:
     crop, zoom = reduced(crop, crop.shape[0] * crop.shape[1] * zoom**2) if zoom < 1 else (crop, 1)
     grey = np.ascontiguousarray(to_grey(crop))
     codes = zxingcpp.read_barcodes(grey, try_invert=False)
+    if not codes and np.mean([grey[[0, -1]].mean(), grey[:, [0, -1]].mean()]) < LIGHT_PAPER:
+        codes = zxingcpp.read_barcodes(~grey, try_invert=False)  # light on a dark ground
     if not codes and zoom == 1:
         yield from _decode_dotted(grey, patch, pixels)
         if grey.size < _FINE_PATCH:

@@ -82,3 +82,13 @@ def test_a_code_that_fills_a_large_picture():
     pixels = np.full((1600, 1600, 3), 255, np.uint8)
     paste(pixels, "QRCode", "poster", 50, (250, 250))
     assert [block.text for block in find_barcodes(pixels)] == ["poster"]
+
+
+@pytest.mark.parametrize("format", [zxingcpp.BarcodeFormat.QRCode, zxingcpp.BarcodeFormat.Code128])
+def test_a_light_code_on_a_dark_ground_is_read(format):
+    code = np.array(zxingcpp.create_barcode("PB-20417", format).to_image(scale=5))
+    pixels = np.full((1600, 1200), 255, np.uint8)
+    pixels[200:800] = 20
+    pixels[300:, 200:][: len(code), : code.shape[1]] = np.maximum(~code, 20)
+
+    assert [block.text for block in find_barcodes(pixels)] == ["PB-20417"]
