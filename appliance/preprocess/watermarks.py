@@ -73,8 +73,10 @@ def remove_watermark(
     if direction is not None:
         marked = dilated(loose, round(height * ink.scale)) & dilated(shades.pale, 7) & ~spared
         layer = np.minimum(ink.strength & marked, round(level))
-        if (met := marked & shades.strong).any():
-            writing = _read_slanted_lines(detector, reader, layer, met & shades.lines, direction)
+        crossed = marked & shades.strong & shades.lines
+        tiles = sum(_slant(x.direction, direction) < SLANTED for x in image.polygons)
+        if crossed.any() or tiles >= TILED:
+            writing = _read_slanted_lines(detector, reader, layer, crossed, direction)
     if not writing:
         return None
     pixels = _bleach(image, HEADROOM * level + NOISE, shades.darkest, spared, height)

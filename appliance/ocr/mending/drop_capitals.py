@@ -12,6 +12,7 @@ from appliance.document import BBox, Line
 from appliance.geometry.boxes import (
     Boxes,
     boxes_of,
+    centred_in,
     grown,
     height_of,
     rounded,
@@ -20,6 +21,8 @@ from appliance.geometry.boxes import (
     window,
 )
 from appliance.geometry.line_polygon import LinePolygon
+from appliance.geometry.transform import move_parts
+from appliance.imaging.morphology import padded
 from appliance.models.detector import Detector
 from appliance.models.reader import Reader
 from appliance.ocr.lines import read_lines
@@ -30,6 +33,7 @@ from appliance.text.spacing import make_line, rewrite_line, spaced_words
 
 # In line heights: a capital's size, the gap after it, and the length of the lines beside it.
 LEAST_HEIGHT, MOST_HEIGHT, MOST_GAP, LEAST_LENGTH = 1.3, 8, 2.5, 5
+TOWERING = 2  # times as tall as most letters beside it
 SURE = 0.5  # of a letter read alone
 TAILED, TAIL = "JQ", 0.18  # letters that hang below their last line, by this share
 WORDS_OF_ONE_LETTER = "AI"
@@ -47,12 +51,14 @@ def join_drop_capitals(
     for capital in map(rounded, components[sized & shaped]):
         old = [lines[n] for n in _find_beside(capital, boxes_of(lines), height)]
         in_prose = any(_RUNNING_TEXT.search(line.text) for line in old)
-        if not in_prose or not (letter := _read_letter(reader, image, capital)):
+        if not (in_prose and _towers(capital, old, components)):
+            continue
+        if not (letter := _read_letter(reader, image, capital)):
             continue
         if letter in TAILED:
             capital = (*capital[:3], round(capital[3] - TAIL * height_of(capital)))
             old = [lines[n] for n in _find_beside(capital, boxes_of(lines), height)]
-        beside = _read_beside(detector, reader, image, capital, height)
+        beside = _read_beside(detector, reader, image, capital, old, height)
         # A logo stands beside a name and an address, whose lines start with capitals.
         if len(beside) > 1 and (beside[0].text[0].islower() or beside[0].text[:2].isupper()):
             taken = [grown(capital, height), *(line.bbox for line in old + beside)]
@@ -72,6 +78,13 @@ def _find_beside(capital: BBox, boxes: Boxes, height: float) -> list[int]:
     return sorted(found.tolist(), key=y0.__getitem__)
 
 
+def _towers(capital: BBox, beside: list[Line], components: Boxes) -> bool:
+    """The first letter of a large heading is little taller than the others."""
+    letters = components[centred_in(components, union(line.bbox for line in beside))]
+    small = letters[:, 3] - letters[:, 1] < height_of(capital) / TOWERING
+    return bool(small.sum() > 0.7 * len(small))
+
+
 def _read_letter(reader: Reader, image: PageImage, box: BBox) -> str:
     own = np.full_like(image.ink.grey, 255)
     own[image.ink.within(box)] = ~image.ink.strength[image.ink.within(box)]
@@ -82,15 +95,24 @@ def _read_letter(reader: Reader, image: PageImage, box: BBox) -> str:
 
 
 def _read_beside(
-    detector: Detector, reader: Reader, image: PageImage, capital: BBox, height: float
+    detector: Detector,
+    reader: Reader,
+    image: PageImage,
+    capital: BBox,
+    old: list[Line],
+    height: float,
 ) -> list[Line]:
-    """The lines beside the capital, found anew on the page without it."""
-    pixels = image.pixels.copy()
-    pixels[window(grown(capital, 2))] = image.ink.paper[image.ink.within(capital)].max()
-    polygons = detector.find(pixels, image.ink)
+    """The lines beside the capital, found anew in their part of the page without it."""
+    _, top, _, bottom = padded(
+        union([capital, *(x.bbox for x in old)]), round(height), image.pixels
+    )
+    pixels, own = image.pixels[top:bottom].copy(), rounded(np.subtract(capital, (0, top) * 2))
+    pixels[window(grown(own, 2))] = image.ink.paper[image.ink.within(capital)].max()
+    band = PageImage.of(pixels)
+    polygons = detector.find(pixels, band.ink)
     boxes = np.array([polygon.box for polygon in polygons]).reshape(-1, 4)
-    beside = [polygons[n] for n in _find_beside(capital, boxes, height)]
-    return read_lines(reader, PageImage.of(pixels), beside)
+    beside = read_lines(reader, band, [polygons[n] for n in _find_beside(own, boxes, height)])
+    return move_parts(beside, lambda boxes: boxes + (0, top) * 2)
 
 
 def _prefix(letter: str, capital: BBox, first: Line, others: list[Line]) -> Line:
