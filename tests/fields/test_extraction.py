@@ -62,6 +62,10 @@ def test_blocks_without_lines_are_enough(kind):
         assert len(items) == len(sample.line_items)
 
 
+def test_a_numbers_letters_are_no_part_of_its_label():
+    assert sure(fields_of("Invoice INV-2041\n\nTotal  12.00"))["number"] == "INV-2041"
+
+
 def test_the_margins_are_searched():
     page = typed("Invoice No: A-1001\n\n\nTotal  12.00")
     for block in page.blocks:

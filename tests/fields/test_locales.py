@@ -30,6 +30,14 @@ def test_months_by_name(text, document):
     assert readings("date", text, document) == ["2024-03-01"]
 
 
+def test_a_tills_misread_july_runs_into_its_day():
+    assert readings("date", "Ju119'14 12:36PM") == ["2014-07-19"]
+
+
+def test_a_weekday_across_a_gap_settles_the_order():
+    assert readings("date", "Mon\t03/07/2017") == ["2017-07-03"]
+
+
 def test_a_short_month_counts_only_in_its_language():
     assert readings("date", "10 set 2024", "Fattura, importo totale") == ["2024-09-10"]
     assert readings("date", "10 set 2024") == []

@@ -20,6 +20,7 @@ _UNIT = re.compile(rf"[^\W\d_{HAN}]+|[{HAN}#]|\d+")
 # Chinese forms spread a label over the width of its cell.
 _JOINT = re.compile(rf"[ \n.,()/'’&、-]{{0,3}}|(?<=[{HAN}])\t")
 _CAPTION = re.compile(r"(?:^|(?<=[\t:\d] )|(?<=\t))[a-z][a-z .]{3,28}[a-z](?=[ .]*(?:[^a-z .]|$))")
+_CODE_GOES_ON = re.compile(r"[-/_]\d")
 _LETTERS_TO_A_SLIP = 10  # a label of this length may have a second letter misread
 
 
@@ -59,7 +60,9 @@ class Labels:
         for caption in _CAPTION.finditer(text):
             start, end = caption.span()
             exact = hits.get(start, Hit(start, start, frozenset()))
-            # A label and the first letters of its value are no misreading of that label.
+            # A label and the first letters of its value are no misreading of that label or another.
+            if exact.keys and _CODE_GOES_ON.match(text, end):
+                continue
             if exact.end < end and (key := self._nearest(caption[0])) and key not in exact.keys:
                 for inside in range(start, end):
                     hits.pop(inside, None)

@@ -44,11 +44,12 @@ _ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth 
 _DAY_WORDS = {word: day for day, word in enumerate(_ORDINALS.split(), start=1)}
 _DAY_WORDS |= {f"twenty-{word}": 20 + day for word, day in _DAY_WORDS.items() if day < 10}
 _DAY_WORDS |= {"thirtieth": 30, "thirty-first": 31}
-_DAY = rf"(?:(?<!\d)(?P<day>\d\d?)(?:st|nd|rd|th|er|[°o])?|\b(?P<day_word>{'|'.join(_DAY_WORDS)}))"
+_DAY_IN_FIGURES = r"(?:(?<!\d)|(?<=ju1))(?P<day>\d\d?)(?:st|nd|rd|th|er|[°o])?"
+_DAY = rf"(?:{_DAY_IN_FIGURES}|\b(?P<day_word>{'|'.join(_DAY_WORDS)}))"
 _GAP = r"[-,./\s]{0,3}"
 _LOOK_BACK = 16  # characters
 _WEEKDAYS = ("mon一", "tue二", "wed三", "thu四", "fri五", "sat六", "sun日天")
-_WEEKDAY_BEFORE = re.compile(r"(?i)\b(mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{0,3}day)?[., ]{1,2}$")
+_WEEKDAY_BEFORE = re.compile(r"(?i)\b(mon|tue|wed|thu|fri|sat|sun)(?:[a-z]{0,3}day)?[.,\s]{1,2}$")
 _WEEKDAY_AFTER = re.compile(r"[ (]{0,2}(?:星期|周)([一二三四五六日天])")
 
 # The separator; and 1 or -1 for a four-digit year that stands first or last, or else the year.

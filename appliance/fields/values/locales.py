@@ -8,9 +8,11 @@ from babel import Locale
 # Words of trade that one language has to itself. Shared ones, such as "total", tell nothing.
 _WORDS = {
     "en": "the and for invoice amount receipt due thank you your price qty cash change tax paid",
-    "de": "und der für rechnung betrag mwst ust summe menge bitte sie gesamt vielen dank beleg",
+    "de": "und der für rechnung betrag mwst ust summe menge bitte sie gesamt vielen dank beleg"
+    " tisch rückgeld gegeben",
     "fr": "et les du pour facture montant tva ttc ht quantité prix paiement merci vous avoir",
-    "nl": "het van een voor factuur bedrag btw aantal totaal prijs omschrijving uw betalen",
+    "nl": "het van een voor factuur bedrag btw aantal totaal prijs omschrijving uw betalen"
+    " contant kassa tafel",
     "es": "el los por factura fecha importe precio cantidad gracias pago imponible descripción",
     "it": "il di per della fattura importo prezzo totale grazie imponibile descrizione partita",
     "pt": "não em fatura valor preço quantidade obrigado contribuinte descrição emissão pagar",
@@ -28,7 +30,7 @@ _SIGNS = {
     "MY": r"\bRM\ ?\d | (?i:\bsdn\W{0,2}bhd)",
     "IN": r"₹ | \b(?:GSTIN|[CS]GST)\b",
     "AU": r"\bA\.?B\.?N\b",
-    "SG": r"(?i:\bsingapore\b)",
+    "SG": r"(?i:\bs(?:inga|')pore\b)",
     "HK": r"\bHK[$D]",
     "BR": r"R\$ | \bCNPJ\b",
     "CH": r"\bCHF\b",
