@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from appliance.fields.matching.spans import PROSE, close_gaps, continue_name, find_name_spans
+from appliance.fields.matching.spans import close_gaps, continue_name, find_name_spans, is_prose
 from appliance.fields.matching.ties import Tie, find_ties
 from appliance.fields.passage import Passage
 from appliance.fields.profile import NUMERIC, Rule, ValueType
@@ -132,7 +132,7 @@ def _find_mentions(text: DocumentText, number: int, kind: ValueType) -> Iterator
 def _find_names(text: DocumentText, number: int) -> Iterator[Mention]:
     line, hits, top = text.rows[number].text, text.hits[number], number < TOP_ROWS
     # Further down, capitalised words are mostly a bill's items, or a contract's defined terms.
-    in_prose = len(line) > 2 * PROSE and "\t" not in line
+    in_prose = is_prose(line)
     wary = not top and (in_prose or (_PRICED.search(line) and not any(h.start == 0 for h in hits)))
     if wary and not in_prose and not LEGAL_FORM.search(line):
         return

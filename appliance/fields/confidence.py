@@ -3,12 +3,17 @@
 import re
 from dataclasses import dataclass
 from decimal import Decimal
-from math import log
+from math import log, prod
 from typing import NamedTuple, Self
+
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
 
 from appliance.fields.candidates import Candidate
 from appliance.fields.checks.sums import complete_check
 from appliance.fields.contests import Contests
+from appliance.fields.features.naming import ALONE, SOLE_NAME
+from appliance.fields.features.words import TRADES
 from appliance.fields.profile import ITEMS
 from appliance.fields.ranking import Choice
 from appliance.fields.values.names import strip_legal_form
@@ -18,7 +23,12 @@ Evidence = dict[str, float]
 
 LIKELY = 0.4  # the share of belief from which a value takes part in the checks
 _SURE = 4  # log-odds beyond which the network's belief, or the reader's, means less
-_ODD_SPELLING = re.compile(r"[a-z][A-Z]{2}|[A-Z]{2}[a-z]|[A-Za-z]\d+[A-Za-z]|[^\w\s.,&'’()/@+-]")
+_TRACE = 0.003  # of the belief; a rival with less is as good as none
+_SCATTERED = 0.1  # what belief in no value, or in many, weighs against belief in one rival
+_KNOWN = 0.2  # the share of its doubt that a known word keeps
+_ODD_SPELLING = re.compile(
+    r"[a-z][A-Z]{2}|[A-Z]{2}[a-z]|[A-Za-z]\.?\d+\.?[A-Za-z]|[^\w\s.,&'’()/@+-]"
+)
 
 
 class Support(NamedTuple):
@@ -37,12 +47,13 @@ class Calibration:
     # The error rate among the values above each threshold, on the pages it was fitted to.
     thresholds: list[float]
     error_rates: list[float]
+    untried: list[str]  # the kinds of document and types of value that those pages lacked
 
     @classmethod
     def unpack(cls, weights: Weights) -> Self:
         choosing, reading = (Logistic.unpack(weights, part) for part in ("choosing", "reading"))
         curve = weights["thresholds"].tolist(), weights["error_rates"].tolist()
-        return cls(choosing, reading, *curve)
+        return cls(choosing, reading, *curve, weights["untried"].tolist())
 
     def find_threshold(self, error_rate: float) -> float:
         """The lowest that keeps to the rate. If none does, nothing is `ok`."""
@@ -85,18 +96,17 @@ def check_sums(
 def weigh_choice(group: str, ranking: list[Choice], support: Support, labelled: bool) -> Evidence:
     """`group` is the kind of document and the type of value."""
     best = ranking[0]
-    belief, kind = log_odds(best.share), best.sources[0].kind
+    belief = log_odds(best.share)
     # Belief that goes to one other value counts against it more than what is scattered.
-    rival = max((other.share for other in ranking[1:]), default=0)
+    rival = max([_SCATTERED * (1 - best.share), *(other.share for other in ranking[1:])])
     return {
         "bias": 1.0,
-        kind: 1.0,
         group: 1.0,
         "belief": belief,
         "belief beyond sure": max(0, belief - _SURE),
-        "contested": rival / (rival + best.share) * 4 if rival else 0,
+        "lead": log((best.share + _TRACE) / (rival + _TRACE)),
         "labelled": labelled,
-        "company": kind == "name" and not best.sources[0].mention.bare,
+        **{trait: f"name, {trait}" in best.sources[0].features for trait in (ALONE, SOLE_NAME)},
         "sum fails": support.failure is not None,  # the network has seen those that hold
     }
 
@@ -108,20 +118,26 @@ def weigh_reading(choice: Choice, support: Support) -> Evidence:
         "bias": 1.0,
         kind: 1.0,
         "legibility": legibility,
-        "legibility of a name": legibility * (kind == "name"),
         "legibility beyond sure": max(0, legibility - _SURE),
-        "odd spelling": kind == "name" and bool(_ODD_SPELLING.search(clearest.value)),
-        "length": log(len(clearest.value) / 10),
+        "odd spelling": kind == "name" and _is_odd(clearest.value),
         "check digits": clearest.mention.checked,
         "printed twice": choice.is_repeated,
-        "equal": support.terms == 1,
         "sum holds": support.terms > 1 or choice.is_summed,
-        "sum fails": support.failure is not None,
     }
 
 
 def _measure_legibility(source: Candidate) -> float:
-    """A legal form is known for what it is, however faint."""
+    """A legal form, or a word of trade, is known for what it is, however faint."""
     if source.kind != "name" or not (length := len(strip_legal_form(source.value))):
         return source.legibility
-    return source.passage[:length].legibility
+    words = source.passage[:length].split(r"\S+")
+    return prod(word.legibility ** (_KNOWN if word.text.lower() in TRADES else 1) for word in words)
+
+
+def _is_odd(name: str) -> bool:
+    """With marks or capitals out of place, or one letter away from a word of trade."""
+    words = set(re.findall(r"[a-z]{5,}", name.lower())) - TRADES
+    near = (
+        process.extractOne(w, TRADES, scorer=Levenshtein.distance, score_cutoff=1) for w in words
+    )
+    return bool(_ODD_SPELLING.search(name)) or any(near)

@@ -22,9 +22,15 @@ from appliance.scoring import Network, find_weights, load_weights, read_weights
 
 NETWORK, CALIBRATION = "fields", "field_confidence"  # the names of their weights
 
+_CLEAR = 0.95  # the confidence from which a word's currency mark is no speck
+
 Found = tuple[dict[str, Field], list[dict[str, Field]]]
 
-_open_network = lru_cache(maxsize=1)(lambda path: Network(read_weights(path)))
+_read_network = lru_cache(maxsize=1)(lambda path: Network(read_weights(path)))
+
+
+def open_network() -> Network:
+    return _read_network(find_weights(NETWORK))
 
 
 def extract(pages: Iterable[Page], options: Options) -> Found:
@@ -41,15 +47,14 @@ def read_fields(
 ) -> Found:
     calibration = Calibration.unpack(load_weights(CALIBRATION))
     threshold = calibration.find_threshold(options.error_rate)
-    network = _open_network(find_weights(NETWORK))
+    network = open_network()
     judgement = weigh_evidence(text, profile, network, hints)
     fields = {name: judgement.judge(name, calibration, threshold) for name in judgement.rankings}
     for name in judgement.chosen if options.explain else ():
         fields[name].why = judgement.explain(name, network)
-    amounts = [field for field in fields.values() if field.currency]
     for name, rule in profile.fields.items():
         if rule.is_derived:
-            fields[name] = _derive_currency(amounts)
+            fields[name] = _derive_currency(fields, judgement, text)
     wanted = (n for n, rule in profile.fields.items() if not rule.optional or fields[n].raw)
     return {name: fields[name] for name in wanted}, judgement.items
 
@@ -65,7 +70,12 @@ def weigh_evidence(
     contests = Contests(text, profile, [*hints, *_read_barcodes(text, profile)])
     rankings = rank(contests, network, members)
     best = {name: own[0] for name, own in rankings.items() if own and own[0].share > LIKELY}
-    sums = {name: choice.key for name, choice in best.items() if isinstance(choice.key, Decimal)}
+    sums = {
+        name: choice.key
+        for name, choice in best.items()
+        if isinstance(choice.key, Decimal)
+        if choice.is_summed or choice.is_repeated or contests.fields[name].marks(choice.sources)
+    }
     return Judgement(contests, rankings, find_items(text, profile, sums))
 
 
@@ -78,14 +88,17 @@ def _read_barcodes(text: DocumentText, profile: Profile) -> Iterator[Hint]:
                     yield Hint(name, "a barcode gives it", value, barcode=barcode)
 
 
-def _derive_currency(amounts: list[Field]) -> Field:
+def _derive_currency(fields: dict[str, Field], judgement: Judgement, text: DocumentText) -> Field:
     """That of the surest amount."""
     field = blank_field("currency")
-    if amounts:
-        surest = max(amounts, key=lambda amount: amount.confidence)
+    if amounts := {name: fields[name] for name in judgement.chosen if fields[name].currency}:
+        name, surest = max(amounts.items(), key=lambda pair: pair[1].confidence)
         field = msgspec.structs.replace(surest, type=field.type, subtype=field.subtype, why=[])
-        field.value, field.currency, field.candidates = surest.currency, None, []
-        if len({amount.currency for amount in amounts}) > 1 or not str(field.value).isupper():
+        field.value, field.currency, field.candidates = (code := str(surest.currency)), None, []
+        legible = judgement.chosen[name].sources[0].legibility >= _CLEAR
+        if any(amount.currency != code for amount in amounts.values()) or not code.isupper():
             field.reason = "the document does not name one currency"
+        elif not (code in surest.raw or text.values.currencies.is_attested(code, legible)):
+            field.reason = "only one mark shows it"
         field.status = "doubtful" if field.reason else "ok"
     return field

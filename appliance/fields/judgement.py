@@ -32,6 +32,8 @@ _LEAST_SHARE, _LEAST_OPTIONAL_SHARE = 0.02, 0.25
 _LEAST_RIVAL_SHARE = 0.5  # and below which the print does not contradict another source
 _OBJECTED = 0.5  # the most confidence that a value keeps against an exact objection
 _BORNE_OUT = 0.999  # the confidence of a value that a second source gives too
+_UNTRIED = 0.98  # the most for a kind of value on which the confidence was never measured
+_LEAST_DOUBT = 0.5  # the part of the network's own doubt that no calibration takes away
 _REASONS_SHOWN = 6
 
 
@@ -56,7 +58,10 @@ class Judgement:
         contests, choice, support = self._contests, self.chosen[name], self._support[name]
         contest = contests.fields[name]
         group = f"{contests.profile.kind if contests.learnt else 'other'} {contest.rule.type}"
-        choosing = weigh_choice(group, self.rankings[name], support, contest.marks(choice.sources))
+        # The other terms of a sum that holds are accounted for, and no rivals.
+        terms = {other.key for other in self.chosen.values() if support.terms > 1}
+        ranking = [choice, *(other for other in self.rankings[name][1:] if other.key not in terms)]
+        choosing = weigh_choice(group, ranking, support, contest.marks(choice.sources))
         return choosing, weigh_reading(choice, support)
 
     def judge(self, name: str, calibration: Calibration, threshold: float) -> Field:
@@ -100,13 +105,16 @@ class Judgement:
 
     def _rate(self, field: Field, name: str, calibration: Calibration, threshold: float) -> None:
         choosing, reading = self.weigh(name)
-        chosen_right = calibration.choosing.probability(choosing)
+        share = self.chosen[name].share
+        chosen_right = min(calibration.choosing.probability(choosing), share**_LEAST_DOUBT)
         read_right = (
             _BORNE_OUT if self._is_stated(name) else calibration.reading.probability(reading)
         )
         if self._find_hints(name):  # the calibration knows only the network's own belief
-            chosen_right = max(chosen_right, self.chosen[name].share)
+            chosen_right = max(chosen_right, share)
         confidence = min(chosen_right * read_right, _OBJECTED if field.reason else _BORNE_OUT)
+        if not (choosing.keys().isdisjoint(calibration.untried) or self._is_stated(name)):
+            confidence = min(confidence, _UNTRIED)
         field.confidence = round(confidence, 3)
         if not field.reason and confidence >= threshold:
             field.status = "ok"

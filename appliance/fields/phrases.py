@@ -12,6 +12,7 @@ from appliance.geometry.transform import Part, upright_box
 
 _WIDE_GAP = 1.1  # line heights; a space, even in justified or typewritten text, is narrower
 _PROSE_WIDTH = 18  # line heights; a shorter line is an entry of its own and has not wrapped
+_TILL_WIDTH = 48  # characters; a till's capitals fill their lines, and are no sentence
 _RAGGED_EDGE = 6  # line heights by which a wrapped line may fall short of its block's edge
 _WIDEST_LEADING = 2  # line heights from the middle of a line to the top of the next
 _STARTS_AN_ENTRY = re.compile(r"[^:,;.。]{1,20}:")
@@ -56,6 +57,7 @@ def _wraps(line: Passage, following: Passage, column: Area) -> bool:
         area.right - area.left > _PROSE_WIDTH * area.height
         and max(margins) < _RAGGED_EDGE * area.height
         and 0 < following.area.top - area.middle < _WIDEST_LEADING * area.height
+        and not (line.raw.isupper() and len(line.raw) <= _TILL_WIDTH)
         and "\t" not in line.raw + following.raw
         and not (_STARTS_AN_ENTRY.match(line.text) and _STARTS_AN_ENTRY.match(following.text))
     )

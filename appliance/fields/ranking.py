@@ -132,6 +132,7 @@ def _pair_up(firsts: list[Choice], seconds: list[Choice]) -> None:
         )
         # Belief beyond 1 in the likelier party was belief in it twice, which cannot be.
         other.share /= max(_LEAST_LEFT, min(1, 2 - parties[0].share))
+        rivals = [party for party in parties if party not in pair]
         for choices, party in zip((firsts, seconds), pair, strict=True):
             party.share = min(1, party.share)
-            choices[:] = [party, *(choice for choice in choices if choice.key != party.key)]
+            choices[:] = [party, *rivals]

@@ -101,6 +101,8 @@ def test_a_rate_a_part_or_a_broken_figure_is_no_sure_price(text):
         ("total", "Net  1,000.00\nVAT  120.00\nTotal  1,180.00"),
         ("total", "Total  500.00\nUnpaid invoices\nInvoice total  250.00"),
         ("total", "Total (120.00)"),
+        ("total", "Total  120.00\nVAT  20.00\nNotes  140.00"),
+        ("number", "Our ref: YB/1527\nStatement of charges no. 17358458"),
         ("tax", "Sales tax  9.00\nSales tax  3.00"),
         ("tax", "State tax  9.00\nSales tax  3.00"),
         ("date", "CREDIT NOTE\nDate: 21 March 2025\nFor no. 4411, invoice date 5 January 2025"),

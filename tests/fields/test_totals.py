@@ -32,6 +32,14 @@ def fields_of_pages(pages, profile="invoice"):
         ("invoice", "Arrears  100.00\nThis month  350.00\nTotal due  450.00"),
         ("invoice", "上月欠款：1000.00\n本月货款：3500.00\n应付合计：4500.00"),
         ("invoice", "         Net       VAT      Gross\nTotal    100.00"),
+        (
+            "invoice",
+            "Item    Netto    MwSt    Brutto\nA       60.00\nB       40.00\nTotal   100.00",
+        ),
+        ("invoice", "Item    Net amount\nBolts   60.00\nNuts    40.00\nTotal   100.00"),
+        ("invoice", "上期结转：1000.00\n本月货款：3000.00\n运费：500.00\n价税合计：4500.00"),
+        ("invoice", "Past due  100.00\nCalls  300.00\nData  50.00\nGrand total  450.00"),
+        ("invoice", "Total  USD 1,200.00\nRate 7.10\nGrand Total (CNY)  8,520.00"),
         ("receipt", "GST SUMMARY\nSR 6%\nTOTAL  11.79"),
     ],
 )
@@ -53,6 +61,39 @@ def test_payments_and_included_tax_leave_a_total_as_it_is(rest):
 def test_totals_of_columns_and_sections_are_no_rivals_to_a_confirmed_one(sums):
     items = "Design        2      30.00     60.00\nReview        1      40.00     40.00\n"
     assert fields_of(ITEMS + items + sums)["total"].value == "100.00"
+
+
+def test_a_total_that_a_tax_summary_repeats_is_ok():
+    text = "TOTAL   12.50\nCASH    12.50\nGST Summary   Amount   Tax\nZR 0%         12.50    0.00"
+    assert sure(fields_of(text, "receipt"))["total"] == "12.50"
+
+
+@pytest.mark.parametrize("profile", ["invoice", "receipt"])
+@pytest.mark.parametrize(
+    ("taxes", "total"),
+    [
+        ("State tax  9.00\nSales tax  3.00", "112.00"),
+        ("Sales tax  9.00\nThank you\nCity tax  3.00", "112.00"),
+        ("CGST 9%  9.00\nSGST 9%  9.00", "118.00"),
+    ],
+)
+def test_one_of_two_taxes_is_not_the_tax(profile, taxes, total):
+    assert "tax" not in sure(fields_of(f"Subtotal  100.00\n{taxes}\nTotal  {total}", profile))
+
+
+@pytest.mark.parametrize(
+    ("text", "locale", "currency"),
+    [
+        (f"{SUMS}\nWin €500 in our draw", None, None),
+        (SUMS.replace("120", "€120"), "en_MY", None),
+        (SUMS.replace("120", "€120"), None, "EUR"),
+        (SUMS.replace("120", "EUR 120"), "en_MY", "EUR"),
+        (f"Bolts  €60.00\nNuts  €40.00\n{SUMS}", "en_MY", "EUR"),
+        (f"Item  Amount (EUR)\n{SUMS}", None, "EUR"),
+    ],
+)
+def test_one_stray_mark_is_no_sure_currency(text, locale, currency):
+    assert sure(fields_of(text, locale=locale)).get("currency") == currency
 
 
 def test_a_negative_total_does_not_give_way_to_its_own_tax():

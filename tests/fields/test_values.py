@@ -111,7 +111,8 @@ def test_a_misread_amount_carries_a_doubt():
         ("$5.00", "", "en_AU", "AUD"),
         ("$5.00", "Net CAD 4.00", "en_US", "CAD"),
         ("¥5.00", "价税合计", None, "CNY"),
-        ("5.00", "Net £4.00", None, "GBP"),
+        ("5.00", "Net £4.00\nVAT £1.00", None, "GBP"),
+        ("5.00", "Win £4.00", None, None),
         ("5.00", "£4.00 or €4.60", None, None),
     ],
 )

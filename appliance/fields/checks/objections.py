@@ -23,12 +23,15 @@ _PAGE_COUNT = re.compile(
 _QUALIFIED = "the words beside it may change its meaning"
 _SEVERAL = "the document gives more than one value"
 _INCLUDED = re.compile("(?i)incl|inkl|enthalt|dont|含")
+_NET = re.compile(r"(?i)\b(?:net(?:to)?|HT|excl?|imponi)\b|不含税|未税")
+_SUMMING = re.compile(r"(?i)tota|summe|gesamt|[合总]计")
 _WORKED_FROM = {
     "the base of a share",
     "the larger of two earlier terms",
     "the sum of two later amounts",
 }
 _ROWS_OF_SUMS = 2  # under a total, in which another amount may change it
+_ROWS_OF_CHARGES, _ROWS_OF_ITEMS = 3, 40  # within which a second tax, or a heading, is sought
 _LEGIBLE = 0.9  # two numbers that differ but are read less surely than this may be one
 
 
@@ -70,7 +73,9 @@ def object_to_value(
     others = (other for other in contests.fields.values() if other is not contest)
     claimed = rule.type in NUMERIC and any(other.captured.issuperset(sources) for other in others)
     bare = rule.type in ("amount", "code") and all(source.mention.bare for source in sources)
-    backed = contests.learnt and (rule.type != "amount" or choice.is_summed or choice.is_repeated)
+    uses = {contests.labelling.use(contest.name, tie) for one in sources for tie in one.ties}
+    needed = {"amount": choice.is_summed, "code": not uses.isdisjoint(OWN)}
+    backed = contests.learnt and (needed.get(rule.type, True) or choice.is_repeated)
     if claimed or bare or not (backed or contest.marks(sources)):
         yield "nothing marks it clearly as this field"
     if rule.type == "amount":
@@ -82,7 +87,7 @@ def object_to_value(
         for amount in (amount for amount in contests.printed[rule.type] if amount.key):
             if _doubts(contests, contest, amount) and abs(Decimal(amount.value)) != choice.key:
                 yield "a payment or an earlier balance may have changed it"
-    if not choice.is_summed and _is_one_of_several_charges(contests, contest, choice):
+    if _is_one_of_several_charges(contests, contest, choice):
         yield "it may be one of several such charges"
     if rule.type not in ("name", "text"):
         if all(_is_aside(contests, source) for source in sources):
@@ -116,16 +121,24 @@ def object_to_total(
         included = _INCLUDED.search(amount.before) or "a share within another" in amount.features
         if (rival or unexplained) and not (included or _is_aside(contests, amount)):
             yield "another amount follows it"
-    taken = any(last in other.labels for other in contests.fields.values())
-    if terms < 2 and taken and not total.is_repeated and not contest.marks(total.sources):
-        yield "its label is another field's"
-    if terms < 2 and last in contest.labels and _WORKED_FROM & {*last.features}:
+    labelled = [amount for amount in _labelled(contest) if amount.key != total.key]
+    if labelled and not (below or total.is_repeated or contest.marks(total.sources)):
+        yield "another amount has the label of the total"
+    if terms < 2 and {amount.mention.currency for amount in labelled} - {
+        None,
+        last.mention.currency,
+    }:
+        yield "a total is given in another currency too"
+    worked_from = _WORKED_FROM & {*last.features} and "inclusive of a share" not in last.features
+    if terms < 2 and last in contest.labels and worked_from:
         yield "the rows below work out another amount from it"
     above = [amount for amount in amounts if amount.row < last.row and amount.key]
-    rests = {Decimal(last.value) - Decimal(a.value) for a in above if _doubts(contests, contest, a)}
-    if any(amount.key in rests for amount in above):
-        yield "an earlier balance seems to be part of it"
-    if terms < 2 and _is_in_column_of_part(contests, contest.name, last):
+    earlier = (abs(Decimal(a.value)) for a in above if _doubts(contests, contest, a))
+    rests = {Decimal(last.value) - amount for amount in earlier}
+    if any(amount.key in rests for amount in above) or (terms < 2 and any(rests)):
+        yield "an earlier balance or a payment seems to be part of it"
+    stated = [source for source in total.sources if source in contest.labels] or total.sources
+    if terms < 2 and all(_is_under_part(contests, contest, s, len(stated) == 1) for s in stated):
         yield "it stands in the column of a part of the total"
     if alone and last.before.endswith("("):  # an accountant's minus, or only an aside
         yield _QUALIFIED
@@ -177,30 +190,37 @@ def _doubts(contests: Contests, contest: Contest, amount: Candidate) -> bool:
 
 
 def _is_one_of_several_charges(contests: Contests, contest: Contest, choice: Choice) -> bool:
-    """A state's tax and a city's stand in neighbouring rows, and neither is the tax."""
+    """A state's tax and a city's stand near each other, and neither is the tax."""
     if not any(contest.name in check.may_add for check in contests.profile.checks):
         return False
-    last = choice.sources[-1]
-    return not choice.is_repeated and any(
-        _uses_beside(contests, contest.name, other).intersection(OWN)
-        for other in contests.printed[contest.rule.type]
-        if abs(other.row - last.row) == 1 and other.key and other.key != choice.key
-        if not (other.mention.bare or _INCLUDED.search(other.before))
-        if not any(
-            other in rival.labels for rival in contests.fields.values() if rival is not contest
-        )
-    )
+    own = next((source for source in choice.sources if source in contest.labels), choice.sources[0])
+    rivals = [rival for rival in contests.fields.values() if rival is not contest]
+    others = {
+        other.row: other
+        for other in contests.printed[own.kind]
+        if 0 < abs(other.row - own.row) <= _ROWS_OF_CHARGES and other.key
+        if other.ties and other.ties[0].row == other.row and not other.mention.bare
+        if _uses_beside(contests, contest.name, other).intersection(OWN)
+        if not (_INCLUDED.search(other.before) or any(other in rival.labels for rival in rivals))
+    }.values()
+    # A tax may be printed again, but only its label tells that from two halves of one.
+    summing = len(others) > 1 or any(_SUMMING.search(one.before) for one in (own, *others))
+    return bool(others) and not (summing and sum(Decimal(o.value) for o in others) == own.key)
 
 
-def _is_in_column_of_part(contests: Contests, name: str, total: Candidate) -> bool:
-    """Under headings such as "Net, VAT, Gross", only the last column is the total."""
-    text = contests.text
-    checks = (check for check in contests.profile.checks if check.equals == name)
+def _is_under_part(contests: Contests, contest: Contest, total: Candidate, once: bool) -> bool:
+    """Under "Net, VAT, Gross" only the last column is the total, and under "Net" alone none is."""
+    rows, area = contests.text.rows, total.passage.area
+    checks = (check for check in contests.profile.checks if check.equals == contest.name)
     parts = {part for check in checks for part in (*check.sum, *check.may_add)}
-    for row, phrase in text.find_column(total.row, total.mention.start, "above"):
-        heading = text.rows[row]
-        if phrase.tokens[-1] != heading.tokens[-1] and not re.search(r"\d", heading.text):
-            return row in contests.labelling.find_rows(parts)
+    for number in range(total.row - 1, max(-1, total.row - _ROWS_OF_ITEMS), -1):
+        row = rows[number]
+        over = [phrase for phrase in row.phrases if phrase.area.overlap(area) > 0]
+        if over and len(row.phrases) > 1 and not re.search(r"\d(?![\d.,]* ?%)", row.text):
+            last, near = over[-1] is row.phrases[-1], total.row - number <= _ROWS_OF_SUMS
+            if _NET.search(over[-1].text):
+                return once or not last
+            return near and not last and number in contests.labelling.find_rows(parts)
     return False
 
 

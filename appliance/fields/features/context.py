@@ -7,13 +7,13 @@ from statistics import median
 
 from appliance.fields.candidates import Candidate, Key
 from appliance.fields.features.naming import Naming
-from appliance.fields.features.words import COUNTS, shape, stems
+from appliance.fields.features.words import COUNTS, classify, shape, stems
 from appliance.fields.matching.qualifiers import is_suspect
+from appliance.fields.matching.spans import is_prose
 from appliance.fields.text import DocumentText
 from appliance.scoring import grade
 
 _FIFTHS = (0.2, 0.4, 0.6, 0.8)
-_ADDRESS = re.compile(r"^\d+\w?,? [^\W\d]{2}|[^\W\d]{2}[.,]? \d{1,5}\w?,?$|[路街]")
 _TIME = re.compile(r"\d:\d\d")
 
 
@@ -36,7 +36,8 @@ class Context:
 
     def describe(self, candidate: Candidate) -> list[str]:
         parts = self._describe_place, self._describe_neighbours, self._describe_form
-        prefix = candidate.kind + ", "
+        prose = candidate.kind == "name" and is_prose(self._text.rows[candidate.row].text)
+        prefix = candidate.kind + " in prose" * prose + ", "
         return [prefix + feature for part in parts for feature in part(candidate)]
 
     def _describe_place(self, candidate: Candidate) -> Iterator[str]:
@@ -72,16 +73,25 @@ class Context:
                 words = stems(text.rows[other].text[:40]) if 0 <= other < len(text.rows) else []
                 yield from (f"{side}: {word}" for word in words[:3] if word != "0")
         elif len(text.rows[row].raw) < 200:
-            last = row + candidate.passage.text.count("\n") * ("\n" not in text.rows[row].text)
             for side in ("above", "below"):
-                found = text.find_column(row, candidate.mention.start, side)
-                column = [phrase for other, phrase in found if not row < other <= last]
-                yield f"{side} it {shape(column[0].text)[:3]!r}" if column else f"nothing {side}"
-                if any(_ADDRESS.search(phrase.text) for phrase in column):
-                    how_far = "just" if _ADDRESS.search(column[0].text) else "further"
-                    yield f"an address {how_far} {side}"
-                for phrase, where in zip(column, (side, f"further {side}"), strict=False):
-                    yield from (f"{where}: {word}" for word in stems(phrase.text[:40])[:4])
+                column = self._find_lines(candidate, side)
+                yield f"{side} it {shape(column[0])[:3]!r}" if column else f"nothing {side}"
+                for line, where in zip(column, (side, f"further {side}"), strict=False):
+                    yield f"{classify(line)} {where}"
+                    yield from (f"{where}: {word}" for word in stems(line[:40])[:4])
+                if column and classify(column[0]) in ("words", "a company"):
+                    alike = column[0].isupper() == candidate.passage.text.isupper()
+                    yield f"{'the same' if alike else 'another'} case {side}"
+
+    def _find_lines(self, candidate: Candidate, side: str) -> list[str]:
+        """Those over or under it, nearest first, whether or not they are of its paragraph."""
+        rows, step = self._text.rows, 1 if side == "below" else -1
+        edge = candidate.passage.tokens[-(step > 0)]
+        row = next(n for n in range(candidate.row, len(rows)) if edge in rows[n].starts)
+        phrases = self._text.find_column(row, rows[row].starts[edge], side)
+        own = (candidate.after if step > 0 else candidate.before).split("\t")[::step][0]
+        parts = own, *(phrase.text for _, phrase in phrases)
+        return [line for part in parts for line in part.split("\n")[::step]][1:]
 
     def _describe_figures(self, candidate: Candidate) -> Iterator[str]:
         mention, printed = candidate.mention, candidate.passage.text

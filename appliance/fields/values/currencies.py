@@ -1,6 +1,7 @@
 """The marks of currencies, and which currency a shared symbol means in a document."""
 
 import re
+from collections import Counter
 from functools import cached_property
 
 from babel import Locale
@@ -66,7 +67,8 @@ def groups_with_comma(mark: str) -> bool:
 class Currencies:
     def __init__(self, text: str, locale: Locale | None) -> None:
         beside_figures = rf"({MARK})(?= ?\d|\))|(?<=\d) ?({MARK})"
-        self._marks = {before or after for before, after in re.findall(beside_figures, text)}
+        self._marks = Counter(before or after for before, after in re.findall(beside_figures, text))
+        self._marks.update(re.findall(rf"\(({MARK})\)", text))  # a heading speaks for its column
         named = {meanings(mark)[0] for mark in self._marks if len(meanings(mark)) == 1}
         if re.search("[币额计发]", text):  # simplified characters: not Japanese
             named.add("CNY")
@@ -87,8 +89,14 @@ class Currencies:
         marks = re.finditer(MARK, text)
         return [Mention(*mark.span(), (self.named_by(mark[0]),)) for mark in marks]
 
+    def is_attested(self, code: str | None, legible: bool) -> bool:
+        """One mark may be a misread speck, unless it is `legible` and fits the locale."""
+        local = self._hints[-1]
+        named = sum(count for mark, count in self._marks.items() if self.named_by(mark) == code)
+        return code in self._declared or named > 1 or (legible and (code in local or not local))
+
     @cached_property
     def only(self) -> str | None:
         """The currency of unmarked amounts, if the document declares and uses just one."""
         used = self._declared | {self.named_by(mark) for mark in self._marks}
-        return used.pop() if len(used) == 1 else None
+        return used.pop() if len(used) == 1 and self.is_attested(min(used), False) else None

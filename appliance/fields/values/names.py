@@ -7,13 +7,15 @@ from appliance.fields.passage import HAN
 from appliance.fields.values.currencies import MARK
 from appliance.fields.values.mention import Mention
 
-_LEGAL_WORD = r"""(?:ltd|inc|llc|llp|l\.l\.c|plc|corp|co|gmbh
+_LEGAL_WORD = r"""(?:ltd|inc|llc|llp|l\.l\.c|plc|corp|co(?!\W*(?:no|reg)\b)|gmbh
     |(?-i:(?=[A-Z]))(?:limited|incorporated|corporation|company(?!\ (?:no|number|reg)\b))
     |(?-i:AG|KG|SE|UG|OHG|GbR|e\.\ ?[KV]|S\.?A\.?S\.?U?|S\.?[AL](?:\.?U)?|[BN]\.?V|L\.?P)(?!\ \d{4})
     |s\.p\.a|(?-i:SpA)|s\.?r\.?l|s\.?n\.?c|s\.?a\.?r\.?l|eurl|v\.o\.f|bvba|lt?da|d\.o\.o|d\.d
-    |&\ ?co|pty|pte|pvt|sdn|bhd|berhad|s/b)(?![a-z-])"""
+    |&\ ?co|pty|pte|pvt|[s5]\w[nm]\W{1,2}\w?hd|sdn\W{1,2}\w{2,3}|bhd|berhad
+    |[s5]/[b8]|(?-i:SB|DE\ C\.?V))(?![a-z-])"""
 LEGAL_FORM = re.compile(
-    rf"""(?<=\S)(?:[,.\s]{{1,3}}{_LEGAL_WORD})+(?:(?<=ltd|inc|orp|.co|bhd|\..\.|.\..)\.)?
+    rf"""(?<=\S)[,.\s]{{1,3}}{_LEGAL_WORD}(?:(?:\.?\s?\(\w{{1,9}}\))?[,.\s]{{1,3}}{_LEGAL_WORD})*
+    (?:(?<=ltd|inc|orp|.co|bhd|\..\.|.\..)\.)?
     | 公\s?司(?:[{HAN}]{{1,8}}?分公司)? | 事务所 | 研究[所院] | 合作社""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -22,7 +24,7 @@ _END_OF_NAME = re.compile(r"[\n,;。]|\s?\((?![^()]{1,6}\)\w)")
 # A legal form is known even with a letter misread. `raw` keeps what was read.
 _MISREAD_FORMS = {
     "SDN BHD": re.compile(
-        r"(?i)(?!sdn\W+bhd)\b(?:[S5]\w[NM]\W{1,2}\wH\w|sdn\W{1,2}(?:\w?hd|b\wd))\b"
+        r"(?i)(?!sdn\W+bhd)\b(?:[S5]\w[NM]\W{1,2}\wH\w|sdn\W{1,2}(?:\w?hd|b\wd|bh))\b"
     ),
     "S/B": re.compile(r"(?<= )(?:5/[B8]|S/8)$"),
     "GmbH": re.compile(r"\bG(?:rn|n)bH\b|\bGm[hd6]H\b"),

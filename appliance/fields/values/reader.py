@@ -25,6 +25,7 @@ class Values:
         # An English invoice from Germany may write 1,234 as either country does.
         agreed = self.locale and get_decimal_symbol(self.locale) == get_decimal_symbol(language)
         self._amounts = Amounts(text, self.locale if locale or agreed else None)
+        self.currencies = self._amounts.currencies
         self._dates = Dates(text, self.locale, language)
         # Several fields, and each field's several steps, ask about the same stretches.
         self.find = lru_cache(_REMEMBERED)(self._find)
@@ -49,7 +50,7 @@ class Values:
             case "tax_id":
                 return self._outside_dates(list(find_tax_ids(text)), text)
             case "currency":
-                return self._amounts.currencies.find(text)
+                return self.currencies.find(text)
             case "choice" | "signature":  # these are marks on the page, and no text
                 return []
 

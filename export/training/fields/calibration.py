@@ -15,9 +15,10 @@ from export.training.errors import LabelError
 from export.training.fields.examples import FieldExample, weigh_groups
 from export.training.scorers.fitting import Features, fit_logistics
 
+_KINDS = [f"{kind} {type_}" for kind in LEARNT_KINDS for type_ in get_args(FieldType)]
 # Before any fit: the network's belief and the reader's confidence are taken at their word.
-UNFITTED = Calibration(Logistic({"belief": 1.0}), Logistic({"legibility": 1.0}), [], [])
-_STIFFNESS = 3  # a kind of field with few examples must not stray far from the rest
+UNFITTED = Calibration(Logistic({"belief": 1.0}), Logistic({"legibility": 1.0}), [], [], _KINDS)
+_STIFFNESS = 2  # a kind of field with few examples must not stray far from the rest
 _MANY = 200  # values
 _STEADYING = 5
 _THRESHOLDS = np.r_[0.999, 0.995, np.arange(99, 49, -1) / 100]
@@ -55,16 +56,16 @@ def fit_calibration(outcomes: list[JudgedValue], prior: Calibration) -> Weights:
     importance = (weights / weights.mean()).tolist()
     priors = [prior.choosing, prior.reading]
     choosing, reading = fit_logistics(evidence, right, importance, priors, _STIFFNESS)
-    # A kind of which no document was seen counts as being as hard as the hardest.
     offsets = choosing.coefficients
-    kinds = [f"{kind} {type_}" for kind in LEARNT_KINDS for type_ in get_args(FieldType)]
-    # And a few documents do not show that a kind is easier than the rest.
-    for kind in (kind for kind in kinds if kind in offsets):
+    # A few documents do not show that a kind is easier than the rest.
+    for kind in (kind for kind in _KINDS if kind in offsets):
         if sum(kind in choice for choice, _ in evidence) < _MANY:
             offsets[kind] = min(0, offsets[kind])
-    offsets |= dict.fromkeys(
-        sorted({*kinds} - {*offsets}), min(offsets.get(kind, 0) for kind in kinds)
-    )
+    # A type of value that was not seen counts as being as hard as its document's hardest.
+    for document in LEARNT_KINDS:
+        own = [kind for kind in _KINDS if kind.startswith(document)]
+        hardest = min(offsets.get(kind, 0) for kind in own)
+        offsets |= {kind: offsets.get(kind, hardest) for kind in own}
     real = [outcome for outcome in outcomes if outcome.scanned] or outcomes
     pairs = (outcome.evidence for outcome in real)
     confidence = np.array([choosing.probability(c) * reading.probability(r) for c, r in pairs])
@@ -72,4 +73,6 @@ def fit_calibration(outcomes: list[JudgedValue], prior: Calibration) -> Weights:
     # Few values say little, so some count too that are just as sure as the threshold.
     rates = [np.mean([*[1 - t] * _STEADYING, *wrong[confidence >= t]]) for t in _THRESHOLDS]
     curve = {"thresholds": _THRESHOLDS, "error_rates": np.array(rates)}
-    return {**choosing.pack("choosing"), **reading.pack("reading"), **curve}
+    untried = [kind for kind in prior.untried if not any(kind in choice for choice, _ in evidence)]
+    parts = {**choosing.pack("choosing"), **reading.pack("reading")}
+    return {**parts, **curve, "untried": np.array(untried, str)}

@@ -35,8 +35,8 @@ def train_fields(
     cord: Annotated[
         Path | None, typer.Option(exists=True, help="CORD's lines and boxes, as .jsonl.xz.")
     ] = None,
-    generated: Annotated[int, typer.Option(min=20, help="Documents to make up.")] = 8000,
-    epochs: Annotated[int, typer.Option(min=1)] = 5,
+    generated: Annotated[int, typer.Option(min=20, help="Documents to make up.")] = 10_000,
+    epochs: Annotated[int, typer.Option(min=1)] = 12,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     cache: Cache = DEFAULT_CACHE,
     bundle: BundleFolder = None,

@@ -15,11 +15,11 @@ from export.training.fields.examples import FOLDS, weigh_groups
 
 _WIDTH, _HIDDEN = 32, 24
 _BATCH = 24  # documents
-_RATE, _DECAY = 0.01, 0.4
+_RATE, _DECAY = 0.005, 0.3
 _EPS = 1e-3  # far above Adam's usual, so that a rare word moves less than a common one
-_REPEATS = 6  # in an epoch, of a scanned document that is alone in its group
+_REPEATS = 3  # in an epoch, of a scanned document that is alone in its group
 # Shares that are hidden, so that no one word is leant on and a site's own profile works too.
-_WORDS_HIDDEN, _OTHERS_HIDDEN, _ROLES_HIDDEN = 0.5, 0.08, 0.12
+_WORDS_HIDDEN, _OTHERS_HIDDEN, _ROLES_HIDDEN = 0.5, 0.2, 0.12
 
 
 class _Ensemble(nn.Module):

@@ -21,15 +21,16 @@ class _Contract:
         self.author, self.english = author, author.tongue == "en"
         self.page = Typesetter(author, author.randint(85, 150), author.choice([0, 0, 0, 0.03, 0.1]))
         self.truth: dict[str, list[str]] = {"number": [], "date": [], "amount": []}
-        self.names = [author.invent_business(incorporated=0.92).name for _ in range(2)]
+        self.names = [author.invent_business(incorporated=0.88).name for _ in range(2)]
         self.roles = author.say("roles").split(",")
         self.personal = self.english and author.chance(0.4)
         if self.personal:
             person = author.say("person")
             self.names[1] = author.choice([person, person, person.upper()])
             self.roles = ["Company", author.say("staff")]
-        elif self.english and author.chance(0.5):
-            self.roles = [name.split()[0].strip(",") for name in self.names]
+        if self.english and author.chance(0.25 if self.personal else 0.55):
+            short = [name.split()[0].strip(",") for name in self.names]
+            self.roles = [short[0], self.roles[1] if self.personal else short[1]]
         self.named = False  # the second party is, before the signatures
         self.order = [0, 1]  # in which the parties are named
         if self.english and author.chance(0.7):
@@ -170,11 +171,13 @@ class _Contract:
 
     def _clauses(self) -> None:
         author, page = self.author, self.page
-        count = author.randint(1, 9)
+        count = author.choice([1, 2, 3, 5, 7, 9, 12]) if self.english else author.randint(1, 6)
         priced = author.randrange(count) if not self.personal and author.chance(0.55) else None
         for number in range(count):
             sentences = [author.say("clause") for _ in range(author.randint(1, 3))]
-            sentences += [author.say("boilerplate")] * self.english
+            sentences += [
+                author.say("boilerplate") for _ in range(author.randint(1, 3) * self.english)
+            ]
             if number == priced and not self.truth["amount"]:
                 sentences.insert(author.randint(0, 1), author.say("price", amount=self._price()))
             heading = f"{number + 1}. {author.say('clause_heading')}"
@@ -184,7 +187,8 @@ class _Contract:
                 sentences.insert(0, heading + ".")
             page.paragraph(("" if author.chinese else " ").join(sentences))
             page.skip(0.7)
-            if author.chance(0.2):
+            if author.chance(0.15):
+                page.row(PlacedRun(0, author.say("running_foot") * self.english))
                 page.turn_page()
 
     def _signatures(self) -> None:
@@ -203,11 +207,17 @@ class _Contract:
             if own and author.chance(0.2) and self.named:  # without the middle name
                 signer = f"{signer.split()[0]} {signer.split()[-1]}"
             name = author.choice([self.names[n], self.names[n].upper()])
-            lines = [self.roles[n].upper() + author.colon] * author.chance(0.6 if own else 0.25)
-            lines += [] if own else [name]
+            lines = [self.roles[n].upper() + author.colon] * author.chance(0.7 if own else 0.25)
+            if not own and (n == 0 or self.named) and author.chance(0.2):
+                short = " ".join(name.split()[:-1]).strip(",")
+                lines = [author.choice([self.roles[n], short, short]).upper() + author.colon]
+            elif not own:
+                lines += [name]
             lines += [author.say("signed", signer=signer)]
-            lines += [author.complete(author.template("signer"), signer=signer)]
-            lines += [] if own else [author.say("office")]
+            if author.chance(0.85):
+                lines += [author.complete(author.template("signer"), signer=signer)]
+                lines += [] if own else [author.say("office")]
+            lines += [author.say("office")] * bool(own and author.chance(0.2))
             day = author.day(author.today + timedelta(lags[n]))
             blocks.append(lines + [f"{author.say('signing_date')}: {day}"] * with_dates)
         if self.english and author.chance(0.2):

@@ -78,6 +78,8 @@ class _Invoice:
             bill.truth = {}
         if self._has_part():
             self._foot()
+        if author.chance(0.4):
+            self.page.join_blocks()
         return FieldExample(
             "invoice", author.country.locale, self.page.pages, bill.truth | self.truth
         )
@@ -153,7 +155,8 @@ class _Invoice:
             return label.capitalize(), author.say("day" if name == "date" else "serial")
         if draw < 0.75:
             near = author.today - timedelta(author.choice([0, 0, 1, 3, 10, -5, -30]))
-            return author.say("other_date"), author.day(near)
+            time = author.complete(" {small}:{small}") * author.chance(0.25)
+            return author.say("other_date"), author.day(near) + time
         if draw < 0.85:
             return author.say("period"), author.complete("{earlier} - {day}")
         label, value = author.say("other_detail").replace("：", ":").split(":", 1)
@@ -162,10 +165,10 @@ class _Invoice:
     def _party(self, name: str, x: float, labelled: float, align: Align = "left") -> Panel:
         author, party = self.author, self.seller if name == "seller" else self.buyer
         self.truth[name] = [party.name]
-        lines = [party.name, *party.address]
+        lines = [party.name, *party.address[: 3 * author.chance(0.92)]]
         if name == "seller":
             lines += [author.say("contact") for _ in range(author.randint(0, 2))]
-        elif party.domain and author.chance(0.35):
+        elif party.domain and author.chance(0.4):
             lines.insert(author.choice([0, 1, 1]), author.say("attention"))
         lines += [author.say("registration")] * author.chance(0.3)
         if author.chance(labelled):
@@ -246,6 +249,7 @@ class _Invoice:
         if buyer and author.chance(0.2):
             name = author.choice([self.buyer.name, author.say("company")])
             lines = [author.say("ship_to") + author.colon, name, author.say("street")]
+            lines[2:2] = [author.say("attention")] * author.chance(0.4)
             delivery = [[PlacedRun(0.32, text)] for text in lines]
         if author.chance(0.6):
             self.page.columns(buyer, delivery, details)
@@ -323,6 +327,8 @@ class _Invoice:
                 ]
                 for label, value in lines
             ]
+            if x and author.chance(0.1):
+                rows = [[PlacedRun(1, f"{a.text} {b.text}", "right")] for a, b in rows]
             notes = [
                 [PlacedRun(0, author.say("bank_line"))]
                 for _ in range(3 * (x > 0 and author.chance(0.15)))

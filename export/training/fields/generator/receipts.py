@@ -1,19 +1,14 @@
 """Till receipts, as scanned flat or photographed."""
 
 from decimal import Decimal
+from textwrap import wrap
 
 from export.training.fields.examples import FieldExample
 from export.training.fields.generator.author import Author, Business
 from export.training.fields.generator.sales import Bill, draw_label, share_of
 from export.training.fields.generator.typesetter import PlacedRun, Typesetter
 
-_ABOVE_THE_NAME = {
-    "serial": 0.08,
-    "survey": 0.08,
-    "receipt_title": 0.12,
-    "slogan": 0.01,
-    "store": 0.04,
-}
+_ABOVE_THE_NAME = {"survey": 0.08, "receipt_title": 0.12, "slogan": 0.01, "store": 0.04}
 
 
 def write_receipt(seed: int) -> FieldExample:
@@ -25,7 +20,8 @@ class _Receipt:
         self.author, self.bill = author, Bill.invent(author, "receipt", author.choice([8, 30, 200]))
         wear = author.choice([0, 0.03, 0.06, 0.12, 0.25])
         curl = author.uniform(-1.3, 1.3) if author.chance(0.2) else 0
-        self.page = Typesetter(author, author.randint(32, 46), wear, curl)
+        self.columns = author.randint(32, 46)
+        self.page = Typesetter(author, self.columns, wear, curl)
         self.page.spaced = author.choice([0, 0, 0.05, 0.3])
         self.truth: dict[str, list[str]] = {"merchant": [], "date": [], "number": []}
         self.case = str.upper if author.chance(0.35) else str
@@ -33,7 +29,7 @@ class _Receipt:
         self.whole = author.chance(0.92)  # else only some of its parts were caught
 
     def write(self) -> FieldExample:
-        author, shop = self.author, self.author.invent_business("shop", incorporated=0.3)
+        author, shop = self.author, self.author.invent_business("shop", incorporated=0.4)
         author.facts |= {"domain": shop.domain, "brand_name": shop.brand}
         late = author.chance(0.3)
         if self._has_part():
@@ -47,6 +43,8 @@ class _Receipt:
         if self._has_part():
             self._foot(dated=late)
         truth = self.bill.truth | self.truth
+        if author.chance(0.5):
+            self.page.join_blocks()
         return FieldExample("receipt", author.country.locale, self.page.pages, truth)
 
     def _has_part(self) -> bool:
@@ -61,32 +59,65 @@ class _Receipt:
 
     def _head(self, shop: Business) -> None:
         author = self.author
+        incorporated = shop.name != shop.brand
+        for _ in range(author.choice([0, 0, 0, 0, 0, 1, 1, 2])):
+            self.page.scribble(author.say("scribble"))
         for wording, chance in _ABOVE_THE_NAME.items():
             if author.chance(chance):
                 self._centre(author.say(wording))
-        if author.chance(0.3 if shop.name != shop.brand else 0.05):
-            other = shop.name != shop.brand and author.chance(0.5)
-            logo = author.say("shop") if other else shop.brand.split()[0]
-            self._centre(author.choice([logo, logo.lower(), logo.upper()]), author.uniform(1, 2.5))
-        if author.chance(0.985):
-            self.truth["merchant"] = [shop.name]
-            words, size = shop.name.split(), author.choice([1, 1, 1.4, 2])
-            cut = author.randint(1, len(words)) if author.chance(0.035 * len(words)) else 99
-            name = [" ".join(part) for part in (words[:cut], words[cut:]) if part]
-            name[0] = author.say("welcome") * author.chance(0.1) + name[0]
-            name[-1] += author.say("branch_number") * author.chance(0.15)
-            for line in name:
-                self._centre(line, size)
-        lines = [author.say("slogan")] * author.chance(0.2) + [
-            author.say("branch")
-        ] * author.chance(0.15)
-        lines += [author.say("registration")] * author.chance(0.15) + shop.address[
-            :2
-        ] * author.chance(0.93)
-        lines += [author.say("contact")] * author.chance(0.8)
-        lines += [author.say("registration")] * author.chance(0.3)
+        if author.chance(0.4 if incorporated else 0.04):
+            self._logo(shop, incorporated)
+        if author.chance(0.993):
+            self._name(shop, incorporated)
+        registration = author.say(author.choice(["registration", "company_number"]))
+        address = [author.say("premises")] * author.chance(0.3) + shop.address[:2]
+        parts = [
+            ([author.say("line_of_trade")], 0.02 if incorporated else 0.07),
+            ([author.say("slogan")], 0.03 if incorporated else 0.2),
+            ([registration], 0.6 if incorporated else 0.12),
+            (author.say("formerly").split(";"), 0.04),
+            ([author.say("branch")], 0.08 if incorporated else 0.2),
+            (address[-author.choice([1, 2, 3, 3, 3, 3]) :], 0.92),
+            ([author.say("contact")], 0.8),
+            ([author.say("registration")], 0.3),
+            (author.say("owner").split(";"), 0.05 * (not incorporated)),
+            ([author.say("outlet")], 0.12),
+        ]
+        for lines, chance in parts:
+            for line in lines if author.chance(chance) else ():
+                self._centre(self.case(line))
+
+    def _logo(self, shop: Business, incorporated: bool) -> None:
+        """A company may trade under another name, which then stands over its own."""
+        author = self.author
+        other = incorporated and author.chance(0.6)
+        logo = author.say("shop") if other else author.choice([shop.brand, shop.brand.split()[0]])
+        logo = author.choice([logo, logo.lower(), logo.upper(), logo.upper()])
+        if author.chance(0.25):
+            self.page.scribble(logo)
+        else:
+            self._centre(logo, author.choice([1, 1, 1.5, 2.2]) if other else author.uniform(1.3, 3))
+        if author.chance(0.2 * incorporated):
+            self._centre(author.say(author.choice(["branch", "line_of_trade", "slogan"])))
+
+    def _name(self, shop: Business, incorporated: bool) -> None:
+        author, size = self.author, self.author.choice([1, 1, 1, 1.2, 1.4, 2])
+        self.truth["merchant"] = [shop.name]
+        width = self.columns / size * (author.uniform(0.45, 1) if author.chance(0.25) else 1)
+        lines = wrap(shop.name, max(10, int(width)), break_long_words=False, break_on_hyphens=False)
+        if len(lines) > 3 or (len(lines) > 1 and not incorporated and author.chance(0.5)):
+            lines = [shop.name]
+        if author.chance(0.04):
+            self._centre(author.say("welcome").strip())
+        elif author.chance(0.08):
+            lines[0] = author.say("welcome") + lines[0]
+        elif len(lines) == 1 and author.chance(0.05):
+            lines = [author.complete(author.template("framed"), sign=shop.name)]
+        if author.chance(0.3 if incorporated else 0.12):
+            lines[-1] += author.say("branch_number") if not incorporated else ""
+            lines[-1] += f" {author.say('company_number')}" * incorporated
         for line in lines:
-            self._centre(self.case(line))
+            self._centre(line, size)
 
     def _stamp(self) -> str:
         author = self.author
@@ -147,6 +178,8 @@ class _Receipt:
         if author.chance(0.06):
             part = share_of(bill.total, author.randint(10, 60))
             bill.lines[:0] = [(author.say("department"), part)]
+        elif author.chance(0.06):
+            bill.divide()
         rounded = (bill.total * 2).quantize(Decimal("0.1")) / 2 + Decimal("0.00")
         if rounded != bill.total and author.chance(0.15):
             bill.state("rounding", rounded - bill.total)
@@ -221,6 +254,8 @@ class _Receipt:
                 self.page.row(PlacedRun(0.1, author.complete(form, share=str(share), **sums)))
         lines = [author.say("thanks") for _ in range(author.randint(0, 4))]
         lines += [self._stamp()] if dated else []
+        owned = author.chance(0.06) and bool(self.truth["merchant"])
+        lines += [author.say("owner").replace(";", " ")] * owned
         lines += [author.say("small_print") for _ in range(author.choice([0, 0, 1, 4]))]
         for line in author.sample(lines, len(lines)):
             self._centre(line)

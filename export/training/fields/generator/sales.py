@@ -99,16 +99,35 @@ class Bill:
         if taxing == "included" and not early and author.chance(0.7):
             self.state("tax", self.tax, "included_tax")
 
+    def divide(self) -> None:
+        """The total is made up of those of two sections, such as the goods at each rate of tax."""
+        author = self.author
+        part = share_of(self.total, author.choice([0, 0, 20, 45, 70, 130]))
+        amounts = author.sample([part, self.total - part], 2)
+        sections = [(author.say("section_total"), amount) for amount in amounts]
+        self.lines = [*sections, (draw_label(author, self.kind, "total", "total"), self.total)]
+        self.truth = {"total": [str(self.total)]}
+        if author.chance(0.5):
+            tax = share_of(amounts[0], Decimal(100 * self.rate) / (100 + self.rate))
+            self.lines[:0] = [(author.say("subtotal"), amounts[0] - tax), (author.say("tax"), tax)]
+        self.tax = Decimal()
+
     def tabulate_tax(self) -> list[list[str]]:
         """A table of net, tax and gross amounts, with its headings."""
         author, net = self.author, self.total - self.tax
         figures = [author.figures(amount) for amount in (net, self.tax, self.total)]
         rows = [author.say("tax_table").split(","), [f"{self.rate}%", *figures]]
-        if author.chance(0.3):
+        parted = author.chance(0.3)
+        if parted:  # between two rates
+            base, tax = (share_of(amount, author.randint(1, 90)) for amount in (net, self.tax))
+            parts = [(self.rate, net - base, self.tax - tax), (author.choice(_RATES), base, tax)]
+            rows[1:] = [[f"{r}%", *map(author.figures, (b, t, b + t))] for r, b, t in parts]
+        elif author.chance(0.3):
             rows.insert(author.randint(1, 2), ["0%", *[author.figures(Decimal())] * 3])
-        if author.chance(0.4):
-            rows.append([author.say("plain_total"), *figures])
-        self.truth["tax"] = [str(self.tax)]
+        summed = author.chance(0.6 if parted else 0.4)
+        rows += [[author.say("plain_total"), *figures]] * summed
+        if summed or not parted:
+            self.truth["tax"] = [str(self.tax)]
         if not self.truth.get("subtotal"):
             self.truth.pop("subtotal", None)
         width = author.choice([3, 4, 4])

@@ -54,13 +54,7 @@ class Typesetter:
         reached, random = -1e6, self._random
         if random.random() < self.specks:
             speck = "".join(random.choices(_SPECKS, k=random.choice([1, 1, 2, 3, 6])))
-            if line := self._set(
-                speck, random.uniform(-0.1, 1.1) * self._width, random.uniform(0.7, 2.5)
-            ):
-                for word in line.words:
-                    word.confidence = round(random.uniform(0.05, 0.95), 3)
-                self._add([line])
-            self._y += _HEIGHT * (random.random() < 0.6)
+            self.scribble(speck, advance=random.random() < 0.6)
         for run in sorted((run for run in runs if run.text.strip()), key=lambda run: run.x):
             width = self._measure(run.text) * run.size
             shift = {"left": 0, "centre": width / 2, "right": width}[run.align]
@@ -73,6 +67,28 @@ class Typesetter:
                 left = reached = left + self._measure(part) * run.size
                 left += (1.3 * _HEIGHT if wide else 3 * self._advance) * run.size
         self._y += _HEIGHT * self._leading * max((run.size for run in runs), default=1)
+
+    def scribble(self, text: str, advance: bool = True) -> None:
+        """Handwriting, a logo or a stain: anywhere, of any size, and hard to read."""
+        random, size = self._random, self._random.uniform(0.7, 2.5)
+        if line := self._set(text, random.uniform(-0.1, 0.9) * self._width, size):
+            for word in line.words:
+                word.confidence = round(random.uniform(0.05, 0.99), 3)
+            self._add([line])
+        self._y += _HEIGHT * size * advance
+
+    def join_blocks(self) -> None:
+        """Lines that follow each other closely become one block, as a layout may have it."""
+        for page in self.pages:
+            groups: list[list[Line]] = []
+            for block in page.blocks:
+                left, top, right, _ = groups[-1][-1].bbox if groups else (0, 0, 0, 0)
+                under = 0.7 * _HEIGHT < block.bbox[1] - top < 2 * _HEIGHT
+                if groups and under and block.bbox[0] < right and left < block.bbox[2]:
+                    groups[-1] += block.lines
+                else:
+                    groups.append(list(block.lines))
+            page.blocks = list(map(self._make_block, groups))
 
     def columns(self, *columns: Sequence[Sequence[PlacedRun]]) -> None:
         """Panels side by side, each a list of rows."""
@@ -96,8 +112,11 @@ class Typesetter:
 
     def _add(self, lines: list[Line | None]) -> None:
         if found := [line for line in lines if line]:
-            text, box = " ".join(line.text for line in found), union(line.bbox for line in found)
-            self.pages[-1].blocks.append(Block("text", box, text, self._sure, lines=found))
+            self.pages[-1].blocks.append(self._make_block(found))
+
+    def _make_block(self, lines: list[Line]) -> Block:
+        text, box = " ".join(line.text for line in lines), union(line.bbox for line in lines)
+        return Block("text", box, text, self._sure, lines=lines)
 
     def _set(self, text: str, left: float, size: float) -> Line | None:
         if self._random.random() < self._wear / 12:
