@@ -6,6 +6,7 @@ from pathlib import Path
 
 from appliance.document import Extent, Failure, Page, Summary
 from appliance.documents.factur_x import attach_invoice
+from appliance.documents.rereading import reread_names
 from appliance.documents.splitting.cuts import find_second_document
 from appliance.documents.splitting.pieces import read_pieces
 from appliance.documents.splitting.stack import summarise_stack
@@ -51,6 +52,8 @@ def read_page(
     page = assemble_page(index, scan, engine, reading)
     if options.wants_fields:
         if engine == "fast" and options.subject == "page":
+            if options.fields and (index == 0 or options.split):
+                reread_names(models.reader, reading.image, page, options.fields)
             read = partial(fast.read_scan, models, options=options, find_form=lambda _: None)
             page = read_pieces(page, scan, reading, read)
         waive_doubts(page)
