@@ -41,7 +41,8 @@ Cite = Callable[[Page, BBox], str]
 def render(document: Document, cited: bool, running_heads: bool = True) -> Iterator[str]:
     cite: Cite = _citation if cited else lambda page, box: ""
     for page, items in flow(document, running_heads, whole_paragraphs=not cited):
-        yield f"<!-- page {page.index + 1} -->\n\n"
+        if page.index or len(document.pages) > 1:
+            yield f"<!-- page {page.index + 1} -->\n\n"
         if warning := notice(page, document):
             yield f"> **{_escape(warning)}**\n\n"
         markers: list[str] = []  # of the last list item, after those that it is nested in

@@ -84,4 +84,4 @@ def test_a_markdown_reader_sees_each_character_in_its_style(rendered, make, runs
 )
 def test_a_sign_is_no_bullet_and_a_bullet_no_sign(rendered, make, printed, written):
     text = rendered(make.document(make.text(printed, type="list_item")), "md")
-    assert text.split("\n\n")[1] == written
+    assert text.split("\n\n")[0] == written

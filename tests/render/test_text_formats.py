@@ -53,6 +53,14 @@ def test_markdown_has_the_joined_table_once(rendered, document):
     assert "- total: 700 (doubtful)" in text
 
 
+def test_markdown_marks_its_pages_unless_the_first_is_the_only_one(rendered, document, make):
+    assert rendered(document, "md").startswith("<!-- page 1 -->\n\n")
+    lone = make.document(make.text("Paid"))
+    assert rendered(lone, "md") == "Paid\n\n"
+    lone.pages[0].index = 2
+    assert rendered(lone, "md") == "<!-- page 3 -->\n\nPaid\n\n"
+
+
 def test_citations_name_the_page_that_each_row_is_on(rendered, document):
     text = rendered(document, "md-cited")
     assert "## Annual report [1,100,50,480,70]\n" in text
@@ -84,7 +92,7 @@ def test_merged_cells_make_an_html_table(rendered, make):
 def test_lists_keep_their_printed_numbers(rendered, make):
     items = [make.text(text, type="list_item") for text in ("3. c", "4. d", "9. i", "• j", "-5 k")]
     text = rendered(make.document(*items), "md")
-    assert text.split("\n\n")[1:6] == ["3. c", "4. d", "- 9\\. i", "- j", "- -5 k"]
+    assert text.split("\n\n")[:5] == ["3. c", "4. d", "- 9\\. i", "- j", "- -5 k"]
 
 
 def test_formulas_are_maths_and_nothing_more(rendered, make):
