@@ -12,6 +12,7 @@ WORD = re.compile(f"[{WIDE}]|[^\\s{WIDE}]+")
 _WIDE_CHARACTER = re.compile(f"[{WIDE}]")
 _IDEOGRAPH = re.compile(f"[{HAN}]")
 _BROKEN_WORD = re.compile(r"([^\W\d_][\w'’-]*[^\W\d_])[-‐¬]$")
+_ADDRESS = re.compile(r"://|www\.|@")  # its hyphens are its own
 # Halves that usually keep their hyphen, where the page itself does not show the word whole.
 _HYPHENATED_STARTS = frozenset({"self", "non", "well", "half", "cross", "all", "ill", "so"})
 
@@ -45,6 +46,8 @@ def _line_end(line: str, following: str, spellings: frozenset[str]) -> str:
     rest = re.match(r"[\w-]+", following)
     if not (broken and rest):
         return line if re.search(r"\S[-—]$", line[-2:]) else line + " "
+    if _ADDRESS.search(line.rpartition(" ")[2]):
+        return line
     start, end = broken[1].casefold(), rest[0].casefold()
     if start + end in spellings:
         return line[:-1]
