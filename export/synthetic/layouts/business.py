@@ -43,7 +43,7 @@ def compose_business_page(random: Babbler) -> tuple[Galley, Size]:
             add(random.choices((passages.paragraph, passages.entries), (4, 1))[0](d, width))
     if random.chance(0.4):
         add(_set_parties(d, width))
-    if random.chance(0.15):  # a clipping
+    if random.chance(0.2):  # a clipping
         makers = (_set_parties, _set_parties, passages.entries, passages.items, table)
         clipping = random.choice(makers)(d, width := width * random.uniform(0.6, 1))
         return Galley().put(clipping, 20, 20), (width + 40, clipping.height + 40)
@@ -61,7 +61,9 @@ def compose_business_page(random: Babbler) -> tuple[Galley, Size]:
 def _set_address(d: Design, style: Style, width: float, align: Align) -> Galley:
     random = d.random
     slots = ["name", "Title", "street", "town", "phone", "phone"]
-    texts = [random.say(slot) for slot in slots if slot == "street" or random.chance(0.7)]
+    slots = random.choice((slots, slots, ["name", "street", "town"], ["Title", "street", "town"]))
+    odds = 0.7 if len(slots) > 3 else 0.95
+    texts = [random.say(slot) for slot in slots if slot == "street" or random.chance(odds)]
     label = random.chance(0.5)
     galley = d.stack(
         [random.label(1, 2) + ":" * random.chance(0.6)] * label + texts, style, width, align
@@ -73,10 +75,10 @@ def _set_address(d: Design, style: Style, width: float, align: Align) -> Galley:
 def _set_parties(d: Design, width: float) -> Galley:
     """Addresses, particulars and logos, side by side."""
     random, galley = d.random, Galley()
-    count = random.choice((1, 2, 2, 2, 3))
+    count, alike = random.choice((1, 2, 2, 2, 3)), random.chance(0.3)
     for n in range(count):
         wide, luck = width / max(2, count) - d.em * random.uniform(1, 4), random.random()
-        if luck < 0.55:
+        if alike or luck < 0.55:
             align: Align = "right" if n == count - 1 and n and random.chance(0.4) else "left"
             part = _set_address(d, d.body, wide, align)
         elif luck < 0.88:

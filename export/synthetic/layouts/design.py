@@ -25,15 +25,23 @@ class Design:
         self.space = (
             size
             * uniform(0.3, random.choice((1, 1.5, 1.5, 3.5)))
-            * (not self.indent or chance(0.3))
+            * chance(0.3 if self.indent else 0.95)
         )
+        if self.space and chance(0.35):  # whole lines, so that the gaps of columns fall level
+            self.space = self.pitch * random.choice((1, 1, 1, 2))
         self.tight = replace(self.body, leading=min(self.body.leading, uniform(1.1, 1.4)))
         self.small = self.tight.scaled(uniform(0.72, 0.95))
         self.caption = self.vary(random.choice((self.small, self.tight)), 0.2, 0.2, 0.15)
+        self.exhibit_title: tuple[Style, Align] = (
+            self.vary(self.tight.scaled(uniform(0.85, 1.2)), 0.55, 0.05, 0.2),
+            random.choice(("left", "centre", "centre")),
+        )
         self.headings = [self._choose_heading(most) for most in (2.2, 1.35, 1.1)]
         self.numbered = chance(0.45)
         self.terse = random.choice((0.04, 0.12, 0.12, 0.5))  # the share of paragraphs of few words
         self.run_in = random.choice((0.02, 0.1, 0.1, 0.7))  # and of those that open with a heading
+        self.run_in_capitals, self.dialogue = chance(0.3), 0.5 * chance(0.03)
+        self.heading_end = random.choices(("", ":", "?", "."), (20, 3, 1, 1))[0]
         self.formula_anchor = random.choice((0.5, 0.5, 0.0))
 
     def vary(self, style: Style, bold: float, italic: float, coloured: float) -> Style:
@@ -51,6 +59,12 @@ class Design:
             style = self.vary(self.tight.scaled(scale), 0.65, 0.3 / most**2, 0.25)
             capitals = random.chance(0.2) and not random.chinese
             if capitals or scale > 1.15 or replace(style, size=self.em) != self.tight:
+                if random.chance(0.15):  # condensed, or letter-spaced
+                    style = replace(style, stretch=style.stretch * random.uniform(0.75, 1.4))
+                if random.chance(0.2):
+                    style = replace(style, leading=self.body.leading)
+                if scale > 1.3 and random.chance(0.2):  # a light face
+                    style = replace(style, stroke=self.body.stroke * random.uniform(0.6, 1))
                 face = random.choice((style.face, style.face, "helv"))
                 align: Align = "centre" if random.chance(0.15) else "left"
                 return replace(style, face=face), capitals, align
@@ -72,10 +86,12 @@ class Design:
         runs[0].text, runs[0].x, runs[0].width = f"{marker} {runs[0].text}", 0, runs[0].width + tab
         return runs
 
-    def stack(self, texts: list[str], style: Style, width: float, align: Align) -> Galley:
+    def stack(
+        self, texts: list[str], style: Style, width: float, align: Align, space: float = 0.0
+    ) -> Galley:
         """Lines that keep their breaks, as an address's do."""
         runs: list[GalleyRun] = []
         for text in texts:
-            top = runs[-1].y + style.size * style.leading if runs else 0
+            top = runs[-1].y + style.size * style.leading + space if runs else 0
             runs += shift(wrap(self.random, text, style, width, align), 0, top)
         return Galley.of("text", runs)

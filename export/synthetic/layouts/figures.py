@@ -4,11 +4,12 @@ from export.synthetic.layouts.design import Design
 from export.synthetic.layouts.galley import Galley, GalleyRun, Part, Style, set_line, shift, wrap
 
 
-def figure(d: Design, width: float, height: float) -> Galley:
+def figure(d: Design, width: float, height: float, is_icon: bool = False) -> Galley:
     random = d.random
     style = d.vary(Style(d.em * random.uniform(0.5, 1.05), "helv"), 0.15, 0, 0.15)
     galley = Galley(height)
-    draw = random.choices((_photograph, _chart, _diagram, _screenshot), (7, 9, 4, 1))[0]
+    sorts = _photograph, _chart, _diagram, _screenshot
+    draw = _icon if is_icon else random.choices(sorts, (7, 9, 4, 1.5))[0]
     panels = random.choice((1, 1, 2, 3)) if width > 30 * d.em and draw is not _screenshot else 1
     runs: list[GalleyRun] = []
     for number in range(panels):
@@ -47,13 +48,24 @@ def _photograph(
 ) -> list[GalleyRun]:
     ink.drawings.append((0, 0, width, height))
     style = style.shaded(d.random).scaled(d.random.uniform(0.7, 2))
-    return _scatter(d, style, width, height, "entry", d.random.choice((0, 0, 3, 10)))
+    if d.random.chance(0.25):  # of a sign, or of notes
+        return _diagram(d, Galley(), style, width, height)
+    return _scatter(d, style, width, height, "entry", d.random.choice((0, 1, 3, 10)))
+
+
+def _icon(d: Design, ink: Galley, style: Style, width: float, height: float) -> list[GalleyRun]:
+    ink.drawings.append((0, 0, width, height))
+    style = d.vary(style.scaled(d.random.uniform(1, 3)), 0.6, 0, 0.6)
+    return _scatter(d, style, width, height, "CODE", 1)
 
 
 def _screenshot(
     d: Design, ink: Galley, style: Style, width: float, height: float
 ) -> list[GalleyRun]:
-    ink.drawings.append((0, 0, width, height))
+    if d.random.chance(0.6):
+        ink.drawings.append((0, 0, width, height))
+    else:  # it is pale, but for a button
+        ink.drawings.append((width / 4, height * 0.7, width / 2, height * 0.9))
     ys = range(0, int(height - style.size), int(2 * style.size) + 1)
     small = style.scaled(0.75)
     return [
@@ -87,13 +99,14 @@ def _chart(d: Design, ink: Galley, style: Style, width: float, height: float) ->
     random, em, runs = d.random, style.size, []
     lying = random.chance(0.2)
     left, top, foot = (width / 3 if lying else 4.5 * em), 0.0, height - 1.5 * em
-    if random.chance(0.12):
+    if random.chance(0.08):
         runs.append(set_line(random.label(1, 3), d.vary(style, 0.5, 0, 0), width / 2, 0, 0.5))
         top = 2 * em
     right = width
-    names = [random.say("column") for _ in range(random.choice((0, 0, 2, 3, 4)))]
+    key = random.choice(("", "", "■", "■ ", "— "))
+    names = [key + random.say("column") for _ in range(random.choice((0, 0, 2, 3, 4)))]
     if names and random.chance(0.5):
-        foot -= 2 * em
+        foot -= em * random.uniform(1.5, 3.5)
         spots = ((n + 1) / (len(names) + 1) for n in range(len(names)))
         runs += [
             set_line(t, style, width * x, height - em, 0.5)
@@ -104,10 +117,11 @@ def _chart(d: Design, ink: Galley, style: Style, width: float, height: float) ->
         runs += [set_line(t, style, 0.78 * width, top + 1.5 * em * n) for n, t in enumerate(names)]
     if random.chance(0.5):
         foot -= 1.6 * em
-        runs.append(set_line(random.say("column"), style, (left + right) / 2, foot + 2 * em, 0.5))
+        strong = d.vary(style.scaled(random.uniform(1, 1.3)), 0.4, 0, 0)
+        runs.append(set_line(random.say("column"), strong, (left + right) / 2, foot + 2 * em, 0.5))
     if random.chance(0.5):
         text = random.say("column")
-        length = min(style.width(text), foot - top)
+        length = max(em, min(style.width(text), foot - top))
         runs.append(GalleyRun(text, 0, (top + foot - length) / 2, em, style, height=length))
     slot = "entry" if lying else random.choice(("small", "decimal", "count", "percent", "digit"))
     ticks, gridded = (
@@ -121,15 +135,34 @@ def _chart(d: Design, ink: Galley, style: Style, width: float, height: float) ->
             ink.rulings.append((left, y + em / 2, right, y + em / 2))
     if random.chance(0.6):
         ink.rulings.append((left, top, left, foot))
+    if not lying and random.chance(0.15):  # a second scale
+        right -= 4 * em
+        levels = (top + (foot - top - em / 2) * n / (ticks - 1) for n in range(ticks))
+        runs += [set_line(random.say("count"), style, right + em / 2, y) for y in levels]
+    if lying:
+        for n in range(ticks * random.chance(0.7)):
+            y, x = (
+                top + (foot - top - em / 2) * n / (ticks - 1),
+                random.uniform(left, right - 3 * em),
+            )
+            runs.append(set_line(random.say("percent"), style, x, y))
     slot, count = (
         random.choice(("year", "small", "digit", "Word", "decimal")),
         random.randint(3, 10),
     )
-    valued = random.chance(0.4)
+    valued, crossed = not lying and random.chance(0.4), gridded and random.chance(0.4)
+    unit = "年" * (random.chinese and slot == "year")
+    if crowded := random.chance(0.2):  # the labels are read as one line
+        text = random.space.join(random.say(slot) + unit for _ in range(count))
+        text = (text * 9)[: max(2, int(len(text) * (right - left) / style.width(text)))].strip()
+        runs.append(set_line(text, style, left, foot + em / 2))
     for n in range(count):
         x = left + (right - left) * (n + 0.5) / count
-        runs.append(set_line(random.say(slot), style, x, foot + em / 2, 0.5))
+        if not crowded:
+            runs.append(set_line(random.say(slot) + unit, style, x, foot + em / 2, 0.5))
         y = random.uniform(top, foot - em)
+        if crossed:
+            ink.rulings.append((x, top, x, foot))
         if valued:
             runs.append(set_line(random.say(random.choice(("small", "percent"))), style, x, y, 0.5))
         if random.chance(0.15):

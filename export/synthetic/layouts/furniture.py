@@ -1,5 +1,7 @@
 """Running heads and feet, page numbers, letterheads and stamps in the margin."""
 
+from dataclasses import replace
+
 from appliance.document import BlockType
 from export.synthetic.layouts.design import Design
 from export.synthetic.layouts.galley import Align, Galley, GalleyRun, Rect, set_line
@@ -12,7 +14,7 @@ def add_furniture(
 ) -> None:
     random = d.random
     left, top, right, foot = body
-    if letterhead or random.chance(0.62):
+    if letterhead or random.chance(0.68):
         head = (
             _set_letterhead(d, right - left)
             if letterhead
@@ -34,7 +36,7 @@ def add_furniture(
         if room - y - band.height > 2.5 * d.em and random.chance(0.2):
             stamp = set_line(random.say("imprint"), d.small, size[0] / 2, size[1] - 1.5 * d.em, 0.5)
             page.put(Galley.of("footer", [stamp]), 0, 0)
-    if random.chance(0.2 if random.chinese else 0.08):
+    for _ in range(random.chance(0.25 if random.chinese else 0.08) * random.choice((1, 1, 3))):
         style, text = d.small.scaled(random.uniform(0.8, 2)), random.say("imprint")
         length = min(style.width(text), 0.8 * size[1])
         x = random.choice((left / 3, size[0] - (size[0] - right) / 2))
@@ -70,13 +72,21 @@ def _set_letterhead(d: Design, width: float) -> Galley:
         details = d.stack(
             texts, d.vary(d.small, 0.1, 0, 0.4), 0.42 * width, "left" if side else "right"
         )
+        if random.chance(0.35):  # a document's number, revision and dates, in two columns
+            details = d.stack([random.say("running") for _ in texts], d.small, 0.22 * width, "left")
+            dates = [random.complete("{Word}: {date}") for _ in texts]
+            details.put(d.stack(dates, d.small, 0.19 * width, "right"), 0.23 * width, 0)
         head.put(Galley.of("header", details.runs), (0.55 - side) * width, 0)
+    if random.chance(0.2):  # on a band of colour
+        shade = d.body.shaded(random)
+        for run in head.runs:
+            run.style = replace(run.style, paper=shade.paper, colour=shade.colour)
     return head
 
 
 def _set_band(d: Design, width: float, kind: BlockType, room: float) -> Galley:
     random, band = d.random, Galley()
-    style = d.vary(d.tight.scaled(random.uniform(0.65, 1.08)), 0.2, 0.25, 0.2)
+    style = d.vary(d.tight.scaled(min(1, random.uniform(0.65, 1.15))), 0.2, 0.25, 0.2)
     style = style.shaded(random) if random.chance(0.08) else style
     words = "imprint" if kind == "footer" else "running"
     slots = random.choices(

@@ -190,11 +190,12 @@ def _break_up(
     """A row comes in pieces where its spaces are wide, as the lines of real pages do."""
     space = (style.width(" ") + extra) / style.size
     odds = 0.9 if space > 1 else random.choice((0, 0, 0.1, 0.4)) if space > 0.45 else 0.004
-    odds += 0.04 * (len(words) < 5)  # with paper above or below, any space may pass for a gutter
+    # With paper above or below, any space may pass for a gutter, and so may a Chinese comma.
+    odds += random.choice((0.02, 0.02, 0.25)) * (len(words) < 7)
     runs: list[GalleyRun] = []
     for word in words:
         bare = style.width(word.rstrip())
-        if runs and random.random() > odds:
+        if runs and random.random() > odds + 0.1 * (runs[-1].text[-1] in "，。"):
             runs[-1].text += word
             runs[-1].width = x + bare - runs[-1].x
         else:

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from export.synthetic.layouts import passages
 from export.synthetic.layouts.design import Design
+from export.synthetic.layouts.exams import questions
 from export.synthetic.layouts.figures import figure
 from export.synthetic.layouts.furniture import add_furniture
 from export.synthetic.layouts.galley import Galley, GalleyRun, Part, set_line, wrap
-from export.synthetic.layouts.tables import PublishedTable, reset_table, table
+from export.synthetic.layouts.slides import illustrated_points, panels
+from export.synthetic.layouts.tables import PublishedTable, glossary, reset_table, table
 from export.synthetic.layouts.wording import Babbler
 
 Size = tuple[float, float]
@@ -17,12 +19,12 @@ Element = Callable[[Design, float], Galley]
 
 def compose_page(random: Babbler, published: Sequence[PublishedTable]) -> tuple[Galley, Size]:
     size = random.choices(
-        ((595, 842), (612, 792), (440, 660), (842, 595), (720, 405)), (8, 8, 3, 1, 2)
+        ((595, 842), (612, 792), (440, 660), (842, 595), (720, 405)), (8, 8, 3, 1.5, 0.5)
     )[0]
     d = Design(random, random.uniform(7, 12))
     left, right = (size[0] * random.uniform(0.05, 0.16) for _ in "lr")
     top, foot = (size[1] * random.uniform(0.06, 0.14) for _ in "tf")
-    letterhead = random.chance(0.08)
+    letterhead = random.chance(0.11)
     top += d.em * random.uniform(2, 6) * letterhead
     width, height = size[0] - left - right, size[1] - top - foot
     composer = _Composer(d, published)
@@ -62,6 +64,19 @@ def compose_page(random: Babbler, published: Sequence[PublishedTable]) -> tuple[
     return page, size
 
 
+def compose_spread(random: Babbler, published: Sequence[PublishedTable]) -> tuple[Galley, Size]:
+    """Two pages of an open book, which are set alike."""
+    d, size = Design(random, random.uniform(8, 11)), (420.0, 630.0)
+    left, top = size[0] * random.uniform(0.08, 0.16), size[1] * random.uniform(0.07, 0.13)
+    composer, spread = _Composer(d, published), Galley()
+    for x in (0, size[0]):
+        column = composer.fill_column(size[0] - 2 * left, size[1] - 2 * top, resumed=True)
+        page = Galley().put(column, left, top)
+        add_furniture(d, page, size, (left, top, size[0] - left, size[1] - top))
+        spread.put(page, x, 0)
+    return spread, (2 * size[0], size[1])
+
+
 def _number_lines(d: Design, body: Galley) -> None:
     step, start, x = (
         d.random.choice((1, 1, 5)),
@@ -89,9 +104,11 @@ class _Composer:
             passages.listing: 0.2,
             passages.contents: 0.15,
             passages.entries: 0.25,
-            passages.question: 0.15,
+            passages.index: 0.02,
+            questions: 0.2,
+            illustrated_points: 0.15,
             self._set_figure: 1.3,
-            self._set_table: 1.4,
+            self._set_table: 1.7,
             self._set_wrapped: 0.3,
             self._set_box: 0.25,
         }
@@ -101,6 +118,9 @@ class _Composer:
             for w in usual.values()
         ]
         self.weights[0] = self.random.choice((2, 10, 20, 30))
+        if self.random.chance(0.08):  # a page of one thing
+            sole = self.random.choice((questions, passages.contents, passages.index))
+            self.weights[self.elements.index(sole)] = 150
         self.headed = self.random.choice((0.03, 0.2, 0.3, 0.6))
         self.side = self.random.uniform(0.18, 0.33)
         self.gutter = d.em * self.random.choice(
@@ -134,7 +154,7 @@ class _Composer:
             if luck < 0.2 * (columns > 1):
                 band = random.choice((self._set_figure, self._set_table))(d, width)
             elif luck > 0.9 and width > 30 * d.em:
-                band = self._fill_panels(width)
+                band = panels(d, width)
             elif sided:
                 band, space = self._fill_beside_heading(width), space
             else:
@@ -168,7 +188,9 @@ class _Composer:
             and random.chance(0.22)
         ):
             shares[random.randrange(2)] = random.uniform(1.5, 2.3)
-        ruled = random.chance(0.1)
+        if count == 2 and not uneven and height > 25 * self.d.em and random.chance(0.06):
+            return self._fill_round_picture(width, height)
+        ruled, tabled = random.chance(0.1), random.chance(0.04)
         for number, share in enumerate(shares):
             wide = (width - (count - 1) * self.gutter) * share / sum(shares)
             ends = number == count - 1
@@ -178,7 +200,10 @@ class _Composer:
                 column = self.fill_area(wide, tall - drop, nested=True)
             else:
                 resumed = not (uneven or (fresh and not number)) and random.chance(0.65)
-                column = self._fill_column(wide, tall - drop, resumed)
+                column = self.fill_column(wide, tall - drop, resumed)
+                if tabled and count > 1 and wide > 14 * self.d.em:  # tables that stand side by side
+                    floated = self._set_table(self.d, wide)
+                    column = floated.add(column, 1.5 * self.d.em).cut(tall - drop)
             if ends and closed and column.runs:
                 column.runs[-1].text += "."
             galley.put(column, x, drop)
@@ -187,7 +212,33 @@ class _Composer:
                 galley.rulings.append((x - self.gutter / 2, 0, x - self.gutter / 2, height))
         return galley
 
-    def _fill_column(self, width: float, height: float, resumed: bool) -> Galley:
+    def _fill_round_picture(self, width: float, height: float) -> Galley:
+        """Two columns, whose lines are shortened by a picture that stands between them."""
+        d, random, galley = self.d, self.random, Galley()
+        wide, side = (width - self.gutter) / 2, width * random.uniform(0.25, 0.38)
+        top = height * random.uniform(0, 0.4)
+        picture = figure(d, width - 2 * side - 2 * d.em, height * random.uniform(0.25, 0.45))
+        if random.chance(0.5):
+            picture.add(passages.caption(d, width - 2 * side - 2 * d.em, "figure"), d.em)
+        foot = top + picture.height
+        for x, (low, high) in ((0, (0, side)), (width - wide, (width - side, width))):
+            column = Galley()
+            while column.height < height:
+                column.add(passages.paragraph(d, wide, resumed=not column.parts), d.space)
+            column = Galley().put(column.cut(height), x, 0)
+            for part in column.parts:
+                for run in (run for run in part.runs if top - 2 * d.em < run.y < foot + d.em):
+                    start, end = max(run.x, low), min(run.x + run.width, high)
+                    kept = max(0, round(len(run.text) * (end - start) / run.width))
+                    run.text, run.x, run.width = run.text[:kept].strip(), start, end - start
+                part.runs = [run for run in part.runs if run.text]
+            column.parts = [part for part in column.parts if part.runs]
+            galley.put(column, 0, 0)
+            if not x:
+                galley.put(picture, side + d.em, top)
+        return galley
+
+    def fill_column(self, width: float, height: float, resumed: bool) -> Galley:
         d, random, galley = self.d, self.random, Galley()
         if resumed:
             if random.chance(0.12):
@@ -196,7 +247,7 @@ class _Composer:
         after = d.space
         while galley.height < height - d.pitch:
             element = random.choices(self.elements, self.weights)[0]
-            if width < 16 * d.em and element not in self.elements[:2]:
+            if width < 14 * d.em and element not in self.elements[:2]:
                 element = passages.paragraph
             plain = element in self.elements[:2]
             space = d.space if plain else max(d.space, d.em * random.uniform(0.4, 1.8))
@@ -226,46 +277,13 @@ class _Composer:
             text.add(self.random.choices(self.elements[:2], (5, 1))[0](d, width - side), d.space)
         return galley.put(text, side, 0)
 
-    def _fill_panels(self, width: float) -> Galley:
-        """Pictures with their captions, or headings with their texts, side by side."""
-        d, random, galley = self.d, self.random, Galley()
-        count = random.randint(2, max(2, min(4, int(width / d.em / 12))))
-        gap = d.em * random.uniform(0.4, random.choice((1, 4)))
-        wide, high = (width + gap) / count - gap, d.em * random.uniform(5, 14)
-        pictured, captioned = random.chance(0.6), random.chance(0.7)
-        layers, space = random.choice((1, 1, 2)), d.em * random.uniform(0.2, 2.5)
-        for number in range(count):
-            panel = figure(d, wide, high) if pictured else Galley()
-            if pictured and captioned:
-                text = f"({'abcd'[number]}) {random.paragraph(1, 1)}"
-                lettered = Galley.of(("caption", "text"), d.text(text, wide, d.caption))
-                panel.add(
-                    lettered
-                    if count > 2 or random.chance(0.4)
-                    else passages.caption(d, wide, "figure"),
-                    d.em,
-                )
-            else:
-                for level in range(2 - layers, 2):
-                    panel.add(passages.heading(d, wide, level), d.em)
-                panel.add(
-                    Galley.of(
-                        "text",
-                        d.text(random.choice((random.label(2, 9), random.paragraph(1, 2))), wide),
-                    ),
-                    space,
-                )
-            galley.put(panel, number * (wide + gap), 0)
-        return galley
-
     def _label(self, exhibit: Galley, width: float, is_table: bool) -> Galley:
         d, random = self.d, self.random
         space = d.em * random.uniform(0.3, 1.4)
-        if random.chance(0.15):  # a title with no number
-            style, align = d.vary(d.caption, 0.6, 0, 0.2), random.choice((d.align, "centre"))
-            title = wrap(random, random.label(2, 9), style, width, align)
-            exhibit = Galley.of(("caption", "heading"), title).add(exhibit, space / 2)
-        elif random.chance(0.85):
+        space *= random.choice((0.3, 1, 1))
+        if random.chance(0.25):  # a title with no number
+            exhibit = passages.exhibit_title(d, width, is_table).add(exhibit, space / 2)
+        elif random.chance(0.75):
             caption = passages.caption(d, width, "table" if is_table else "figure")
             above = random.chance(0.8 if is_table else 0.25)
             exhibit = caption.add(exhibit, space) if above else exhibit.add(caption, space)
@@ -282,7 +300,8 @@ class _Composer:
     def _set_table(self, d: Design, width: float) -> Galley:
         real = self.published and self.random.chance(0.4)
         made = reset_table(d, self.random.choice(self.published), width) if real else None
-        return self._label(made or table(d, width), width, True)
+        make = glossary if self.random.chance(0.12) else table
+        return self._label(made or make(d, width), width, True)
 
     def _set_wrapped(self, d: Design, width: float) -> Galley:
         """A paragraph round a picture or a drop capital."""

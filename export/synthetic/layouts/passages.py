@@ -15,6 +15,8 @@ from export.synthetic.layouts.galley import (
 )
 from export.synthetic.layouts.wording import capitalise
 
+_KEYS = ("{Word}:", "{CODE} {d4}:", "{Word} {digit}.", "{Word} {digit}:", "{year}", "{Title} –")
+
 
 def paragraph(d: Design, width: float, resumed: bool = False) -> Galley:
     random, style = d.random, d.body
@@ -30,13 +32,19 @@ def paragraph(d: Design, width: float, resumed: bool = False) -> Galley:
         )
     elif random.chance(0.1):
         text = text[:-1] + random.choice((":", ":", "", ".”", ".²", ".12"))
-    head = random.label(1, 5) + random.choice((". ", ": ", " ")) if random.chance(d.run_in) else ""
-    head = head.upper() if random.chance(0.25) else head
+    head = (
+        random.label(1, 5) + random.choice((". ", ": ", ": ", " "))
+        if random.chance(d.run_in)
+        else ""
+    )
+    head = head.upper() if d.run_in_capitals else head
+    if not head and random.chance(d.dialogue):
+        text = random.choice(("— ", "“")) + text
     if head and random.chance(0.2):
         head = f"{random.say('section')} {head}"
     if random.chance(0.04) and len(text) > 90:
         style = d.vary(style, 0.4, 0.7, 0.2)
-    indent = d.indent * random.chance(0.9)
+    indent = d.indent * random.chance(0.3 if head else 0.9)
     runs = wrap(random, head + text, style, width, d.align, indent)
     if random.chance(0.06):  # a link, or stressed words
         stressed = random.choice(runs)
@@ -50,9 +58,11 @@ def heading(d: Design, width: float, level: int) -> Galley:
     text = (
         random.say("standard")
         if random.chance(0.15)
-        else random.label(1, random.choice((3, 6, 13)))
+        else random.label(1, random.choice((3, 3, 6, 6, 12, 17)))
     )
-    text += random.choices(("", ":", "?", ".", f" ({random.say('CODE')})"), (40, 3, 2, 1, 1))[0]
+    if random.chance(0.08):
+        text = f"{random.complete(random.choice(_KEYS))} {text}"
+    text += random.choices((d.heading_end, ":", "?", f" ({random.say('CODE')})"), (40, 2, 2, 1))[0]
     text = text.upper() if capitals else text
     number = random.say("section") if d.numbered and random.chance(0.85) else ""
     if number.count(".") and number[-1].isdigit() and random.chance(0.15):
@@ -134,6 +144,10 @@ def footnotes(d: Design, width: float) -> Galley:
 def quotation(d: Design, width: float) -> Galley:
     random, margin = d.random, min(width / 8, d.em * d.random.uniform(1, 4))
     style = d.vary(random.choice((d.small, d.body)), 0, 0.4, 0.1)
+    if random.chance(0.25):  # pulled out of the text
+        style = d.vary(d.tight.scaled(random.uniform(1.05, 1.5)), 0.5, 0.4, 0.5)
+        text = random.paragraph(2, 2)
+        return Galley.of("text", d.stack([text], style, width, d.align).runs)
     runs = d.text(random.paragraph(1, 3), width - margin * random.randint(1, 2), style)
     return Galley.of("text", shift(runs, margin, 0))
 
@@ -192,6 +206,11 @@ def contents(d: Design, width: float) -> Galley:
     random, galley = d.random, Galley()
     dotted, dated, space = random.chance(0.4), random.chance(0.3), d.em * random.uniform(0, 1)
     numbered, strong = random.chance(0.5), d.vary(d.body, 0.7, 0, 0.2)
+    bare = random.chance(0.3)  # the chief entries have no page
+    if not dated and random.chance(0.6):
+        style, _, align = d.headings[0]
+        galley.add(Galley.of("heading", wrap(random, random.say("standard"), style, width, align)))
+        galley.height += d.em * random.uniform(0.5, 3)
     for _ in range(random.randint(3, 6 if dated else 24)):
         chief = dated or random.chance(0.25)
         style, left = (strong, 0.0) if chief else (d.body, d.indent)
@@ -199,14 +218,28 @@ def contents(d: Design, width: float) -> Galley:
         runs = shift(wrap(random, text, style, 0.75 * width - left), left, 0)
         detail = random.say("value" if dated else "small")
         last, number = runs[-1], set_line(detail, d.body, width, runs[-1].y, 1)
-        if dotted and not dated:
+        paged = dated or not (chief and bare)
+        if paged and dotted and not dated:
             dots = "." * max(4, int((number.x - last.x - last.width) / d.em * 3))
             last.text, last.width = f"{last.text} {dots} {detail}", width - last.x
-        elif number.x > last.x + last.width:
+        elif paged and number.x > last.x + last.width:
             runs.append(number)
         galley.add(Galley.of(("text", "list_item"), runs), space)
         if dated:
             galley.add(Galley.of("text", d.text(random.label(2, 14), 0.8 * width)))
+    return galley
+
+
+def index(d: Design, width: float) -> Galley:
+    """Terms with their page numbers, some indented under others, in short and ragged lines."""
+    random, galley = d.random, Galley()
+    style, step = random.choice((d.small, d.tight)), d.em * random.uniform(0.8, 1.5)
+    for _ in range(random.randint(4, 25)):
+        pages = (random.say("small") for _ in range(random.randint(1, 4)))
+        text = ", ".join([random.choice((random.words, random.label))(1, 4), *pages])
+        left = step * random.chance(0.35)
+        runs = wrap(random, text, style, width - left, "left", left - 2 * step)
+        galley.add(Galley.of(("text", "list_item"), runs), 0, left)
     return galley
 
 
@@ -232,24 +265,6 @@ def entries(d: Design, width: float) -> Galley:
     return galley
 
 
-def question(d: Design, width: float) -> Galley:
-    """Lettered options are part of their question."""
-    random, across = d.random, d.random.choice((1, 2, 4) if width > 30 * d.em else (1, 2))
-    random.count = random.randint(1, 30)
-    text = random.complete(random.choice(("{n}. ", "{n}. ", ""))) + random.sentence()[:-1] + "?"
-    runs, marker = d.text(text, width), random.choice(("{A}.", "({a})", "{A}"))
-    answer, pitch = (
-        random.choice(("{word}", "{small}", "{word} {word}")),
-        d.pitch * random.uniform(1, 1.8),
-    )
-    top = runs[-1].y + d.pitch * random.uniform(1, 2.3)
-    for n in range(4):
-        random.count = n + 1
-        option = d.hang(random.complete(marker), random.complete(answer), d.body, width, 1.6 * d.em)
-        runs += shift(option, d.em + n % across * width / across, top + n // across * pitch)
-    return Galley.of(("text", "list_item"), runs)
-
-
 def caption(d: Design, width: float, of: BlockType) -> Galley:
     random, style = d.random, d.caption
     label = random.say(of) if random.chance(0.9) else ""
@@ -267,6 +282,14 @@ def caption(d: Design, width: float, of: BlockType) -> Galley:
     return Galley.of("caption" if label else ("caption", "text"), runs)
 
 
+def exhibit_title(d: Design, width: float, of_table: bool = False) -> Galley:
+    """It may pass for a heading, unless it is centred over a table."""
+    random, (style, align) = d.random, d.exhibit_title
+    text = random.complete(random.choice(("", "", "", "{year}-{year} "))) + random.label(2, 11)
+    runs = wrap(random, text, style, width, align)
+    return Galley.of("caption" if of_table and align == "centre" else ("caption", "heading"), runs)
+
+
 def note(d: Design, width: float) -> Galley:
     runs = d.text(d.random.say("note"), width, d.vary(d.small, 0, 0.3, 0))
     return Galley.of(("text", "caption"), runs)
@@ -276,6 +299,8 @@ def title(d: Design, width: float) -> Galley:
     random, galley = d.random, Galley()
     align: Align = random.choice(("left", "centre"))
     style = d.vary(d.tight.scaled(random.uniform(1.25, 3)), 0.65, 0.05, 0.25)
+    if random.chance(0.2):  # as a word processor's user sets it
+        style, align = d.tight.scaled(random.uniform(1, 1.25)).bold(random), "centre"
     if random.chance(0.2):
         kicker = random.complete(random.choice(("Chapter {digit}", "PART {ROMAN}", "{digit}")))
         runs = wrap(random, kicker, style.scaled(random.uniform(0.7, 1.1)), width, align)
