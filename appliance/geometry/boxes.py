@@ -79,4 +79,5 @@ def overlapping(boxes: Boxes, other: BBox | Boxes) -> NDArray[np.bool_]:
 
 def runs_in(flags: NDArray[np.bool_]) -> NDArray[np.intp]:
     """For each unbroken run of true flags: where it starts, and the place after its end."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+    padded = np.concatenate(((False,), flags, (False,)))
+    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)

@@ -57,20 +57,20 @@ def piece_boxes(mask: Pixels) -> Boxes:
 
 
 def ruled_grids(rulings: RulingLines, scale: float) -> list[BBox]:
-    """Each lattice of ruling lines with at least two rows and two columns."""
-    if len(rulings.across) < 3 or len(rulings.down) < 3:
+    """Each lattice of ruling lines with at least two rows and two columns, or three rows of one."""
+    if len(rulings.across) < 3 or len(rulings.down) < 2:
         return []
     grids = []
     for box in piece_boxes(rulings.mask) / scale:
         across, down = (found[centred_in(found, box)] for found in (rulings.across, rulings.down))
-        if len(across) < 3 or len(down) < 3:
+        if len(across) < 3 or len(down) < 2:
             continue
         # The lines of writing paper run on above and below a table that is drawn on it.
         top, bottom = np.sort(down[:, 1])[1] - 3, np.sort(down[:, 3])[-2] + 3
         level = (across[:, 3] > top - 5) & (across[:, 1] < bottom + 5)
         wide = ruled_positions(across[level], 0.7 * (box[2] - box[0]), 8 / scale)
         tall = ruled_positions(down[:, [1, 0, 3, 2]], 0.5 * (bottom - top), 8 / scale)
-        if len(wide) >= 3 and len(tall) >= 3:
+        if len(wide) >= 3 and len(tall) >= (3 if len(wide) == 3 else 2):
             grids.append(rounded((box[0], top, box[2], bottom)))
     return grids
 

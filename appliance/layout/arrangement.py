@@ -6,7 +6,6 @@ import numpy as np
 
 from appliance.geometry.boxes import boxes_of
 from appliance.imaging.ruling_lines import RulingLines
-from appliance.layout.outline import INTERRUPTIONS, runs_on
 from appliance.layout.reading_order import APART, Outlines, describe_block, find_order
 from appliance.layout.region import Region
 from appliance.layout.segmentation import measure_line_height
@@ -25,22 +24,7 @@ def sort_by_reading_order(
         for kind in APART
     )
     body = _sort([region for region in regions if region.kind not in APART], rulings, height)
-    return heads + _defer_interruptions(follow_tags(body)) + notes + feet
-
-
-def _defer_interruptions(regions: list[Region]) -> list[Region]:
-    """A picture or a table that cuts a sentence in two waits for the paragraph's end."""
-    ordered: list[Region] = []
-    waiting: list[Region] = []
-    for region in regions:
-        if region.kind in INTERRUPTIONS:
-            waiting.append(region)
-        elif ordered and ordered[-1].is_prose and runs_on(ordered[-1].text, region.text):
-            ordered.append(region)
-        else:
-            ordered += [*waiting, region]
-            waiting = []
-    return ordered + waiting
+    return heads + follow_tags(body) + notes + feet
 
 
 def _sort(regions: list[Region], rulings: RulingLines, height: float) -> list[Region]:

@@ -16,7 +16,8 @@ from appliance.text.script import join_lines
 LEAST_INDENT = 0.7  # line heights, of a nested item
 # In line heights: how far a caption may stand from what it describes.
 CAPTION_REACH = 7
-SURE_LABEL = 0.85
+# An unsure line is lettering if it has more distinct characters than strokes are read as.
+SURE_LABEL, STROKE_SHAPES = 0.85, 4
 
 
 def mean_confidence(lines: list[Line]) -> float:
@@ -28,7 +29,7 @@ def mean_confidence(lines: list[Line]) -> float:
 def text_block(region: Region, spellings: frozenset[str] = frozenset()) -> Block:
     rows = region.rows
     if region.kind == "figure":  # hatching and curves get read too; they stay among the lines only
-        rows = text_rows([line for line in region.lines if line.confidence > SURE_LABEL])
+        rows = text_rows(list(filter(is_lettering, region.lines)))
     texts = [row_text(row) for row in rows]
     flows = region.is_prose or region.kind in ("heading", "caption", "list_item", "footnote")
     text = join_lines(texts, spellings) if flows else "\n".join(texts)
@@ -39,6 +40,11 @@ def text_block(region: Region, spellings: frozenset[str] = frozenset()) -> Block
     if region.kind == "heading" and region.tag and region.tag.level:
         return replace(block, level=region.tag.level, tagged=True)
     return replace(block, equation_number=number_of(region)) if region.kind == "formula" else block
+
+
+def is_lettering(line: Line) -> bool:
+    """As against hatching or an ornament that was read as letters."""
+    return line.confidence > SURE_LABEL or len(set(filter(str.isalnum, line.text))) > STROKE_SHAPES
 
 
 def _indent(rows: list[Row]) -> str:

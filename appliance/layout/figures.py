@@ -1,21 +1,22 @@
 """Pictures, charts and drawings, with the labels that lie in them."""
 
-from itertools import pairwise
+from collections.abc import Callable
+from itertools import compress, pairwise
 
 import cv2
 import numpy as np
 
 from appliance.document import BBox
 from appliance.geometry.boxes import (
+    Boxes,
     area_of,
     boxes_of,
     centred_in,
     grown,
     height_of,
     rounded,
+    runs_in,
     share_inside,
-    shared_height,
-    shared_width,
     union,
     width_of,
 )
@@ -61,7 +62,7 @@ def find_large_shapes(image: PageImage, drawn: Pixels, height: float) -> list[BB
     dark = piece_boxes((paper < DARK * np.median(paper)).astype(np.uint8)) * PAPER_REDUCTION
     boxes = np.vstack([dark, piece_boxes(drawn)]) / image.ink.scale
     boxes = boxes[(boxes[:, 2:] - boxes[:, :2]).min(axis=1) > LEAST_SIDE * height]
-    return [box for box in map(rounded, boxes) if not _is_border(box, image.frame.size)]
+    return list(map(rounded, boxes))
 
 
 def assemble_figures(
@@ -72,53 +73,96 @@ def assemble_figures(
     height: float,
 ) -> list[Region]:
     """Labels and the drawings that they touch become one figure. Labels of nothing are text."""
-    labels = [region for region in regions if region.kind == "figure"]
     others = [region for region in regions if region.kind != "figure"]
-    captions = [region.bbox for region in others if region.kind == "caption"]
-    taken, size = boxes_of(others), image.frame.size
+    captions = boxes_of([region for region in others if region.kind == "caption"])
+    labels = [part for r in regions if r.kind == "figure" for part in _cut_at(r, captions)]
+    titles = [region.bbox for region in others if region.kind in ("caption", "heading")]
+    taken = boxes_of(others)
+    drawings = [box for box in drawings if not _is_border(box, image.frame.size, bool(others))]
 
     def is_free(box: BBox) -> bool:
         shared = np.minimum(taken[:, 2:], box[2:]) - np.maximum(taken[:, :2], box[:2])
         return bool(shared.clip(0).prod(axis=1).sum() < MOST_TEXT * area_of(box))
+
+    def is_one(box: BBox) -> bool:
+        return is_free(box) and not centred_in(captions, box).any()
 
     def is_drawn(figure: Region) -> bool:
         box = grown(figure.bbox, height)
         ruled = centred_in(rulings.across, box).any() and centred_in(rulings.down, box).any()
         return bool(ruled) or any(share_inside(drawing, box) > 0 for drawing in drawings)
 
-    figures: list[Region] = []
-    pictures = [Region("figure", [], box) for box in drawings if not _is_border(box, size)]
-    for figure in labels + [picture for picture in pictures if is_free(picture.bbox)]:
-        reach = grown(figure.bbox, height)
-        for other in [other for other in figures if share_inside(other.bbox, reach) > 0]:
-            box = union([figure.bbox, other.bbox])
-            if is_free(box):
-                figures.remove(other)
-                figure = Region("figure", other.lines + figure.lines, box)
-        figures.append(figure)
-    for figure in figures:
-        if min(width_of(figure.bbox), height_of(figure.bbox)) > LEAST_SIDE * height and is_drawn(
-            figure
-        ):
-            others += _split_by_captions(figure, captions, height)
+    pictures = [Region("figure", [], box) for box in drawings if is_free(box)]
+    for figure in _merge_touching(labels + pictures, is_one, height):
+        large = min(width_of(figure.bbox), height_of(figure.bbox)) > LEAST_SIDE * height
+        if large and is_drawn(figure):
+            others += _split_by_titles(figure, titles, image, height)
         elif figure.lines:
             others.append(Region.of("text", figure.lines))
     return others
 
 
-def _split_by_captions(figure: Region, captions: list[BBox], height: float) -> list[Region]:
-    """Pictures that stand side by side, each over its own caption, are several."""
-    x0, y0, x1, y1 = figure.bbox
-    foot = (x0, y1, x1, y1 + round(REACH * height))
-    under = sorted(c for c in captions if min(shared_width(c, foot), shared_height(c, foot)) > 0)
-    cuts = [b[0] - 1 for a, b in pairwise(under) if a[2] < b[0]]
-    sides = np.searchsorted(cuts, boxes_of(figure.lines)[:, ::2].mean(axis=1))
+def _cut_at(labels: Region, captions: Boxes) -> list[Region]:
+    """Charts one under the other have their scales in line, but a caption between them."""
+    levels = np.sort(captions[centred_in(captions, labels.bbox), 1])
+    bands = levels.searchsorted(boxes_of(labels.lines)[:, 1])
+    return [Region.of("figure", list(compress(labels.lines, bands == n))) for n in np.unique(bands)]
+
+
+def _merge_touching(
+    pending: list[Region], is_one: Callable[[BBox], bool], reach: float
+) -> list[Region]:
+    def may_merge(a: BBox, b: BBox) -> bool:
+        return max(share_inside(a, b), share_inside(b, a)) > 1 - MOST_TEXT or is_one(union([a, b]))
+
+    figures: list[Region] = []
+    while pending:
+        figure = pending.pop()
+        near = (other for other in figures if share_inside(other.bbox, grown(figure.bbox, reach)))
+        if other := next((o for o in near if may_merge(figure.bbox, o.bbox)), None):
+            figures.remove(other)
+            pending.append(
+                Region("figure", other.lines + figure.lines, union([figure.bbox, other.bbox]))
+            )
+        else:
+            figures.append(figure)
+    return figures
+
+
+def _split_by_titles(
+    figure: Region, titles: list[BBox], image: PageImage, height: float
+) -> list[Region]:
+    """Pictures that stand side by side, each with its own title or caption, are several."""
+    (x0, y0, x1, y1), reach = figure.bbox, round(REACH * height)
+    above, below = (
+        sorted(title for title in titles if share_inside(title, (x0, y - reach, x1, y + reach)))
+        for y in (y0, y1)
+    )
+    blanks = [
+        _find_blank(image, (a[2], y0, b[0], y1))
+        for a, b in pairwise(above if len(above) > len(below) else below)
+        if a[2] < b[0]
+    ]
+    starts, ends = [x0, *(end for _, end in blanks)], [*(start for start, _ in blanks), x1]
+    sides = np.searchsorted(ends[:-1], boxes_of(figure.lines)[:, ::2].mean(axis=1))
     return [
         Region("figure", [figure.lines[n] for n in np.flatnonzero(sides == side)], (a, y0, b, y1))
-        for side, (a, b) in enumerate(pairwise([x0, *cuts, x1]))
+        for side, (a, b) in enumerate(zip(starts, ends, strict=True))
     ]
 
 
-def _is_border(box: BBox, size: tuple[int, int]) -> bool:
-    at_edge = min(box[0], box[1], size[0] - box[2], size[1] - box[3]) < EDGE * max(size)
-    return at_edge and min(width_of(box), height_of(box)) < MOST_TEXT * min(size)
+def _find_blank(image: PageImage, box: BBox) -> tuple[int, int]:
+    """The sides of the widest strip of paper that runs down the box, or else its right edge."""
+    blanks = runs_in(image.ink.mask[image.ink.within(box)].max(axis=0, initial=0) == 0)
+    if not len(blanks):
+        return box[2] - 1, box[2] - 1
+    start, end = box[0] + blanks[np.diff(blanks).argmax()] / image.ink.scale
+    return round(start), round(end)
+
+
+def _is_border(box: BBox, size: tuple[int, int], has_text: bool) -> bool:
+    """A strip along one edge of the image, or what lies round a page of text."""
+    margins = box[0], box[1], size[0] - box[2], size[1] - box[3]
+    edges = sum(margin < EDGE * max(size) for margin in margins)
+    thin = min(width_of(box), height_of(box)) < MOST_TEXT * min(size)
+    return edges > 0 if thin else edges > 2 and has_text

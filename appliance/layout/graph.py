@@ -21,8 +21,9 @@ Values = NDArray[np.float64]
 SIDES = ("above", "above right", "below", "below right", "left", "right")
 ABOVE, BELOW = SIDES.index("above"), SIDES.index("below")
 # So that time grows with the lines: neighbours are sought among this many, up and down the page,
+# and only as many ruling lines and drawings count, the largest.
 WINDOW = 256
-MOST_OBSTACLES = 256  # and only the largest ruling lines and drawings count.
+ALIKE = 0.3  # of two edges in line heights, and of two looks, where it is 8%
 FAR = 200.0  # line heights: stands for nothing there
 
 
@@ -50,7 +51,7 @@ def build_graph(page: PageSketch) -> LineGraph:
     # Type size shows in a line's height, in its width for its letters, and in its strokes.
     measures = np.log(np.column_stack([sizes[:, 1], sizes[:, 0] / ems, page.looks[:, :3] + 0.1]))
     usual = [_usual(measures[:, n], ems) for n in (0, 1, 2, 2, 2)]
-    looks = np.column_stack([4 * (measures - usual), page.looks[:, 3:].clip(-1, 2) * [10, 1, 2, 3]])
+    looks = np.column_stack([4 * (measures - usual), page.looks[:, 3:].clip(-1, 2) * [10, 1, 2, 2]])
     looks[:, 5:] -= [_usual(column, ems) for column in looks[:, 5:].T]
     looks = looks.clip(-5, 5)
     neighbours, company, reaches, obstacles = _survey(
@@ -77,8 +78,9 @@ def build_graph(page: PageSketch) -> LineGraph:
     nodes = [
         shapes,
         looks,
-        3 * (measures[:, 1:3] - measures[:, :1] + [0, 2.7]).clip(-2, 2),
-        4 * boxes / np.tile(extent, 2) - 2,
+        _rank_looks(looks, ems),
+        2 * (measures[:, 1:3] - measures[:, :1] + [0, 2.7]).clip(-2, 2),
+        2 * boxes / np.tile(extent, 2) - 1,
         np.arcsinh(np.column_stack(distances)) / 2,
     ]
     first_words = np.array([len(text.split(" ", 1)[0]) / len(text) for text in page.texts])
@@ -91,6 +93,17 @@ def _usual(values: Values, weights: Floats) -> float:
     order = values.argsort()
     total = weights[order].cumsum()
     return float(values[order[total.searchsorted(total[-1] / 2)]])
+
+
+def _rank_looks(looks: Values, ems: Floats) -> Values:
+    """How little of the page's text is larger or heavier than a line, or set as it is."""
+    shares = []
+    for column in (*looks[:, :3].T, looks[:, 0] + looks[:, 1]):
+        order = column.argsort()
+        total = np.append(0, ems[order].cumsum()) / ems.sum()
+        low, high = (total[column[order].searchsorted(column + way * ALIKE)] for way in (-1, 1))
+        shares += [1 - high, high - low]
+    return np.asarray(np.sqrt(np.column_stack(shares).clip(0)))
 
 
 def _overlaps(boxes: Boxes, others: Boxes) -> tuple[Values, Values]:
@@ -107,8 +120,7 @@ def _survey(boxes: Boxes, obstacles: list[Boxes]) -> tuple[Numbers, Values, Valu
     """What surrounds each line, found a window at a time."""
     order = boxes[:, 1::2].sum(axis=1).argsort(kind="stable")
     largest = [
-        kind[(kind[:, :2] - kind[:, 2:]).sum(axis=1).argsort()[:MOST_OBSTACLES]]
-        for kind in obstacles
+        kind[(kind[:, :2] - kind[:, 2:]).sum(axis=1).argsort()[:WINDOW]] for kind in obstacles
     ]
     parts = []
     for start in range(0, len(order), WINDOW):
@@ -146,7 +158,10 @@ def _find_neighbours(boxes: Boxes, others: Boxes) -> tuple[Numbers, Values]:
         for allowed, cost in choices
     ]
     close = abs(lower) < 8
-    aligned = [(abs(shift) < 0.3) & close for shift in (x0, x1, right)] + [abs(lower) < 0.4, close]
+    aligned = [(abs(shift) < ALIKE) & close for shift in (x0, x1, right)] + [
+        abs(lower) < ALIKE,
+        close,
+    ]
     return np.column_stack(found), np.column_stack([flags.sum(axis=1) for flags in aligned])
 
 
@@ -155,7 +170,7 @@ def _find_obstacles(
 ) -> tuple[Values, Values]:
     """How far ruling lines and drawings are, up, down, left and right; and where they end."""
     middles = (boxes[:, :2] + boxes[:, 2:]) / 2
-    nothing = np.full((1, 4), -1e6)
+    nothing = np.full((1, 4), -(FAR**2))
     reaches, details = [], []
     for kinds in ((across, down), (drawings, drawings)):
         for axis, kind in zip((1, 0), kinds, strict=True):
@@ -167,10 +182,11 @@ def _find_obstacles(
                 reach, ends = gaps.min(axis=1), kind[gaps.argmin(axis=1), 1 - axis :: 2]
                 reaches.append(reach)
                 details.append((ends - boxes[:, 1 - axis :: 2]) * (reach < FAR)[:, None])
+                details.append((gaps < FAR).sum(axis=1))
     wide, high = (shared.clip(0) for shared in _overlaps(boxes, np.vstack([nothing, drawings])))
     inside = wide * high / (boxes[:, 2:] - boxes[:, :2]).prod(axis=1, keepdims=True).clip(0.01)
     host = np.vstack([nothing, drawings])[inside.argmax(axis=1)]
-    details += [10 * inside.max(axis=1), host[:, 2:] - host[:, :2]]
+    details += [2 * inside.max(axis=1), host[:, 2:] - host[:, :2]]
     return np.column_stack(reaches).reshape(-1, 2, 4), np.column_stack(details)
 
 
@@ -200,7 +216,7 @@ def _describe_edges(
     features = [
         exists,
         np.arcsinh(2 * distances) / 2,
-        np.exp(-3 * abs(np.dstack([shifts, centres]))),
+        np.exp(-2 * abs(np.dstack([shifts, centres]))),
         parted,
         changes[..., [0, 1, 2, 5, 6, 8]],
     ]

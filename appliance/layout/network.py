@@ -29,7 +29,11 @@ class Prediction:
 
 
 def predict(name: str, graph: LineGraph) -> Prediction:
-    lines, relations = forward(load_network(name), graph.nodes, graph.neighbours, graph.edges)
+    """The mean of a few networks, which agree on familiar pages and err apart on strange ones."""
+    answers = [
+        forward(one, graph.nodes, graph.neighbours, graph.edges) for one in load_members(name)
+    ]
+    lines, relations = (np.mean(part, axis=0) for part in zip(*answers, strict=True))
     linked = graph.linked
     pairs = np.column_stack([np.nonzero(linked)[0], graph.neighbours[linked]])
     return Prediction(lines, pairs, relations[linked])
@@ -37,7 +41,15 @@ def predict(name: str, graph: LineGraph) -> Prediction:
 
 @cache
 def load_network(name: str) -> dict[str, Floats]:
-    return {key: values.astype(np.float32) for key, values in load_weights(name).items()}
+    stored = load_weights(name).items()
+    return {key: values.astype(np.float32) for key, values in stored if key != "version"}
+
+
+@cache
+def load_members(name: str) -> list[dict[str, Floats]]:
+    """The first axis of each array is that of the ensemble's members."""
+    weights = load_network(name)
+    return [dict(zip(weights, one, strict=True)) for one in zip(*weights.values(), strict=True)]
 
 
 def dense(weights: Mapping[str, Array], name: str, values: Array) -> Array:

@@ -18,6 +18,7 @@ Flags = NDArray[np.bool_]
 MOST_CUTS = 16  # of each direction are scored at a time, the widest
 SURE_CUT = 3.0  # log-odds. All such cuts of the best one's direction are made at once.
 BINS = 96  # across a group of blocks, in which its gutters are sought
+OVERLAP = 0.5  # line heights by which a box may reach over its neighbour or a ruling line
 APART = ("header", "footnote", "footer")  # read before or after the body
 _KINDS = (("heading",), ("figure",), ("table",), ("caption",), ("list_item",), ("formula",))
 
@@ -71,7 +72,7 @@ def sort_stack(boxes: Boxes, members: Numbers) -> Numbers | None:
     order = members[boxes[members, 1].argsort(kind="stable")]
     upper, lower = boxes[order[:-1]], boxes[order[1:]]
     facing = (upper[:, 0] < lower[:, 2]) & (lower[:, 0] < upper[:, 2])
-    return order if (facing & (upper[:, 3] < lower[:, 1] + 0.5)).all() else None
+    return order if (facing & (upper[:, 3] < lower[:, 1] + OVERLAP)).all() else None
 
 
 def score_cuts(
@@ -122,8 +123,8 @@ def _describe_cuts(
     tops = [side @ np.eye(min(rows.max() + 1, BINS))[rows % BINS] > 0 for side in (near, beyond)]
     level = (tops[0] & tops[1]).sum(axis=1)
     lengths = (np.minimum(rulings[:, 2:], high) - np.maximum(rulings[:, :2], low))[:, 1 - axis]
-    ruled = (rulings[:, axis] > first[:, axis + 2, None] - 0.5) & (
-        rulings[:, axis] < second[:, axis, None] + 0.5
+    ruled = (rulings[:, axis] > first[:, axis + 2, None] - OVERLAP) & (
+        rulings[:, axis] < second[:, axis, None] + OVERLAP
     )
     groups = (before, ~before, near, beyond)
     distances = [

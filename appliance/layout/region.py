@@ -28,11 +28,15 @@ class Region:
     lines: list[Line]
     bbox: BBox
     order_confidence: float = 1.0  # that it follows the region before it
-    tag: TaggedLine | None = None
+    tags: tuple[TaggedLine, ...] = ()  # of its lines, as far as they are one block's
 
     @classmethod
     def of(cls, kind: BlockType, lines: list[Line]) -> "Region":
         return cls(kind, lines, union(line.bbox for line in lines))
+
+    @property
+    def tag(self) -> TaggedLine | None:
+        return self.tags[0] if self.tags else None
 
     @cached_property
     def rows(self) -> list[Row]:

@@ -36,7 +36,8 @@ def sketch_page(
     boxes = boxes_of(lines)
     # A slanted or bent line's own box is higher than its type.
     heights = np.array([max(height_of(word.bbox) for word in line.words[-3:]) for line in lines])
-    slack = (boxes[:, 3] - boxes[:, 1] - heights).clip(0) / 2
+    sizes = boxes[:, 2:] - boxes[:, :2]
+    slack = (sizes[:, 1] - heights).clip(0) / 2 * (sizes[:, 0] > sizes[:, 1])
     boxes[:, 1::2] += np.outer(slack, [1, -1])
     looks = np.array([_measure_look(image, line.bbox) for line in lines], np.float32)
     return PageSketch(

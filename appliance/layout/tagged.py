@@ -51,10 +51,10 @@ def _vote_on_pairs(tags: list[TaggedLine | None], found: Prediction) -> Numbers:
     return np.asarray(np.where(first == second, 1, -1) * (np.minimum(first, second) != UNTAGGED))
 
 
-def choose_tag(tags: list[TaggedLine | None]) -> TaggedLine | None:
-    """That of most of a region's lines."""
+def choose_tags(tags: list[TaggedLine | None]) -> tuple[TaggedLine, ...]:
+    """Those of the block that has most of a region's lines."""
     ((block, _),) = Counter(tag and tag.block for tag in tags).most_common(1)
-    return next(tag for tag in tags if (tag and tag.block) == block)
+    return tuple(dict.fromkeys(tag for tag in tags if tag and tag.block == block))
 
 
 def follow_tags(regions: list[Region]) -> list[Region]:

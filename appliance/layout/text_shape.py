@@ -6,6 +6,7 @@ No network learns a word from these, so generated text needs no meaning.
 import re
 import unicodedata
 from functools import lru_cache
+from math import log1p
 
 import numpy as np
 
@@ -119,6 +120,6 @@ def _match(text: str) -> list[float]:
         *(pattern.fullmatch(text) is not None for pattern in _WHOLE),
         len(long) / len(words),
         sum(word[0].isupper() for word in long) / (len(long) or 1),
-        len(text) ** 0.25,
-        len(words) ** 0.25,
+        log1p(len(text)) / 2,
+        log1p(len(words)) / 2,
     ]

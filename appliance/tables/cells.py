@@ -126,7 +126,7 @@ def _ink_in(image: PageImage, rulings: RulingLines, cell: BBox, height: float) -
     x0, y0 = stats[:, 0], stats[:, 1]
     x1, y1 = x0 + stats[:, 2], y0 + stats[:, 3]
     clear = (x0 > 0) & (y0 > 0) & (x1 < patch.shape[1]) & (y1 < patch.shape[0])
-    clear &= stats[:, 2:4].max(axis=1) > max(1, 0.15 * height * image.ink.scale)
+    clear &= stats[:, 2:4].max(axis=1) > max(1, INSET * height * image.ink.scale)
     if not clear.any():
         return None
     found = np.array([x0[clear].min(), y0[clear].min(), x1[clear].max(), y1[clear].max()])

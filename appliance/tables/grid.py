@@ -10,7 +10,8 @@ from appliance.geometry.boxes import Boxes, rounded
 from appliance.imaging.ruling_lines import ruled_positions
 from appliance.layout.graph import Numbers
 from appliance.layout.network import Prediction
-from appliance.layout.sketch import PageSketch
+from appliance.layout.sketch import LOOKS, PageSketch
+from appliance.text.numbers import FIGURE
 
 Positions = NDArray[np.float64]
 Span = tuple[int, int, int, int]  # first row and column, and those past the last
@@ -20,6 +21,8 @@ HEADER, SPANNING = 0, (2, 1)
 SAME_CELL, SAME_BAND = 0, (2, 1)
 LONG_RULING = 0.5  # of the table: such a line parts its rows or columns
 INSET = 0.3  # line heights by which a phrase's box may reach over a border
+WIDEST_SPACE = 2 * INSET  # between two words of a cell
+OTHER_SHADE = 0.04  # of white: the faintest stripes
 BORDER_COSTS = 1, -1  # log-odds. With no other evidence, two columns are one but two rows are two.
 LONGEST_BAND = 100  # in gaps; it keeps time in proportion to the rows
 
@@ -28,6 +31,7 @@ LONGEST_BAND = 100  # in gaps; it keeps time in proportion to the rows
 class Grid:
     xs: Positions  # of the borders, the outer ones included
     ys: Positions
+    ruled: tuple[bool, bool] = (False, False)  # whether all of its xs are drawn, and all ys
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -44,22 +48,73 @@ class Grid:
 
 
 def find_grid(box: BBox, table: PageSketch, found: Prediction, height: float) -> Grid:
-    """A long ruling line is always a border."""
-    borders, turned = [], (table.down[:, [1, 0, 3, 2]], table.across)
-    for axis in (0, 1):
-        ends, start, end = table.boxes[:, axis::2], box[axis], box[axis + 2]
-        middles, length = np.sort(ends.mean(axis=1)), box[3 - axis] - box[1 - axis]
-        bounds = np.array(
-            [start, *ruled_positions(turned[axis], LONG_RULING * length, height), end]
-        )
-        ruled = _keep_rulings(bounds, middles, turned[1 - axis][:, ::2], height)
-        inset = np.minimum(INSET * height, np.diff(ends) / 4)
-        gaps = _choose_gaps(ends + inset * [1, -1], found, axis)
-        slots, (first, last) = middles.searchsorted(ruled), middles.searchsorted(gaps.T)
-        unruled = gaps[slots.searchsorted(first) == slots.searchsorted(last, "right")]
-        apart = [x for x in unruled.mean(axis=1) if (abs(ruled - x) > 2 * INSET * height).all()]
-        borders.append(np.array([start, *sorted([*ruled, *apart]), end], float))
-    return Grid(*borders)
+    """A long ruling line is always a border. Where most borders are ruled, a gap seldom is."""
+    (ruled_xs, gutters), (ruled_ys, gaps) = (
+        _find_borders(box, table, found, height, axis) for axis in (0, 1)
+    )
+    walled = (
+        len(ruled_xs) >= max(1, len(gutters)),
+        len(ruled_ys) > (1 if len(ruled_xs) else len(gaps) + 1),
+    )
+    if walled[0]:
+        gutters = gutters[np.diff(gutters)[:, 0] > (2 * INSET + WIDEST_SPACE) * height]
+        rows = np.union1d(ruled_ys, gaps.mean(axis=1))
+        gutters = gutters[_find_parting(gutters, ruled_xs, rows, table, found, 0)]
+    xs = np.union1d(ruled_xs, gutters.mean(axis=1))
+    if walled[1]:
+        gaps = gaps[_find_parting(gaps, ruled_ys, xs, table, found, 1)]
+    ys = np.union1d(ruled_ys, gaps.mean(axis=1))
+    ruled = walled[0] and not len(gutters), walled[1] and not len(gaps)
+    return Grid(np.r_[box[0], xs, box[2]], np.r_[box[1], ys, box[3]], ruled)
+
+
+def _find_borders(
+    box: BBox, table: PageSketch, found: Prediction, height: float, axis: int
+) -> tuple[Positions, Boxes]:
+    """The inner ruling lines, and the start and end of each other gap that the network chose."""
+    turned = table.down[:, [1, 0, 3, 2]], table.across
+    ends, start, end = table.boxes[:, axis::2], box[axis], box[axis + 2]
+    middles, length = np.sort(ends.mean(axis=1)), box[3 - axis] - box[1 - axis]
+    bounds = np.array([start, *ruled_positions(turned[axis], LONG_RULING * length, height), end])
+    ruled = _keep_rulings(bounds, middles, turned[1 - axis][:, ::2], height)
+    inset = INSET * np.minimum(height, np.diff(ends))
+    gaps = _choose_gaps(ends + inset * [1, -1], found, axis)
+    slots, (first, last) = middles.searchsorted(ruled), middles.searchsorted(gaps.T)
+    gaps = gaps[slots.searchsorted(first) == slots.searchsorted(last, "right")]
+    apart = abs(gaps.mean(axis=1, keepdims=True) - ruled) > 2 * INSET * height
+    return ruled, gaps[apart.all(axis=1)]
+
+
+def _find_parting(
+    gaps: Boxes,
+    ruled: Positions,
+    crossing: Positions,
+    table: PageSketch,
+    found: Prediction,
+    axis: int,
+) -> NDArray[np.bool_]:
+    """Which gaps between long ruling lines part more than the words or paragraphs of one cell."""
+    middles, spots = (table.boxes[:, :2] + table.boxes[:, 2:]) / 2, gaps.mean(axis=1)
+    along, shape = middles[:, axis], (len(ruled) + 1, len(crossing) + 1)
+    cells = ruled.searchsorted(along), crossing.searchsorted(middles[:, 1 - axis])
+    first, last = np.full(shape, np.inf), np.full(shape, -np.inf)
+    np.minimum.at(first, cells, along)
+    np.maximum.at(last, cells, along)
+    bands, order = ruled.searchsorted(spots), along.argsort()
+    parted = (first[bands] < spots[:, None]) & (spots[:, None] < last[bands])
+    at = along[order].searchsorted(spots).clip(max=len(order) - 1)
+    before, after = order[at - 1], order[at]
+    rulings = np.sort((table.down, table.across)[axis][:, axis])
+    paper = table.looks[:, LOOKS.index("paper")]
+    heads = (found.lines[:, HEADER] > 0) & (axis == 1)
+    signs = [
+        (parted.sum(axis=1) > 1) & ~heads[after],
+        np.array([bool(FIGURE.fullmatch(table.texts[n])) for n in after], bool),
+        heads[before] & ~heads[after],
+        np.diff(rulings.searchsorted(gaps))[:, 0] > 0,
+        abs(paper[before] - paper[after]) > OTHER_SHADE,
+    ]
+    return np.asarray(np.any(signs, axis=0))
 
 
 def count_header_rows(grid: Grid, boxes: Boxes, found: Prediction) -> int:
@@ -71,7 +126,7 @@ def count_header_rows(grid: Grid, boxes: Boxes, found: Prediction) -> int:
 def measure_doubt(grid: Grid, boxes: Boxes, found: Prediction) -> float:
     """In the worst row, the share of neighbours that are likely joined or parted wrongly."""
     places = np.array(grid.places(boxes))[:, ::-1][found.pairs]
-    plain = (found.lines[:, SPANNING] < 0)[found.pairs].all(axis=1)
+    plain = (found.lines[:, SPANNING] < 0)[found.pairs].all(axis=1) & ~np.array(grid.ruled)
     logits = np.where(places[:, 0] == places[:, 1], 1, -1) * found.relations[:, SAME_BAND]
     errors, rows = ((1 - np.tanh(logits / 2)) / 2 * plain).sum(axis=1), places[:, 0, 1]
     return float((np.bincount(rows, errors) / np.bincount(rows).clip(1)).max(initial=0))

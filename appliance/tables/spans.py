@@ -1,5 +1,6 @@
 """Which of a grid's places are one merged cell."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,7 +8,8 @@ from appliance.geometry.boxes import Boxes, runs_in
 from appliance.layout.graph import Numbers
 from appliance.layout.network import Prediction, cluster
 from appliance.layout.sketch import PageSketch
-from appliance.tables.grid import INSET, SAME_CELL, SPANNING, Grid, Positions, Span
+from appliance.tables.grid import INSET, SAME_CELL, SPANNING, WIDEST_SPACE, Grid, Positions, Span
+from appliance.text.numbers import FIGURE
 
 Flags = NDArray[np.bool_]
 Reach = tuple[int, int]  # a first row or column, and the one past the last
@@ -18,13 +20,22 @@ FREE = -1
 
 def find_spans(grid: Grid, table: PageSketch, found: Prediction, height: float) -> list[Span]:
     """Rectangles that cover the grid, each place once."""
-    below = _find_drawn(table.across, grid.ys, grid.xs, height)
-    beside = _find_drawn(table.down[:, [1, 0, 3, 2]], grid.xs, grid.ys, height)
+    inked = np.vstack([table.boxes, table.across, table.down])  # the box may have wide margins
+    xs, ys = (
+        borders.clip(inked[:, n].min(), inked[:, n + 2].max())
+        for n, borders in enumerate((grid.xs, grid.ys))
+    )
+    below = _find_drawn(table.across, ys, xs, height)
+    beside = _find_drawn(table.down[:, [1, 0, 3, 2]], xs, ys, height)
     lattice = all(walls.size and walls.mean() > RULED for walls in (below[1:-1], beside[1:-1]))
     places = np.array(grid.places(table.boxes))[:, ::-1]
     together = found.relations[:, SAME_CELL]
     unparted = _find_unparted(places, table.texts, found.pairs, below)
-    cells = cluster(len(places), found.pairs, np.where(unparted, abs(together), together))
+    if lattice:
+        unparted |= _find_shared_rooms(grid, table, found.pairs, below, beside, height)
+    together = np.where(unparted, abs(together), together)
+    walled = _find_walled(places, found.pairs, below, beside)
+    cells = cluster(len(places), found.pairs, np.where(walled, -abs(together), together))
     owner = np.full(grid.shape[::-1], FREE)  # by column, then row, as are the axes
     for number, members in enumerate(cells):
         owner[*places[members].T] = number
@@ -32,7 +43,12 @@ def find_spans(grid: Grid, table: PageSketch, found: Prediction, height: float) 
     for number, members in enumerate(cells):
         low, high = places[members].min(axis=0), places[members].max(axis=0) + 1
         for axis, borders, walls in ((0, grid.xs, beside), (1, grid.ys, below)):
-            spanning = found.lines[members, SPANNING[axis]].mean() > 0 or high[axis] > low[axis] + 1
+            ends = table.boxes[members, axis].min(), table.boxes[members, axis + 2].max()
+            spanning = (
+                found.lines[members, SPANNING[axis]].mean() > 0
+                or high[axis] > low[axis] + 1
+                or _find_crossing(borders, np.array([ends]), height).any()
+            )
             if not (spanning or lattice):
                 continue
             strip = slice(low[1 - axis], high[1 - axis])
@@ -40,11 +56,10 @@ def find_spans(grid: Grid, table: PageSketch, found: Prediction, height: float) 
             room = np.asarray(((owners == FREE) | (owners == number)).all(axis=1))
             own, drawn = (low[axis], high[axis]), np.asarray(walls[:, strip].any(axis=1))
             most = first, last = _find_room(own, room, drawn)
-            walled = (drawn[first] or not first) and (drawn[last] or last == len(room))
-            if walled and drawn[1:-1].any():
+            enclosed = (drawn[first] or not first) and (drawn[last] or last == len(room))
+            if enclosed and drawn[1:-1].any():
                 low[axis], high[axis] = most
             elif spanning:
-                ends = table.boxes[members, axis].min(), table.boxes[members, axis + 2].max()
                 underlined = None if axis else _find_underline(own, most, below[high[1]])
                 low[axis], high[axis] = underlined or _align(own, most, borders, ends, height)
         area = slice(low[0], high[0]), slice(low[1], high[1])
@@ -52,6 +67,48 @@ def find_spans(grid: Grid, table: PageSketch, found: Prediction, height: float) 
             owner[area], merged[area] = number, True
             spans.append((int(low[1]), int(low[0]), int(high[1]), int(high[0])))
     return spans + [(r, c, r + 1, c + 1) for c, r in np.argwhere(~merged).tolist()]
+
+
+def drop_unused_borders(grid: Grid, spans: list[Span]) -> tuple[Grid, list[Span]]:
+    """A border at which no cell starts or ends is none."""
+    corners = np.array(spans)
+    (rows, ys), (columns, xs) = (np.unique(corners[:, n::2], return_inverse=True) for n in (0, 1))
+    corners[:, ::2], corners[:, 1::2] = ys, xs
+    return Grid(grid.xs[columns], grid.ys[rows]), list(map(tuple, corners.tolist()))
+
+
+def _find_crossing(borders: Positions, ends: Boxes, height: float) -> Flags:
+    """Which of the stretches reach well over a border."""
+    first, last = borders[1:-1].searchsorted((ends + WIDEST_SPACE * height * np.array([1, -1])).T)
+    return np.asarray(first < last)
+
+
+def _find_shared_rooms(
+    grid: Grid, table: PageSketch, pairs: Numbers, below: Flags, beside: Flags, height: float
+) -> Flags:
+    """Where words run on through a lattice's missing wall, all within the walls is one cell."""
+    floor = np.ones(np.multiply(grid.shape, 2) - 1, np.uint8)  # places, with the borders between
+    floor[1::2, ::2], floor[::2, 1::2], floor[1::2, 1::2] = ~below[1:-1], ~beside[1:-1].T, 0
+    rooms = cv2.connectedComponents(floor, connectivity=4)[1][::2, ::2]
+    own = rooms[*np.array(grid.places(table.boxes)).T]
+    ruled = grid.xs[np.r_[True, beside[1:-1].mean(axis=1) > RULED, True]]
+    first, second = table.boxes[pairs.T]
+    spaced = abs(second[:, 0] - first[:, 2]) < WIDEST_SPACE * height
+    ends = np.column_stack([first[:, 0], np.where(spaced, second[:, 2], first[:, 2])])
+    crossed = own[pairs[_find_crossing(ruled, ends, height), 0]]
+    with_figures = own[[bool(FIGURE.fullmatch(text)) for text in table.texts]]
+    shared = np.isin(own, np.setdiff1d(crossed, with_figures))
+    return np.asarray(shared[pairs[:, 0]] & (own[pairs[:, 0]] == own[pairs[:, 1]]))
+
+
+def _find_walled(places: Numbers, pairs: Numbers, below: Flags, beside: Flags) -> Flags:
+    """The pairs in one row or column that have a ruling line between them."""
+    columns, rows = places.T
+    first, second = np.column_stack(
+        [beside.cumsum(axis=0)[columns, rows], below.cumsum(axis=0)[rows, columns]]
+    )[pairs.T]
+    in_line = np.equal(*places[pairs.T])[:, ::-1]
+    return np.asarray(((first != second) & in_line).any(axis=1))
 
 
 def _find_unparted(places: Numbers, texts: list[str], pairs: Numbers, below: Flags) -> Flags:

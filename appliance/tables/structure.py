@@ -1,11 +1,12 @@
 """Table structure: a grid from the network and the ruling lines, filled with the words."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from appliance.document import Block, Line
-from appliance.geometry.boxes import grown, height_of, union, width_of, window
+from appliance.geometry.boxes import boxes_of, grown, height_of, union, width_of, window
 from appliance.geometry.transform import move_parts
 from appliance.imaging.ruling_lines import RulingLines, find_ruling_lines
 from appliance.layout.graph import build_graph
@@ -23,8 +24,8 @@ from appliance.preprocess.text_detection import detect_text
 from appliance.stages import stage
 from appliance.tables.cells import fill_cells
 from appliance.tables.grid import count_header_rows, find_grid, measure_doubt
-from appliance.tables.second_opinion import add_votes
-from appliance.tables.spans import find_spans
+from appliance.tables.second_opinion import add_model_votes, add_tagged_cells
+from appliance.tables.spans import drop_unused_borders, find_spans
 from appliance.text.table_markup import set_cells
 
 # In line heights: the page round the text that is taken with it, for the outer ruling lines.
@@ -44,25 +45,37 @@ def read_table(
     height = region.line_height
     box = union([region.bbox, grown(union(line.bbox for line in region.lines), MARGIN * height)])
     box = (*box[:2], min(box[2], image.frame.size[0]), min(box[3], image.frame.size[1]))
-    rulings = rulings.within(box)
+    rulings = _drop_underlines(rulings.within(box), region.lines, height)
     phrases = Phrases(image, cut_at_rulings(reader, image, region.lines, rulings, height), rulings)
     table = sketch_page(image, phrases.lines, rulings, [])
     found = predict("table_grid", build_graph(crop_sketch(table)))
+    found = add_tagged_cells(found, table.boxes, region.tags)
     grid = find_grid(box, table, found, height)
     if model and measure_doubt(grid, table.boxes, found) > ASK_MODEL:
         structure = model.find(image.pixels[window(box)], height).moved(*box[:2])
-        found = add_votes(found, table.boxes, structure)
+        found = add_model_votes(found, table.boxes, structure)
         grid = find_grid(box, table, found, height)
-    spans = find_spans(grid, table, found, height)
+    unsure = measure_doubt(grid, table.boxes, found) > UNSURE_GRID
+    grid, spans = drop_unused_borders(grid, find_spans(grid, table, found, height))
     header_rows = count_header_rows(grid, table.boxes, found)
     cells, lines, unread = fill_cells(reader, image, grid, spans, phrases, header_rows, rulings)
     block = set_cells(Block("table", box, "", 0.0, lines=lines), cells)
     if unread:
         block.review.append("unread_ink")
-    unsure = measure_doubt(grid, table.boxes, found) > UNSURE_GRID
     if unsure or any(_TWO_AMOUNTS.fullmatch(cell.text) for cell in cells):
         block.review.append("irregular_table")
     return block
+
+
+def _drop_underlines(rulings: RulingLines, lines: list[Line], height: float) -> RulingLines:
+    """A ruling line that keeps within a line of text and meets no wall is a link's underline."""
+    boxes, down = boxes_of(lines) + MARGIN * height * np.array([-1, 0, 1, 0]), rulings.down
+    borders = [
+        not ((box[:2] >= boxes[:, :2]) & (box[2:] <= boxes[:, 2:])).all(axis=1).any()
+        or ((box[:2] <= down[:, 2:]) & (box[2:] >= down[:, :2])).all(axis=1).any()
+        for box in rulings.across
+    ]
+    return replace(rulings, across=rulings.across[np.array(borders, bool)])
 
 
 def read_whole_table(

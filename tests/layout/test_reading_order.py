@@ -1,6 +1,5 @@
 """The order of a page's blocks, from where their lines stand."""
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -74,7 +73,6 @@ def test_a_receipts_amounts_stay_with_their_items():
     assert [block.text.split()[-1] for block in Sketch(page).blocks()] == ["2.40", "3.10", "5.50"]
 
 
-@pytest.mark.xfail(reason="the network takes short, plain addresses for labels and their values")
 def test_two_addresses_side_by_side_are_not_interleaved():
     page = """
         Northgate Timber          Harbour Joinery

@@ -137,6 +137,23 @@ def test_a_ruled_lattice_is_a_table_even_without_figures():
     assert grid_of(table.cells) == [["Crate", "State"], ["Apples", "bruised"]]
 
 
+def test_a_ruled_table_that_is_yet_to_be_filled_in_is_no_figure():
+    rows = """
+    +-----------+---------+
+    | Crate     | Weight  |
+    +-----------+---------+
+    |           |         |
+    +-----------+---------+
+    """
+    _, table, _ = Sketch(PROSE + rows + PROSE).blocks()
+    assert grid_of(table.cells) == [["Crate", "Weight"], ["", ""]]
+
+
+def test_a_caption_parts_two_tables_with_the_same_columns():
+    blocks = Sketch(f"{PROSE}{ITEMS}    Table 2: Prices in May{ITEMS}").blocks()
+    assert [block.type for block in blocks] == ["text", "table", "caption", "table"]
+
+
 def test_a_caption_points_at_its_table():
     blocks = Sketch(f"{PROSE}\n    Table 1: Prices in March\n{ITEMS}").blocks()
     assert [(block.type, block.caption_of) for block in blocks] == [

@@ -5,7 +5,8 @@ import pymupdf
 from appliance.intake import files
 from appliance.intake.scan import TaggedLine
 from tests.layout.test_reading_order import COLUMNS, first_words
-from tests.layout.test_segmentation import PROSE
+from tests.layout.test_segmentation import ITEMS, PROSE
+from tests.support.drawing import grid_of
 from tests.support.sketches import Sketch
 
 
@@ -60,3 +61,18 @@ def test_tags_that_do_not_fit_the_page_are_ignored():
     sketch = Sketch(COLUMNS)
     tags = [TaggedLine(line.bbox, "heading", n, 1) for n, line in enumerate(sketch.lines)]
     assert sketch.blocks(tags) == sketch.blocks()
+
+
+def test_tags_say_which_lines_of_a_table_are_one_cell():
+    sketch = Sketch(f"{PROSE}{ITEMS}    Delivery\n{PROSE}")
+    cells = [line for line in sketch.lines if line.text not in PROSE]
+    tags = [TaggedLine(line.bbox, "text", 2 * (n > 2)) for n, line in enumerate(sketch.lines)]
+    tags = [tag for tag, line in zip(tags, sketch.lines, strict=True) if line not in cells]
+    tags += [TaggedLine(x.bbox, "table", 1, None, n // 3, n) for n, x in enumerate(cells[:-1])]
+
+    def find_last_row(row, cell):
+        last = TaggedLine(cells[-1].bbox, "table", 1, None, row, cell)
+        return grid_of(sketch.blocks([*tags, last])[1].cells)[-1]
+
+    assert find_last_row(3, 9) == ["Wood glue Delivery", "1", "6.00"]
+    assert find_last_row(4, 12)[0] == "Delivery"

@@ -139,3 +139,35 @@ def test_a_line_with_no_height_gets_its_cell():
     sketch, box = Sketch(UNRULED), (40, 40, 95, 40)
     sketch.lines = [Line("12.50", box, 0.99, [Word("12.50", box, 0.99)])]
     assert grid_of(sketch.table().cells) == [["12.50"]]
+
+
+def test_the_paragraphs_of_a_ruled_cell_are_no_rows():
+    page = """
+        +--------+------------------------------+
+        | Crate  | Remarks                      |
+        +--------+------------------------------+
+        | Apples | They came late on Monday.    |
+        |        |                              |
+        |        | Nobody had ordered them.     |
+        +--------+------------------------------+
+        | Pears  | They were sound.             |
+        +--------+------------------------------+
+    """
+    table = Sketch(page).table()
+    assert grid_of(table.cells)[1] == [
+        "Apples",
+        "They came late on Monday. Nobody had ordered them.",
+    ]
+    assert (len(table.cells), table.review) == (6, [])
+
+
+def test_words_that_run_through_a_lattices_missing_walls_are_one_cell():
+    note = """\
+    | Weighed on Monday   Quay  |
+    | Signed: the harbour clerk |
+    +---------------------------+
+    """
+    table = Sketch(
+        LATTICE + "    | Rope      |     2 |  4.00 |\n" + LATTICE.splitlines(True)[1] + note
+    ).table()
+    assert spans_of(table) == {"Weighed on Monday Quay Signed: the harbour clerk": (1, 3)}

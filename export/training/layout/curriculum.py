@@ -7,15 +7,16 @@ import numpy as np
 
 from appliance.scoring import Weights
 from export.synthetic.layouts.tables import PublishedTable
-from export.training.layout.examples import LabelledSketch
-from export.training.layout.fitting import NetworkShape, fit_cut_scorer, fit_graph_network
+from export.training.layout.examples import LabelledSketch, vary
+from export.training.layout.fitting import NetworkShape, fit_cut_scorer, fit_ensemble
 from export.training.layout.generation import generate_page, generate_table
 from export.training.layout.real import cut_out_tables
 from export.training.layout.targets import teach_blocks, teach_grid, teach_order
 
 # Real pages are few, so they are repeated until they make up these shares of the generated ones.
-TAGGED_SHARE, LABELLED_SHARE = 0.1, 0.05
-MOST_REPEATS = 8
+TAGGED_SHARE, LABELLED_SHARE = 0.085, 0.05
+MOST_REPEATS = 16
+CUT_STEPS = 3  # for each step of a graph network, which costs far more
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,14 @@ class Curriculum:
     def fit_blocks(self, steps: int, seed: int) -> Weights:
         examples = [teach_blocks(generate_page(n, self.published)) for n in self.seeds]
         for pages, share in ((self.tagged, TAGGED_SHARE), (self.labelled, LABELLED_SHARE)):
-            examples += list(map(teach_blocks, pages)) * self._count_repeats(len(pages), share)
-        return fit_graph_network(examples, NetworkShape(96, 4, one_of=True), steps, seed)
+            repeated = pages * self._count_repeats(len(pages), share)
+            examples += [teach_blocks(vary(page, n)) for n, page in enumerate(repeated)]
+        return fit_ensemble(examples, NetworkShape(96, 4, 3, one_of=True), steps, seed)
 
     def fit_order(self, steps: int, seed: int) -> Weights:
         cuts = (cut for n in self.seeds for cut in teach_order(generate_page(n, self.published), n))
         features, right = zip(*cuts, strict=True)
-        return fit_cut_scorer(np.vstack(features), np.hstack(right), steps, seed)
+        return fit_cut_scorer(np.vstack(features), np.hstack(right), CUT_STEPS * steps, seed)
 
     def fit_grids(self, steps: int, seed: int) -> Weights:
         """Every other table is a published one."""
@@ -42,7 +44,7 @@ class Curriculum:
         examples = [teach_grid(generate_table(n, next(sources))) for n in self.seeds]
         real = [teach_grid(table) for page in self.tagged for table in cut_out_tables(page)]
         examples += real * self._count_repeats(len(real), LABELLED_SHARE)
-        return fit_graph_network(examples, NetworkShape(64, 4, one_of=False), steps, seed)
+        return fit_ensemble(examples, NetworkShape(64, 4, 2, one_of=False), steps, seed)
 
     def _count_repeats(self, count: int, share: float) -> int:
         return min(MOST_REPEATS, max(1, round(share * len(self.seeds) / max(1, count))))

@@ -1,6 +1,6 @@
 """Labelled pages, and a galley as the reader or a PDF would give it: with their slips."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,8 @@ class LabelledSketch:
 def observe(galley: Galley, size: tuple[float, float], seed: int) -> LabelledSketch:
     random = np.random.default_rng(seed)
     scanned = random.random() < 0.5
-    bullets_lost = scanned and random.random() < 0.2
+    has_words = any(run.text.strip(BULLETS + " ") for run in galley.runs)
+    bullets_lost = scanned and has_words and random.random() < 0.2
     owned = [
         (number, run)
         for number, part in enumerate(galley.parts)
@@ -60,7 +61,51 @@ def observe(galley: Galley, size: tuple[float, float], seed: int) -> LabelledSke
     places = np.array([(*(run.place or (0, 0, 0, 0)), run.in_header) for run in runs])
     areas = {n: part.area for n, part in enumerate(galley.parts) if part.area}
     figures = {n: np.array(area) * PIXELS_PER_POINT for n, area in areas.items()}
-    return LabelledSketch(sketch, kinds, blocks, places, figures)
+    page = LabelledSketch(sketch, kinds, blocks, places, figures)
+    return _photograph(page, random) if scanned and random.random() < 0.12 else page
+
+
+def vary(page: LabelledSketch, seed: int) -> LabelledSketch:
+    """A real page as if in another face and on other paper, so that it is not learnt by heart."""
+    random, sketch = np.random.default_rng(seed), page.sketch
+    scale = np.tile([random.uniform(0.87, 1.15), 1], 2)
+    before, after = random.uniform(-0.03, 0.06, (2, 2)) * sketch.size
+    boxes, across, down, drawings = (
+        part * scale + np.tile(before, 2)
+        for part in (sketch.boxes, sketch.across, sketch.down, sketch.drawings)
+    )
+    heights = boxes[:, 3:] - boxes[:, 1:2]
+    boxes += heights * random.normal(0, random.uniform(0, 0.04), boxes.shape)
+    boxes += heights * random.uniform(-0.08, 0.08) * np.array([0, -1, 0, 1])
+    looks = sketch.looks * np.exp(random.normal(0, 0.025, sketch.looks.shape))
+    looks[:, :3] *= random.uniform(0.85, 1.2)
+    looks[:, 4] *= random.random() > 0.3  # in grey
+    size = tuple(sketch.size * scale[:2] + before + after)
+    varied = PageSketch(size, sketch.texts, boxes, looks.astype(np.float32), across, down, drawings)
+    return replace(page, sketch=varied)
+
+
+def _photograph(page: LabelledSketch, random: np.random.Generator) -> LabelledSketch:
+    """Seen at a slant, on a desk whose grain may pass for a drawing."""
+    sketch, size = page.sketch, np.array(page.sketch.size)
+    extent = np.maximum(size, sketch.boxes[:, 2:].max(axis=0))
+    tilt, margin = random.normal(0, 0.09, 2) / extent, random.uniform(0, 0.25, 2) * extent
+
+    def project(boxes: Boxes) -> Boxes:
+        middles, halves = (boxes[:, 2:] + boxes[:, :2]) / 2, (boxes[:, 2:] - boxes[:, :2]) / 2
+        depth = 1 + ((middles - extent / 2) @ tilt)[:, None].clip(-0.5, 0.5)
+        middles = (middles - extent / 2) / depth + extent / 2 + margin
+        return np.hstack([middles - halves / depth, middles + halves / depth])
+
+    boxes, across, down, drawings = map(
+        project, (sketch.boxes, sketch.across, sketch.down, sketch.drawings)
+    )
+    size = extent + 2 * margin
+    if random.random() < 0.4:
+        drawings = np.vstack([drawings, [0, 0, *size]])
+    figures = {n: project(box[None])[0] for n, box in (page.figures or {}).items()}
+    seen = PageSketch(tuple(size), sketch.texts, boxes, sketch.looks, across, down, drawings)
+    return replace(page, sketch=seen, figures=figures)
 
 
 def _observe_boxes(random: np.random.Generator, runs: list[GalleyRun], scanned: bool) -> Boxes:

@@ -13,8 +13,9 @@ from appliance.layout.graph import SIDES
 from appliance.layout.network import forward
 from appliance.layout.reading_order import score_cuts
 from appliance.scoring import Floats, Weights
-from export import progress
+from export.training.errors import DivergedError
 from export.training.layout.targets import GraphExample
+from export.training.scorers.descent import descend
 
 BATCH_LINES = 2000
 BATCH_CUTS = 1024
@@ -27,10 +28,20 @@ Parameters = dict[str, Tensor]
 class NetworkShape:
     width: int
     layers: int
+    members: int
     one_of: bool  # whether a line has one of the classes, or each by itself
 
 
-def fit_graph_network(
+def fit_ensemble(
+    examples: Sequence[GraphExample], shape: NetworkShape, steps: int, seed: int
+) -> Weights:
+    """`steps` are each member's."""
+    seeds = range(seed * shape.members, (seed + 1) * shape.members)
+    members = [_fit_graph_network(examples, shape, steps, own) for own in seeds]
+    return {name: np.stack([member[name] for member in members]) for name in members[0]}
+
+
+def _fit_graph_network(
     examples: Sequence[GraphExample], shape: NetworkShape, steps: int, seed: int
 ) -> Weights:
     first, width, sides = examples[0], shape.width, len(SIDES)
@@ -98,24 +109,20 @@ def _optimise(weights: Parameters, measure_loss: Callable[[], Tensor], steps: in
         )
         for one in optimisers
     ]
-    losses = []
-    for step in range(1, steps + 1):
-        loss = measure_loss()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(weights.values(), 1.0, foreach=True)
-        for optimiser, schedule in zip(optimisers, schedules, strict=True):
-            optimiser.step()
-            optimiser.zero_grad()
-            schedule.step()
-        losses.append(loss.item())
-        if step % max(1, steps // 10) == 0:
-            progress.say(f"step {step} of {steps}: loss {np.mean(losses):.4f}")
-            losses.clear()
+    optimisers[0].register_step_pre_hook(lambda *_: _clip_gradients(weights))
+    descend((measure_loss() for _ in range(steps)), steps, schedules)
     return {name: values.detach().numpy().astype(np.float16) for name, values in weights.items()}
+
+
+def _clip_gradients(weights: Parameters) -> None:
+    if not torch.nn.utils.clip_grad_norm_(weights.values(), 1.0, foreach=True).isfinite():
+        raise DivergedError("the fit diverged: start again with another --seed")
 
 
 def _deal(examples: Sequence[GraphExample], random: Random) -> Iterator[list[GraphExample]]:
     """All batches have one size, since each new shape costs PyTorch a compilation."""
+    # A larger one would fill a batch as padding, and leave its loss undefined.
+    examples = [example for example in examples if len(example.nodes) < BATCH_LINES]
     batch, lines = [], 0
     while True:
         for example in random.sample(examples, len(examples)):

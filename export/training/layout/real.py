@@ -23,6 +23,7 @@ from appliance.ocr.missed_text import drawn_ink
 from appliance.pixels import Pixels
 from appliance.preprocess.page_image import PageImage
 from appliance.text.rows import line_height
+from export.training.errors import LabelError
 from export.training.layout.examples import UNKNOWN, LabelledSketch
 from export.training.scorers.folders import FolderReader, LabelledFile
 
@@ -54,6 +55,10 @@ class LabelledLayout(LabelledFile):
 
 def read_labelled(reader: FolderReader, folder: Path) -> Iterator[LabelledSketch]:
     for record, (page, *_) in reader.read(folder, LabelledLayout):
+        if strange := {block.label.lower() for block in record.blocks} - _LABELS.keys():
+            raise LabelError(
+                f"{record.file} has the label {min(strange)!r}; the labels are {', '.join(_LABELS)}"
+            )
         lines = [line for block in page.blocks for line in block.lines]
         if page.rotation or not lines or not record.blocks:
             continue

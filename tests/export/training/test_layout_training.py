@@ -38,5 +38,6 @@ def test_the_command_writes_weights_that_run_and_that_a_seed_repeats(tmp_path):
     weights, again = (read_weights(tmp_path / name / "layout.npz") for name in ("all", "one"))
     assert all(np.array_equal(weights[key], again[key]) for key in weights)
     graph = build_graph(generate_page(0).sketch)
-    lines, _ = forward(weights, graph.nodes, graph.neighbours, graph.edges)
+    first = {name: values[0] for name, values in weights.items() if name != "version"}
+    lines, _ = forward(first, graph.nodes, graph.neighbours, graph.edges)
     assert lines.shape == (len(graph.nodes), len(KINDS)) and np.isfinite(lines).all()
