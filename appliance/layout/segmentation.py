@@ -88,8 +88,8 @@ def _group(
 
 
 def _is_possible(region: Region, rulings: RulingLines) -> bool:
-    """A speck that was read as a letter is no heading, and a table has columns or ruled rows."""
-    if region.kind == "heading":
+    """A speck or a bare number is no heading or note, and a table has columns or ruled rows."""
+    if region.kind in ("heading", "footnote"):
         worded = sum(map(str.isalpha, region.text)) > 1 and len(region.text.encode()) > 2
         return worded and any(map(is_lettering, region.lines))
     if region.kind == "table":
