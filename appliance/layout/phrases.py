@@ -15,6 +15,7 @@ from appliance.text.spacing import make_line, spaced_words, split_line
 GUTTER, SPACE = 0.45, 0.25
 GUTTER_LENGTH = 4
 TYPEWRITER_SPACE = 0.55  # where every space is this wide, a gutter is twice as wide
+FEW_SPACES = 2  # a line with more shows their width, on a page that has no long lines
 
 
 class Phrases:
@@ -75,9 +76,11 @@ class Phrases:
 
 def _measure_space(lines: list[Line], blanks: list[Boxes]) -> float:
     """In line heights, from the tightest lines, since justified ones stretch theirs."""
+    counts = [line.text.count(" ") for line in lines]
+    least = GUTTER_LENGTH if max(counts, default=0) > GUTTER_LENGTH else FEW_SPACES
     spaces = [
         np.sort(own[:, 1] - own[:, 0])[-count * 3 // 4] / max(1, height_of(line.words[0].bbox))
-        for line, own in zip(lines, blanks, strict=True)
-        if GUTTER_LENGTH < (count := line.text.count(" ")) < len(own)
+        for line, own, count in zip(lines, blanks, counts, strict=True)
+        if least < count < len(own)
     ]
     return float(np.percentile(spaces, 10)) if spaces else 0.0

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from appliance.layout.blocks import text_block
+from appliance.layout.phrases import Phrases
 from appliance.layout.region import Region
 from appliance.text.spacing import make_line
 from tests.support.drawing import grid_of, words_of
@@ -78,6 +79,11 @@ def test_columns_that_were_read_as_one_line_are_parted():
     rows = [sketch.lines[n : n + 2] for n in range(0, len(sketch.lines), 2)]
     sketch.lines = [make_line([(w, " ") for x in row for w in x.words], 0.99) for row in rows]
     assert [block.text for block in sketch.blocks()] == [" ".join(left)] * 2
+
+
+def test_a_typewriters_spaces_are_no_gutters_although_its_lines_are_short():
+    sketch = Sketch("\n".join(f"Crate {n} weighed 1{n} kg" for n in range(6)))
+    assert Phrases(sketch.image, sketch.lines, sketch.rulings).lines == sketch.lines
 
 
 def test_each_marker_opens_a_list_item():
