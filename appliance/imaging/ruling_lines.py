@@ -7,7 +7,7 @@ import numpy as np
 
 from appliance.document import BBox
 from appliance.geometry.boxes import Boxes, centred_in, rounded
-from appliance.imaging.ink import Ink
+from appliance.imaging.ink import Ink, component_stats
 from appliance.imaging.morphology import dilated, opened
 from appliance.pixels import Pixels
 from appliance.text.rows import group_by_level
@@ -60,9 +60,16 @@ def ruled_grids(rulings: RulingLines, scale: float) -> list[BBox]:
     """Each lattice of ruling lines with at least two rows and two columns, or three rows of one."""
     if len(rulings.across) < 3 or len(rulings.down) < 2:
         return []
-    grids = []
-    for box in piece_boxes(rulings.mask) / scale:
+    stats = component_stats(rulings.mask)  # which, unlike outlines, show what lies in a frame
+    grids, pieces = [], np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]]) / scale
+    for box in pieces:
         across, down = (found[centred_in(found, box)] for found in (rulings.across, rulings.down))
+        if len(across) >= 3:  # what floats in a frame is no part of it
+            inner = box + 16 / scale * np.array([1, 1, -1, -1])
+            floating = pieces[
+                ((pieces[:, :2] > inner[:2]) & (pieces[:, 2:] < inner[2:])).all(axis=1)
+            ]
+            across, down = (_drop_within(found, floating) for found in (across, down))
         if len(across) < 3 or len(down) < 2:
             continue
         # The lines of writing paper run on above and below a table that is drawn on it.
@@ -73,6 +80,12 @@ def ruled_grids(rulings: RulingLines, scale: float) -> list[BBox]:
         if len(wide) >= 3 and len(tall) >= (3 if len(wide) == 3 else 2):
             grids.append(rounded((box[0], top, box[2], bottom)))
     return grids
+
+
+def _drop_within(rulings: Boxes, boxes: Boxes) -> Boxes:
+    middles = (rulings[:, None, :2] + rulings[:, None, 2:]) / 2
+    inside = (middles >= boxes[:, :2]) & (middles <= boxes[:, 2:])
+    return np.asarray(rulings[~inside.all(axis=2).any(axis=1)])
 
 
 def ruled_positions(rulings: Boxes, least_length: float, height: float) -> list[float]:

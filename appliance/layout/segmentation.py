@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import compress, product
+from itertools import compress, pairwise, product
 
 import numpy as np
 
@@ -32,7 +32,7 @@ _CAPTION_OPENINGS = {
     "text": re.compile(r"(?:Fig\.|Figure|Table) ?\d[\d.-]*[.:] [A-Z]"),  # no sentence opens so
     "heading": re.compile(r"(?i:fig\.|figure|table) ?(?:[\d:]|[IVX]+\b)"),
 }
-MOST = 0.75  # of a lattice, or of its walls
+MOST = 0.75  # of a lattice
 LINES_ON_A_PAGE = 60  # gives a line height to a page that has no lines
 
 
@@ -54,6 +54,7 @@ def find_regions(
     regions = _group(image, lines, rulings, drawings, tags) if lines else []
     lattices = ruled_grids(rulings, image.ink.scale)
     regions = [part for region in regions for part in _part_tables(region, regions)]
+    regions = [part for region in regions for part in _part_lattices(region, lattices)]
     ruled = [box for box in lattices if _is_ruled_table(box, regions, rulings, drawings)]
     regions += [Region("table", [], box) for box in ruled]
     regions = _untangle(_complete_tables(regions, lattices))
@@ -133,6 +134,22 @@ def _part_tables(table: Region, regions: list[Region]) -> list[Region]:
     return [table]
 
 
+def _part_lattices(table: Region, lattices: list[BBox]) -> list[Region]:
+    """Ruled tables with a line's room between them are several, and what fills it is text."""
+    if table.kind != "table":
+        return [table]
+    boxes = boxes_of(table.lines)
+    own = sorted((box for box in lattices if centred_in(boxes, box).any()), key=lambda box: box[1])
+    if len(own) < 2 or any(b[1] - a[3] < table.line_height for a, b in pairwise(own)):
+        return [table]
+    inside = np.array([centred_in(boxes, box) for box in own])
+    rest = text_rows(list(compress(table.lines, ~inside.any(axis=0))))
+    if any(len(row) > 1 for row in rest):  # rows whose ruling lines were missed
+        return [table]
+    parts = [Region.of("table", list(compress(table.lines, within))) for within in inside]
+    return parts + [Region.of("text", row) for row in rest]
+
+
 def _has_columns(region: Region) -> bool:
     return sum(len(row) > 1 for row in region.rows) > 1
 
@@ -145,7 +162,8 @@ def _is_ruled_table(
     But a form's walls do not run through, and a chart has a drawing in its grid or labels round it.
     """
     walls = np.diff(rulings.within(box).down[:, 1::2])
-    regular = len(walls) > 2 and (walls > MOST * height_of(box)).mean() > MOST
+    through = walls[walls > MOST * height_of(box)]
+    regular = len(through) > 2 and through.sum() > walls.sum() / 2
     drawn = sum(share_inside(box, drawing) for drawing in drawings) > 1 - MOST
     met = [(region, share_inside(region.bbox, box)) for region in regions]
     met = [(region, share) for region, share in met if share]

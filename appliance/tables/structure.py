@@ -30,6 +30,7 @@ from appliance.text.table_markup import set_cells
 
 # In line heights: the page round the text that is taken with it, for the outer ruling lines.
 MARGIN = 0.4
+SHORTEST_WALL = 3  # line heights, of one that runs through text
 # A region with this many lines running up or down it, and no fewer than its level ones, is turned.
 SIDEWAYS_LINES = 6
 # Shares of a row's relations that may be wrong before the table model is asked, or a person.
@@ -45,7 +46,8 @@ def read_table(
     height = region.line_height
     box = union([region.bbox, grown(union(line.bbox for line in region.lines), MARGIN * height)])
     box = (*box[:2], min(box[2], image.frame.size[0]), min(box[3], image.frame.size[1]))
-    rulings = _drop_underlines(rulings.within(box), region.lines, height)
+    rulings = _drop_strokes(rulings.within(box), region.lines, height)
+    rulings = _drop_underlines(rulings, region.lines, height)
     phrases = Phrases(image, cut_at_rulings(reader, image, region.lines, rulings, height), rulings)
     table = sketch_page(image, phrases.lines, rulings, [])
     found = predict("table_grid", build_graph(crop_sketch(table)))
@@ -65,6 +67,18 @@ def read_table(
     if unsure or any(_TWO_AMOUNTS.fullmatch(cell.text) for cell in cells):
         block.review.append("irregular_table")
     return block
+
+
+def _drop_strokes(rulings: RulingLines, lines: list[Line], height: float) -> RulingLines:
+    """Beside a shaded band letters' stems pass for walls. These are short, and share no line."""
+    boxes, down = boxes_of(lines), rulings.down
+    lengths = down[:, 3] - down[:, 1]
+    walls = [
+        lengths[abs(down[:, 0] - box[0]) < height / 20].sum() > SHORTEST_WALL * height
+        or not ((box[:2] < boxes[:, 2:]) & (box[2:] > boxes[:, :2])).all(axis=1).any()
+        for box in down
+    ]
+    return replace(rulings, down=down[np.array(walls, bool)])
 
 
 def _drop_underlines(rulings: RulingLines, lines: list[Line], height: float) -> RulingLines:

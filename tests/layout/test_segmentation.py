@@ -5,6 +5,7 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
+from appliance.imaging.ruling_lines import ruled_grids
 from appliance.layout.blocks import text_block
 from appliance.layout.phrases import Phrases
 from appliance.layout.region import Region
@@ -153,6 +154,28 @@ def test_a_ruled_table_that_is_yet_to_be_filled_in_is_no_figure():
     """
     _, table, _ = Sketch(PROSE + rows + PROSE).blocks()
     assert grid_of(table.cells) == [["Crate", "Weight"], ["", ""]]
+
+
+RULED = """\
++---------+--------+
+| Crate   | Weight |
++---------+--------+
+| Apples  | 12.50  |
++---------+--------+
+"""
+
+
+def test_ruled_tables_one_under_the_other_are_two():
+    blocks = Sketch(f"{RULED}  in kilograms\n{RULED}").blocks()
+    assert [len(block.cells) for block in blocks] == [4, 0, 4]
+
+
+def test_a_frame_round_a_table_is_no_part_of_it():
+    rows = ["Weigh them all.", "", *RULED.splitlines(), ""]
+    edge = "+" + "-" * 24 + "+"
+    sketch = Sketch("\n".join([edge, *(f"|  {row:<22}|" for row in rows), edge]))
+    (lattice,) = ruled_grids(sketch.rulings, sketch.image.ink.scale)
+    assert lattice[1] > sketch.lines[0].bbox[3]
 
 
 def test_a_caption_parts_two_tables_with_the_same_columns():

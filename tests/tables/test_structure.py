@@ -1,5 +1,7 @@
 """Grids, spans and cells, from ruling lines and alignment."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -139,6 +141,15 @@ def test_a_line_with_no_height_gets_its_cell():
     sketch, box = Sketch(UNRULED), (40, 40, 95, 40)
     sketch.lines = [Line("12.50", box, 0.99, [Word("12.50", box, 0.99)])]
     assert grid_of(sketch.table().cells) == [["12.50"]]
+
+
+def test_the_stems_of_letters_are_no_walls():
+    sketch = Sketch(UNRULED)
+    expected = grid_of(sketch.table().cells)
+    x0, y0, x1, y1 = sketch.lines[0].bbox
+    stems = [(x, y0 - 8, x + 1, y1 + 16) for x in range(x0 + 12, x1 - 12, 4)]
+    sketch.rulings = replace(sketch.rulings, down=np.array(stems, float))
+    assert grid_of(sketch.table().cells) == expected
 
 
 def test_the_paragraphs_of_a_ruled_cell_are_no_rows():
