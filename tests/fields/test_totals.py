@@ -68,6 +68,11 @@ def test_a_total_that_a_tax_summary_repeats_is_ok():
     assert sure(fields_of(text, "receipt"))["total"] == "12.50"
 
 
+def test_a_date_under_the_total_of_a_tax_summary_is_no_part_of_it():
+    text = "TOTAL   12.50\nVAT Summary   Net   Tax\nTotal   10.42   2.08\n25/06/2024 09:41"
+    assert sure(fields_of(text, "receipt"))["date"] == "2024-06-25"
+
+
 @pytest.mark.parametrize("profile", ["invoice", "receipt"])
 @pytest.mark.parametrize(
     ("taxes", "total"),

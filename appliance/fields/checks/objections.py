@@ -235,8 +235,11 @@ def _is_in_figures(amount: Candidate) -> bool:
 
 
 def _is_aside(contests: Contests, candidate: Candidate) -> bool:
-    rows = contests.text.rows
-    labels = " ".join(rows[t.row].text[t.hit.start : t.hit.end] for t in candidate.ties[:1])
+    rows, ties = contests.text.rows, candidate.ties[:1]
+    if candidate.kind not in NUMERIC:  # a date that happens to stand under "Total" is not its value
+        amounts = [name for name, rule in contests.profile.fields.items() if rule.type == "amount"]
+        ties = [t for t in ties if all(contests.labelling.use(n, t) not in OWN for n in amounts)]
+    labels = " ".join(rows[t.row].text[t.hit.start : t.hit.end] for t in ties)
     top = bisect_left(rows, candidate.page, key=lambda row: row.tokens[0].page)
     page = "\n".join(row.text for row in rows[top : candidate.row + 1])
     return any(
