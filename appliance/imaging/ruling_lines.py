@@ -85,7 +85,7 @@ def ruled_grids(rulings: RulingLines, scale: float) -> list[BBox]:
 def _drop_within(rulings: Boxes, boxes: Boxes) -> Boxes:
     middles = (rulings[:, None, :2] + rulings[:, None, 2:]) / 2
     inside = (middles >= boxes[:, :2]) & (middles <= boxes[:, 2:])
-    return np.asarray(rulings[~inside.all(axis=2).any(axis=1)])
+    return np.asarray(rulings[~np.any(inside.all(axis=2), axis=1)])
 
 
 def ruled_positions(rulings: Boxes, least_length: float, height: float) -> list[float]:

@@ -143,7 +143,7 @@ def _part_lattices(table: Region, lattices: list[BBox]) -> list[Region]:
     if len(own) < 2 or any(b[1] - a[3] < table.line_height for a, b in pairwise(own)):
         return [table]
     inside = np.array([centred_in(boxes, box) for box in own])
-    rest = text_rows(list(compress(table.lines, ~inside.any(axis=0))))
+    rest = text_rows(list(compress(table.lines, inside.sum(axis=0) == 0)))
     if any(len(row) > 1 for row in rest):  # rows whose ruling lines were missed
         return [table]
     parts = [Region.of("table", list(compress(table.lines, within))) for within in inside]
