@@ -12,6 +12,7 @@ from appliance.fields.checks.sums import complete_check
 from appliance.fields.profile import ITEMS, Profile, Rule, SumCheck, blank_field
 from appliance.fields.text import DocumentText
 from appliance.geometry.boxes import share_inside, union
+from appliance.text.comparison import strip_marks
 
 _ALIKE = 85  # of 100: allows the reader one slip in a word
 _SURE = 0.9  # that a question's boxes are its own
@@ -100,7 +101,7 @@ def _parse(entry: Field, rule: Rule, text: DocumentText) -> None:
     if len(first.readings) > 1:
         entry.value, entry.status, entry.candidates = None, "ambiguous", list(first.readings)
         entry.reason = "it can be read in more than one way"
-    elif first.doubt or _squeeze(entry.raw[: first.start] + entry.raw[first.end :]):
+    elif first.doubt or strip_marks(entry.raw[: first.start] + entry.raw[first.end :]):
         entry.doubt(first.doubt or "the words beside it may change its meaning")
 
 
@@ -171,20 +172,16 @@ def _find_option(rule: Rule, label: str) -> str | None:
 
     def fits(option: str) -> bool:
         start = words[: len(re.findall(r"\w+", option))]
-        return fuzz.ratio(_squeeze(option), "".join(start)) >= _ALIKE
+        return fuzz.ratio(strip_marks(option), "".join(start)) >= _ALIKE
 
     return max(filter(fits, rule.options), key=len, default=None)
 
 
 def _is_labelled(rule: Rule, printed: str) -> bool:
     def holds(label: str) -> bool:
-        wanted, whole = _squeeze(label), _squeeze(printed)
+        wanted, whole = strip_marks(label), strip_marks(printed)
         return (fuzz.partial_ratio if len(whole) > len(wanted) else fuzz.ratio)(
             wanted, whole
         ) >= _ALIKE
 
     return any(map(holds, rule.labels)) and not any(map(holds, rule.other_labels))
-
-
-def _squeeze(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.casefold())

@@ -4,7 +4,6 @@ A number in doubt is put to a vote as its page is read. Words are too many for t
 of a required name are, once the page shows which they are.
 """
 
-import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -20,6 +19,7 @@ from appliance.models.reader import Reader
 from appliance.ocr.recognition import FURTHER_VIEWS
 from appliance.preprocess.page_image import PageImage
 from appliance.scoring import log_odds, probability_of
+from appliance.text.comparison import strip_marks
 
 _FAINT = 0.5  # every view misreads such a word alike, as it does one under a seal
 _SETTLED = 0.99  # a name this legible is not read again
@@ -56,14 +56,11 @@ def _is_read_alike(reader: Reader, image: PageImage, phrase: Passage) -> bool:
     """A legal form is known however it is read, and marks are no part of a name."""
     left, top, right, bottom = map(round, phrase.area)
     polygon, first = LinePolygon.level((left, top, right, bottom)), strip_legal_form(phrase.text)
+    letters = strip_marks(first)
+    length = len(letters) if first != phrase.text else None
     for view in FURTHER_VIEWS:
         framed = image.on_scan([polygon.widened(view.margin)])
         (again,) = reader.read(image.scan, framed, view.stretch, blur=view.blur)
-        letters = _squeeze(again.text)[: len(_squeeze(first)) if first != phrase.text else None]
-        if letters != _squeeze(first):
+        if strip_marks(again.text)[:length] != letters:
             return False
     return True
-
-
-def _squeeze(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.casefold())

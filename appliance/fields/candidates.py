@@ -12,6 +12,7 @@ from appliance.fields.profile import NUMERIC, Rule, ValueType
 from appliance.fields.text import DocumentText
 from appliance.fields.values.mention import Mention
 from appliance.fields.values.names import LEGAL_FORM, read_name
+from appliance.text.comparison import strip_marks
 
 Key = Decimal | str
 
@@ -55,7 +56,7 @@ class Candidate:
 
 def key_of_value(kind: ValueType, value: str) -> Key:
     """Equal for values that mean the same, such as 5 and 5.00."""
-    return Decimal(value) if kind in NUMERIC else re.sub(r"[\W_]", "", value.casefold())
+    return Decimal(value) if kind in NUMERIC else strip_marks(value)
 
 
 def propose(

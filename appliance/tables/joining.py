@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from appliance.document import Block, Cell, JoinedTable, Page
 from appliance.geometry.boxes import width_of
+from appliance.text.comparison import strip_marks
 from appliance.text.joined_tables import stack_pieces
 from appliance.text.numbers import AMOUNT
 from appliance.text.table_markup import rows_of, table_html
@@ -92,7 +93,7 @@ def _repeated_rows(first: list[Cell], later: list[Cell]) -> int:
 
 
 def _wording(row: list[Cell]) -> str:
-    return "|".join("".join(filter(str.isalnum, cell.text.casefold())) for cell in row)
+    return "|".join(strip_marks(cell.text) for cell in row)
 
 
 def _join(chain: list[tuple[Page, int]]) -> JoinedTable:

@@ -30,6 +30,7 @@ from appliance.models.formula.reader import InkedFormula
 from appliance.models.generation.vocabulary import DecodedText
 from appliance.models.unified.doctags import CHECKBOX_TAGS, GRID, Element, TaggedText, parse_doctags
 from appliance.pixels import Pixels
+from appliance.text.comparison import strip_marks
 from appliance.text.doubt import flag_block
 from appliance.text.latex import split_number
 from appliance.text.numbers import AMOUNT
@@ -93,20 +94,16 @@ def check_against_lines(block: Block, lines: Sequence[Line]) -> Block:
     own = [line for line in lines if share_inside(line.bbox, block.bbox) > SAME_PLACE]
     numbers = (word for line in own for word in line.words if AMOUNT.search(word.text))
     if any(
-        x.confidence > SURE_AMOUNT and _spelling(x.text) not in _spelling(block.text)
+        x.confidence > SURE_AMOUNT and strip_marks(x.text) not in strip_marks(block.text)
         for x in numbers
     ):
         block = flag_block(block, "doubtful_number")
-    said, seen = _spelling(block.text), [_spelling(line.text) for line in own]
+    said, seen = strip_marks(block.text), [strip_marks(line.text) for line in own]
     lacking = sum(map(len, seen)) - len(said)
     lost = [text for text, count in Counter(seen).items() if said.count(text) < count]
     if not any(SHORTEST_LINE <= len(text) < 1.3 * lacking for text in lost):
         return block
     return flag_block(block, "irregular_table" if block.cells else "unread_ink")
-
-
-def _spelling(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _restates(block: Block, earlier: Block) -> bool:

@@ -13,6 +13,7 @@ from appliance.fields.passage import Passage
 from appliance.fields.text import DocumentText
 from appliance.fields.values.names import LEGAL_FORM, strip_legal_form
 from appliance.scoring import grade
+from appliance.text.comparison import strip_marks
 
 ALONE, SOLE_NAME = "alone in its row", "the only words in the head"
 _DOMAIN = re.compile(r"(?:www\.|@|//)(?:www\.)?([\w-]{3,})")
@@ -30,7 +31,7 @@ class Naming:
     def __init__(self, text: DocumentText, names: list[Candidate]) -> None:
         self._text = text
         self._words = Counter(stems(text.whole[:_SEARCHED]))
-        self._letters = re.sub(r"[\W_]", "", text.whole[:_SEARCHED].casefold())
+        self._letters = strip_marks(text.whole[:_SEARCHED])
         domains = _DOMAIN.findall(text.whole.lower())[:_MOST_COMPARED]
         self._domains = {domain.replace("-", "") for domain in domains}
         self._companies = [name for name in names if not name.mention.bare]
@@ -135,7 +136,7 @@ class Naming:
                     yield f"under {head}"
 
     def _classify_head(self, line: str) -> str | None:
-        key = re.sub(r"[\W_]", "", line.casefold())
+        key = strip_marks(line)
         short = len(key) > 2 and any(str(one.key).startswith(key) for one in self._firsts.values())
         if short or classify(line) == "a company":
             return "a company"
@@ -162,7 +163,7 @@ class Naming:
 
 def _identify(name: Candidate) -> str:
     """The letters just before the legal form, which a name's longer and shorter forms share."""
-    return re.sub(r"[\W_]", "", LEGAL_FORM.split("_ " + name.value)[0].casefold())[-5:]
+    return strip_marks(LEGAL_FORM.split("_ " + name.value)[0])[-5:]
 
 
 @lru_cache(maxsize=4096)

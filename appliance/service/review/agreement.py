@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from appliance.document import Field
+from appliance.text.comparison import strip_marks
 from appliance.text.numbers import PLAIN_DECIMAL
 
 _NUMERIC = ("amount", "number")
@@ -38,7 +39,7 @@ def shows(text: str, field: Field) -> bool:
         numbers = {int(digits) for digits in re.findall(r"\d{1,4}", text)}
         month = date.month in numbers or bool(re.search(r"[^\W\d]{3}", text))
         return month and date.day in numbers and bool({date.year, date.year % 100} & numbers)
-    return _letters(value) in _letters(text)
+    return strip_marks(value) in strip_marks(text)
 
 
 def _read_numbers(text: str) -> Iterator[Decimal]:
@@ -48,10 +49,6 @@ def _read_numbers(text: str) -> Iterator[Decimal]:
             yield Decimal(f"{''.join(groups)}.{last}")
         if not groups or len(last) == 3:  # the last point may set off thousands
             yield Decimal("".join(groups) + last)
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _is_date(text: str) -> bool:
