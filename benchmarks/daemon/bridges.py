@@ -27,9 +27,9 @@ def page_of(size: int) -> bytes:
     return b"PAGES".ljust(size, b"\0") + b"\nwords 500"
 
 
-def post(address: str, content: bytes) -> None:
+def post(address: str, content: bytes, path: str = "/v1/parse") -> None:
     connection = HTTPConnection(address)
-    connection.request("POST", "/v1/parse", content)
+    connection.request("POST", path, content)
     response = connection.getresponse()
     if not response.read() or response.status != 200:
         raise SystemExit(f"the gateway answered {response.status}")
