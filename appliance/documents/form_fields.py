@@ -1,7 +1,7 @@
 """A profile's choices and signatures, and the fields that it takes from a template's zones."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 
 from msgspec.structs import replace
@@ -16,9 +16,13 @@ from appliance.text.comparison import strip_marks
 
 _ALIKE = 85  # of 100: allows the reader one slip in a word
 _SURE = 0.9  # that a question's boxes are its own
+_INSIDE = 0.5  # the share of a box that lies in a question's value, if it belongs to that
 _FROM_MARKS = 0.98  # the confidence of a plain tick or signature
 _ANOTHERS = "the boxes may be another question's"
 _UNSET = "Off"  # a PDF's word for a button that is not on
+_ORDINAL = re.compile(r"\d+|\b[^\W\d]\b")  # all that tells "Class A" from "Class B"
+
+LabelTest = Callable[[str], bool]
 
 
 def read_form_fields(
@@ -30,9 +34,9 @@ def read_form_fields(
         if entries := list(_read_zones(rule, pages, text)):
             zoned.add(name)
         elif rule.type == "choice":
-            entries = list(_read_choices(rule, pages))
+            entries = list(_read_choices(rule, pages, _compile_labels(rule, text)))
         elif rule.type == "signature":
-            entries = list(_read_signatures(rule, pages))
+            entries = list(_read_signatures(pages, _compile_labels(rule, text)))
         else:
             continue
         found[name] = _settle(rule, entries)
@@ -105,16 +109,16 @@ def _parse(entry: Field, rule: Rule, text: DocumentText) -> None:
         entry.doubt(first.doubt or "the words beside it may change its meaning")
 
 
-def _read_choices(rule: Rule, pages: list[Page]) -> Iterator[Field]:
+def _read_choices(rule: Rule, pages: list[Page], is_labelled: LabelTest) -> Iterator[Field]:
     """The boxes of the question with one of the labels; or else those that `options` names."""
     for page in pages:
         boxes = [box for block in page.blocks for box in block.checkboxes]
         questions = [
             (pair, own)
             for pair in page.pairs
-            if (own := [box for box in boxes if share_inside(box.bbox, pair.value.bbox) > 0.5])
+            if (own := [box for box in boxes if share_inside(box.bbox, pair.value.bbox) > _INSIDE])
         ]
-        asked = [(pair, own) for pair, own in questions if _is_labelled(rule, pair.key.text)]
+        asked = [(pair, own) for pair, own in questions if is_labelled(pair.key.text)]
         for pair, own in asked:
             field = _choose(rule, own, page)
             if pair.confidence < _SURE:
@@ -123,13 +127,13 @@ def _read_choices(rule: Rule, pages: list[Page]) -> Iterator[Field]:
         if asked:
             continue
         for box in boxes if not rule.options else ():
-            if _is_labelled(rule, box.label):
+            if is_labelled(box.label):
                 yield _mark("yes" if box.checked else "no", rule, [box], page)
         offered = [box for box in boxes if _find_option(rule, box.label)]
         if offered and len({_find_option(rule, box.label) for box in offered}) == len(offered):
             field = _choose(rule, offered, page)
             claimed = any(box in own for _, own in questions for box in offered)
-            printed = any(_is_labelled(rule, block.text) for block in page.blocks)
+            printed = any(is_labelled(block.text) for block in page.blocks)
             if rule.labels and (claimed or not printed):
                 field.doubt(_ANOTHERS)
             yield field
@@ -158,30 +162,53 @@ def _mark(value: str, rule: Rule, boxes: list[Checkbox], page: Page) -> Field:
     return field
 
 
-def _read_signatures(rule: Rule, pages: list[Page]) -> Iterator[Field]:
+def _read_signatures(pages: list[Page], is_labelled: LabelTest) -> Iterator[Field]:
     for page in pages:
-        for one in (one for one in page.signatures if _is_labelled(rule, one.label)):
+        for one in (one for one in page.signatures if is_labelled(one.label)):
             yield Field(
-                "signed", "signed", "ok", _FROM_MARKS, page.index, one.bbox, subtype=rule.type
+                "signed", "signed", "ok", _FROM_MARKS, page.index, one.bbox, subtype="signature"
             )
 
 
 def _find_option(rule: Rule, label: str) -> str | None:
-    """The longest that the label starts with, word for word: "No" is not "Not known"."""
-    words = re.findall(r"\w+", label.casefold())
+    """The option that a box's label starts with: that of most words, and then the nearest.
 
-    def fits(option: str) -> bool:
-        start = words[: len(re.findall(r"\w+", option))]
-        return fuzz.ratio(strip_marks(option), "".join(start)) >= _ALIKE
+    Whole words are compared, so "No" is not "Not known". None if two options fit equally well.
+    """
+    words, scores = re.findall(r"\w+", label.casefold()), {}
+    for option in rule.options:
+        count = len(re.findall(r"\w+", option))
+        start = " ".join(words[:count])
+        likeness = fuzz.ratio(strip_marks(option), strip_marks(start))
+        numbered_alike = {*_ORDINAL.findall(option.casefold())} <= {*_ORDINAL.findall(start)}
+        if likeness == 100 or (likeness >= _ALIKE and numbered_alike):
+            scores[option] = count, likeness
+    best = [option for option, score in scores.items() if score == max(scores.values())]
+    return best[0] if len(set(map(strip_marks, best))) == 1 else None
 
-    return max(filter(fits, rule.options), key=len, default=None)
+
+def _compile_labels(rule: Rule, text: DocumentText) -> LabelTest:
+    """A test of whether some words hold one of the rule's labels, and none of its other labels."""
+    own, others = (
+        [_compile_label(label, text) for label in labels]
+        for labels in (rule.labels, rule.other_labels)
+    )
+    return lambda words: any(t(words) for t in own) and not any(t(words) for t in others)
 
 
-def _is_labelled(rule: Rule, printed: str) -> bool:
-    def holds(label: str) -> bool:
-        wanted, whole = strip_marks(label), strip_marks(printed)
-        return (fuzz.partial_ratio if len(whole) > len(wanted) else fuzz.ratio)(
-            wanted, whole
-        ) >= _ALIKE
+def _compile_label(label: str, text: DocumentText) -> LabelTest:
+    """A test that allows for a misreading only if the label is read exactly nowhere in `text`.
 
-    return any(map(holds, rule.labels)) and not any(map(holds, rule.other_labels))
+    Where "Employee" is printed, "Employer" is another label, and no slip of the reader.
+    """
+    wanted = strip_marks(label)
+    exact = re.compile(r"(?<![a-z])" + r"[\W_]*".join(wanted) + r"(?!(?<=\d)\d)")
+    if exact.search(text.whole.casefold()):
+        return lambda words: bool(exact.search(words.casefold()))
+
+    def resembles(words: str) -> bool:
+        whole = strip_marks(words)
+        compare = fuzz.partial_ratio if len(whole) > len(wanted) else fuzz.ratio
+        return compare(wanted, whole) >= _ALIKE
+
+    return resembles

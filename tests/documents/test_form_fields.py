@@ -113,3 +113,54 @@ def test_a_pdfs_own_values_serve_as_zones_and_labels_serve_without_either(summar
 def test_options_belong_to_a_choice(summarise):
     with pytest.raises(BadOptionsError, match="`options` is for a choice"):
         summarise('fields.a = { type = "text", options = ["Yes"] }', typed("Yes"))
+
+
+@pytest.mark.parametrize(
+    ("options", "ticked", "expected"),
+    [
+        (["Employee", "Employer"], "Employer", ("Employer", "ok")),
+        (["Category A", "Category B"], "Category B (cars)", ("Category B", "ok")),
+        (["Category A", "Category B"], "Category C", ("Category C", "doubtful")),
+        (["Option 1", "Other"], "Option 2", ("Option 2", "doubtful")),
+        (["Employee", "Employer"], "Employec", ("Employec", "doubtful")),
+        (["No", "No change"], "No chenge", ("No change", "ok")),
+    ],
+)
+def test_an_option_is_not_taken_for_one_that_is_spelt_alike(summarise, options, ticked, expected):
+    page = questionnaire(yes=False, no=True)
+    page.blocks[0].checkboxes[3].label = ticked
+    profile = f'fields.a = {{ type = "choice", labels = ["fever"], options = {options} }}'
+    field = summarise(profile, page).fields["a"]
+    assert (field.value, field.status) == expected
+
+
+def test_a_pdfs_numbered_buttons_are_told_apart(summarise):
+    page = typed("Travel claim")
+    page.form_values = {"a": "Choice2"}
+    profile = 'fields.a = { type = "choice", zone = "a", options = ["Choice1", "Choice2"] }'
+    assert summarise(profile, page).fields["a"].value == "Choice2"
+
+
+@pytest.mark.parametrize(
+    ("printed", "signed", "status"),
+    [
+        ("Employee signature    Employer signature", "Employer signature", "missing"),
+        ("Employee signature    Employer signature", "Employee signature", "ok"),
+        ("Ernployee signature", "Ernployee signature", "ok"),
+    ],
+)
+def test_a_signature_under_a_similar_label_does_not_count(summarise, printed, signed, status):
+    page = typed(printed)
+    page.signatures = [Signature((0, 30, 99, 60), signed)]
+    profile = 'fields.a = { type = "signature", labels = ["Employee signature"] }'
+    assert summarise(profile, page).fields["a"].status == status
+
+
+def test_a_label_is_not_found_inside_another_word(summarise):
+    page = typed("Male    Female")
+    page.blocks[0].checkboxes = [
+        Checkbox((0, 0, 9, 9), False, "Male"),
+        Checkbox((70, 0, 79, 9), True, "Female"),
+    ]
+    field = summarise('fields.a = { type = "choice", labels = ["male"] }', page).fields["a"]
+    assert (field.value, field.status) == ("no", "ok")
