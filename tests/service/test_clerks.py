@@ -5,7 +5,16 @@ import json
 import pytest
 
 from appliance.client import Options, new_job_id
-from appliance.document import Checkbox, Document, Field, Heading, Pair, Phrase, Subdocument
+from appliance.document import (
+    Checkbox,
+    Document,
+    EmbeddedInvoice,
+    Field,
+    Heading,
+    Pair,
+    Phrase,
+    Subdocument,
+)
 from appliance.documents.audit import audit_document
 from appliance.documents.suppliers.site import Site
 from appliance.protocol.messages import (
@@ -19,7 +28,9 @@ from appliance.protocol.messages import (
 )
 from appliance.protocol.review import Audit, Change, Corrections, Draft, Edits
 from appliance.service.errors import BadRequestError, ConflictError
+from appliance.service.review.clerks import _name_sender
 from appliance.service.review.editing import WorkingCopy
+from appliance.service.review.store import JobLabel
 from tests.support import drawn_pages
 from tests.support.daemon_process import DaemonProcess
 from tests.support.daemons import pagebox, texts, write_files
@@ -192,6 +203,23 @@ def test_a_corrected_currency_reaches_the_amounts(box):
     ticket, fetch = send(box, document)
     box.client.request(Approve(1, ticket, Edits(fields=SETTLED | {"currency": "CAD"})))
     assert fetch().fields["total"].currency == "CAD"
+
+
+def test_a_page_that_is_turned_keeps_its_embedded_invoice(box):
+    document, embedded = invoice(), EmbeddedInvoice("invoice", {"total": "98.00"}, [])
+    document.pages[0].embedded_invoice = embedded
+    ticket, _ = send(box, document)
+    turned = box.client.request(Rework(1, ticket, 0, {0: 180}, clerk="anna")).document.pages[0]
+    assert (turned.rotation, turned.embedded_invoice) == (180, embedded)
+    box.client.request(Decide(1, ticket, Draft(1), rejection="", clerk="anna"))
+
+
+@pytest.mark.parametrize(
+    ("client", "sender"),
+    [("process 4142", "this box"), (f"127.0.0.1 {b'kiosk'.hex()}", "kiosk at 127.0.0.1")],
+)
+def test_a_sender_without_a_key_is_named_by_its_address_and_program(client, sender):
+    assert _name_sender(JobLabel("key", "", client, 0, {}, 0, []), {}) == sender
 
 
 def test_a_clerk_may_overrule_a_sum_but_only_by_name(box):

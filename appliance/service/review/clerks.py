@@ -316,6 +316,10 @@ def _name_sender(label: JobLabel, names: dict[str, str]) -> str:
         return names.get(label.owner, "a revoked key")
     address, _, program = label.client.rpartition(" ")
     with contextlib.suppress(ValueError):
-        if address and not (name := bytes.fromhex(program).decode()).isdecimal():
+        # A bare "process 1234", from an ipc endpoint, has a number that would pass for hex.
+        if (
+            address not in ("", "process")
+            and not (name := bytes.fromhex(program).decode()).isdecimal()
+        ):
             return f"{name} at {address}"
     return label.client.split(" ")[0].replace("process", "this box") or "unknown"

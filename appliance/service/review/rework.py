@@ -29,7 +29,7 @@ def plan_cut(case: Case, page: int) -> tuple[list[Unit], list[Extent]]:
 async def turn_page(
     worker: Supervisor, store: CaseStore, name: str, case: Case, index: int, turn: Turn
 ) -> Page:
-    """Only its picture is left to read, and that does not show what was wrong with the file."""
+    """Read a held page again from its picture, and keep what only its file could tell."""
     old = store.read_page(name, index)
     if old.pieces:
         raise BadRequestError("each paper on this scan was turned by itself: reject it instead")
@@ -38,6 +38,7 @@ async def turn_page(
     if page.error:
         raise BadRequestError(f"the page could not be read again: {page.error.message}")
     page.size_points, page.notes, page.form_values = old.size_points, old.notes, old.form_values
+    page.embedded_invoice = old.embedded_invoice
     page.review += [reason for reason in old.review if reason == "incomplete_file"]
     return page
 
