@@ -30,7 +30,7 @@ def audit_document(document: Subdocument, profile_name: str | None, site: Site) 
     return audit
 
 
-def _numbers(fields: dict[str, Field]) -> dict[str, Decimal]:
+def _parse_numbers(fields: dict[str, Field]) -> dict[str, Decimal]:
     """An ambiguous field counts as its first candidate, which is what a clerk is offered."""
     values = {
         name: field.value or "".join(field.candidates[:1])
@@ -41,7 +41,7 @@ def _numbers(fields: dict[str, Field]) -> dict[str, Decimal]:
 
 
 def _check_products(document: Subdocument, items: Items) -> Iterator[Imbalance]:
-    for row, item in enumerate(map(_numbers, document.line_items)):
+    for row, item in enumerate(map(_parse_numbers, document.line_items)):
         if items.product and item.keys() >= {*items.product, items.key}:
             count, price = (item[name] for name in items.product)
             if not multiplies(count, price, item[items.key]):
@@ -49,8 +49,8 @@ def _check_products(document: Subdocument, items: Items) -> Iterator[Imbalance]:
 
 
 def _check_sums(document: Subdocument, profile: Profile) -> Iterator[Imbalance]:
-    values = _numbers(document.fields)
-    for item in map(_numbers, document.line_items):
+    values = _parse_numbers(document.fields)
+    for item in map(_parse_numbers, document.line_items):
         for column, value in item.items():
             values[ITEMS + column] = values.get(ITEMS + column, Decimal()) + value
     terms = {name: [value] for name, value in values.items()}

@@ -9,7 +9,7 @@ from appliance.fields.matching.labels import key_of
 from appliance.fields.passage import Passage
 from appliance.fields.profile import NUMERIC, Items, Profile, ValueType, blank_field
 from appliance.fields.text import DocumentText
-from appliance.fields.values.currencies import meanings
+from appliance.fields.values.currencies import list_iso_codes
 from appliance.fields.values.names import strip_legal_form
 from appliance.geometry.boxes import union
 
@@ -81,7 +81,7 @@ class _Print:
 
     def agrees(self, kind: ValueType, reading: str | None, stated: str) -> bool:
         if kind == "currency" and reading:
-            return stated in meanings(reading)  # it may be a symbol that several share
+            return stated in list_iso_codes(reading)  # it may be a symbol that several share
         return reading is not None and self._key(kind, reading) == self._key(kind, stated)
 
     def _key(self, kind: ValueType, value: str) -> object:

@@ -31,7 +31,7 @@ def doubt_fields(
     fields: dict[str, Field], items: list[dict[str, Field]], likely_pages: list[int]
 ) -> Iterator[VerdictReason]:
     """A required field that is on no page is sought on the `likely_pages`."""
-    for name, field in _unsettled(fields, items):
+    for name, field in _list_unsettled(fields, items):
         if field.status == "missing":
             code, message = "field_missing", f"`{name}` was not found"
         else:
@@ -50,7 +50,7 @@ def revise_reasons(
     kept = [
         reason for reason in reasons if reason.code in _BEYOND_REVIEW or reason.page != approved
     ]
-    unsettled = [name for name, _ in _unsettled(fields, items)]
+    unsettled = [name for name, _ in _list_unsettled(fields, items)]
     kept = [r for r in kept if r.code != "field_not_given" or r.field in unsettled]
     still_sought = {reason.field for reason in kept}
     kept += [
@@ -61,7 +61,7 @@ def revise_reasons(
     return sorted(kept, key=lambda reason: reason.page)
 
 
-def _unsettled(
+def _list_unsettled(
     fields: dict[str, Field], items: list[dict[str, Field]]
 ) -> Iterator[tuple[str, Field]]:
     cells = (

@@ -21,7 +21,7 @@ from appliance.scoring import Logistic, Weights, log_odds
 
 Evidence = dict[str, float]
 
-LIKELY = 0.4  # the share of belief from which a value takes part in the checks
+LIKELY_SHARE = 0.4  # the share of belief from which a value takes part in the checks
 _SURE = 4  # log-odds beyond which the network's belief, or the reader's, means less
 _TRACE = 0.003  # of the belief; a rival with less is as good as none
 _SCATTERED = 0.1  # what belief in no value, or in many, weighs against belief in one rival
@@ -67,7 +67,7 @@ def check_sums(
     """`columns` has the line items' figures, under their names in the checks."""
     terms = {name: [sum(values, Decimal())] for name, values in columns.items()}
     for name, choice in chosen.items():
-        if isinstance(choice.key, Decimal) and choice.share > LIKELY:
+        if isinstance(choice.key, Decimal) and choice.share > LIKELY_SHARE:
             terms[name] = [choice.key]
     counts, failures = dict.fromkeys(chosen, 0), dict[str, str]()
     for check in contests.profile.checks:

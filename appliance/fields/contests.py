@@ -58,12 +58,16 @@ class Contests:
         self._contexts = {kind: Context(text, own) for kind, own in self.printed.items()}
         self._sums = describe_sums(self.printed.get("amount", []), text.whole)
         self._labels = {
-            name: {c: u for c in self.printed[rule.type] if (u := self.labelling.firmest(name, c))}
+            name: {
+                c: u
+                for c in self.printed[rule.type]
+                if (u := self.labelling.find_best_label(name, c))
+            }
             for name, rule in rules.items()
         }
-        self.fields = {name: self._enter(name, rule) for name, rule in rules.items()}
+        self.fields = {name: self._build_contest(name, rule) for name, rule in rules.items()}
 
-    def _enter(self, name: str, rule: Rule) -> Contest:
+    def _build_contest(self, name: str, rule: Rule) -> Contest:
         labels, captured = self._labels[name], self.labelling.find_captured(rule)
         role = [f"{ROLE}{name}", f"{ROLE}{self.profile.kind}.{name}"]
         common = [f"type {rule.type}", f"sought {rule.unlabelled}"]
@@ -80,7 +84,7 @@ class Contests:
                 continue
             caught = (candidate.row, candidate.mention.start, candidate.mention.end) in captured
             hints = [hint for hint in given if _agrees(hint, candidate)]
-            if not (hints or self._may_stand(name, rule, candidate, caught)):
+            if not (hints or self._is_eligible(name, rule, candidate, caught)):
                 continue
             features = [
                 *self.labelling.describe(name, candidate),
@@ -106,9 +110,9 @@ class Contests:
         contest.features.append([*common, "none", *(f"none at its {u}" for u in OWN if counts[u])])
         return contest
 
-    def _may_stand(self, name: str, rule: Rule, candidate: Candidate, caught: bool) -> bool:
+    def _is_eligible(self, name: str, rule: Rule, candidate: Candidate, caught: bool) -> bool:
         """Describes the candidate in full only if it has come this far."""
-        uses = [self.labelling.use(name, tie) for tie in candidate.ties]
+        uses = [self.labelling.find_use(name, tie) for tie in candidate.ties]
         marked = caught or any(use in OWN for use in uses)
         if not rule.admits(candidate.value):
             return False

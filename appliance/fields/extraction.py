@@ -9,7 +9,7 @@ import msgspec
 from appliance.document import Field, Page
 from appliance.fields.candidates import capture
 from appliance.fields.catalogue import find_locale, find_profile
-from appliance.fields.confidence import LIKELY, Calibration
+from appliance.fields.confidence import LIKELY_SHARE, Calibration
 from appliance.fields.contests import Contests
 from appliance.fields.hints import Hint
 from appliance.fields.judgement import Judgement
@@ -69,7 +69,7 @@ def weigh_evidence(
     """Calibration asks only those `members` of the network that never saw the document."""
     contests = Contests(text, profile, [*hints, *_read_barcodes(text, profile)])
     rankings = rank(contests, network, members)
-    best = {name: own[0] for name, own in rankings.items() if own and own[0].share > LIKELY}
+    best = {name: own[0] for name, own in rankings.items() if own and own[0].share > LIKELY_SHARE}
     sums = {
         name: choice.key
         for name, choice in best.items()

@@ -23,23 +23,23 @@ def _area_of(part: Part, page: Page) -> Area:
     return Area(left, top, max(right, left + 1), max(bottom, top + 1))
 
 
-def phrases_of(page: Page) -> list[Passage]:
+def find_phrases(page: Page) -> list[Passage]:
     phrases = (
         phrase
         for block in page.blocks
         if block.type != "barcode"
-        for phrase in (_read(block, page) if block.lines else _estimated(block, page))
+        for phrase in (_read_block(block, page) if block.lines else _estimate_phrases(block, page))
     )
     return [phrase for phrase in phrases if phrase.tokens]
 
 
-def barcodes_of(page: Page) -> list[Passage]:
+def list_barcodes(page: Page) -> list[Passage]:
     codes = (block for block in page.blocks if block.type == "barcode")
-    return [text for block in codes for text in _estimated(block, page)]
+    return [text for block in codes for text in _estimate_phrases(block, page)]
 
 
-def _read(block: Block, page: Page) -> Iterator[Passage]:
-    lines = [_line(line, page) for line in block.lines if line.text.strip()]
+def _read_block(block: Block, page: Page) -> Iterator[Passage]:
+    lines = [_read_line(line, page) for line in block.lines if line.text.strip()]
     column = _area_of(block, page)
     paragraph: list[Passage] = []
     for line in lines:
@@ -63,7 +63,7 @@ def _wraps(line: Passage, following: Passage, column: Area) -> bool:
     )
 
 
-def _line(line: Line, page: Page) -> Passage:
+def _read_line(line: Line, page: Page) -> Passage:
     words = [word for word in line.words if word.text.strip()]
     words = words or [Word(line.text, line.bbox, line.confidence)]
     whole = _area_of(line, page)
@@ -84,7 +84,7 @@ def _line(line: Line, page: Page) -> Passage:
     return Passage(raw, tuple(owners))
 
 
-def _estimated(block: Block, page: Page) -> Iterator[Passage]:
+def _estimate_phrases(block: Block, page: Page) -> Iterator[Passage]:
     """A block without lines: its rows and columns are taken to be evenly spread."""
     area = _area_of(block, page)
     if block.cells:

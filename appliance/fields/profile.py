@@ -67,9 +67,9 @@ class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("`doubted_by` is for an amount or a number")
         if self.unlabelled in ("largest", "sum") and self.type not in NUMERIC:
             raise ValueError(f"only an amount or a number can be found as the {self.unlabelled}")
-        _compiled(self.format or "")
+        _compile(self.format or "")
         for pattern in self.patterns + self.barcodes:
-            if "value" not in _compiled(pattern).groupindex:
+            if "value" not in _compile(pattern).groupindex:
                 raise ValueError(f"the pattern {pattern} has no group (?P<value>...)")
 
 
@@ -178,7 +178,7 @@ def _extend(base: Table, additions: Table) -> Table:
     return merged
 
 
-def _compiled(pattern: str) -> re.Pattern[str]:
+def _compile(pattern: str) -> re.Pattern[str]:
     try:
         return re.compile(pattern)
     except re.error as error:

@@ -9,12 +9,12 @@ from typing import Self
 from babel import Locale
 
 from appliance.document import Page
-from appliance.fields.matching.headings import hits_in
-from appliance.fields.matching.labels import Hit, labels_for
+from appliance.fields.matching.headings import find_row_labels
+from appliance.fields.matching.labels import Hit, compile_labels
 from appliance.fields.passage import Passage
-from appliance.fields.phrases import barcodes_of
+from appliance.fields.phrases import list_barcodes
 from appliance.fields.profile import Profile
-from appliance.fields.rows import passages_of, stacked
+from appliance.fields.rows import build_rows, find_aligned_phrases
 from appliance.fields.values.reader import Values
 
 # A longer file is no single invoice or contract. Its ends are read, and nothing in it is `ok`.
@@ -38,7 +38,9 @@ class DocumentText:
         key = row, line.text.rfind("\t", 0, start) + 1, side
         if key not in self._columns:
             area = line.phrases[min(line.text.count("\t", 0, start), len(line.phrases) - 1)].area
-            column = stacked(self.rows, row, area, "above" if side == "above" else "below")
+            column = find_aligned_phrases(
+                self.rows, row, area, "above" if side == "above" else "below"
+            )
             self._columns[key] = list(islice(column, 2))
         return self._columns[key]
 
@@ -47,7 +49,7 @@ class DocumentText:
         stream = enumerate(pages, start=1)
         numbered = [*islice(stream, FIRST_PAGES), *deque(stream, LAST_PAGES)]
         kept = [page for _, page in numbered]
-        rows = passages_of(kept)
+        rows = build_rows(kept)
         whole = "\n".join(row.text for row in rows)
         labels = frozenset().union(
             *(
@@ -57,10 +59,10 @@ class DocumentText:
         )
         return cls(
             rows,
-            hits_in(rows, labels_for(labels)),
+            find_row_labels(rows, compile_labels(labels)),
             Values(whole, locale),
             whole,
-            barcodes=[text for page in kept for text in barcodes_of(page)],
+            barcodes=[text for page in kept for text in list_barcodes(page)],
             pages=numbered[-1][0] if numbered else 0,
             damaged=any(p.status == "error" or "incomplete_file" in p.review for p in kept),
         )

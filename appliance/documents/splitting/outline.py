@@ -23,7 +23,7 @@ _OPENING_WORDS, _CLOSING_WORDS = 70, 60
 _FEW_WORDS = 30  # as on a last page that holds only what ran over
 _PROSE_CHARACTERS = 55  # in a line of running text, at least
 _LARGE = 1.25  # of the usual line height: a heading's
-_STRAY = 12  # fewer characters are dust, punched holes or a page number
+_LEAST_CHARACTERS = 12  # fewer characters are dust, punched holes or a page number
 _ROLL_PIXELS = 900  # across; a letter is wider even at 110 dpi
 
 _PAGE_NUMBER = re.compile(
@@ -109,7 +109,10 @@ def list_entries(page: Page) -> list[_Entry]:
 def draw_outline(page: Page) -> Outline | None:
     """None for a page that is as good as blank."""
     entries = list_entries(page)
-    if sum(sum(map(str.isalnum, text)) for _, text in entries[:_STRAY]) < _STRAY:
+    if (
+        sum(sum(map(str.isalnum, text)) for _, text in entries[:_LEAST_CHARACTERS])
+        < _LEAST_CHARACTERS
+    ):
         return None
     height = max(1.0, median(height_of(entry.box) for entry in entries))
     rows = _group_rows(entries, height)

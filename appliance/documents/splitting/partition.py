@@ -54,7 +54,7 @@ def group_by_gutter(polygons: Group, lines: list[Line]) -> list[Group]:
         beyond = boxes_of(lines)[:, axis::2].mean(axis=1) > place
         texts = [[lines[n] for n in np.flatnonzero(beyond == side)] for side in (False, True)]
         legible = [text for text, own in zip(texts, groups, strict=True) if _is_legible(text, own)]
-        bills = [side for text in legible if (side := _outline(text)) and is_bill(side)]
+        bills = [side for text in legible if (side := _outline_lines(text)) and is_bill(side)]
         two = len(bills) == 2 and any(bill.dates for bill in bills) and are_two_bills(*bills)
         if two and not (axis and _is_one_paper(*bills)):
             return groups
@@ -121,7 +121,7 @@ def _is_legible(lines: list[Line], polygons: Group) -> bool:
     return read > _LEGIBLE * sum(polygon.length for polygon in polygons)
 
 
-def _outline(lines: list[Line]) -> Outline | None:
+def _outline_lines(lines: list[Line]) -> Outline | None:
     left, top, right, bottom = box = union(line.bbox for line in lines)
     block = Block("text", box, "", 1.0, lines=lines)
     return draw_outline(Page(0, "ok", right - left, bottom - top, blocks=[block]))

@@ -49,14 +49,14 @@ def reconcile(
     readings = (
         ledger
         for entries in tables
-        for rows in _select(entries)
+        for rows in _propose_rows(entries)
         for opening, closing in ends
-        for ledger in _read(rows, opening, closing, owed)
+        for ledger in _propose_ledgers(rows, opening, closing, owed)
     )
     return max(readings, key=Ledger.rate)
 
 
-def _select(entries: list[StatementRow]) -> Iterator[list[StatementRow]]:
+def _propose_rows(entries: list[StatementRow]) -> Iterator[list[StatementRow]]:
     """With and without undated rows, which may be sums or notices; and from either end."""
     dated = [entry for entry in entries if entry.day]
     running = any(entry.balance for entry in entries)
@@ -65,7 +65,7 @@ def _select(entries: list[StatementRow]) -> Iterator[list[StatementRow]]:
         yield from [rows, rows[::-1]] if running else [rows]
 
 
-def _read(
+def _propose_ledgers(
     entries: list[StatementRow],
     opening: StatementFigure | None,
     closing: StatementFigure | None,
@@ -82,12 +82,12 @@ def _read(
         for turn in (1, -1):  # some banks name the columns from their own side
             ledger = Ledger(entries[:count], opening, closing, owed)
             ledger.left_out = [entry for entry in entries[count:] if entry.amount and entry.day]
-            _sign(ledger, turn)
+            _assign_signs(ledger, turn)
             if count == len(entries) or ledger.adds_up:
                 yield ledger
 
 
-def _sign(ledger: Ledger, turn: int) -> None:
+def _assign_signs(ledger: Ledger, turn: int) -> None:
     owed = ledger.owed
     known = ledger.opening.as_balance(owed) if ledger.opening else None
     printed: dict[StatementRow, int] = {}  # the signs since the last balance, 0 where there is none
@@ -102,7 +102,7 @@ def _sign(ledger: Ledger, turn: int) -> None:
         last = ledger.closing if entry is ledger.entries[-1] else None
         if balance := entry.balance or last:
             reached = balance.as_balance(owed)
-            ways = 0 if known is None else _settle(ledger, printed, reached - known)
+            ways = 0 if known is None else _flip_signs(ledger, printed, reached - known)
             if ways == 1:
                 ledger.borne_out.update(printed)
                 ledger.running.add(entry)
@@ -114,7 +114,7 @@ def _sign(ledger: Ledger, turn: int) -> None:
     ledger.guessed += turn < 0
 
 
-def _settle(ledger: Ledger, printed: dict[StatementRow, int], change: Decimal) -> int:
+def _flip_signs(ledger: Ledger, printed: dict[StatementRow, int], change: Decimal) -> int:
     """Turn the unsigned amounts that make the sum come out. Gives the number of such choices."""
     excess = sum(ledger.amounts[entry] for entry in printed) - change
     unsigned = [entry for entry, sign in printed.items() if not sign and ledger.amounts[entry]]

@@ -57,7 +57,7 @@ def read_statement(
         doubt = objection or (None if ledger.adds_up else _UNBALANCED)
         found = figure and _judge(figure, figure.as_balance(owed), doubt)
         summary.fields[name] = found or blank_field("amount")
-    _doubt_unnamed(summary, ledger, named=_find_balances(text, rules[1].labels, -1))
+    _doubt_unlabelled_balances(summary, ledger, named=_find_balances(text, rules[1].labels, -1))
     printed = tables[bool(ledger.entries) and ledger.entries[0] in tables[1]]
     summary.line_items = list(_list_items(text, printed, ledger, objection))
     for entry in ledger.left_out[:1]:
@@ -65,7 +65,9 @@ def read_statement(
         yield VerdictReason("items_left_out", message, _page_of(entry))
 
 
-def _doubt_unnamed(summary: Summary, ledger: Ledger, named: list[StatementFigure]) -> None:
+def _doubt_unlabelled_balances(
+    summary: Summary, ledger: Ledger, named: list[StatementFigure]
+) -> None:
     """A running balance is one of the statement's own only if no page is missing."""
     if not named:
         summary.fields[CLOSING].doubt("it is the last running balance, and not named as closing")

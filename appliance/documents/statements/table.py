@@ -12,7 +12,7 @@ from appliance.documents.statements.figures import (
     read_worded_mark,
     strip_start,
 )
-from appliance.fields.matching.labels import keys_of, labels_for
+from appliance.fields.matching.labels import compile_labels, keys_of
 from appliance.fields.passage import Area, Passage
 from appliance.fields.profile import Items
 from appliance.fields.text import DocumentText
@@ -104,7 +104,7 @@ def _read_heading(row: Passage, items: Items) -> list[StatementColumn]:
     labels: dict[Role, list[str]] = {"debit": items.columns[items.key].negative_labels}
     named: tuple[Role, ...] = ("date", "description", "amount", "balance")
     labels |= {role: items.columns[role].labels for role in named if role in items.columns}
-    hits = labels_for(frozenset().union(*labels.values())).find(row)
+    hits = compile_labels(frozenset().union(*labels.values())).find(row)
     columns: list[StatementColumn] = []
     ended = -2
     for hit in hits:

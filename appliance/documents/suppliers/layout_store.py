@@ -11,7 +11,7 @@ from appliance.errors import BadOptionsError
 from backends.atomic_files import write_whole
 
 
-class Position(msgspec.Struct):
+class ValuePosition(msgspec.Struct):
     label: str  # a digest of the words before a value or above it, which may be anybody's name
     left: float  # this and the next as shares of the width of the page's text
     right: float
@@ -21,7 +21,7 @@ class Position(msgspec.Struct):
 class LearntPlace(msgspec.Struct):
     """Where a field's value stands."""
 
-    positions: Annotated[list[Position], msgspec.Meta(min_length=1)]
+    positions: Annotated[list[ValuePosition], msgspec.Meta(min_length=1)]
     corrected: bool  # the box had it wrong
     day_first: bool | None = None
 

@@ -13,25 +13,25 @@ from appliance.documents.suppliers.layout_store import (
     Approval,
     LayoutStore,
     LearntPlace,
-    Position,
     SupplierLayout,
+    ValuePosition,
     digest_text,
 )
-from appliance.documents.suppliers.matching import cut_to_row, find_name_field, find_name_spans
+from appliance.documents.suppliers.matching import cut_to_row, find_name_field, find_whole_names
 from appliance.fields.candidates import key_of_value
 from appliance.fields.catalogue import find_locale, find_profile
 from appliance.fields.hints import Hint
 from appliance.fields.matching.labels import key_of
 from appliance.fields.passage import Area, Passage
 from appliance.fields.profile import Profile, ValueType
-from appliance.fields.rows import stacked
+from appliance.fields.rows import find_aligned_phrases
 from appliance.fields.text import DocumentText
 
 _REASON = "approved pages of this supplier have it here"
 # A correction must overrule the model. A mere approval must not: the next page may have a row
 # that this one lacked, such as a rounded total.
 _CORRECTED_ODDS, _APPROVED_ODDS = 1e5, 20.0
-_SIDEWAYS, _UP_OR_DOWN = 0.12, 3.5  # how far a value may move, in a `Position`'s units
+_SIDEWAYS, _UP_OR_DOWN = 0.12, 3.5  # how far a value may move, in a `ValuePosition`'s units
 _SAME_NAME = 0.75  # the likeness of a misread name to the right one
 _LEGIBLE = 0.98
 _MOST_SPELLINGS, _MOST_POSITIONS = 5, 6
@@ -43,7 +43,7 @@ _NO_LABEL = digest_text("")
 class _Spot(NamedTuple):
     passage: Passage
     readings: tuple[str, ...]
-    position: Position
+    position: ValuePosition
 
 
 def learn_layout(store: LayoutStore, approval: Approval) -> None:
@@ -59,7 +59,7 @@ def learn_layout(store: LayoutStore, approval: Approval) -> None:
     alike = Levenshtein.normalized_similarity(key, printed) >= _SAME_NAME
     spellings = dict.fromkeys([key, *[printed] * alike, *layout.spellings])
     layout.spellings, layout.lessons = list(spellings)[:_MOST_SPELLINGS], dict(layout.lessons)
-    for span in [s for s in find_name_spans(locator.text) if key_of(s.text) in layout.spellings][
+    for span in [s for s in find_whole_names(locator.text) if key_of(s.text) in layout.spellings][
         :1
     ]:
         layout.lessons[party] = LearntPlace([locator.measure(span, "")], corrected=True)
@@ -98,7 +98,7 @@ def recall_layout(
     """A layout is known by its supplier's name, in the place where that stood."""
     by_name = {spelling: layout for layout in layouts for spelling in layout.spellings}
     party, locator = find_name_field(profile) or "", _Locator(text)
-    for span in find_name_spans(text) if by_name else ():
+    for span in find_whole_names(text) if by_name else ():
         if not (layout := by_name.get(key_of(span.text))):
             continue
         if lesson := layout.lessons.get(party):
@@ -134,12 +134,12 @@ class _Locator:
             page = row.tokens[0].page
             self._extents[page] = Area.around([row.area, self._extents.get(page, row.area)])
 
-    def measure(self, passage: Passage, label: str) -> Position:
+    def measure(self, passage: Passage, label: str) -> ValuePosition:
         extent, area = self._extents[passage.tokens[0].page], passage.area
         width = max(1, extent.right - extent.left)
         left, right = (round((edge - extent.left) / width, 2) for edge in (area.left, area.right))
         top = round((area.top - extent.top) / max(1, self._line), 1)
-        return Position(digest_text(key_of(label)), left, right, top)
+        return ValuePosition(digest_text(key_of(label)), left, right, top)
 
     def find_value(self, kind: ValueType, value: str) -> list[_Spot]:
         """Items move from page to page, so places with a label are preferred."""
@@ -160,13 +160,16 @@ class _Locator:
                     first = start + mention.start
                     passage = row[first : start + mention.end]
                     label = _LAST_WORDS.search(row.text, max(0, first - _LONGEST_LABEL), first)
-                    above = (one.text for _, one in stacked(rows, number, passage.area, "above"))
+                    above = (
+                        one.text
+                        for _, one in find_aligned_phrases(rows, number, passage.area, "above")
+                    )
                     words = label[0] if label else re.sub(r"\S*\d\S*", "", next(above, ""))
                     spots.append(_Spot(passage, mention.readings, self.measure(passage, words)))
         return spots
 
 
-def _is_at(one: Position, other: Position) -> bool:
+def _is_at(one: ValuePosition, other: ValuePosition) -> bool:
     """A label may move down with the items. Without one, only the place tells."""
     aligned = min(abs(one.left - other.left), abs(one.right - other.right)) < _SIDEWAYS
     level = one.label != _NO_LABEL or abs(one.top - other.top) < _UP_OR_DOWN

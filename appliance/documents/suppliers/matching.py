@@ -17,7 +17,7 @@ from appliance.fields.hints import Hint
 from appliance.fields.matching.labels import key_of
 from appliance.fields.passage import Passage, Token
 from appliance.fields.profile import Profile
-from appliance.fields.rows import stacked
+from appliance.fields.rows import find_aligned_phrases
 from appliance.fields.text import DocumentText
 from appliance.fields.values.names import LEGAL_FORM, strip_legal_form
 
@@ -27,7 +27,8 @@ _LONGEST = 90  # characters of a name
 _LETTERS_TO_A_SLIP = 7
 _SURE, _NEARLY_SURE = 0.998, 0.9  # a word's confidence, above which it has no slip, or just one
 _LISTED_ODDS = 300.0  # few of the other names on a page are listed
-LIKELY, _BORNE_OUT = 0.5, 0.999  # confidences; a value that a check objects to is not likely
+LIKELY_CONFIDENCE = 0.5  # a value that a check objects to has no more
+_BORNE_OUT = 0.999
 LISTED = "it is a listed supplier"
 _PIECE = r"(?:(?! [-–] )[^:|•·;\n])+"
 _NAME_ENDS = re.compile(r",|\s?[(\[]|\s\S*\d{4}|$")
@@ -81,7 +82,7 @@ class SupplierIndex:
     def suggest(self, text: DocumentText, fields: dict[str, Field], party: str) -> list[Hint]:
         """The listed names that are printed, but for those of other parties, such as the buyer."""
         others = [f for name, f in fields.items() if name != party and f.type == "name"]
-        matches = [(match, span) for span in find_name_spans(text) if (match := self._match(span))]
+        matches = [(match, span) for span in find_whole_names(text) if (match := self._match(span))]
         barred = {s for s, span in matches if any(is_read_from(other, span) for other in others)}
         named, hints = fields.get(party), list[Hint]()
         taken: set[Token] = set()
@@ -100,7 +101,9 @@ class SupplierIndex:
     def settle(self, summary: Summary, party: str) -> Iterator[VerdictReason]:
         """Name the supplier by its tax number or account where the print does not name it."""
         fields = summary.fields
-        likely = {name: field for name, field in fields.items() if field.confidence > LIKELY}
+        likely = {
+            name: field for name, field in fields.items() if field.confidence > LIKELY_CONFIDENCE
+        }
         # The account may be a factor's, so it does not outweigh a likely name.
         kinds = ["seller_tax_id"] if party in likely else ["iban", "seller_tax_id"]
         numbers = [likely[name] for name in kinds if name in likely]
@@ -178,7 +181,7 @@ def _heads_document(text: DocumentText, span: Passage) -> bool:
 def _may_go_on(text: DocumentText, span: Passage) -> bool:
     """A name with no legal form, above a line with one, is only a start or a brand."""
     number = next(n for n, row in enumerate(text.rows) if span.tokens[-1] in row.starts)
-    below = islice(stacked(text.rows, number, span.area, "below"), 1)
+    below = islice(find_aligned_phrases(text.rows, number, span.area, "below"), 1)
     return not LEGAL_FORM.search(span.text) and any(LEGAL_FORM.search(p.text) for _, p in below)
 
 
@@ -194,7 +197,7 @@ def _may_be_misread(span: Passage, key: str) -> bool:
     return max(confidences, default=0) < _SURE and Levenshtein.distance("".join(keys), key) <= slips
 
 
-def find_name_spans(text: DocumentText) -> Iterator[Passage]:
+def find_whole_names(text: DocumentText) -> Iterator[Passage]:
     """Whole names only: "Aeon" is not the supplier of a receipt from "Aeon Big"."""
     rows = text.rows[:_END_ROWS] + text.rows[_END_ROWS:][-_END_ROWS:]
     stretches = [phrase for row in rows for phrase in row.phrases if phrase.tokens]

@@ -11,7 +11,7 @@ from appliance.documents.suppliers.layout_store import Approval, LayoutStore
 from appliance.documents.suppliers.learning import learn_layout, recall_layout
 from appliance.documents.suppliers.listing import read_suppliers
 from appliance.documents.suppliers.matching import (
-    LIKELY,
+    LIKELY_CONFIDENCE,
     LISTED,
     SupplierIndex,
     confirm_name,
@@ -52,7 +52,7 @@ class Site:
         if not (party and (suppliers := self.open_suppliers())):
             return fields, items
         listed, named = suppliers.suggest(text, fields, party), fields.get(party)
-        if named and named.confidence > LIKELY:
+        if named and named.confidence > LIKELY_CONFIDENCE:
             same = [h for h in listed if h.passage and is_read_from(named, h.passage)]
             if len(same) == 1 and not is_longer(named, same[0].value):
                 confirm_name(named, same[0].value)

@@ -42,13 +42,13 @@ def object_to_file(contests: Contests, chosen: dict[str, Choice], bound: set[int
     fields = contests.fields
     numbers = [c for c in fields.values() if c.rule.type == "code"][:1]
     repeated = any(
-        _repeat(c)
+        _find_conflicts(c)
         for c in fields.values()
         if c.rule.type in ("code", "date") and not c.rule.optional
     )
     several = any(map(_is_renumbered, numbers))
     for name in {c.equals for c in contests.profile.checks if c.may_add} & chosen.keys():
-        pairs = _repeat(fields[name])
+        pairs = _find_conflicts(fields[name])
         several |= any(repeated or one.row == other.row for one, other in pairs)
         several |= _is_unconnected(contests, fields[name], chosen[name].sources[0], bound)
     return "the file seems to hold more than one document" if several else None
@@ -73,7 +73,7 @@ def object_to_value(
     others = (other for other in contests.fields.values() if other is not contest)
     claimed = rule.type in NUMERIC and any(other.captured.issuperset(sources) for other in others)
     bare = rule.type in ("amount", "code") and all(source.mention.bare for source in sources)
-    uses = {contests.labelling.use(contest.name, tie) for one in sources for tie in one.ties}
+    uses = {contests.labelling.find_use(contest.name, tie) for one in sources for tie in one.ties}
     needed = {"amount": choice.is_summed, "code": not uses.isdisjoint(OWN)}
     backed = contests.learnt and (needed.get(rule.type, True) or choice.is_repeated)
     if claimed or bare or not (backed or contest.marks(sources)):
@@ -85,7 +85,10 @@ def object_to_value(
             yield "the document counts more pages than the file has"
     if rule.doubted_by and "label" not in map(contest.labels.get, sources):
         for amount in (amount for amount in contests.printed[rule.type] if amount.key):
-            if _doubts(contests, contest, amount) and abs(Decimal(amount.value)) != choice.key:
+            if (
+                _has_doubting_label(contests, contest, amount)
+                and abs(Decimal(amount.value)) != choice.key
+            ):
                 yield "a payment or an earlier balance may have changed it"
     if _is_one_of_several_charges(contests, contest, choice):
         yield "it may be one of several such charges"
@@ -121,7 +124,7 @@ def object_to_total(
         included = _INCLUDED.search(amount.before) or "a share within another" in amount.features
         if (rival or unexplained) and not (included or _is_aside(contests, amount)):
             yield "another amount follows it"
-    labelled = [amount for amount in _labelled(contest) if amount.key != total.key]
+    labelled = [amount for amount in _list_labelled(contest) if amount.key != total.key]
     if labelled and not (below or total.is_repeated or contest.marks(total.sources)):
         yield "another amount has the label of the total"
     if terms < 2 and {amount.mention.currency for amount in labelled} - {
@@ -133,7 +136,7 @@ def object_to_total(
     if terms < 2 and last in contest.labels and worked_from:
         yield "the rows below work out another amount from it"
     above = [amount for amount in amounts if amount.row < last.row and amount.key]
-    earlier = (abs(Decimal(a.value)) for a in above if _doubts(contests, contest, a))
+    earlier = (abs(Decimal(a.value)) for a in above if _has_doubting_label(contests, contest, a))
     rests = {Decimal(last.value) - amount for amount in earlier}
     if any(amount.key in rests for amount in above) or (terms < 2 and any(rests)):
         yield "an earlier balance or a payment seems to be part of it"
@@ -169,7 +172,7 @@ def find_rivals(
 
 def _find_equally_labelled(contests: Contests, contest: Contest, choice: Choice) -> list[str]:
     """The other values that have as good a label of the field. Of several names, none is amiss."""
-    ranks = {c: OWN.index(contest.labels[c]) for c in _labelled(contest) if c.kind != "name"}
+    ranks = {c: OWN.index(contest.labels[c]) for c in _list_labelled(contest) if c.kind != "name"}
     own = min((ranks[source] for source in choice.sources if source in ranks), default=-1)
     places = {source.passage.tokens[0] for source in choice.sources}
     sides = {source.ties[0][:2] for source in choice.sources if source.ties}
@@ -181,12 +184,12 @@ def _find_equally_labelled(contests: Contests, contest: Contest, choice: Choice)
     ]
 
 
-def _uses_beside(contests: Contests, name: str, amount: Candidate) -> set[str | None]:
-    return {contests.labelling.use(name, tie) for tie in amount.ties if tie.fit == "close"}
+def _find_close_uses(contests: Contests, name: str, amount: Candidate) -> set[str | None]:
+    return {contests.labelling.find_use(name, tie) for tie in amount.ties if tie.fit == "close"}
 
 
-def _doubts(contests: Contests, contest: Contest, amount: Candidate) -> bool:
-    return "doubting label" in _uses_beside(contests, contest.name, amount)
+def _has_doubting_label(contests: Contests, contest: Contest, amount: Candidate) -> bool:
+    return "doubting label" in _find_close_uses(contests, contest.name, amount)
 
 
 def _is_one_of_several_charges(contests: Contests, contest: Contest, choice: Choice) -> bool:
@@ -200,7 +203,7 @@ def _is_one_of_several_charges(contests: Contests, contest: Contest, choice: Cho
         for other in contests.printed[own.kind]
         if 0 < abs(other.row - own.row) <= _ROWS_OF_CHARGES and other.key
         if other.ties and other.ties[0].row == other.row and not other.mention.bare
-        if _uses_beside(contests, contest.name, other).intersection(OWN)
+        if _find_close_uses(contests, contest.name, other).intersection(OWN)
         if not (_INCLUDED.search(other.before) or any(other in rival.labels for rival in rivals))
     }.values()
     # A tax may be printed again, but only its label tells that from two halves of one.
@@ -238,7 +241,9 @@ def _is_aside(contests: Contests, candidate: Candidate) -> bool:
     rows, ties = contests.text.rows, candidate.ties[:1]
     if candidate.kind not in NUMERIC:  # a date that happens to stand under "Total" is not its value
         amounts = [name for name, rule in contests.profile.fields.items() if rule.type == "amount"]
-        ties = [t for t in ties if all(contests.labelling.use(n, t) not in OWN for n in amounts)]
+        ties = [
+            t for t in ties if all(contests.labelling.find_use(n, t) not in OWN for n in amounts)
+        ]
     labels = " ".join(rows[t.row].text[t.hit.start : t.hit.end] for t in ties)
     top = bisect_left(rows, candidate.page, key=lambda row: row.tokens[0].page)
     page = "\n".join(row.text for row in rows[top : candidate.row + 1])
@@ -249,14 +254,14 @@ def _is_aside(contests: Contests, candidate: Candidate) -> bool:
     )
 
 
-def _labelled(contest: Contest) -> list[Candidate]:
+def _list_labelled(contest: Contest) -> list[Candidate]:
     sure = (c for c in contest.labels if c.legibility > _LEGIBLE and len(c.mention.readings) == 1)
     return [c for c in sure if c.key and not c.mention.bare and c.ties[0].firm]
 
 
-def _repeat(contest: Contest) -> list[tuple[Candidate, Candidate]]:
+def _find_conflicts(contest: Contest) -> list[tuple[Candidate, Candidate]]:
     """Different values that each have a printing of the very same label."""
-    distinct = {(c.key, c.ties[0].hit.keys): c for c in _labelled(contest)}
+    distinct = {(c.key, c.ties[0].hit.keys): c for c in _list_labelled(contest)}
     return [
         (one, other)
         for one, other in combinations(list(distinct.values())[:20], 2)
@@ -266,7 +271,7 @@ def _repeat(contest: Contest) -> list[tuple[Candidate, Candidate]]:
 
 def _is_renumbered(contest: Contest) -> bool:
     numbers: dict[int, set[object]] = {}
-    for candidate in (c for c in _labelled(contest) if contest.labels[c] == "label"):
+    for candidate in (c for c in _list_labelled(contest) if contest.labels[c] == "label"):
         numbers.setdefault(candidate.page, set()).add(candidate.key)
     return bool(numbers) and not set.intersection(*numbers.values())
 
@@ -276,6 +281,6 @@ def _is_unconnected(
 ) -> bool:
     """Within one document, a page's own total recurs on the page that sums up, or the reverse."""
     printed = {(amount.page, amount.key) for amount in contests.printed[total.kind]}
-    totals = _labelled(contest)
+    totals = _list_labelled(contest)
     connected = {c.page for c in totals if {(total.page, c.key), (c.page, total.key)} & printed}
     return bool({c.page for c in totals} - connected - (bound if total.page in bound else set()))

@@ -24,7 +24,10 @@ def describe_sums(amounts: list[Candidate], text: str) -> dict[Candidate, list[s
     rates = list(dict.fromkeys(float(r.replace(",", ".")) / 100 for r in _RATE.findall(text)))
     here: dict[Candidate, set[str]] = defaultdict(set)
     anywhere: dict[object, set[str]] = defaultdict(set)
-    for position, part in (*_link(cents, rows, rates[:_MOST_RATES]), *_add_up(cents, rows)):
+    for position, part in (
+        *_find_relations(cents, rows, rates[:_MOST_RATES]),
+        *_find_column_sums(cents, rows),
+    ):
         here[priced[position]].add(part)
         anywhere[priced[position].key].add(f"somewhere {part}")
         if "sum of" in part or "terms" in part:
@@ -32,7 +35,7 @@ def describe_sums(amounts: list[Candidate], text: str) -> dict[Candidate, list[s
     return {amount: sorted(here[amount] | anywhere[amount.key]) for amount in amounts}
 
 
-def _link(cents: list[int], rows: list[int], rates: list[float]) -> Iterator[_Link]:
+def _find_relations(cents: list[int], rows: list[int], rates: list[float]) -> Iterator[_Link]:
     for at, value in enumerate(cents):
         behind = range(max(0, at - _BEHIND), at)
         ahead = range(at + 1, min(len(cents), at + 1 + _AHEAD))
@@ -60,7 +63,7 @@ def _link(cents: list[int], rows: list[int], rates: list[float]) -> Iterator[_Li
                     yield from ((at, "a share within another"), (other, "inclusive of a share"))
 
 
-def _add_up(cents: list[int], rows: list[int]) -> Iterator[_Link]:
+def _find_column_sums(cents: list[int], rows: list[int]) -> Iterator[_Link]:
     """The amounts that end their rows make a column, in which a run may add up to a later one."""
     column = list(dict(zip(rows, range(len(rows)), strict=True)).values())
     running = [0, *accumulate(cents[at] for at in column)]

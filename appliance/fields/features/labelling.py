@@ -52,7 +52,7 @@ class Labelling:
                     self._uses[key][name] = use
         self._captions = {name: self._find_caption(name) for name in profile.fields}
 
-    def use(self, name: str, tie: Tie) -> str | None:
+    def find_use(self, name: str, tie: Tie) -> str | None:
         """What the tie's label is to the field, if the value stands where the profile says."""
         use = self._uses[min(tie.hit.keys)].get(name)
         if use == "shared label" and self._captions[name] != (tie.row, tie.hit.start):
@@ -64,9 +64,9 @@ class Labelling:
         hits = ((row, hit) for row, hits in enumerate(self._text.hits) for hit in hits)
         return {row for row, hit in hits if names & self._uses[min(hit.keys)].keys()}
 
-    def firmest(self, name: str, candidate: Candidate) -> str | None:
+    def find_best_label(self, name: str, candidate: Candidate) -> str | None:
         """The best of the field's own labels that fits the candidate closely."""
-        uses = {self.use(name, tie) for tie in candidate.ties if tie.firm}
+        uses = {self.find_use(name, tie) for tie in candidate.ties if tie.firm}
         return next((use for use in OWN if use in uses), None)
 
     def describe_labels(self, candidate: Candidate) -> Iterator[str]:
@@ -79,7 +79,7 @@ class Labelling:
     def describe(self, name: str, candidate: Candidate) -> Iterator[str]:
         rule = self._rules[name]
         for tie in candidate.ties:
-            if use := self.use(name, tie):
+            if use := self.find_use(name, tie):
                 side = "beside" if tie.position in ("right", "left") else "in line with"
                 yield f"{side} its {use}, {tie.fit}"
                 yield from [f"its {use} is {tie.flaw}"] * bool(tie.flaw)

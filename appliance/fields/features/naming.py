@@ -68,8 +68,8 @@ class Naming:
         yield f"follows {classify(before.rpartition(chr(9))[2][-24:])}"
         yield f"precedes {classify(after.partition(chr(9))[0][:24])}"
         yield from [ALONE] * (not (before + after).strip(" .,*-"))
-        yield from (f"{_outline(line)} in its line" for line in printed.split("\n")[:1])
-        yield from (f"{_outline(line)} goes on" for line in printed.split("\n")[1:2])
+        yield from (f"{_classify_name(line)} in its line" for line in printed.split("\n")[:1])
+        yield from (f"{_classify_name(line)} goes on" for line in printed.split("\n")[1:2])
         kinds = classify_words(strip_legal_form(name.value)) or ["no"]
         yield from (f"has a {kind} word" for kind in sorted({*kinds}))
         yield from (f"starts with a {kinds[0]} word", f"ends with a {kinds[-1]} word")
@@ -115,7 +115,7 @@ class Naming:
             for row in (rows[n] for n in near[:1]):
                 yield grade(f"type {side} it", row.tokens[0].area.height / height, _SIZES)
                 yield grade(f"width {side} it", self._measure_width(row), _WIDTHS)
-                yield f"{_outline(row.text)} {side} it"
+                yield f"{_classify_name(row.text)} {side} it"
         if "\n" in name.passage.text:
             yield grade("its last line", name.passage.tokens[-1].area.height / height, _SIZES)
             yield grade("its first line", self._measure_width(rows[name.row]), _WIDTHS)
@@ -167,7 +167,7 @@ def _identify(name: Candidate) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _outline(line: str) -> str:
+def _classify_name(line: str) -> str:
     """`Blue Moon Cafe & Bar Ltd` is `name trade`: whole in itself, unlike `trade` or `name`."""
     kinds = classify_words(strip_legal_form("- " + line[:80]))
     return " ".join([kind for kind, _ in groupby(kinds)][:3]) or "no name"

@@ -8,7 +8,7 @@ from decimal import Decimal
 from itertools import islice, permutations, product
 from typing import NamedTuple
 
-from appliance.fields.matching.labels import Hit, key_of, labels_for
+from appliance.fields.matching.labels import Hit, compile_labels, key_of
 from appliance.fields.passage import Area, Passage
 from appliance.fields.profile import NUMERIC, Items
 from appliance.fields.text import DocumentText
@@ -108,7 +108,7 @@ def _find_heading(row: Passage, items: Items) -> list[Place]:
     ):  # a heading has no values, and is no prose
         return []
     labels = [(n, one) for n, c in items.columns.items() for one in c.labels + c.negative_labels]
-    found = labels_for(frozenset(label for _, label in labels)).find(row)
+    found = compile_labels(frozenset(label for _, label in labels)).find(row)
     known: dict[tuple[str, bool], tuple[int, Area]] = {}
     for hit in found:
         # Of two headings for a column, the label listed first wins; for the key, the last.

@@ -33,7 +33,7 @@ class Hit(NamedTuple):
 
 def fold(text: str) -> str:
     """Lower case, no accents, and one of each set of look-alikes, character for character."""
-    plain = text.lower() if text.isascii() else "".join(map(_unaccented, text))
+    plain = text.lower() if text.isascii() else "".join(map(_remove_accent, text))
     return _DIGIT_FOR_LETTER.sub(lambda digit: "ol"[int(digit[0])], plain.translate(_ALIKE))
 
 
@@ -56,20 +56,24 @@ class Labels:
 
     def find(self, passage: Passage) -> list[Hit]:
         text = fold(passage.text)
-        hits = {hit.start: hit for hit in self._exact(text)}
+        hits = {hit.start: hit for hit in self._find_exact(text)}
         for caption in _CAPTION.finditer(text):
             start, end = caption.span()
             exact = hits.get(start, Hit(start, start, frozenset()))
             # A label and the first letters of its value are no misreading of that label or another.
             if exact.keys and _CODE_GOES_ON.match(text, end):
                 continue
-            if exact.end < end and (key := self._nearest(caption[0])) and key not in exact.keys:
+            if (
+                exact.end < end
+                and (key := self._find_nearest(caption[0]))
+                and key not in exact.keys
+            ):
                 for inside in range(start, end):
                     hits.pop(inside, None)
                 hits[start] = Hit(start, end, frozenset([key]), exact=False)
         return sorted(hits.values())
 
-    def _exact(self, text: str) -> Iterator[Hit]:
+    def _find_exact(self, text: str) -> Iterator[Hit]:
         units, reached = list(_UNIT.finditer(text)), 0
         for first, unit in enumerate(units):
             key, last, found = unit[0], first, None
@@ -86,7 +90,7 @@ class Labels:
                 reached = found.end
                 yield found
 
-    def _nearest(self, caption: str) -> str | None:
+    def _find_nearest(self, caption: str) -> str | None:
         key = re.sub("[ .]", "", caption)
         slips = (len(key) > len("date")) + (len(key) >= _LETTERS_TO_A_SLIP)
         best = process.extractOne(
@@ -96,11 +100,11 @@ class Labels:
 
 
 @lru_cache(maxsize=32)
-def labels_for(labels: frozenset[str]) -> Labels:
+def compile_labels(labels: frozenset[str]) -> Labels:
     """A profile's labels take longer to prepare than a page takes to search."""
     return Labels(labels)
 
 
 @cache
-def _unaccented(character: str) -> str:
+def _remove_accent(character: str) -> str:
     return unicodedata.normalize("NFKD", character.lower())[0]

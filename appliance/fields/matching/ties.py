@@ -49,22 +49,26 @@ def find_ties(text: DocumentText, row: int, start: int, value: Passage, kind: st
     ties, count = [], bisect(hits, start, key=lambda hit: hit.end)
     for nearer, hit in enumerate(reversed(hits[max(0, count - 2) : count])):
         if start - hit.end < _SIGHT:
-            fit = _fit(line.text[hit.end : start], "behind a label" if nearer else "words apart")
+            fit = _classify_gap(
+                line.text[hit.end : start], "behind a label" if nearer else "words apart"
+            )
             left, right = line.owners[hit.end - 1], line.owners[start]
             apart = (right.area.left - left.area.right) / right.area.height if left and right else 0
             fit = "far" if fit == "close" and kind != "amount" and apart > _WIDE else fit
-            ties.append(_tie(text, row, hit, "right", fit))
+            ties.append(_make_tie(text, row, hit, "right", fit))
     following = bisect(hits, end - 1, key=lambda hit: hit.start)
     for hit in hits[following : following + 1]:
         if _FILLER.fullmatch(line.text, end, hit.start):
-            ties.append(_tie(text, row, hit, "left", "close"))
+            ties.append(_make_tie(text, row, hit, "left", "close"))
     if "\n" not in line.text[max(0, start - _SIGHT) : start]:
-        ties += _in_column(text, row, start, value, kind)
+        ties += _find_column_ties(text, row, start, value, kind)
     if kind == "amount":  # on curled paper, a label may fall into the next row
         for other, fit in ((row - 1, "a row lower"), (row + 1, "a row higher")):
             for hit in text.hits[other][-1:] if 0 <= other < len(text.rows) else ():
                 served = _VALUE_FOLLOWS.match(text.rows[other].text, hit.end)
-                ties.append(_tie(text, other, hit, "right", fit + " than its value" * bool(served)))
+                ties.append(
+                    _make_tie(text, other, hit, "right", fit + " than its value" * bool(served))
+                )
     return ties
 
 
@@ -75,13 +79,13 @@ def is_caption(line: Passage, hit: Hit) -> bool:
     return bool(ending and (apart or ending[0].endswith(":")))
 
 
-def _fit(gap: str, otherwise: str) -> str:
+def _classify_gap(gap: str, otherwise: str) -> str:
     if _FILLER.fullmatch(gap):
         return "close"
     return "values apart" if re.search(r"\d\d(?![\d.,]* ?%)", gap) else otherwise
 
 
-def _in_column(
+def _find_column_ties(
     text: DocumentText, row: int, start: int, value: Passage, kind: str
 ) -> Iterator[Tie]:
     for side, position, reach in _SIDES:
@@ -100,13 +104,13 @@ def _in_column(
                 and not phrase.is_vertical
             ):
                 hit = max(hits, key=lambda hit: line[hit.start : hit.end].area.overlap(value.area))
-                fit = _fit(phrase.text[hit.end - first :], "words apart")
+                fit = _classify_gap(phrase.text[hit.end - first :], "words apart")
                 if kind not in ("name", "text") and _VALUE_FOLLOWS.match(line.text, hit.end):
                     fit = "past its value"
-                yield _tie(text, other, hit, position, "rows apart" if depth else fit)
+                yield _make_tie(text, other, hit, position, "rows apart" if depth else fit)
                 break
 
 
-def _tie(text: DocumentText, row: int, hit: Hit, position: Position, fit: str) -> Tie:
+def _make_tie(text: DocumentText, row: int, hit: Hit, position: Position, fit: str) -> Tie:
     qualified = _QUALIFIER.search(text.rows[row].text, max(0, hit.start - 20), hit.start)
     return Tie(row, hit, position, fit, "qualified" if qualified else "misread" * (not hit.exact))

@@ -10,7 +10,7 @@ from babel import Locale
 from babel.numbers import get_decimal_symbol
 
 from appliance.fields.values import numerals
-from appliance.fields.values.currencies import MARK, Currencies, groups_with_comma, meanings
+from appliance.fields.values.currencies import MARK, Currencies, groups_with_comma, list_iso_codes
 from appliance.fields.values.mention import Mention
 
 _SCALES = {
@@ -103,12 +103,12 @@ class Amounts:
                 self._point = point
 
     def find(self, text: str) -> list[Mention]:
-        found = [*self._in_figures(text)]
-        found += _in_chinese(text) if _CHINESE_UNIT.search(text) else ()
-        found += self._in_english(text) if _ANY_NUMERAL.search(text.lower()) else ()
+        found = [*self._find_in_figures(text)]
+        found += _find_in_chinese(text) if _CHINESE_UNIT.search(text) else ()
+        found += self._find_in_english(text) if _ANY_NUMERAL.search(text.lower()) else ()
         return sorted(found, key=lambda mention: mention.start)
 
-    def _in_figures(self, text: str) -> Iterator[Mention]:
+    def _find_in_figures(self, text: str) -> Iterator[Mention]:
         for match in _AMOUNT.finditer(text):
             figures, mark = match["figures"], match["before"] or match["after"] or match["euro"]
             bare = figures.replace(" ", "").isdigit() and not (
@@ -118,13 +118,13 @@ class Amounts:
                 len(figures.replace(" ", "")) > _LONGEST_BARE or re.match(r"0\d", figures)
             ):
                 continue
-            values, doubt = self._values(figures, mark)
+            values, doubt = self._parse_figures(figures, mark)
             if raised := match["raised"] or match["cents"]:
                 cents = Decimal(unicodedata.normalize("NFKC", raised)).scaleb(-2)
                 values = [value + cents for value in values]
                 doubt = doubt if mark else "its raised digits may be cents, a note or a power"
             if scale := (match["scale"] or "").lower():
-                scaled = [_in_cents(value * _SCALES[scale]) for value in values]
+                scaled = [_format_cents(value * _SCALES[scale]) for value in values]
                 # With no currency, or set apart after cents, a letter may be a tax code or a unit.
                 clear = mark and not re.search(r"(?i)[.,]\d\d\s[mk]", match[0])
                 values = scaled if clear or scale not in ("m", "k") else values + scaled
@@ -132,23 +132,23 @@ class Amounts:
                 doubt = "the document counts in thousands or more"
             if _GOES_ON.match(text, match.end()):
                 doubt = "more digits follow it"
-            signs = _signs(match)
+            signs = _read_signs(match)
             if match["trailing_minus"] == " Cr" and mark in ("INR", "₹"):
                 doubt = "Cr may be a credit, or crores"
             readings = tuple(f"{sign * value + 0:f}" for value in values for sign in signs)
             bracketed = match["close"] and -1 in signs
             start = match.end("open") if match["open"] and not bracketed else match.start()
             end = match.start("close") if match["close"] and not bracketed else match.end()
-            currency = self.currencies.named_by(mark) if mark else self.currencies.only
+            currency = self.currencies.resolve(mark) if mark else self.currencies.only
             if readings:
                 yield Mention(start, end, readings, currency, bare, doubt)
 
-    def _values(self, figures: str, mark: str | None) -> tuple[list[Decimal], str | None]:
+    def _parse_figures(self, figures: str, mark: str | None) -> tuple[list[Decimal], str | None]:
         """What the figures may mean, and anything amiss with them."""
         if _PLAIN.fullmatch(figures):
             return [Decimal(figures)], None
         figures = re.sub(" ?([.,]) ?", r"\1", figures)
-        readings = {point: _read(figures, point) for point in ".,"}
+        readings = {point: _parse_decimal(figures, point) for point in ".,"}
         valid = {point: value for point, value in readings.items() if value is not None}
         if not valid:
             cents = re.fullmatch(r"\d{1,3}(?:[.,]\d{3})+[.,]\d\d", figures)
@@ -161,14 +161,16 @@ class Amounts:
         point = self._point or point
         return ([valid[point]] if point in valid else sorted(set(valid.values()))), None
 
-    def _in_english(self, text: str) -> Iterator[Mention]:
+    def _find_in_english(self, text: str) -> Iterator[Mention]:
         for match in _IN_ENGLISH.finditer(text):
-            whole = numerals.english_integer(match["whole"])
+            whole = numerals.parse_english_integer(match["whole"])
             fraction = match["early"] or match["late"]
-            cents = int(fraction) if fraction else numerals.english_integer(match["cents"] or "")
+            cents = (
+                int(fraction) if fraction else numerals.parse_english_integer(match["cents"] or "")
+            )
             if whole is not None and cents is not None:
                 mark = (match["first"] or match["last"]).strip()
-                currency = "USD" if re.match(_AMERICAN, mark) else self.currencies.named_by(mark)
+                currency = "USD" if re.match(_AMERICAN, mark) else self.currencies.resolve(mark)
                 value = Decimal(100 * whole + cents).scaleb(-2)
                 yield Mention(*match.span(), (str(value),), currency)
 
@@ -177,11 +179,11 @@ def starts_with_scale(text: str) -> bool:
     return _SCALE_ALONE.match(text) is not None
 
 
-def _in_chinese(text: str) -> Iterator[Mention]:
+def _find_in_chinese(text: str) -> Iterator[Mention]:
     for match in _IN_CHINESE.finditer(text):
         foreign = re.search("[美欧港日]元", match["words"])
         words = re.sub(r"\s|[美欧港日](?=元)", "", match["words"])
-        value = numerals.chinese_amount(words)
+        value = numerals.parse_chinese_amount(words)
         if value is None or re.fullmatch("[一二两三四五六七八九]分", words):
             continue
         # Capitals are written so that nothing can be added: they end in 整, 角 or 分.
@@ -192,10 +194,10 @@ def _in_chinese(text: str) -> Iterator[Mention]:
         reading = str(-value if match["minus"] else value)
         mark = foreign[0] if foreign else match["mark"] or "元"
         start = match.start() if match["minus"] else match.start("words")
-        yield Mention(start, match.end(), (reading,), meanings(mark)[0], doubt=doubt)
+        yield Mention(start, match.end(), (reading,), list_iso_codes(mark)[0], doubt=doubt)
 
 
-def _read(figures: str, point: str) -> Decimal | None:
+def _parse_decimal(figures: str, point: str) -> Decimal | None:
     """The value if `point` is the decimal mark, or None if it cannot be."""
     group = "[ '’,]" if point == "." else "[ '’.]"
     whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}"
@@ -205,7 +207,7 @@ def _read(figures: str, point: str) -> Decimal | None:
     return Decimal(re.sub(r"\D", "", match[1]) + "." + (match[2] or ""))
 
 
-def _signs(match: re.Match[str]) -> list[int]:
+def _read_signs(match: re.Match[str]) -> list[int]:
     if (match["minus"] or "").endswith((" ", "—")) or match[0].endswith((" -", " –")):
         return [1, -1]  # a dash that is long or set apart may only lead the eye
     if match["trailing_minus"] == "-" and not re.search(r"[.,]\d\d$", match["figures"]):
@@ -226,5 +228,5 @@ def _signs(match: re.Match[str]) -> list[int]:
     return [1]
 
 
-def _in_cents(value: Decimal) -> Decimal:
+def _format_cents(value: Decimal) -> Decimal:
     return Decimal(f"{value:.2f}") if value == round(value, 2) else value

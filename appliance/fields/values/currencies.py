@@ -56,12 +56,12 @@ _DECLARED = re.compile(
 )
 
 
-def meanings(mark: str) -> tuple[str, ...]:
+def list_iso_codes(mark: str) -> tuple[str, ...]:
     return _MEANINGS.get(mark) or _MEANINGS.get(mark.lower(), (mark,))
 
 
 def groups_with_comma(mark: str) -> bool:
-    return _WRITTEN_WITH_POINT.issuperset(meanings(mark))
+    return _WRITTEN_WITH_POINT.issuperset(list_iso_codes(mark))
 
 
 class Currencies:
@@ -69,17 +69,17 @@ class Currencies:
         beside_figures = rf"({MARK})(?= ?\d|\))|(?<=\d) ?({MARK})"
         self._marks = Counter(before or after for before, after in re.findall(beside_figures, text))
         self._marks.update(re.findall(rf"\(({MARK})\)", text))  # a heading speaks for its column
-        named = {meanings(mark)[0] for mark in self._marks if len(meanings(mark)) == 1}
+        named = {list_iso_codes(mark)[0] for mark in self._marks if len(list_iso_codes(mark)) == 1}
         if re.search("[币额计发]", text):  # simplified characters: not Japanese
             named.add("CNY")
         local = get_territory_currencies(locale.territory) if locale and locale.territory else []
-        declared = (meanings(mark) for mark in _DECLARED.findall(text))
+        declared = (list_iso_codes(mark) for mark in _DECLARED.findall(text))
         self._declared = {codes[0] for codes in declared if len(codes) == 1}
         self._hints = [self._declared, named, set(local)]
 
-    def named_by(self, mark: str) -> str:
+    def resolve(self, mark: str) -> str:
         """The ISO 4217 code, or a symbol such as `$` where nothing says whose."""
-        codes = set(meanings(mark))
+        codes = set(list_iso_codes(mark))
         for hint in (codes, *self._hints):
             if len(codes & hint) == 1:
                 return (codes & hint).pop()
@@ -87,16 +87,16 @@ class Currencies:
 
     def find(self, text: str) -> list[Mention]:
         marks = re.finditer(MARK, text)
-        return [Mention(*mark.span(), (self.named_by(mark[0]),)) for mark in marks]
+        return [Mention(*mark.span(), (self.resolve(mark[0]),)) for mark in marks]
 
     def is_attested(self, code: str | None, legible: bool) -> bool:
         """One mark may be a misread speck, unless it is `legible` and fits the locale."""
         local = self._hints[-1]
-        named = sum(count for mark, count in self._marks.items() if self.named_by(mark) == code)
+        named = sum(count for mark, count in self._marks.items() if self.resolve(mark) == code)
         return code in self._declared or named > 1 or (legible and (code in local or not local))
 
     @cached_property
     def only(self) -> str | None:
         """The currency of unmarked amounts, if the document declares and uses just one."""
-        used = self._declared | {self.named_by(mark) for mark in self._marks}
+        used = self._declared | {self.resolve(mark) for mark in self._marks}
         return used.pop() if len(used) == 1 and self.is_attested(min(used), False) else None

@@ -12,7 +12,7 @@ from babel import Locale
 
 from appliance.fields.values.locales import LANGUAGES
 from appliance.fields.values.mention import Mention
-from appliance.fields.values.numerals import CHINESE_DIGITS, CHINESE_NUMERALS, chinese_integer
+from appliance.fields.values.numerals import CHINESE_DIGITS, CHINESE_NUMERALS, parse_chinese_integer
 
 _ORDERS = ("dmy", "mdy", "ymd")
 _YEARS = range(1900, 2100)
@@ -75,10 +75,10 @@ class Dates:
         self._orders: dict[_Shape, set[str]] = {}
         # The separators of those that cannot be in the locale's order. Dots are European.
         self._foreign = {"."} if self._local_order == "mdy" else set()
-        for match, possible in _numeric_dates(text):
+        for match, possible in _match_numeric(text):
             if _PART_OF_A_CODE.search(text, max(0, match.start() - _LOOK_BACK), match.start()):
                 continue
-            for shape in _shapes(match, possible, [0]):
+            for shape in _list_shapes(match, possible, [0]):
                 self._orders.setdefault(shape, set(_ORDERS)).intersection_update(possible)
             if self._local_order not in possible and len(match[1]) < 4:
                 self._foreign.add(match[2])
@@ -88,34 +88,40 @@ class Dates:
         if not _ANY_DATE.search(text):
             return []
         mentions: list[Mention] = []
-        found = [*self._numeric(text), *self._with_month_names(text), *_others(text)]
+        found = [
+            *self._find_numeric(text),
+            *self._find_month_names(text),
+            *_find_chinese_and_compact(text),
+        ]
         for mention in sorted(found, key=lambda mention: mention.start):
             if not mentions or mention.start >= mentions[-1].end:
                 for pattern, doubt in _DOUBTS_AFTER.items():
                     if pattern.match(text, mention.end):
                         mention = replace(mention, doubt=doubt)
-                mentions.append(_on_its_weekday(mention, text))
+                mentions.append(_check_weekday(mention, text))
         return mentions
 
-    def _numeric(self, text: str) -> Iterator[Mention]:
-        for match, readings in _numeric_dates(text):
-            alike = (self._orders.get(s, _ORDERS) for s in _shapes(match, readings, _NEAR_YEARS))
+    def _find_numeric(self, text: str) -> Iterator[Mention]:
+        for match, readings in _match_numeric(text):
+            alike = (
+                self._orders.get(s, _ORDERS) for s in _list_shapes(match, readings, _NEAR_YEARS)
+            )
             local = set() if match[2] in self._foreign else {self._local_order}
             for allowed in (set(_ORDERS).intersection(*alike), self._printed, local):
                 narrowed = {order: day for order, day in readings.items() if order in allowed}
                 readings = narrowed or readings
             yield Mention(*match.span(), tuple(sorted(set(readings.values()))))
 
-    def _with_month_names(self, text: str) -> Iterator[Mention]:
+    def _find_month_names(self, text: str) -> Iterator[Mention]:
         patterns = self._named if self._any_month.search(text.lower()) else []
         for match in (match for pattern in patterns for match in pattern.finditer(text)):
             day = match["day"] or _DAY_WORDS.get(match["day_word"].lower(), 0)
             month = self._months.get(match["month"].lower(), 0)
-            if reading := _iso(match["year"], month, int(day)):
+            if reading := _format_iso(match["year"], month, int(day)):
                 yield Mention(*match.span(), (reading,))
 
 
-def _on_its_weekday(mention: Mention, text: str) -> Mention:
+def _check_weekday(mention: Mention, text: str) -> Mention:
     """A weekday beside a date settles its order, or shows that it was misread."""
     before = _WEEKDAY_BEFORE.search(text, max(0, mention.start - _LOOK_BACK), mention.start)
     named = before or _WEEKDAY_AFTER.match(text, mention.end)
@@ -128,55 +134,57 @@ def _on_its_weekday(mention: Mention, text: str) -> Mention:
     return replace(mention, doubt="it does not fall on the weekday beside it")
 
 
-def _others(text: str) -> Iterator[Mention]:
+def _find_chinese_and_compact(text: str) -> Iterator[Mention]:
     for match in _CHINESE.finditer(text):
         digits = "".join(match[1].replace("O", "0").split())
         year = "".join(str(CHINESE_DIGITS.get(digit, digit)) for digit in digits)
-        month, day = map(_day_or_month, match.group(2, 3))
-        if year.isdecimal() and (reading := _iso(year, month, day)):
+        month, day = map(_parse_day_or_month, match.group(2, 3))
+        if year.isdecimal() and (reading := _format_iso(year, month, day)):
             yield Mention(*match.span(), (reading,))
     for match in _COMPACT.finditer(text):
-        if reading := _iso(match[1], int(match[2]), int(match[3])):
+        if reading := _format_iso(match[1], int(match[2]), int(match[3])):
             yield Mention(*match.span(), (reading,), bare=True)
         elif days := {
-            _iso(match[0][4:], int(match[0][a : a + 2]), int(match[0][b : b + 2]))
+            _format_iso(match[0][4:], int(match[0][a : a + 2]), int(match[0][b : b + 2]))
             for a, b in ((0, 2), (2, 0))
         } - {None}:
             yield Mention(*match.span(), tuple(sorted(map(str, days))), bare=True)
 
 
-def _day_or_month(text: str) -> int:
+def _parse_day_or_month(text: str) -> int:
     if set(text) <= set(CHINESE_NUMERALS):
-        return chinese_integer(text) or 0
+        return parse_chinese_integer(text) or 0
     digits = text.replace("O", "0")
     return int(digits) if digits.isdecimal() else 0
 
 
-def _numeric_dates(text: str) -> Iterator[tuple[re.Match[str], dict[str, str]]]:
+def _match_numeric(text: str) -> Iterator[tuple[re.Match[str], dict[str, str]]]:
     """Each with what it would mean in each order."""
     for match in _NUMERIC.finditer(text):
         named = _NAMED_OTHERWISE.search(text, max(0, match.start() - _LOOK_BACK), match.start())
-        if not named and (readings := _numeric_readings(match)):
+        if not named and (readings := _read_in_each_order(match)):
             yield match, readings
 
 
-def _numeric_readings(match: re.Match[str]) -> dict[str, str]:
+def _read_in_each_order(match: re.Match[str]) -> dict[str, str]:
     readings = {}
     for order in _ORDERS:
         parts = dict(zip(order, (match[1], match[3].replace(" ", ""), match[4]), strict=True))
         day = int(parts["d"]) if len(parts["d"]) < 4 else 0
-        if reading := _iso(parts["y"], int(parts["m"]), day):
+        if reading := _format_iso(parts["y"], int(parts["m"]), day):
             readings[order] = reading
     return readings
 
 
-def _shapes(match: re.Match[str], readings: dict[str, str], near: Iterable[int]) -> list[_Shape]:
+def _list_shapes(
+    match: re.Match[str], readings: dict[str, str], near: Iterable[int]
+) -> list[_Shape]:
     if long_year := (len(match[1]) == 4) - (len(match[4]) == 4):
         return [(match[2], long_year)]
     return [(match[2], int(day[:4]) + step) for day in readings.values() for step in near]
 
 
-def _iso(year_digits: str, month: int, day: int) -> str | None:
+def _format_iso(year_digits: str, month: int, day: int) -> str | None:
     year = int(year_digits)
     if len(year_digits) == 2:
         year += 2000 if year < _CENTURY_PIVOT else 1900

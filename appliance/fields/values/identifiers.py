@@ -39,8 +39,10 @@ def compact(identifier: str) -> str:
 
 def find_ibans(text: str) -> Iterator[Mention]:
     for match in _IBAN.finditer(text):
-        whole = _valid_start(match[0], lambda number: iban.is_valid(number, check_country=False))
-        yield _mention(match.start(), whole or match[0], bool(whole))
+        whole = _find_valid_prefix(
+            match[0], lambda number: iban.is_valid(number, check_country=False)
+        )
+        yield _make_mention(match.start(), whole or match[0], bool(whole))
 
 
 def find_tax_ids(text: str) -> Iterator[Mention]:
@@ -54,19 +56,19 @@ def find_tax_ids(text: str) -> Iterator[Mention]:
         check = next(national, vatin.is_valid if match["country"] else None)
         if sum(map(str.isdigit, written)) < _FEWEST_DIGITS:
             continue
-        if check and (whole := _valid_start(written, check)):
-            yield _mention(match.start(), whole, checked=True)
+        if check and (whole := _find_valid_prefix(written, check)):
+            yield _make_mention(match.start(), whole, checked=True)
         elif len(compact(written)) in _LENGTHS and not any(match.end() - 1 in a for a in accounts):
             bare = Mention(*match.span(), (compact(written),), bare=True)
-            yield _mention(match.start(), written, checked=False) if check else bare
+            yield _make_mention(match.start(), written, checked=False) if check else bare
 
 
-def _valid_start(written: str, is_valid: Callable[[str], bool]) -> str | None:
+def _find_valid_prefix(written: str, is_valid: Callable[[str], bool]) -> str | None:
     """The groups of an identifier run on into whatever follows it, so its end is sought."""
     starts = (written[: group.end()] for group in reversed([*re.finditer(r"\w+", written)]))
     return next((start for start in starts if is_valid(compact(start))), None)
 
 
-def _mention(start: int, written: str, checked: bool) -> Mention:
+def _make_mention(start: int, written: str, checked: bool) -> Mention:
     doubt = None if checked else _FAILED
     return Mention(start, start + len(written), (compact(written),), doubt=doubt, checked=checked)

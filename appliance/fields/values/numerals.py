@@ -29,21 +29,21 @@ ENGLISH_SCALES = {"billion": 10**9, "million": 10**6, "thousand": 1000}
 ENGLISH_NUMERALS = [*_ENGLISH, "hundred", *ENGLISH_SCALES]
 
 
-def chinese_amount(text: str) -> Decimal | None:
+def parse_chinese_amount(text: str) -> Decimal | None:
     """壹仟零伍元叁角 is 1005.30. None if it is ill formed, as it mostly is when misread."""
     match = _YUAN.fullmatch(text)
     if not match or not any(match.groups()):
         return None
-    yuan = chinese_integer(match[1]) if match[1] else 0
+    yuan = parse_chinese_integer(match[1]) if match[1] else 0
     jiao, fen = (CHINESE_DIGITS[digit or "零"] for digit in match.group(2, 3))
     return None if yuan is None else Decimal(100 * yuan + 10 * jiao + fen).scaleb(-2)
 
 
-def chinese_integer(text: str) -> int | None:
+def parse_chinese_integer(text: str) -> int | None:
     for mark, scale in CHINESE_SCALES.items():
         before, found, after = text.partition(mark)
         if found:
-            high, low = chinese_integer(before), chinese_integer(after)
+            high, low = parse_chinese_integer(before), parse_chinese_integer(after)
             # In speech 一万五 is 15,000, so a lone digit after the scale is not safe to read.
             if not high or low is None or low >= scale or after in CHINESE_DIGITS:
                 return None
@@ -64,7 +64,7 @@ def chinese_integer(text: str) -> int | None:
     return total + (digit or 0)
 
 
-def english_integer(text: str) -> int | None:
+def parse_english_integer(text: str) -> int | None:
     """The value of such words as `two thousand and forty-one`, or None if they make none."""
     total, group, last_scale = 0, 0, 10**12
     for word in re.findall("[a-z]+", text.lower()):

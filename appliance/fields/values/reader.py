@@ -33,14 +33,14 @@ class Values:
     def _find(self, kind: ValueType, text: str) -> list[Mention]:
         match kind:
             case "amount":
-                return self._outside_dates(self._amounts.find(text), text)
+                return self._exclude_dates(self._amounts.find(text), text)
             case "number":
                 amounts = self.find("amount", text)
                 return [Mention(m.start, m.end, m.readings, doubt=m.doubt) for m in amounts]
             case "date":
                 return self._dates.find(text)
             case "code":
-                return self._outside_dates(find_codes(text), text)
+                return self._exclude_dates(find_codes(text), text)
             case "name":
                 return find_name(text)
             case "text":
@@ -48,13 +48,13 @@ class Values:
             case "iban":
                 return list(find_ibans(text))
             case "tax_id":
-                return self._outside_dates(list(find_tax_ids(text)), text)
+                return self._exclude_dates(list(find_tax_ids(text)), text)
             case "currency":
                 return self.currencies.find(text)
             case "choice" | "signature":  # these are marks on the page, and no text
                 return []
 
-    def _outside_dates(self, mentions: list[Mention], text: str) -> list[Mention]:
+    def _exclude_dates(self, mentions: list[Mention], text: str) -> list[Mention]:
         dates = (date for date in self.find("date", text) if not date.bare) if mentions else ()
         dated = {position for date in dates for position in range(date.start, date.end)}
         return [m for m in mentions if not dated.issuperset((m.start, m.end - 1))]
