@@ -13,7 +13,7 @@ import msgspec
 from appliance.batch.output import replacing, writing
 from appliance.batch.plan import TABLE_NAME, BatchFile
 from appliance.document import Document, Verdict
-from appliance.render.csv_tables import inert
+from appliance.render.csv_tables import escape_formula
 from appliance.render.notices import list_reasons
 from backends.errors import PageboxError
 
@@ -54,12 +54,12 @@ class Entry(msgspec.Struct, omit_defaults=True):
     def row(self, fields: list[str]) -> list[object]:
         lists = (self.failed_pages, self.flagged_pages, self.review)
         return [
-            inert(self.name.decode(errors="backslashreplace")),
+            escape_formula(self.name.decode(errors="backslashreplace")),
             self.status,
             self.pages,
             *(" ".join(map(str, values)) for values in lists),
-            *map(inert, (self.error, self.verdict or "", self.kind, self.reasons)),
-            *(inert(cell) for name in fields for cell in self.fields.get(name, ("", ""))),
+            *map(escape_formula, (self.error, self.verdict or "", self.kind, self.reasons)),
+            *(escape_formula(cell) for name in fields for cell in self.fields.get(name, ("", ""))),
         ]
 
 
@@ -144,7 +144,9 @@ class Journal:
         fields = list(dict.fromkeys(name for entry in entries for name in entry.fields))
         text = io.StringIO()
         table = csv.writer(text)
-        table.writerow([*COLUMNS, *(inert(f + end) for f in fields for end in ("", "_status"))])
+        table.writerow(
+            [*COLUMNS, *(escape_formula(f + end) for f in fields for end in ("", "_status"))]
+        )
         table.writerows(entry.row(fields) for entry in entries)
         with replacing(self._out / TABLE_NAME) as stream:
             stream.write(text.getvalue().encode("utf-8-sig"))  # Excel needs the mark for Chinese

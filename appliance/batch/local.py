@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from appliance.batch.plan import BatchFile
-from appliance.batch.run import Outcomes, overlapped
+from appliance.batch.run import Outcomes, read_concurrently
 from appliance.configuration import Configuration, user_cache
 from appliance.document import Document, Page, Summary
 from appliance.fingerprints import take_fingerprints
@@ -66,7 +66,9 @@ async def read_locally(
     window = FILES_PER_SLOT * configuration.worker.pages_in_flight
     async with local_reader(configuration, user_cache()) as reader:
         await reader.supervisor.check_options(options)
-        outcomes = overlapped(items, lambda path: reader.read(path, options, page_done), window)
+        outcomes = read_concurrently(
+            items, lambda path: reader.read(path, options, page_done), window
+        )
         async with contextlib.aclosing(outcomes):
             yield outcomes
 

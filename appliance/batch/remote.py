@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from appliance.batch.plan import BatchFile
-from appliance.batch.run import Outcomes, overlapped
+from appliance.batch.run import Outcomes, read_concurrently
 from appliance.client import AsyncClient, Document, PageRead
 from appliance.fingerprints import digest
 from appliance.protocol.review import Corrections
@@ -65,7 +65,7 @@ class RemoteReader:
             )
             return corrections.apply(document) if corrections and corrections.revision else document
 
-        return contextlib.aclosing(overlapped(items, read, WINDOW))
+        return contextlib.aclosing(read_concurrently(items, read, WINDOW))
 
     async def _recall(self, path: Path) -> tuple[str | None, Corrections | None]:
         status = self._status = self._status or await self._client.status(deadline=self._deadline)

@@ -53,7 +53,7 @@ class Destination:
             sys.stdout.buffer.flush()
 
 
-async def overlapped(
+async def read_concurrently(
     items: list[BatchFile], read: Callable[[Path], Coroutine[None, None, Document]], window: int
 ) -> Outcomes:
     """Read `window` files at once, and give their outcomes in order."""

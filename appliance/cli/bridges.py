@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 tokens_app = Typer(help="Create, list and revoke the gateway's tokens.", no_args_is_help=True)
 
 
-@reading.with_option_flags
+@reading.add_option_flags
 def watch(
     given: reading.Given,
     inbox: Annotated[Path, Argument(metavar="IN", help="The folder that scanners fill.")],

@@ -49,7 +49,7 @@ OPTION_FLAGS: dict[str, dict[str, Any]] = {
 }
 
 
-def with_option_flags(command: Callable[..., None]) -> Callable[..., None]:
+def add_option_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command a flag for each of a job's options, in place of its parameter `given`."""
     declared = msgspec.structs.fields(Options)
 
@@ -74,7 +74,7 @@ def with_option_flags(command: Callable[..., None]) -> Callable[..., None]:
     return with_flags
 
 
-@with_option_flags
+@add_option_flags
 def parse(
     given: Given,
     files: Files,
@@ -116,7 +116,7 @@ def parse(
     _run(files, reader, ask, out, format, running_heads, msgspec.to_builtins(chosen))
 
 
-@with_option_flags
+@add_option_flags
 def send(
     given: Given,
     files: Files,

@@ -47,15 +47,15 @@ def new_job_id() -> str:
     return os.urandom(16).hex()
 
 
-def _parse_request(
+def _make_parse_request(
     options: JobOptions, job_id: str | None, acknowledge: bool, hold: bool = True
 ) -> messages.Parse:
     if not (job_id or acknowledge):
         raise BadRequestError("only a job that has a `job_id` can be acknowledged later")
-    return messages.Parse(1, job_id or new_job_id(), hold=hold, options=_on_the_wire(options))
+    return messages.Parse(1, job_id or new_job_id(), hold=hold, options=_encode_options(options))
 
 
-def _on_the_wire(options: JobOptions) -> dict[str, object]:
+def _encode_options(options: JobOptions) -> dict[str, object]:
     return dict(msgspec.to_builtins(options) if isinstance(options, Options) else options or {})
 
 
@@ -73,7 +73,7 @@ async def collect(events: Events, on_event: Callable[[messages.Event], object] |
     return Document.assemble(pages, summary)
 
 
-def _carry_troubles(event: messages.Event, troubled: Summary) -> None:
+def _accumulate_flags(event: messages.Event, troubled: Summary) -> None:
     if isinstance(event, messages.PageRead):
         troubled.failed_pages += [event.page.index] if event.page.error else []
         troubled.flagged_pages += [event.page.index] if event.page.review else []
@@ -129,7 +129,7 @@ class AsyncClient:
         With `hold=False` no page of it waits in the box's review queue. With a `review_id`,
         `corrections` knows the job by that, and not by its own id.
         """
-        request = _parse_request(options, job_id, acknowledge, hold)
+        request = _make_parse_request(options, job_id, acknowledge, hold)
         request.review_id = review_id
         async with self._turn(deadline) as left:
             events = self._follow(request, OutgoingFile(source), -1, left, not job_id, acknowledge)
@@ -149,7 +149,7 @@ class AsyncClient:
         The result is erased from the box when you ask for the event after `Done`. If you stop
         early the job is cancelled, unless you named it and so can `resume` it.
         """
-        request = _parse_request(options, job_id, acknowledge)
+        request = _make_parse_request(options, job_id, acknowledge)
         return self._follow(request, OutgoingFile(source), -1, deadline, not job_id, acknowledge)
 
     async def submit(
@@ -161,7 +161,7 @@ class AsyncClient:
         deadline: float | None = None,
     ) -> messages.Accepted:
         """Send a file, and return once it is safe on the box. `resume` gives its events."""
-        request = _parse_request(options, job_id, acknowledge=False)
+        request = _make_parse_request(options, job_id, acknowledge=False)
         async with self._turn(deadline) as left:
             reply = await self.request(request, source, left)
         assert isinstance(reply, messages.Accepted)
@@ -205,7 +205,7 @@ class AsyncClient:
             if sheets:
                 await self._ask_holder(session, messages.Resume(1, job_id))
             else:
-                request = messages.Open(1, job_id, options=_on_the_wire(options))
+                request = messages.Open(1, job_id, options=_encode_options(options))
                 await session.ask(self.boxes, request)
         assert session.box
         home = copy.copy(self)
@@ -317,7 +317,7 @@ class AsyncClient:
                 assert isinstance(reply, messages.Event) and reply.seq is not None
                 if reply.seq > after:
                     after = reply.seq
-                    _carry_troubles(reply, troubled)
+                    _accumulate_flags(reply, troubled)
                     yield reply
                 if isinstance(reply, messages.Done):
                     break

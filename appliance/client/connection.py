@@ -40,7 +40,7 @@ class HandshakeCutError(ConnectionLostError):
     """The box took the connection and hung up: it is stopping, or it wants another key."""
 
 
-def denial(endpoint: str, with_key: bool) -> AccessDeniedError:
+def explain_denial(endpoint: str, with_key: bool) -> AccessDeniedError:
     return AccessDeniedError(
         f"{endpoint} refuses this key: it is revoked or another box's, or none is needed there"
         if with_key
@@ -85,7 +85,7 @@ class Connection:
         # pyzmq's own parser of these messages would import asyncio.
         event = int.from_bytes(self._monitor.recv_multipart()[0][:2], sys.byteorder)
         if event & REFUSED:
-            raise denial(self._endpoint, self._has_key)
+            raise explain_denial(self._endpoint, self._has_key)
         if event & BROKEN:
             raise ConnectionLostError if event == zmq.EVENT_CLOSED else HandshakeCutError
 

@@ -14,7 +14,7 @@ from appliance.client.connection import (
     ConnectionLostError,
     HandshakeCutError,
     Wait,
-    denial,
+    explain_denial,
 )
 from appliance.client.sources import OutgoingFile
 from appliance.protocol import messages
@@ -79,7 +79,7 @@ class RetryingSession:
                     is_cut = isinstance(loss, HandshakeCutError)
                     cuts[box.endpoint] = cuts[box.endpoint] + 1 if is_cut else 0
                     if cuts[box.endpoint] >= CUTS_OF_A_REFUSAL:
-                        refusals.append(denial(box.endpoint, bool(box.key_file)))
+                        refusals.append(explain_denial(box.endpoint, bool(box.key_file)))
                     continue
                 except AccessDeniedError as refusal:
                     refusals.append(refusal)

@@ -59,5 +59,5 @@ class PairNetwork:
 
 
 @lru_cache(maxsize=1)
-def open_network(path: Path) -> PairNetwork:
+def open_pair_network(path: Path) -> PairNetwork:
     return PairNetwork(read_weights(path))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from appliance.document import Checkbox, Line, Pair, Phrase
 from appliance.forms.fragments import BOXES, Fragment, cut_fragments
 from appliance.forms.graph import FormGraph, build_graph, find_apart
-from appliance.forms.network import WEIGHTS, Relation, Role, open_network
+from appliance.forms.network import WEIGHTS, Relation, Role, open_pair_network
 from appliance.forms.wording import describe_text
 from appliance.geometry.boxes import Boxes, height_of, share_inside, shared_height, union
 from appliance.scoring import Floats, find_weights
@@ -38,7 +38,7 @@ def find_pairs(
     if graph is None:
         return []
     wording = [describe_text(fragment.text) for fragment in fragments]
-    roles, ties = open_network(find_weights(WEIGHTS)).predict(wording, graph)
+    roles, ties = open_pair_network(find_weights(WEIGHTS)).predict(wording, graph)
     owners = _join_phrases(graph, roles, ties)
     phrases: dict[int, list[Fragment]] = {}
     for owner, fragment in zip(owners, fragments, strict=True):

@@ -229,25 +229,25 @@ class _PageBody(msgspec.Struct):
     page: msgspec.Raw
 
 
-class _Outline(msgspec.Struct):
+class _Envelope(msgspec.Struct):
     v: Any = None
     op: Any = None
     id: Any = None
 
 
-def _outline(header: bytes) -> _Outline:
+def _decode_envelope(header: bytes) -> _Envelope:
     if len(header) > MAX_HEADER_BYTES:
         raise BadRequestError(
             f"the first frame must be a JSON header of {MAX_HEADER_BYTES} bytes at most"
         )
     try:
-        return msgspec.json.decode(header, type=_Outline)
+        return msgspec.json.decode(header, type=_Envelope)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise BadRequestError(f"the first frame is not a JSON object: {error}") from error
 
 
 def decode_request(header: bytes) -> Request:
-    outline = _outline(header)
+    outline = _decode_envelope(header)
     if outline.v != VERSION:
         raise BadRequestError(f"`v` must be {VERSION}, the protocol version that this box speaks")
     if outline.op not in OPS:
@@ -262,7 +262,7 @@ def decode_request(header: bytes) -> Request:
 def id_in(header: bytes) -> str | None:
     """The id of a request that could not be decoded, so that its error can name it."""
     try:
-        found = _outline(header).id
+        found = _decode_envelope(header).id
     except BadRequestError:
         return None
     return found if isinstance(found, str) and len(found) <= MAX_ID_LENGTH else None

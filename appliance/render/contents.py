@@ -23,7 +23,7 @@ def flow(
     """Each page's blocks. What is joined stands whole where it starts, and nowhere else."""
     pages = {page.index: page for page in document.pages}
     paragraphs = document.paragraphs if whole_paragraphs else []
-    starts = {table.parts[0]: _joined(table, pages) for table in document.tables}
+    starts = {table.parts[0]: _join_table(table, pages) for table in document.tables}
     starts |= {parts[0]: _join_paragraph(parts, pages) for parts in paragraphs}
     chains = [*paragraphs, *(table.parts for table in document.tables)]
     continuations = {part for parts in chains for part in parts[1:]}
@@ -61,13 +61,17 @@ def extent(row: list[Cell]) -> BBox:
 def placed_lines(block: Block) -> list[Line]:
     """The block's lines, or for an engine that gives none, the nearest thing to them."""
     if block.lines:
-        return [line if line.words else _whole(line.text, line.bbox, block) for line in block.lines]
+        return [
+            line if line.words else _make_line(line.text, line.bbox, block) for line in block.lines
+        ]
     if block.cells:
-        return [_whole(cell.text, cell.bbox, block) for cell in block.cells if cell.text.strip()]
-    return [_whole(block.text, block.bbox, block)] if block.text.strip() else []
+        return [
+            _make_line(cell.text, cell.bbox, block) for cell in block.cells if cell.text.strip()
+        ]
+    return [_make_line(block.text, block.bbox, block)] if block.text.strip() else []
 
 
-def _whole(text: str, bbox: BBox, block: Block) -> Line:
+def _make_line(text: str, bbox: BBox, block: Block) -> Line:
     return Line(text, bbox, block.confidence, [Word(text, bbox, block.confidence)])
 
 
@@ -84,12 +88,12 @@ def _join_paragraph(parts: list[tuple[int, int]], pages: dict[int, Page]) -> Flo
     return FlowItem(replace(blocks[0], runs=[run for run in runs if run.text], lines=lines), [])
 
 
-def _joined(table: JoinedTable, pages: dict[int, Page]) -> FlowItem:
+def _join_table(table: JoinedTable, pages: dict[int, Page]) -> FlowItem:
     parts = [(pages[index], pages[index].blocks[position]) for index, position in table.parts]
-    printed = ((page, _print(row)) for page, part in parts for row in rows_of(part.cells))
+    printed = ((page, _identify_row(row)) for page, part in parts for row in rows_of(part.cells))
     # The joined rows are the printed ones in order, less the repeated headers.
     row_pages = [
-        next((page for page, other in printed if other == _print(row)), parts[-1][0])
+        next((page for page, other in printed if other == _identify_row(row)), parts[-1][0])
         for row in rows_of(table.cells)
     ]
     block = replace(
@@ -102,5 +106,5 @@ def _joined(table: JoinedTable, pages: dict[int, Page]) -> FlowItem:
     return FlowItem(block, row_pages)
 
 
-def _print(row: list[Cell]) -> list[tuple[BBox, str]]:
+def _identify_row(row: list[Cell]) -> list[tuple[BBox, str]]:
     return [(cell.bbox, cell.text) for cell in row]

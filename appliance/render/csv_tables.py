@@ -30,12 +30,12 @@ def render(document: Document) -> Iterator[str]:
     header += [f"column {number + 1}" for number in range(width - len(header))]
     text = io.StringIO()
     csv.writer(text).writerows(
-        [*map(inert, row), *[""] * (width - len(row))] for row in [header, *rows]
+        [*map(escape_formula, row), *[""] * (width - len(row))] for row in [header, *rows]
     )
     yield _BYTE_ORDER_MARK + text.getvalue()
 
 
-def inert(text: str) -> str:
+def escape_formula(text: str) -> str:
     """An apostrophe makes a spreadsheet show what it would otherwise run."""
     text = one_line(text)
     return text if _SIGNED_AMOUNT.fullmatch(text) else _FORMULA_START.sub(r"\1'", text)

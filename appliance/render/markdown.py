@@ -9,12 +9,12 @@ from appliance.render.notices import field_line, group_fields, notice, one_line
 from appliance.render.runs import (
     cut_runs,
     printed_text,
+    remove_bold,
     runs_as_html,
     runs_as_markdown,
     runs_as_text,
     runs_of,
     split_rows,
-    without_bold,
 )
 from appliance.text.table_markup import rows_of, table_html
 
@@ -71,7 +71,7 @@ def _block(item: FlowItem, page: Page, cite: Cite) -> str:
         )
     match block.type:
         case "heading":
-            title = _guard_start(_inline(without_bold(runs_of(block))))
+            title = _guard_start(_inline(remove_bold(runs_of(block))))
             title = re.sub(r"(?<= )#", r"\\#", title)
             return f"{'#' * min(block.level or 1, 6)} {title}{citation}"
         case "code":
@@ -150,7 +150,7 @@ def _table(item: FlowItem, cite: Cite) -> str:
 
 
 def _cell_runs(cell: Cell) -> list[TextRun]:
-    return without_bold(runs_of(cell)) if cell.header else runs_of(cell)
+    return remove_bold(runs_of(cell)) if cell.header else runs_of(cell)
 
 
 def _citation(page: Page, box: BBox) -> str:

@@ -16,7 +16,7 @@ def runs_of(holder: Block | Cell) -> list[TextRun]:
     return holder.runs or [TextRun(holder.text)]
 
 
-def without_bold(runs: list[TextRun]) -> list[TextRun]:
+def remove_bold(runs: list[TextRun]) -> list[TextRun]:
     """For headings and header cells, which are shown bold anyway."""
     merged: list[TextRun] = []
     for run in runs:

@@ -29,7 +29,7 @@ class Report(msgspec.Struct, kw_only=True):
     checks: list[Finding]
 
 
-def graded(value: float, passes: float, warns: float) -> Grade:
+def grade_score(value: float, passes: float, warns: float) -> Grade:
     return "PASS" if value >= passes else "WARN" if value >= warns else "FAIL"
 
 

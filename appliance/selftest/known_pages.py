@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from rapidfuzz.distance import Levenshtein
 
 from appliance.document import Page
-from appliance.selftest.findings import Finding, graded, worst
+from appliance.selftest.findings import Finding, grade_score, worst
 from appliance.text.table_markup import rows_of
 from backends.bundle import SelfTestPage
 
@@ -38,7 +38,7 @@ def judge_content(
     name: str, sample: SelfTestPage, page: Page, advice: str, more: str = ""
 ) -> Finding:
     scores = _scores(sample, page)
-    grade = worst(*(graded(score, *LIMITS[measure]) for measure, score in scores.items()))
+    grade = worst(*(grade_score(score, *LIMITS[measure]) for measure, score in scores.items()))
     detail = ", ".join(f"{score:.0%} of {measure}" for measure, score in scores.items())
     return Finding(name, grade, f"{detail} right{more}", advice)
 
@@ -52,10 +52,12 @@ def _scores(sample: SelfTestPage, page: Page) -> dict[str, float]:
     }
     if sample.tables:
         tables = [[[cell.text for cell in row] for row in rows_of(b.cells)] for b in page.blocks]
-        scores["cells"] = _recall(_neighbours(sample.tables), _neighbours(tables))
+        scores["cells"] = _recall(_pair_neighbours(sample.tables), _pair_neighbours(tables))
     if sample.formulas:
         latex = [block.latex for block in page.blocks if block.latex]
-        scores["LaTeX"] = Levenshtein.normalized_similarity(_bare(sample.formulas), _bare(latex))
+        scores["LaTeX"] = Levenshtein.normalized_similarity(
+            _normalise_latex(sample.formulas), _normalise_latex(latex)
+        )
     return scores
 
 
@@ -64,11 +66,11 @@ def _recall(printed: Iterable[str], read: Iterable[str]) -> float:
     return (wanted & Counter(read)).total() / wanted.total()
 
 
-def _neighbours(tables: list[list[list[str]]]) -> list[str]:
+def _pair_neighbours(tables: list[list[list[str]]]) -> list[str]:
     """Each cell with the one to its left, which is right only if the grid is."""
     rows = [["".join(cell.split()) for cell in row if cell] for table in tables for row in table]
     return [f"{left}|{cell}" for row in rows for left, cell in zip(["", *row], row, strict=False)]
 
 
-def _bare(formulas: list[str]) -> str:
+def _normalise_latex(formulas: list[str]) -> str:
     return re.sub(r"\\left|\\right|\\[,;! ]|[\s{}]", "", "".join(formulas))

@@ -8,7 +8,7 @@ import psutil
 
 from appliance.configuration import MEGABYTE, Configuration
 from appliance.protocol.status import Runtime
-from appliance.selftest.findings import Finding, graded
+from appliance.selftest.findings import Finding, grade_score
 from backends.machine import usable_cores, usable_memory
 
 # The worker needs up to 2 GB with formulas, and 1.5 GB without.
@@ -21,7 +21,7 @@ WORTH_NAMING = FAST_INT8 | VECTORS | {"avx512f", "avx512_bf16", "amx_bf16"}
 
 def check_disk(configuration: Configuration, free_bytes: int) -> Finding:
     limits, free = configuration.queue, free_bytes / MEGABYTE
-    grade = graded(free, limits.reserve_disk_mb + limits.max_file_mb, limits.reserve_disk_mb)
+    grade = grade_score(free, limits.reserve_disk_mb + limits.max_file_mb, limits.reserve_disk_mb)
     advice = (
         f"Jobs that would leave under {limits.reserve_disk_mb:g} MB are refused: free some space."
     )
@@ -33,7 +33,7 @@ def check_memory() -> Finding:
     available = min(total, psutil.virtual_memory().available / MEGABYTE)
     advice = 'Fit 4 GB, or set formulas = "off" under [options].'
     detail = f"{total:,.0f} MB, of which {available:,.0f} are available"
-    return Finding("memory", graded(total, *MEMORY_MB), detail, advice)
+    return Finding("memory", grade_score(total, *MEMORY_MB), detail, advice)
 
 
 def check_processor() -> Finding:

@@ -12,7 +12,7 @@ from appliance.errors import BadOptionsError
 from appliance.geometry.boxes import runs_in
 from appliance.intake.files import load_page
 from appliance.pixels import to_grey
-from appliance.selftest.findings import Finding, graded
+from appliance.selftest.findings import Finding, grade_score
 from appliance.selftest.known_pages import judge_content
 from backends.bundle import Bundle, SelfTestPage
 from backends.errors import BundleDamagedError
@@ -57,7 +57,7 @@ def judge_scan(
     grey = to_grey(load_page(scan, 0, None).pixels)
     dpi = min(page.width, page.height) / PAPER_WIDTH_INCHES
     yield Finding(
-        "scan resolution", graded(dpi, *DPI), f"about {dpi:.0f} dpi", "Scan at 200 or 300 dpi."
+        "scan resolution", grade_score(dpi, *DPI), f"about {dpi:.0f} dpi", "Scan at 200 or 300 dpi."
     )
     rows, columns = (round(side * EDGE_SHARE) for side in grey.shape)
     inner = grey[rows : grey.shape[0] - rows, columns : grey.shape[1] - columns]
@@ -66,7 +66,7 @@ def judge_scan(
     advice = (
         "Reset the scanner's brightness and contrast, check its lamp, and load the sheet face on."
     )
-    yield Finding("scan contrast", graded(paper - ink, *CONTRAST), detail, advice)
+    yield Finding("scan contrast", grade_score(paper - ink, *CONTRAST), detail, advice)
     dark = inner < (ink + paper) / 2
     streaks = sum(len(runs_in(dark.mean(axis) > STREAK_SHARE)) for axis in (0, 1))
     advice = "Clean the scanner's glass."

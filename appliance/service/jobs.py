@@ -164,14 +164,14 @@ class JobManager:
                     raise ConflictError(f"sheet {number} has already come, with other content")
                 return
             if job.ended or job.closed:
-                raise self._why_closed(job)
+                raise self._explain_closed(job)
             if number > len(job.sheets):
                 raise GapError(f"sheet {number} came, but sheet {len(job.sheets)} is due")
             self._admit(file, new_job=False)
             await file.write()
             sheet = await self._count_sheet(job, file)
             if not (live := self._runner.live.get(key)):
-                raise self._why_closed(job)
+                raise self._explain_closed(job)
             self._spool.add_sheet(job, sheet)
         live.add(sheet)
 
@@ -181,7 +181,7 @@ class JobManager:
             raise GapError(f"the stack should have {expected} sheets, but {count} have come")
         if not job.closed:
             if not (live := self._runner.live.get(job.key)):
-                raise self._why_closed(job)
+                raise self._explain_closed(job)
             self._spool.close_stack(job)
             live.announce()
 
@@ -195,7 +195,7 @@ class JobManager:
                 raise ConflictError("the job has not ended: wait for `done`, or `cancel` it first")
         self._spool.forget(key)
 
-    def _why_closed(self, job: Job) -> PageboxError:
+    def _explain_closed(self, job: Job) -> PageboxError:
         if job.closed or not job.last_seq:
             return ConflictError("this job takes no more sheets")
         ending = msgspec.json.decode(self._runner.event(job, job.last_seq))
@@ -238,8 +238,8 @@ class JobManager:
         queued = sum(amount for _, amount in held)
         if (
             sum(other.unwritten_bytes for other in self._arriving) > spare
-            or _crowded(sum(own), queued, size, limits.max_queue_mb * MEGABYTE)
-            or (new_job and _crowded(len(own), len(held), 1, limits.max_jobs))
+            or _is_crowded(sum(own), queued, size, limits.max_queue_mb * MEGABYTE)
+            or (new_job and _is_crowded(len(own), len(held), 1, limits.max_jobs))
         ):
             wait = self._time_to_next_room()
             raise BusyError(f"the queue is full: try again in {wait:g} s", wait)
@@ -257,6 +257,6 @@ class JobManager:
         return round(min(max(seconds, shortest), longest), 1)
 
 
-def _crowded(own: int, total: int, more: int, limit: float) -> bool:
+def _is_crowded(own: int, total: int, more: int, limit: float) -> bool:
     over_share = own > 0 and own + more > limit * CLIENT_SHARE
     return over_share or total + more > limit

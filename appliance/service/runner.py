@@ -132,7 +132,7 @@ class Runner:
                 await self._keep_flagged(live, summary)
             await self._store(live, lambda: self._review.hold(job, summary))
             body, outcome = messages.merge_objects(messages.encode_body("done"), summary), "done"
-            self._metrics.job_done(clock.now() - job.accepted)
+            self._metrics.count_job(clock.now() - job.accepted)
         except TimeoutError:
             late = DeadlineError("the job's deadline has passed")
             body, outcome = messages.error_body(late), late.code
@@ -176,7 +176,7 @@ class Runner:
         path = self._spool.sheet_path(live.job, sheet)
         page = await self._supervisor.read_page(path, index, position, live.job.options, urgent)
         outcome = msgspec.json.decode(page, type=PageOutcome)
-        self._metrics.page_read(outcome, time.monotonic() - began)
+        self._metrics.count_page(outcome, time.monotonic() - began)
         if outcome.error:
             log.warning("job %.8s, page %d: %s", live.job.key, position + 1, outcome.error.code)
         if outcome.review and self._holds(live) and not self._awaits_verdict(live):

@@ -100,7 +100,7 @@ class Server:
             except Exception as cause:  # one request must not end the daemon
                 error = reportable(cause)
                 log.info("refused a request: %s", error.code)
-                self._metrics.refused(error)
+                self._metrics.count_refusal(error)
                 reply = messages.address(job_id, None, messages.error_body(error))
             await peer.send(reply)
 

@@ -36,7 +36,7 @@ class Landmarks:
         return cls(points / scale, np.asarray(descriptors))
 
 
-def rough_fit(page: Landmarks, form: Landmarks) -> tuple[int, Matrix | None]:
+def fit_roughly(page: Landmarks, form: Landmarks) -> tuple[int, Matrix | None]:
     """How many landmarks agree, and the transform from page to form if enough do."""
     if min(len(page.points), len(form.points)) < LEAST_AGREEING:
         return 0, None
@@ -47,13 +47,13 @@ def rough_fit(page: Landmarks, form: Landmarks) -> tuple[int, Matrix | None]:
     return _fit(source, form.points[[pair.trainIdx for pair in pairs]], ROUGH_ERROR)
 
 
-def corners_in(form: Pixels) -> NDArray[np.float32]:
+def find_corners(form: Pixels) -> NDArray[np.float32]:
     """Points of the print that can be followed exactly, spread over the page."""
     corners = cv2.goodFeaturesToTrack(form, CORNERS, 0.05, max(form.shape) / 70)
     return np.asarray(() if corners is None else corners, np.float32).reshape(-1, 2)
 
 
-def fine_fit(page: Pixels, form: Pixels, corners: NDArray[np.float32]) -> Matrix | None:
+def refine_fit(page: Pixels, form: Pixels, corners: NDArray[np.float32]) -> Matrix | None:
     """What is left to correct in a page that is already drawn roughly on the form."""
     if len(corners) < LEAST_AGREEING:
         return None

@@ -18,7 +18,7 @@ from appliance.imaging.ink import Ink
 from appliance.models.loader import Models
 from appliance.options import Turn
 from appliance.preprocess.page_image import PageImage
-from appliance.templates.alignment import Landmarks, corners_in, fine_fit, rough_fit
+from appliance.templates.alignment import Landmarks, find_corners, fit_roughly, refine_fit
 from appliance.templates.difference import find_new_ink, is_unchanged
 from appliance.templates.entries import Entries
 from appliance.templates.reading import read_differences
@@ -40,7 +40,7 @@ class _Form:
     @classmethod
     def of(cls, template: Template) -> "_Form":
         grey = np.asarray(cv2.imdecode(np.frombuffer(template.image, np.uint8), 0), np.uint8)
-        return cls(Ink(grey, 1.0), Landmarks.of(grey), corners_in(grey), template)
+        return cls(Ink(grey, 1.0), Landmarks.of(grey), find_corners(grey), template)
 
 
 class TemplateCache:
@@ -54,11 +54,11 @@ class TemplateCache:
 
     def read(self, models: Models, image: PageImage) -> KnownForm | str | None:
         """The enrolled form that the page is, or why it is none. None if no form is tried."""
-        forms = self._current()
+        forms = self._refresh()
         if not forms or image.ink.is_blank:
             return None
         landmarks = Landmarks.of(image.ink.grey)
-        fits = {name: rough_fit(landmarks, form.landmarks) for name, form in forms.items()}
+        fits = {name: fit_roughly(landmarks, form.landmarks) for name, form in forms.items()}
         name = max(fits, key=lambda name: fits[name][0])
         form, rough = forms[name], fits[name][1]
         if rough is None:
@@ -75,7 +75,7 @@ class TemplateCache:
         lines = read_differences(models, aligned, form.template, intact, new_ink)
         return KnownForm(name, aligned, lines, Entries(form.template, new_ink).read)
 
-    def _current(self) -> dict[str, _Form]:
+    def _refresh(self) -> dict[str, _Form]:
         with self._lock:
             stamps = self._store.stamps()
             if stamps != self._stamps:
@@ -90,7 +90,7 @@ class TemplateCache:
 
 def _align(image: PageImage, form: _Form, rough: Matrix) -> PageImage | None:
     size = form.ink.grey.shape[1], form.ink.grey.shape[0]
-    fine = fine_fit(Frame(rough, size).draw(image.ink.grey), form.ink.grey, form.corners)
+    fine = refine_fit(Frame(rough, size).draw(image.ink.grey), form.ink.grey, form.corners)
     if fine is None:
         return None
     frame = Frame(fine @ rough @ np.diag([image.ink.scale, image.ink.scale, 1]), size)

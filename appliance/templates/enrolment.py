@@ -45,7 +45,9 @@ def template_of(
     if len(passes) < LEAST_LINES or not image.orientation.sure or image.orientation.vertical:
         raise BadOptionsError(f"a template needs at least {LEAST_LINES} level lines of clear print")
     _, boxed = find_checkboxes(image.pixels, [first for first, *_ in passes])
-    parts = [(part, _is_reusable(part, passes)) for line in boxed for part in _round_boxes(line)]
+    parts = [
+        (part, _is_reusable(part, passes)) for line in boxed for part in _split_at_checkboxes(line)
+    ]
     lines = [replace(x, words=[plain_word(w, w.confidence) for w in x.words]) for x, _ in parts]
     png = cv2.imencode(".png", to_grey(image.pixels))[1].tobytes()
     own = np.array(blank.shape[1::-1])
@@ -54,7 +56,7 @@ def template_of(
     return Template(2, png, lines, [sure for _, sure in parts], placed)
 
 
-def _round_boxes(line: Line) -> list[Line]:
+def _split_at_checkboxes(line: Line) -> list[Line]:
     """Each checkbox becomes a line, so that a tick does not make its label differ."""
     boxes = [number for number, word in enumerate(line.words) if word.text == EMPTY]
     cuts = {cut for box in boxes for cut in (box, box + 1)} - {0, len(line.words)}

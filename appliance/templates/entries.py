@@ -36,7 +36,7 @@ _SPECK, _TICK = 0.15, 0.4
 # The same in line heights, for a signature; and for ink that no word accounts for.
 _SLIP, _SIGNATURE, _UNREAD = 0.7, 4.0, 0.5
 _WORD_MARGIN, _LETTER = 0.3, 0.5  # line heights
-_BLOT = 0.7  # of a checkbox's area; no tick or cross covers so much
+_FILLED_IN = 0.7  # of a checkbox's area; no tick or cross covers so much
 _PRINT_SHARE = 0.6  # of a word, within one of the blank's
 
 
@@ -82,7 +82,8 @@ class Entries:
         if any(_SPECK < mark <= _TICK for mark in marks):
             field.doubt("a box has a mark that may be a tick")
         if any(
-            np.count_nonzero(ink := self.new_ink[window(z.bbox)]) > _BLOT * ink.size for z in zones
+            np.count_nonzero(ink := self.new_ink[window(z.bbox)]) > _FILLED_IN * ink.size
+            for z in zones
         ):
             field.doubt("a box is filled in, which may choose it or strike it out")
         if not ticked and any(self._is_marked_beside(zone.bbox) for zone in zones):

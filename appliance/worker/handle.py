@@ -114,7 +114,7 @@ class WorkerHandle:
                 answer = msgspec.json.decode(await answers.readexactly(length), type=Answer)
                 self.memory = answer.memory
                 if answer.number != START:
-                    self._metrics.spent(answer.stage_seconds)
+                    self._metrics.add_stage_seconds(answer.stage_seconds)
                 self.pending.pop(answer.number).set_result(answer)
         self.alive = False
         await self._process.wait()

@@ -40,7 +40,7 @@ class Metrics:
         self.last_error: LastError | None = None
         self._page_times: deque[float] = deque()
 
-    def page_read(self, outcome: PageOutcome, seconds: float) -> None:
+    def count_page(self, outcome: PageOutcome, seconds: float) -> None:
         self.totals.pages += 1
         self.totals.flagged_pages += bool(outcome.review)
         self.page_seconds.append(seconds)
@@ -50,19 +50,19 @@ class Metrics:
             self.totals.failed_pages += 1
             self.note_error(outcome.error.code)
 
-    def spent(self, stage_seconds: dict[str, float]) -> None:
+    def add_stage_seconds(self, stage_seconds: dict[str, float]) -> None:
         for name, seconds in stage_seconds.items():
             self.stage_seconds[name] += seconds
 
-    def job_done(self, seconds: float) -> None:
+    def count_job(self, seconds: float) -> None:
         self.totals.jobs += 1
         self.job_seconds.append(seconds)
 
-    def refused(self, error: PageboxError) -> None:
+    def count_refusal(self, error: PageboxError) -> None:
         self.totals.refusals += 1
         self.note_error(error.code)
 
-    def worker_fault(self, error: PageboxError) -> None:
+    def count_worker_fault(self, error: PageboxError) -> None:
         log.warning("%s", error)
         self.totals.worker_faults += 1
         self.note_error(error.code)

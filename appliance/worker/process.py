@@ -78,7 +78,9 @@ def perform(pipeline: Pipeline, task: Task) -> object:
         case Picture():
             return pipeline.picture(Path(os.fsdecode(task.path)), task.index, task.options)
         case Finish():
-            texts = _spooled(task.pages) if isinstance(task.pages, SpooledPages) else task.pages
+            texts = (
+                _read_spooled(task.pages) if isinstance(task.pages, SpooledPages) else task.pages
+            )
             pages = (msgspec.json.decode(text, type=Page) for text in texts)
             if task.extents:
                 return pipeline.regroup(pages, task.options, task.extents)
@@ -99,7 +101,7 @@ def perform(pipeline: Pipeline, task: Task) -> object:
             return None
 
 
-def _spooled(pages: SpooledPages) -> Iterator[msgspec.Raw]:
+def _read_spooled(pages: SpooledPages) -> Iterator[msgspec.Raw]:
     for seq in range(1, pages.count + 1):
         yield page_in(read_verified(Path(os.fsdecode(pages.folder), page_file(seq))))
 

@@ -151,7 +151,7 @@ class Supervisor:
                     retried = True
                     alone = isinstance(fault, WorkerCrashError) or len(worker.pending) > 1
                     if isinstance(fault, WorkerHangError):
-                        self._metrics.worker_fault(fault)
+                        self._metrics.count_worker_fault(fault)
                 finally:
                     self._last_progress = time.monotonic()
         finally:
@@ -202,12 +202,12 @@ class Supervisor:
                 self._changed.set()
                 await asyncio.wait([worker.listening])
                 if not worker.stopped:
-                    self._metrics.worker_fault(WorkerCrashError("the worker crashed"))
+                    self._metrics.count_worker_fault(WorkerCrashError("the worker crashed"))
             except WorkerCrashError as crash:
                 failed_starts += 1
                 if failed_starts == START_ATTEMPTS:
                     raise WorkerCrashError(f"no worker can start: {crash}") from crash
-                self._metrics.worker_fault(crash)
+                self._metrics.count_worker_fault(crash)
             finally:
                 self.worker = None
                 worker.stop()

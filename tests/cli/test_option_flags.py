@@ -4,7 +4,7 @@ import pytest
 from typer import Typer
 from typer.testing import CliRunner
 
-from appliance.cli.reading import with_option_flags
+from appliance.cli.reading import add_option_flags
 
 
 @pytest.mark.parametrize(
@@ -13,6 +13,6 @@ from appliance.cli.reading import with_option_flags
 )
 def test_a_switch_is_sent_only_if_given_and_can_undo_a_sites_default(flags, wanted):
     app, calls = Typer(), []
-    app.command("read")(with_option_flags(lambda given: calls.append(given)))
+    app.command("read")(add_option_flags(lambda given: calls.append(given)))
     assert CliRunner().invoke(app, flags).exit_code == 0
     assert calls == [wanted]

@@ -81,7 +81,7 @@ def _add_page(
     if copier and copier.copy(page, scan):
         own = {block.text for block in scan.comments + [x.comment for x in scan.watermarks]}
         lines = _lines([x for x in page.blocks if x.lines or x.text not in own])
-        return pdf[-1], _not_embedded(lines, scan) if page.source == "pdf_text" else lines
+        return pdf[-1], _drop_embedded(lines, scan) if page.source == "pdf_text" else lines
     sheet = add_picture_page(pdf, scan, source)
     for comment in scan.comments:
         corner = pymupdf.Point(comment.bbox[:2]) * (sheet.rect.width / scan.size[0])
@@ -93,7 +93,7 @@ def _lines(blocks: list[Block]) -> list[Line]:
     return [line for block in blocks for line in placed_lines(block)]
 
 
-def _not_embedded(lines: list[Line], scan: Scan) -> list[Line]:
+def _drop_embedded(lines: list[Line], scan: Scan) -> list[Line]:
     """A born-digital page is copied with its text, and needs only what its pictures say."""
     embedded = np.zeros(scan.pixels.shape[:2], bool)
     for line in scan.embedded_lines:

@@ -11,7 +11,7 @@ from appliance.documents.reasons import revise_reasons
 from appliance.protocol.review import Audit, Change, Objection
 from appliance.service.errors import BadRequestError
 from appliance.service.review.agreement import find_fault_in_form, removes, shows
-from appliance.service.review.rewording import Holder, add_row, follow, holds_centre, reword
+from appliance.service.review.rewording import Holder, add_row, holds_centre, reword, track_edit
 
 Thing = TypeVar("Thing")
 
@@ -197,7 +197,7 @@ class WorkingCopy:
         text_place, text = source
         before = self._earlier_texts.get(text_place)
         if reworded := before is not None and removes(before, text, field.raw):
-            field.raw = follow(before or "", text, field.raw)
+            field.raw = track_edit(before or "", text, field.raw)
             if not earlier:
                 yield Objection(
                     place, f"`{name}` was read from text that you changed: correct it too"

@@ -36,10 +36,10 @@ def reword(page: Page, block: Block, holder: Holder, text: str) -> None:
     _rebuild_checkboxes(block, holder, before)
     for phrase in (phrase for pair in page.pairs for phrase in (pair.key, pair.value)):
         if holds_centre(holder.bbox, phrase.bbox):
-            phrase.text = follow(before, text, phrase.text)
+            phrase.text = track_edit(before, text, phrase.text)
     for zone in page.zones.values():
         if zone.bbox and holds_centre(holder.bbox, zone.bbox):
-            _follow_in_zone(zone, follow(before, text, zone.raw))
+            _follow_in_zone(zone, track_edit(before, text, zone.raw))
 
 
 def add_row(table: Block, below: int) -> None:
@@ -61,7 +61,7 @@ def add_row(table: Block, below: int) -> None:
     _rebuild_table(table)
 
 
-def follow(before: str, after: str, piece: str) -> str:
+def track_edit(before: str, after: str, piece: str) -> str:
     """What has become of a piece of the text `before`."""
     if not piece or (start := before.find(piece)) < 0:
         return piece
@@ -121,14 +121,14 @@ def _rebuild_checkboxes(block: Block, holder: Holder, before: str) -> None:
     old, new = (_BOX.findall(text) for text in (before, after))
     if len(old) != len(own):
         for box in own:
-            box.label = follow(before, after, box.label)
+            box.label = track_edit(before, after, box.label)
         return
     rebuilt = [Checkbox(holder.bbox, mark == _TICKED, rest.strip()) for mark, rest in new]
     was, now = ([rest.strip() for _, rest in found] for found in (old, new))
     for _, i, j, k, m in SequenceMatcher(None, was, now).get_opcodes():
         for box, trail, at in zip(own[i:j], was[i:j], range(k, m), strict=False):
             texts = (trail, now[at]) if box.label in trail else (before, after)
-            label = follow(texts[0], texts[1], box.label)
+            label = track_edit(texts[0], texts[1], box.label)
             rebuilt[at] = replace(box, checked=rebuilt[at].checked, label=label)
     place = block.checkboxes.index(own[0]) if own else len(block.checkboxes)
     others = [box for box in block.checkboxes if box not in own]
