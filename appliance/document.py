@@ -1,6 +1,7 @@
 """The result types. The JSON Schema is generated from them."""
 
 from bisect import bisect_left
+from collections.abc import Iterable
 from operator import attrgetter
 from typing import Literal
 
@@ -10,6 +11,8 @@ from msgspec.structs import replace
 from appliance.options import Engine, Turn
 
 SCHEMA_VERSION = 1
+DOUBTED_CONFIDENCE = 0.5  # the most that a field keeps once a check objects to it
+CONFIRMED_CONFIDENCE = 0.999  # of a field that a second source gives too
 
 BBox = tuple[int, int, int, int]
 
@@ -262,7 +265,14 @@ class Field(msgspec.Struct, omit_defaults=True):
         """Take away `ok`. A field that lacks it keeps its own reason."""
         if self.status == "ok":
             self.status, self.reason = "doubtful", reason
-            self.confidence = min(self.confidence, 0.5)
+            self.confidence = min(self.confidence, DOUBTED_CONFIDENCE)
+
+    def mark_ambiguous(
+        self, candidates: Iterable[str], reason: str = "it can be read in more than one way"
+    ) -> None:
+        """Withdraw the value in favour of `candidates`, between which a person must choose."""
+        self.value, self.status = None, "ambiguous"
+        self.candidates, self.reason = list(candidates), reason
 
 
 class VerdictReason(msgspec.Struct, omit_defaults=True):

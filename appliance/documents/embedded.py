@@ -4,16 +4,21 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from appliance.document import EmbeddedInvoice, Field, Summary, VerdictReason
+from appliance.document import (
+    CONFIRMED_CONFIDENCE,
+    DOUBTED_CONFIDENCE,
+    EmbeddedInvoice,
+    Field,
+    Summary,
+    VerdictReason,
+)
 from appliance.fields.matching.labels import key_of
-from appliance.fields.passage import Passage
+from appliance.fields.passage import Passage, locate_field
 from appliance.fields.profile import NUMERIC, Items, Profile, ValueType, blank_field
 from appliance.fields.text import DocumentText
 from appliance.fields.values.currencies import list_iso_codes
 from appliance.fields.values.names import strip_legal_form
-from appliance.geometry.boxes import union
 
-_BORNE_OUT, _DISPUTED = 0.999, 0.5  # confidences
 _LIKELY = 0.8  # a printed value this sure stands against the embedded one, wherever that is printed
 _ALWAYS_HELD = ("iban", "currency", "tax", "total")  # a dispute over these holds, required or not
 
@@ -67,13 +72,11 @@ class _Print:
         place = self._locate(kind, stated)
         if place and (not readings or (field.status != "ok" and field.confidence < _LIKELY)):
             value, passage = place
-            field.raw, field.page = " ".join(passage.raw.split()), passage.tokens[0].page
-            field.bbox = union(token.bbox for token in passage.tokens)
+            locate_field(field, passage)
             return _confirm(field, value)
-        field.confidence = _DISPUTED
+        field.confidence = DOUBTED_CONFIDENCE
         if readings:
-            field.value, field.status, field.candidates = None, "ambiguous", [*readings, stated]
-            field.reason = "the embedded invoice gives another value"
+            field.mark_ambiguous([*readings, stated], "the embedded invoice gives another value")
         else:
             field.value, field.status = stated, "doubtful"
             field.reason = "only the embedded invoice gives it"
@@ -106,6 +109,6 @@ class _Print:
 
 
 def _confirm(field: Field, value: str | None) -> Field:
-    field.value, field.status, field.confidence = value, "ok", _BORNE_OUT
+    field.value, field.status, field.confidence = value, "ok", CONFIRMED_CONFIDENCE
     field.candidates, field.reason = [], None
     return field

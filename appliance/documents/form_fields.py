@@ -62,9 +62,8 @@ def _settle(rule: Rule, entries: list[Field]) -> Field:
     filled = [entry for entry in entries if entry.status != "missing"]
     field = next(iter(filled or entries), blank_field(rule.type))
     if len(values := list(dict.fromkeys(entry.value for entry in filled if entry.value))) > 1:
-        reason = "the document gives more than one value"
-        return replace(field, value=None, status="ambiguous", candidates=values, reason=reason)
-    if field.value and not rule.admits(field.value):
+        field.mark_ambiguous(values, "the document gives more than one value")
+    elif field.value and not rule.admits(field.value):
         field.doubt("it does not have the field's format")
     return field
 
@@ -103,8 +102,7 @@ def _parse(entry: Field, rule: Rule, text: DocumentText) -> None:
     first = mentions[0]
     entry.value, entry.currency = first.readings[0], first.currency
     if len(first.readings) > 1:
-        entry.value, entry.status, entry.candidates = None, "ambiguous", list(first.readings)
-        entry.reason = "it can be read in more than one way"
+        entry.mark_ambiguous(first.readings)
     elif first.doubt or strip_marks(entry.raw[: first.start] + entry.raw[first.end :]):
         entry.doubt(first.doubt or "the words beside it may change its meaning")
 
@@ -147,8 +145,7 @@ def _choose(rule: Rule, boxes: list[Checkbox], page: Page) -> Field:
     field = _mark(ticked[0], rule, boxes, page)
     field.raw = ", ".join(labels)
     if len(ticked) > 1:
-        field.value, field.status, field.candidates = None, "ambiguous", ticked
-        field.reason = "more than one box is ticked"
+        field.mark_ambiguous(ticked, "more than one box is ticked")
     elif rule.options and ticked[0] not in rule.options:
         field.doubt("it is none of the options")
     return field

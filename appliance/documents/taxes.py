@@ -1,6 +1,5 @@
 """Tax by rate: the rows in which a rate of one figure is another, and that add up to the tax."""
 
-import re
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import combinations, permutations
@@ -15,9 +14,9 @@ from appliance.fields.matching.labels import keys_of
 from appliance.fields.passage import Passage
 from appliance.fields.profile import Profile
 from appliance.fields.text import DocumentText
+from appliance.fields.values.amounts import PERCENTAGE
 from appliance.fields.values.mention import Mention
 
-_RATE = re.compile(r"(?<![\d.,])(\d\d?(?:[.,]\d{1,3})?) ?%")
 _HIGHEST_RATE = 30  # per cent
 _ROUNDING = Decimal("0.025")  # each item's tax may have been rounded by itself
 _HEADING_ROWS = 4  # above a row of a tax summary
@@ -75,7 +74,7 @@ def _read_row(text: DocumentText, row: Passage, labelled: bool, headed: bool) ->
     figures = [Figure(row[m.start : m.end], m) for m in mentions[-_MOST_FIGURES:]]
     marked = [
         Figure(row[m.start() : m.end()], Mention(*m.span(), (m[1].replace(",", "."),)))
-        for m in _RATE.finditer(row.text)
+        for m in PERCENTAGE.finditer(row.text)
     ][:2]
     money = [figure for figure in figures if not figure.mention.bare]
     for rate in (r for r in marked or figures[:-1] if 0 < _value(r) <= _HIGHEST_RATE):

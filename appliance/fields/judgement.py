@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 
-from appliance.document import Field
+from appliance.document import CONFIRMED_CONFIDENCE, DOUBTED_CONFIDENCE, Field
 from appliance.fields.checks.objections import (
     find_rivals,
     object_to_file,
@@ -21,17 +21,14 @@ from appliance.fields.confidence import (
 from appliance.fields.contests import Contests
 from appliance.fields.hints import Hint
 from appliance.fields.line_items.cells import UNMARKED
-from appliance.fields.passage import Passage
+from appliance.fields.passage import locate_field
 from appliance.fields.profile import ITEMS, NUMERIC, blank_field
 from appliance.fields.ranking import Choice
-from appliance.geometry.boxes import union
 from appliance.scoring import Network
 
 # Shares of the network's belief below which a field counts as not found.
 _LEAST_SHARE, _LEAST_OPTIONAL_SHARE = 0.02, 0.25
 _LEAST_RIVAL_SHARE = 0.5  # and below which the print does not contradict another source
-_OBJECTED = 0.5  # the most confidence that a value keeps against an exact objection
-_BORNE_OUT = 0.999  # the confidence of a value that a second source gives too
 _UNTRIED = 0.98  # the most for a kind of value on which the confidence was never measured
 _LEAST_DOUBT = 0.5  # the part of the network's own doubt that no calibration takes away
 _REASONS_SHOWN = 6
@@ -72,19 +69,18 @@ class Judgement:
             field.value = field.raw = stated[0]
             field.status, field.reason = "doubtful", "the print does not show it"
             if (barcode := given[0].barcode) and len(set(stated)) == 1:
-                _locate(field, barcode)
-                field.status, field.reason, field.confidence = "ok", None, _BORNE_OUT
+                locate_field(field, barcode)
+                field.status, field.reason, field.confidence = "ok", None, CONFIRMED_CONFIDENCE
         elif name in self.chosen:
             source = self.chosen[name].sources[0]
             field.value, field.currency = source.value, source.mention.currency
-            _locate(field, source.passage)
+            locate_field(field, source.passage)
             field.status, field.reason = "doubtful", next(self._object_to(name), None)
             settled = self._support[name].terms > 1 or self._is_stated(name)
             if rivals := find_rivals(
                 self._contests, self._contests.fields[name], self.chosen[name], stated, settled
             ):
-                field.value, field.status = None, "ambiguous"
-                field.candidates, field.reason = rivals
+                field.mark_ambiguous(*rivals)
             self._rate(field, name, calibration, threshold)
         return field
 
@@ -108,11 +104,15 @@ class Judgement:
         share = self.chosen[name].share
         chosen_right = min(calibration.choosing.probability(choosing), share**_LEAST_DOUBT)
         read_right = (
-            _BORNE_OUT if self._is_stated(name) else calibration.reading.probability(reading)
+            CONFIRMED_CONFIDENCE
+            if self._is_stated(name)
+            else calibration.reading.probability(reading)
         )
         if self._find_hints(name):  # the calibration knows only the network's own belief
             chosen_right = max(chosen_right, share)
-        confidence = min(chosen_right * read_right, _OBJECTED if field.reason else _BORNE_OUT)
+        confidence = min(
+            chosen_right * read_right, DOUBTED_CONFIDENCE if field.reason else CONFIRMED_CONFIDENCE
+        )
         if not (choosing.keys().isdisjoint(calibration.untried) or self._is_stated(name)):
             confidence = min(confidence, _UNTRIED)
         field.confidence = round(confidence, 3)
@@ -154,8 +154,3 @@ class Judgement:
 
     def _is_stated(self, name: str) -> bool:
         return any(hint.value for hint in self._find_hints(name))
-
-
-def _locate(field: Field, passage: Passage) -> None:
-    field.raw, field.page = " ".join(passage.raw.split()), passage.tokens[0].page
-    field.bbox = union(token.bbox for token in passage.tokens)

@@ -8,7 +8,8 @@ from functools import cache, cached_property
 from math import prod
 from typing import NamedTuple
 
-from appliance.document import BBox
+from appliance.document import BBox, Field
+from appliance.geometry.boxes import union
 
 HAN = "\u4e00-\u9fff"
 _HYPHENS = "\u2010\u2011\u2012\u2212\ufe63"  # as typeset PDFs spell a minus, or a date's dashes
@@ -108,6 +109,12 @@ class Passage:
     def split(self, piece: str) -> list["Passage"]:
         """The stretches that match `piece`."""
         return [self[match.start() : match.end()] for match in re.finditer(piece, self.text)]
+
+
+def locate_field(field: Field, passage: Passage) -> None:
+    """Record where the field was read: its printed text, its page and its box."""
+    field.raw, field.page = " ".join(passage.raw.split()), passage.tokens[0].page
+    field.bbox = union(token.bbox for token in passage.tokens)
 
 
 @cache

@@ -72,8 +72,8 @@ class Entries:
         ]
         ticked = [z.option or "yes" for z, mark in zip(zones, marks, strict=True) if mark > _TICK]
         if len(ticked) > 1:
-            field.status, field.reason = "ambiguous", "more than one box is ticked"
-            field.raw, field.candidates = ", ".join(ticked), ticked
+            field.raw = ", ".join(ticked)
+            field.mark_ambiguous(ticked, "more than one box is ticked")
         elif ticked or zones[0].option is None:
             field.value = field.raw = ticked[0] if ticked else "no"
             field.status, field.confidence = "ok", SURE_WORD

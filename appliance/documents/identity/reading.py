@@ -6,7 +6,7 @@ from datetime import date
 
 from rapidfuzz.distance import Levenshtein
 
-from appliance.document import Field, Line, Page
+from appliance.document import CONFIRMED_CONFIDENCE, Field, Line, Page
 from appliance.documents.identity.zone import MachineZone, ZonePart, compute_check_digit, find_zones
 from appliance.fields.profile import Profile, blank_field
 from appliance.fields.text import DocumentText
@@ -15,7 +15,7 @@ from appliance.text.machine_zone import spell_zone_line
 _NAMES = ("surname", "given_names")
 _STATES = ("nationality", "issuing_state")
 _LEGIBLE = 0.9  # a word's confidence, where nothing else bears it out
-_BORNE_OUT, _CHECKED = 0.999, 0.99  # confidences
+_CHECKED = 0.99  # the confidence of a part whose check digit holds, if the print lacks it
 _MOST_SLIPS = 2  # characters, between two readings of one number
 _LAST_EXPIRY = 69  # two-digit years above it are of the 1900s
 # Doc 9303 lets a state drop these letters' marks, or else spell them out.
@@ -55,7 +55,9 @@ def _judge(name: str, part: ZonePart, zone: MachineZone, printed: str, field: Fi
     may_slip = part.holds is None or name == "number"  # a check digit is blind to G for 6
     better = _find_printed_number(part, printed)
     field.status, field.reason = "ok", None
-    field.confidence = _BORNE_OUT if shown else _CHECKED if part.holds else round(legibility, 3)
+    field.confidence = _CHECKED if part.holds else round(legibility, 3)
+    if shown:
+        field.confidence = CONFIRMED_CONFIDENCE
     if field.value is None:
         field.status, field.reason, field.confidence = "missing", "the zone gives no such date", 0
     elif part.holds is False or (better and not shown):

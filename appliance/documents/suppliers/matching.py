@@ -11,7 +11,13 @@ from msgspec.structs import replace
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Levenshtein
 
-from appliance.document import Field, Summary, VerdictReason
+from appliance.document import (
+    CONFIRMED_CONFIDENCE,
+    DOUBTED_CONFIDENCE,
+    Field,
+    Summary,
+    VerdictReason,
+)
 from appliance.documents.suppliers.listing import Supplier
 from appliance.fields.hints import Hint
 from appliance.fields.matching.labels import key_of
@@ -27,8 +33,6 @@ _LONGEST = 90  # characters of a name
 _LETTERS_TO_A_SLIP = 7
 _SURE, _NEARLY_SURE = 0.998, 0.9  # a word's confidence, above which it has no slip, or just one
 _LISTED_ODDS = 300.0  # few of the other names on a page are listed
-LIKELY_CONFIDENCE = 0.5  # a value that a check objects to has no more
-_BORNE_OUT = 0.999
 LISTED = "it is a listed supplier"
 _PIECE = r"(?:(?! [-–] )[^:|•·;\n])+"
 _NAME_ENDS = re.compile(r",|\s?[(\[]|\s\S*\d{4}|$")
@@ -55,7 +59,8 @@ def is_longer(field: Field, name: str | None) -> bool:
 
 
 def confirm_name(field: Field, name: str | None) -> None:
-    field.value, field.status, field.confidence, field.reason = name, "ok", _BORNE_OUT, None
+    field.value, field.status, field.reason = name, "ok", None
+    field.confidence = CONFIRMED_CONFIDENCE
 
 
 def cut_to_row(text: DocumentText, span: Passage) -> Passage:
@@ -102,7 +107,7 @@ class SupplierIndex:
         """Name the supplier by its tax number or account where the print does not name it."""
         fields = summary.fields
         likely = {
-            name: field for name, field in fields.items() if field.confidence > LIKELY_CONFIDENCE
+            name: field for name, field in fields.items() if field.confidence > DOUBTED_CONFIDENCE
         }
         # The account may be a factor's, so it does not outweigh a likely name.
         kinds = ["seller_tax_id"] if party in likely else ["iban", "seller_tax_id"]

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Self
 
 from appliance.configuration import Configuration
-from appliance.document import Summary, VerdictReason
+from appliance.document import DOUBTED_CONFIDENCE, Summary, VerdictReason
 from appliance.documents.suppliers.layout_store import Approval, LayoutStore
 from appliance.documents.suppliers.learning import learn_layout, recall_layout
 from appliance.documents.suppliers.listing import read_suppliers
 from appliance.documents.suppliers.matching import (
-    LIKELY_CONFIDENCE,
     LISTED,
     SupplierIndex,
     confirm_name,
@@ -52,7 +51,7 @@ class Site:
         if not (party and (suppliers := self.open_suppliers())):
             return fields, items
         listed, named = suppliers.suggest(text, fields, party), fields.get(party)
-        if named and named.confidence > LIKELY_CONFIDENCE:
+        if named and named.confidence > DOUBTED_CONFIDENCE:
             same = [h for h in listed if h.passage and is_read_from(named, h.passage)]
             if len(same) == 1 and not is_longer(named, same[0].value):
                 confirm_name(named, same[0].value)

@@ -1,14 +1,13 @@
 """The sums and percentages that link a document's amounts, whatever their labels."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate, combinations
 
 from appliance.fields.candidates import Candidate
+from appliance.fields.values.amounts import PERCENTAGE
 
 SUMMED = "in a sum"
-_RATE = re.compile(r"(?<![\d.,])(\d\d?(?:[.,]\d{1,3})?) ?%")
 _MOST_RATES = 6
 _BEHIND, _AHEAD = 7, 4  # amounts; among more, sums come out by chance
 _ROUNDING = 5  # cents, by which a till may round a total
@@ -21,7 +20,7 @@ def describe_sums(amounts: list[Candidate], text: str) -> dict[Candidate, list[s
     priced = [amount for amount in amounts if amount.key and not amount.mention.bare]
     cents = [round(abs(float(amount.value)) * 100) for amount in priced]
     rows = [amount.row for amount in priced]
-    rates = list(dict.fromkeys(float(r.replace(",", ".")) / 100 for r in _RATE.findall(text)))
+    rates = list(dict.fromkeys(float(r.replace(",", ".")) / 100 for r in PERCENTAGE.findall(text)))
     here: dict[Candidate, set[str]] = defaultdict(set)
     anywhere: dict[object, set[str]] = defaultdict(set)
     for position, part in (

@@ -6,21 +6,21 @@ from decimal import Decimal
 from itertools import pairwise
 from math import inf, prod
 
-from appliance.document import Field
+from appliance.document import DOUBTED_CONFIDENCE, Field
 from appliance.fields.line_items.selection import ItemSelection, KeyFigure
 from appliance.fields.line_items.table import Figure, Row, find_products, multiplies, read_rows
 from appliance.fields.matching.qualifiers import is_suspect
-from appliance.fields.passage import HAN, Passage
+from appliance.fields.passage import HAN, Passage, locate_field
 from appliance.fields.profile import NUMERIC, Items, Profile, ValueType, blank_field
 from appliance.fields.text import DocumentText
 from appliance.fields.values.mention import Mention
 from appliance.fields.values.names import tidy
-from appliance.geometry.boxes import union
 
 UNMARKED = "nothing marks it clearly as an item"
 _WRAPPED = 0.9  # line heights; a description that goes on has less space than this above it
 _CLEARLY_WIDER = 0.2  # line heights by which a gap must be wider, to part two items by itself
-_LEGIBLE, _BORNE_OUT, _DOUBTED = 0.8, 0.99, 0.5  # confidences
+_LEGIBLE = 0.8  # a word read less surely puts its cell in doubt
+_SETTLED = 0.99  # the confidence of a cell with which a sum or a product came out
 
 
 def find_items(
@@ -130,8 +130,7 @@ def _has_words(row: Row, name: str) -> bool:
 def judge_cell(kind: ValueType, figure: Figure, settled: str | None, doubt: str | None) -> Field:
     """`settled` is the reading with which a sum or a product came out."""
     field, (passage, mention) = blank_field(kind), figure
-    field.raw, field.page = " ".join(passage.raw.split()), passage.tokens[0].page
-    field.bbox = union(token.bbox for token in passage.tokens)
+    locate_field(field, passage)
     if not mention.readings:
         return field
     field.value = settled or mention.readings[0]
@@ -146,8 +145,7 @@ def judge_cell(kind: ValueType, figure: Figure, settled: str | None, doubt: str 
     field.reason = mention.doubt or (None if settled else doubt)
     field.status = "doubtful" if field.reason else "ok"
     if len(mention.readings) > 1 and not settled:
-        field.value, field.status, field.candidates = None, "ambiguous", list(mention.readings)
-        field.reason = "it can be read in more than one way"
-    confidence = max(confidence, _BORNE_OUT) if settled else confidence
-    field.confidence = round(min(confidence, _DOUBTED) if field.reason else confidence, 3)
+        field.mark_ambiguous(mention.readings)
+    confidence = max(confidence, _SETTLED) if settled else confidence
+    field.confidence = round(min(confidence, DOUBTED_CONFIDENCE) if field.reason else confidence, 3)
     return field
