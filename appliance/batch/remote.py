@@ -57,7 +57,8 @@ class RemoteReader:
         async def read(path: Path) -> Document:
             review_id, corrections = await self._recall(path)
             document = await self._client.parse(
-                *(path, self._options),
+                path,
+                self._options,
                 deadline=self._deadline,
                 on_event=count,
                 hold=not corrections,

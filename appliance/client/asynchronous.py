@@ -74,6 +74,7 @@ async def collect(events: Events, on_event: Callable[[messages.Event], object] |
 
 
 def _accumulate_flags(event: messages.Event, troubled: Summary) -> None:
+    """Note failed and flagged pages in `troubled`, and add them all to the closing event."""
     if isinstance(event, messages.PageRead):
         troubled.failed_pages += [event.page.index] if event.page.error else []
         troubled.flagged_pages += [event.page.index] if event.page.review else []

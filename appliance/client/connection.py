@@ -60,9 +60,8 @@ class Connection:
         socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
         self._socket = socket
         socket.linger = 0
-        socket.routing_id = (
-            f"{name or os.getpid()}/{os.urandom(16).hex()}".encode()
-        )  # for fair turns
+        # The box shares out turns by the part before the slash.
+        socket.routing_id = f"{name or os.getpid()}/{os.urandom(16).hex()}".encode()
         socket.reconnect_ivl = -1  # a silent reconnection would hide that the stream has ended
         socket.ipv6 = "[" in endpoint
         if key:

@@ -26,7 +26,7 @@ _ALWAYS_HELD = ("iban", "currency", "tax", "total")  # a dispute over these hold
 def hold_against_print(
     summary: Summary, invoice: EmbeddedInvoice, text: DocumentText, profile: Profile
 ) -> Iterator[VerdictReason]:
-    """The fields were read from the print alone, so that the two are independent."""
+    """Confirm or dispute each field by the embedded invoice, which had no part in reading it."""
     printed = _Print(text, either_sign=invoice.kind == "credit_note")
     for name, value in invoice.fields.items():
         if rule := profile.fields.get(name):

@@ -26,7 +26,7 @@ from appliance.options import Options
 def summarise(
     pages: list[Page], options: Options, site: Site, second: int | None = None
 ) -> Summary:
-    """`second` is the page on which another document starts, if the pages are of several."""
+    """One document's fields and verdict. `second` is the page where another starts, if any does."""
     summary = Summary()
     summary.reasons = [r for page in pages for r in doubt_page(page, options.fields is not None)]
     if options.fields is not None:
@@ -71,7 +71,7 @@ def _read_fields(
 
 
 def _doubt_all(summary: Summary, second: int) -> None:
-    """Any value may be the other document's."""
+    """Put every field in doubt, since any value may be the second document's."""
     for fields in (summary.fields, *summary.line_items, *summary.taxes):
         for field in fields.values():
             field.doubt("the file seems to hold more than one document")
@@ -91,7 +91,10 @@ def _mark_required(summary: Summary, profile: Profile) -> None:
 
 
 def _settle_kind(summary: Summary, profile: Profile, text: DocumentText) -> Iterator[VerdictReason]:
-    """Signs are given as printed, so a program that knows no kinds would pay a credit note."""
+    """Set the kind of a credit note or of what is no bill, and hold it unless its sign shows that.
+
+    Signs are given as printed, so a program that knows no kinds would pay a credit note.
+    """
     negative = is_negative(summary.fields.get("total"))
     if negative and profile.kind == "invoice":
         summary.kind = "credit_note"
@@ -130,7 +133,7 @@ def _doubt_required(summary: Summary, profile: Profile, pages: list[Page]) -> li
 
 
 def _find_fault_in_items(summary: Summary, profile: Profile) -> str | None:
-    """Each item may be right, and yet one be missing."""
+    """Why the list of items may be incomplete, even if each of them is right."""
     if not (profile.items and summary.line_items):
         return "no line items were found"
     sums = {n: Decimal(f.value) for n, f in summary.fields.items() if f.value and f.type in NUMERIC}

@@ -13,8 +13,9 @@ _LEGIBLE = 0.6
 
 
 def waive_doubts(page: Page) -> None:
-    """Where fields are wanted, their own confidence says whether a misreading touches them.
+    """Move the page's flags to its `doubts`, but for those that mean lost content.
 
+    Where fields are wanted, their own confidence says whether a misreading touches them.
     This is done before the page is sent, since clients take any `review` for a page that is held.
     """
     page.doubts += [reason for reason in page.review if reason not in _LOST_CONTENT]

@@ -62,9 +62,10 @@ def key_of_value(kind: ValueType, value: str) -> Key:
 def propose(
     text: DocumentText, rules: list[Rule], labelled: set[int], places: list[Passage]
 ) -> Iterator[Candidate]:
-    """For `rules` of one type, whose labels are in the rows `labelled`. In reading order.
+    """The candidates for `rules` of one type, in reading order.
 
-    What their patterns capture, and what stands at `places`, is among them.
+    Their labels are in the rows `labelled`. What their patterns capture, and what stands at
+    `places`, is among the candidates.
     """
     kind, patterns = rules[0].type, [pattern for rule in rules for pattern in rule.patterns]
     sought = {rule.unlabelled for rule in rules} - {None}

@@ -64,7 +64,10 @@ class Calibration:
 def check_sums(
     contests: Contests, chosen: dict[str, Choice], columns: dict[str, list[Decimal]]
 ) -> dict[str, Support]:
-    """`columns` has the line items' figures, under their names in the checks."""
+    """What the profile's sums say for or against each chosen value.
+
+    `columns` has the line items' figures, under their names in the checks.
+    """
     terms = {name: [sum(values, Decimal())] for name, values in columns.items()}
     for name, choice in chosen.items():
         if isinstance(choice.key, Decimal) and choice.share > LIKELY_SHARE:
@@ -94,7 +97,7 @@ def check_sums(
 
 
 def weigh_choice(group: str, ranking: list[Choice], support: Support, labelled: bool) -> Evidence:
-    """`group` is the kind of document and the type of value."""
+    """The evidence that the best value is the field's. `group` names the kind and type."""
     best = ranking[0]
     belief = log_odds(best.share)
     # Belief that goes to one other value counts against it more than what is scattered.
@@ -127,7 +130,7 @@ def weigh_reading(choice: Choice, support: Support) -> Evidence:
 
 
 def _measure_legibility(source: Candidate) -> float:
-    """A legal form, or a word of trade, is known for what it is, however faint."""
+    """The reader's confidence in it. A legal form or a word of trade is known however faint."""
     if source.kind != "name" or not (length := len(strip_legal_form(source.value))):
         return source.legibility
     words = source.passage[:length].split(r"\S+")

@@ -1,4 +1,4 @@
-"""For each field, the candidates that may stand and all that the model is told about them."""
+"""For each field, the eligible candidates and all that the model is told about them."""
 
 import re
 from collections import defaultdict
@@ -44,6 +44,8 @@ class Contest:
 
 
 class Contests:
+    """The `Contest` of each field of a profile, on one document."""
+
     def __init__(self, text: DocumentText, profile: Profile, hints: list[Hint]) -> None:
         self.text, self.profile, self.hints = text, profile, hints
         self.learnt = profile.kind in LEARNT_KINDS
@@ -111,7 +113,7 @@ class Contests:
         return contest
 
     def _is_eligible(self, name: str, rule: Rule, candidate: Candidate, caught: bool) -> bool:
-        """Describes the candidate in full only if it has come this far."""
+        """Whether it may be the field's value. The cheap tests come before it is described."""
         uses = [self.labelling.find_use(name, tie) for tie in candidate.ties]
         marked = caught or any(use in OWN for use in uses)
         if not rule.admits(candidate.value):
@@ -139,7 +141,7 @@ class Contests:
         return candidate.features
 
     def _complete_checks(self, name: str) -> Iterator[tuple[str, dict[Decimal, int]]]:
-        """With the other terms as their labels give them."""
+        """For each check, the values of `name` that complete it with the labelled other terms."""
         for check in (check for check in self.profile.checks if name in check.names):
             terms = {
                 term: list(dict.fromkeys(Decimal(c.value) for c in labels))[-_MOST_TERMS:]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import lru_cache
+from pathlib import Path
 
 import msgspec
 
@@ -26,7 +27,10 @@ _CLEAR = 0.95  # the confidence from which a word's currency mark is no speck
 
 Found = tuple[dict[str, Field], list[dict[str, Field]]]
 
-_read_network = lru_cache(maxsize=1)(lambda path: Network(read_weights(path)))
+
+@lru_cache(maxsize=1)
+def _read_network(path: Path) -> Network:
+    return Network(read_weights(path))
 
 
 def open_network() -> Network:
@@ -66,7 +70,10 @@ def weigh_evidence(
     hints: Iterable[Hint] = (),
     members: slice = slice(None),
 ) -> Judgement:
-    """Calibration asks only those `members` of the network that never saw the document."""
+    """Rank each field's candidates and find the line items, short of giving any a status.
+
+    Calibration asks only those `members` of the network that never saw the document.
+    """
     contests = Contests(text, profile, [*hints, *_read_barcodes(text, profile)])
     rankings = rank(contests, network, members)
     best = {name: own[0] for name, own in rankings.items() if own and own[0].share > LIKELY_SHARE}
@@ -89,7 +96,7 @@ def _read_barcodes(text: DocumentText, profile: Profile) -> Iterator[Hint]:
 
 
 def _derive_currency(fields: dict[str, Field], judgement: Judgement, text: DocumentText) -> Field:
-    """That of the surest amount."""
+    """The `currency` field, taken from the surest amount that has one."""
     field = blank_field("currency")
     if amounts := {name: fields[name] for name in judgement.chosen if fields[name].currency}:
         name, surest = max(amounts.items(), key=lambda pair: pair[1].confidence)

@@ -35,6 +35,8 @@ _REASONS_SHOWN = 6
 
 
 class Judgement:
+    """The best value of each field, with the checks that decide whether it is `ok`."""
+
     def __init__(
         self, contests: Contests, rankings: dict[str, list[Choice]], items: list[dict[str, Field]]
     ) -> None:

@@ -38,13 +38,13 @@ def find_pairs(
     if graph is None:
         return []
     wording = [describe_text(fragment.text) for fragment in fragments]
-    roles, ties = open_pair_network(find_weights(WEIGHTS)).predict(wording, graph)
-    owners = _join_phrases(graph, roles, ties)
+    roles, relations = open_pair_network(find_weights(WEIGHTS)).predict(wording, graph)
+    owners = _join_phrases(graph, roles, relations)
     phrases: dict[int, list[Fragment]] = {}
     for owner, fragment in zip(owners, fragments, strict=True):
         phrases.setdefault(owner, []).append(fragment)
     pairs = []
-    matches = list(_match(owners, graph.neighbours, roles, ties))
+    matches = list(_match(owners, graph.neighbours, roles, relations))
     keys, values = ({match[side] for match in matches} for side in (1, 2))
     for number, (before, fragment) in enumerate(pairwise(fragments), 1):
         # Words that run on from a value, and ask nothing themselves, are its end.
@@ -74,7 +74,7 @@ def describe_page(
     return fragments, build_graph(fragments, across, down, height) if len(fragments) > 1 else None
 
 
-def _join_phrases(graph: FormGraph, roles: Floats, ties: Floats) -> list[int]:
+def _join_phrases(graph: FormGraph, roles: Floats, relations: Floats) -> list[int]:
     """For each fragment, the one that stands for its phrase."""
     owners, neighbours = list(range(len(roles))), graph.neighbours
 
@@ -85,22 +85,22 @@ def _join_phrases(graph: FormGraph, roles: Floats, ties: Floats) -> list[int]:
 
     role = (roles[:, Role.KEY] > roles[:, Role.VALUE])[:, None]
     needed = np.where(find_apart(graph), _JOINED_APART, _JOINED)
-    joined = (ties[..., Relation.SAME_PHRASE] > needed) & (role == role[neighbours, 0])
+    joined = (relations[..., Relation.SAME_PHRASE] > needed) & (role == role[neighbours, 0])
     for number, slot in np.argwhere(joined).tolist():
         owners[find_owner(number)] = find_owner(int(neighbours[number, slot]))
     return list(map(find_owner, range(len(owners))))
 
 
 def _match(
-    owners: list[int], neighbours: NDArray[np.intp], roles: Floats, ties: Floats
+    owners: list[int], neighbours: NDArray[np.intp], roles: Floats, relations: Floats
 ) -> Iterator[tuple[float, int, int]]:
     """The surest first. A phrase is in one pair at most."""
     links = []
-    for tie, way in (Relation.ITS_VALUE, 1), (Relation.ITS_KEY, -1):
-        for number, slot in np.argwhere(ties[..., tie] > _LIKELY).tolist():
+    for relation, way in (Relation.ITS_VALUE, 1), (Relation.ITS_KEY, -1):
+        for number, slot in np.argwhere(relations[..., relation] > _LIKELY).tolist():
             key, value = (number, int(neighbours[number, slot]))[::way]
             if roles[key].argmax() == Role.KEY and roles[value].argmax() == Role.VALUE:
-                links.append((float(ties[number, slot, tie]), owners[key], owners[value]))
+                links.append((float(relations[number, slot, relation]), owners[key], owners[value]))
     taken: set[int] = set()
     for chance, key, value in sorted(links, reverse=True):
         if taken.isdisjoint((key, value)):

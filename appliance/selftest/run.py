@@ -28,6 +28,7 @@ ReadFile = Callable[[Path], Awaitable[Document]]
 SAMPLES = ("text", "turned", "table", "formula")
 # A daemon that is warming up or busy has this long for each page, and for its status.
 DAEMON_SECONDS = 600.0
+POLL_SECONDS = 0.2
 SEE_THE_LOG = "See `systemctl status pagebox` and `journalctl -u pagebox`."
 
 
@@ -71,7 +72,7 @@ class SelfTest:
         try:
             async with asyncio.timeout(DAEMON_SECONDS):
                 while not (status := await self._client.status()).backend:
-                    await asyncio.sleep(0.2)
+                    await asyncio.sleep(POLL_SECONDS)
         except (UnreachableError, TimeoutError):
             detail = f"none answers at {where}: reading in this process"
             self._note(Finding("daemon", if_absent, detail, SEE_THE_LOG))

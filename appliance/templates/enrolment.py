@@ -33,7 +33,7 @@ LEAST_AGREEING, SURE_PRINT = 4, 0.9
 def template_of(
     models: Models, blank: Pixels, zones: Sequence[Zone] = (), size: tuple[int, int] | None = None
 ) -> Template:
-    """For `TemplateStore.add`. The zones lie on the blank, at `size` if that is not its own."""
+    """Read a blank form into a template. The zones lie on it, at `size` if that is not its own."""
     if not models.reads_lines:
         raise BadOptionsError("templates need a bundle with a detector and a reader")
     image = detect_text(models.detector, models.reader, PageImage.of(lift_marks(blank)[0]), None)

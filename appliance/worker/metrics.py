@@ -45,7 +45,7 @@ class Metrics:
         self.totals.flagged_pages += bool(outcome.review)
         self.page_seconds.append(seconds)
         self._page_times.append(time.monotonic())
-        self.pages_per_minute()
+        self._forget_old_pages()
         if outcome.error:
             self.totals.failed_pages += 1
             self.note_error(outcome.error.code)
@@ -73,7 +73,10 @@ class Metrics:
         self.last_error = LastError(now.isoformat(timespec="seconds"), code)
 
     def pages_per_minute(self) -> float:
+        self._forget_old_pages()
+        return len(self._page_times) * 60 / THROUGHPUT_WINDOW_SECONDS
+
+    def _forget_old_pages(self) -> None:
         oldest = time.monotonic() - THROUGHPUT_WINDOW_SECONDS
         while self._page_times and self._page_times[0] < oldest:
             self._page_times.popleft()
-        return len(self._page_times) * 60 / THROUGHPUT_WINDOW_SECONDS

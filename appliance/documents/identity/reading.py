@@ -26,7 +26,7 @@ _ALWAYS_SPELT = {"Æ": "AE", "Ø": "OE", "Œ": "OE", "Þ": "TH", "Ð": "D", "Đ"
 def read_identity(
     pages: list[Page], text: DocumentText, profile: Profile, labelled: dict[str, Field]
 ) -> dict[str, Field]:
-    """`labelled` was found by the printed labels, and stands in for what no zone gives."""
+    """The zone's fields. `labelled`, found by the printed labels, stands in for any it lacks."""
     zones = [zone for page in pages for zone in find_zones(page)]
     fields = {name: labelled[name] for name in profile.fields if name in labelled}
     for field in fields.values():

@@ -75,8 +75,9 @@ def find_zones(page: Page) -> Iterator[MachineZone]:
         if above and first and (second := _SECOND_OF_THREE.fullmatch(line.text)):
             yield _read_three(first, above, second, line, below)
         elif second := _SECOND_OF_TWO.fullmatch(line.text) or _DAMAGED_SECOND.fullmatch(line.text):
-            mostly_digits = sum(map(str.isdigit, second["birth"] + second["expiry"])) > 7
-            yield from [_read_two(above, second, line)] if mostly_digits else []
+            dates = second["birth"] + second["expiry"]
+            if sum(map(str.isdigit, dates)) > len(dates) / 2:
+                yield _read_two(above, second, line)
 
 
 def _read_two(above: ZoneLine | None, second: re.Match[str], line: ZoneLine) -> MachineZone:

@@ -58,7 +58,7 @@ class PageRun:
             self.ends = [self.ends[0] if self.ends else judged, judged]
 
     def name_kind(self) -> tuple[str, float]:
-        """With its probability."""
+        """The document's kind, and the probability of that."""
         if self.kind or not self.beliefs:
             return self.kind or "other", 1.0
         return max(pool_beliefs(self.beliefs).items(), key=lambda pair: pair[1])

@@ -107,7 +107,7 @@ def list_entries(page: Page) -> list[_Entry]:
 
 
 def draw_outline(page: Page) -> Outline | None:
-    """None for a page that is as good as blank."""
+    """The features and values by which a page is split off. None if it is as good as blank."""
     entries = list_entries(page)
     if (
         sum(sum(map(str.isalnum, text)) for _, text in entries[:_LEAST_CHARACTERS])

@@ -21,9 +21,8 @@ _OTHER_DIRECTION, _SAME_DIRECTION = 4, 12  # degrees: between two papers, and wi
 _MINGLED = 0.15  # the share of lines whose nearest neighbour may be of another paper
 _GUTTERS = 1.0, 2.5  # line heights, at least, between papers side by side and one above another
 _GUTTERS_TRIED = 3  # the widest, each way
-_LEGIBLE = (
-    0.45  # the share of its lines' length that sure words fill, unless a paper is upside down
-)
+# The share of its lines' length that sure words fill, unless a paper is upside down.
+_LEGIBLE = 0.45
 
 
 def group_by_direction(polygons: Group) -> list[Group]:
@@ -64,7 +63,7 @@ def group_by_gutter(polygons: Group, lines: list[Line]) -> list[Group]:
 
 
 def is_bill(outline: Outline) -> bool:
-    """The label of its total may be misread."""
+    """Whether it has a total, or looks like a receipt whose total's label was misread."""
     return bool(outline.totals or (outline.amounts and outline.dates and _is_receipt(outline)))
 
 

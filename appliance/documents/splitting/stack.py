@@ -24,7 +24,7 @@ _BILLS = {"invoice", "receipt"}
 def summarise_stack(
     pages: Iterable[Page], options: Options, site: Site, extents: list[Extent] | None
 ) -> Summary:
-    """`extents` are a person's cuts, which take the place of the splitter's."""
+    """Cut the pages into documents and summarise each. `extents` are a person's own cuts."""
     splitter, stack = Splitter(SiteKinds.find()), Summary()
     runs = splitter.split(pages) if extents is None else _follow(splitter, pages, extents)
     for run in runs:
@@ -70,7 +70,7 @@ def _describe(run: PageRun, options: Options, site: Site, asked: bool) -> Subdoc
         reasons.append(VerdictReason("unsure_kind", f"it may be no `{kind}`", first))
     if options.fields and not asked and _overrules(run, options.fields):
         reasons.append(VerdictReason("other_kind", f"it seems to be of the kind `{kind}`", first))
-    elif not (run.kind and not options.fields):
+    elif options.fields or not run.kind:  # a template's or a person's kind stands otherwise
         kind = found.kind or kind
     return Subdocument(
         pages=[page.index for page in run.pages],
@@ -87,7 +87,10 @@ def _describe(run: PageRun, options: Options, site: Site, asked: bool) -> Subdoc
 
 
 def _overrules(run: PageRun, profile: str) -> bool:
-    """Invoices and receipts shade into each other, and a site's profile may be for anything."""
+    """Whether the document is surely of another kind than the profile that was asked for.
+
+    Invoices and receipts shade into each other, and a site's profile may be for anything.
+    """
     kind, sureness = run.name_kind()
     known = bool(run.beliefs) and not run.kind and profile in run.beliefs[0]
     return known and sureness >= _SURELY_OTHER and kind != profile and {kind, profile} != _BILLS

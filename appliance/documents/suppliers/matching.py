@@ -53,7 +53,7 @@ def is_read_from(field: Field, span: Passage) -> bool:
 
 
 def is_longer(field: Field, name: str | None) -> bool:
-    """A name that only begins with a listed one is another company's."""
+    """Whether the field goes on past the listed `name`, and so is another company's."""
     found = _shorten(field.value)
     return len(found) > len(key_of(name or "")) + len(found) // _LETTERS_TO_A_SLIP
 

@@ -27,7 +27,7 @@ from appliance.options import Options
 
 @dataclass(frozen=True)
 class Site:
-    """Both follow their files as these change."""
+    """A site's supplier list and learnt layouts. Both follow their files as these change."""
 
     supplier_file: Path | None = None
     layouts: LayoutStore | None = None
@@ -42,7 +42,10 @@ class Site:
         return index_suppliers(read_suppliers(self.supplier_file)) if self.supplier_file else None
 
     def read_fields(self, text: DocumentText, profile: Profile, options: Options) -> Found:
-        """A listed name may be a bank's or a carrier's, so it never displaces a sure one."""
+        """Extract the fields with the help of the learnt layouts and the supplier list.
+
+        A listed name may be a bank's or a carrier's, so it never displaces a sure one.
+        """
         party, hints = find_name_field(profile), []
         if party and self.layouts:
             known = [one for one in self.layouts.list_all() if one.profile == options.fields]

@@ -32,11 +32,16 @@ _WORKED_FROM = {
 }
 _ROWS_OF_SUMS = 2  # under a total, in which another amount may change it
 _ROWS_OF_CHARGES, _ROWS_OF_ITEMS = 3, 40  # within which a second tax, or a heading, is sought
+_MOST_COMPARED = 20  # labelled values of one field, which are compared in pairs
+_SHORT_LABEL = 20  # characters; after less, an amount may restate one of the row above or below
 _LEGIBLE = 0.9  # two numbers that differ but are read less surely than this may be one
 
 
 def object_to_file(contests: Contests, chosen: dict[str, Choice], bound: set[int]) -> str | None:
-    """`bound` are the pages whose items add up together."""
+    """Why no field of the file can be `ok`: it is too long, or seems to hold several documents.
+
+    `bound` are the pages whose items add up together.
+    """
     if contests.text.pages > FIRST_PAGES + LAST_PAGES:
         return f"only the first {FIRST_PAGES} and the last {LAST_PAGES} pages were searched"
     fields = contests.fields
@@ -57,7 +62,10 @@ def object_to_file(contests: Contests, chosen: dict[str, Choice], bound: set[int
 def object_to_value(
     contests: Contests, contest: Contest, choice: Choice, confirmed: bool
 ) -> Iterator[str]:
-    """`confirmed` says that a check of the profile, a barcode or a list bears the value out."""
+    """The reasons to doubt one field's chosen value, the weightiest first.
+
+    `confirmed` says that a check of the profile, a barcode or a list bears the value out.
+    """
     text, rule, sources = contests.text, contest.rule, choice.sources
     if all(source.mention.doubt for source in sources):
         yield sources[0].mention.doubt or ""
@@ -102,13 +110,17 @@ def object_to_value(
 def object_to_total(
     contests: Contests, contest: Contest, total: Choice, terms: int
 ) -> Iterator[str]:
-    """A total must be the last word. `terms` counts those of a check that bears it out."""
+    """The reasons to think that a total is not the amount finally due.
+
+    `terms` counts the other terms of a check that bears it out.
+    """
     if not any(check.may_add and check.equals == contest.name for check in contests.profile.checks):
         return
     last = max(total.sources, key=lambda source: source.row)
     amounts = contests.printed[last.kind]
     below = [a for a in amounts if a.row > last.row and a.page == last.page and not a.mention.bare]
     alone = not (terms or total.is_repeated or total.is_summed)
+    unproved = terms < 2  # with one other term, a check only finds the same figure twice
     for amount in (amount for amount in below if amount.key):
         near = amount.row <= last.row + _ROWS_OF_SUMS
         # Under a total that adds up, only the very same label starts another bill.
@@ -117,7 +129,7 @@ def object_to_total(
         )
         rival = (
             amount in contest.labels
-            and (again or terms < 2)
+            and (again or unproved)
             and not re.search(r"\d\d", amount.after)
         )
         unexplained = alone and near and amount.passage.area.overlap(last.passage.area) > 0
@@ -127,21 +139,19 @@ def object_to_total(
     labelled = [amount for amount in _list_labelled(contest) if amount.key != total.key]
     if labelled and not (below or total.is_repeated or contest.marks(total.sources)):
         yield "another amount has the label of the total"
-    if terms < 2 and {amount.mention.currency for amount in labelled} - {
-        None,
-        last.mention.currency,
-    }:
+    currencies = {amount.mention.currency for amount in labelled}
+    if unproved and currencies - {None, last.mention.currency}:
         yield "a total is given in another currency too"
     worked_from = _WORKED_FROM & {*last.features} and "inclusive of a share" not in last.features
-    if terms < 2 and last in contest.labels and worked_from:
+    if unproved and last in contest.labels and worked_from:
         yield "the rows below work out another amount from it"
     above = [amount for amount in amounts if amount.row < last.row and amount.key]
     earlier = (abs(Decimal(a.value)) for a in above if _has_doubting_label(contests, contest, a))
     rests = {Decimal(last.value) - amount for amount in earlier}
-    if any(amount.key in rests for amount in above) or (terms < 2 and any(rests)):
+    if any(amount.key in rests for amount in above) or (unproved and any(rests)):
         yield "an earlier balance or a payment seems to be part of it"
     stated = [source for source in total.sources if source in contest.labels] or total.sources
-    if terms < 2 and all(_is_under_part(contests, contest, s, len(stated) == 1) for s in stated):
+    if unproved and all(_is_under_part(contests, contest, s, len(stated) == 1) for s in stated):
         yield "it stands in the column of a part of the total"
     if alone and last.before.endswith("("):  # an accountant's minus, or only an aside
         yield _QUALIFIED
@@ -160,11 +170,12 @@ def find_rivals(
         restated = [
             other.value
             for other in contests.printed[source.kind]
-            if abs(other.row - source.row) <= (len(other.before) < 20)
+            if abs(other.row - source.row) <= (1 if len(other.before) < _SHORT_LABEL else 0)
             and not other.mention.bare
             and _is_in_figures(other) != _is_in_figures(source)
         ]
-        values += restated[:1] * all(Decimal(value) != choice.key for value in restated)
+        if all(Decimal(value) != choice.key for value in restated):  # words and figures disagree
+            values += restated[:1]
     distinct = list({key_of_value(source.kind, value): value for value in values}.values())
     why = "it can be read in more than one way" if open_ else _SEVERAL
     return (distinct, why) if len(distinct) > 1 else None
@@ -193,7 +204,7 @@ def _has_doubting_label(contests: Contests, contest: Contest, amount: Candidate)
 
 
 def _is_one_of_several_charges(contests: Contests, contest: Contest, choice: Choice) -> bool:
-    """A state's tax and a city's stand near each other, and neither is the tax."""
+    """Whether like charges stand near it, such as a state's tax and a city's."""
     if not any(contest.name in check.may_add for check in contests.profile.checks):
         return False
     own = next((source for source in choice.sources if source in contest.labels), choice.sources[0])
@@ -212,7 +223,10 @@ def _is_one_of_several_charges(contests: Contests, contest: Contest, choice: Cho
 
 
 def _is_under_part(contests: Contests, contest: Contest, total: Candidate, once: bool) -> bool:
-    """Under "Net, VAT, Gross" only the last column is the total, and under "Net" alone none is."""
+    """Whether its column is headed as a part of the total.
+
+    Under "Net, VAT, Gross" only the last column is the total, and under "Net" alone none is.
+    """
     rows, area = contests.text.rows, total.passage.area
     checks = (check for check in contests.profile.checks if check.equals == contest.name)
     parts = {part for check in checks for part in (*check.sum, *check.may_add)}
@@ -238,6 +252,7 @@ def _is_in_figures(amount: Candidate) -> bool:
 
 
 def _is_aside(contests: Contests, candidate: Candidate) -> bool:
+    """Whether it lies in one of the profile's `asides`, where its label means something else."""
     rows, ties = contests.text.rows, candidate.ties[:1]
     if candidate.kind not in NUMERIC:  # a date that happens to stand under "Total" is not its value
         amounts = [name for name, rule in contests.profile.fields.items() if rule.type == "amount"]
@@ -264,12 +279,13 @@ def _find_conflicts(contest: Contest) -> list[tuple[Candidate, Candidate]]:
     distinct = {(c.key, c.ties[0].hit.keys): c for c in _list_labelled(contest)}
     return [
         (one, other)
-        for one, other in combinations(list(distinct.values())[:20], 2)
+        for one, other in combinations(list(distinct.values())[:_MOST_COMPARED], 2)
         if one.ties[0].hit.keys == other.ties[0].hit.keys and one.ties[0][:2] != other.ties[0][:2]
     ]
 
 
 def _is_renumbered(contest: Contest) -> bool:
+    """Whether the pages that give a document number have none in common."""
     numbers: dict[int, set[object]] = {}
     for candidate in (c for c in _list_labelled(contest) if contest.labels[c] == "label"):
         numbers.setdefault(candidate.page, set()).add(candidate.key)
@@ -279,7 +295,10 @@ def _is_renumbered(contest: Contest) -> bool:
 def _is_unconnected(
     contests: Contests, contest: Contest, total: Candidate, bound: set[int]
 ) -> bool:
-    """Within one document, a page's own total recurs on the page that sums up, or the reverse."""
+    """Whether another page has a total that no amount links to this one.
+
+    Within one document, a page's own total recurs on the page that sums up, or the reverse.
+    """
     printed = {(amount.page, amount.key) for amount in contests.printed[total.kind]}
     totals = _list_labelled(contest)
     connected = {c.page for c in totals if {(total.page, c.key), (c.page, total.key)} & printed}

@@ -10,13 +10,14 @@ from appliance.fields.values.amounts import PERCENTAGE
 SUMMED = "in a sum"
 _MOST_RATES = 6
 _BEHIND, _AHEAD = 7, 4  # amounts; among more, sums come out by chance
+_TAX_SHARE = 0.28  # no VAT is more of its base
 _ROUNDING = 5  # cents, by which a till may round a total
 
 _Link = tuple[int, str]  # the position of an amount, and its part in a sum
 
 
 def describe_sums(amounts: list[Candidate], text: str) -> dict[Candidate, list[str]]:
-    """What is true of one printing of a value is also told of the others."""
+    """Each amount's parts in sums, as features. All printings of a value share them."""
     priced = [amount for amount in amounts if amount.key and not amount.mention.bare]
     cents = [round(abs(float(amount.value)) * 100) for amount in priced]
     rows = [amount.row for amount in priced]
@@ -43,7 +44,7 @@ def _find_relations(cents: list[int], rows: list[int], rates: list[float]) -> It
                 small, large = sorted((one, two), key=cents.__getitem__)
                 order = "earlier" if two < at else "later" if one > at else "surrounding"
                 where = "neighbouring" if rows[one] == rows[two] else order
-                slight = "slight " * (cents[small] < 0.28 * cents[large])  # as any VAT is
+                slight = "slight " * (cents[small] < _TAX_SHARE * cents[large])
                 yield at, f"the sum of two {where} amounts"
                 yield large, f"the larger of two {where} terms"
                 yield small, f"the {slight}smaller of two {where} terms"

@@ -23,7 +23,7 @@ _CLAUSE_START = re.compile(r"\d[\d.,/-]{3,}|[a-z)]{3}(?<!incl|excl)\.\s(?=[A-Z])
 def compile_cues(cues: tuple[str, ...]) -> re.Pattern[str]:
     """A cue in letters matches the start of a word, so that "sign" finds "signed"."""
     starts = (r"\b" * cue[0].encode().isalnum() + re.escape(cue) for cue in cues)
-    return re.compile("|".join(starts) or "$^", re.IGNORECASE)
+    return re.compile("|".join(starts) or "(?!)", re.IGNORECASE)
 
 
 def is_cued(candidate: Candidate, cues: Iterable[str]) -> bool:
@@ -70,7 +70,7 @@ class Labelling:
         return next((use for use in OWN if use in uses), None)
 
     def describe_labels(self, candidate: Candidate) -> Iterator[str]:
-        """Whose labels they are is the same in every language."""
+        """Features that name the fields whose labels it has, which carry over between languages."""
         for tie in candidate.ties if self._learnt else ():
             for name, use in self._uses[min(tie.hit.keys)].items():
                 whose = name if use in OWN else f"{name}'s look-alike"

@@ -26,7 +26,7 @@ _SETTLED = 0.99  # the confidence of a cell with which a sum or a product came o
 def find_items(
     text: DocumentText, profile: Profile, sums: Mapping[str, Decimal]
 ) -> list[dict[str, Field]]:
-    """`sums` has the likeliest value of each numeric field."""
+    """The document's line items. `sums` has the likeliest value of each numeric field."""
     if not (items := profile.items):
         return []
     rows, selection = list(read_rows(text, items)), ItemSelection(text, profile, items, sums)
@@ -64,7 +64,7 @@ def find_items(
 
 
 def _read_cells(text: DocumentText, items: Items, entry: KeyFigure) -> dict[str, Figure]:
-    """What they take up is taken from the row's description."""
+    """The row's figures by column. Their words are removed from its description."""
     row, figures = entry.row, {items.key: entry.figure}
     taken = set(entry.figure.passage.tokens)
     for name, column in items.columns.items():
@@ -128,7 +128,7 @@ def _has_words(row: Row, name: str) -> bool:
 
 
 def judge_cell(kind: ValueType, figure: Figure, settled: str | None, doubt: str | None) -> Field:
-    """`settled` is the reading with which a sum or a product came out."""
+    """A figure as a field. `settled` is the reading with which a sum or a product came out."""
     field, (passage, mention) = blank_field(kind), figure
     locate_field(field, passage)
     if not mention.readings:

@@ -48,7 +48,7 @@ _REMARK_BEFORE = re.compile(rf"\((?!{HARMLESS_REMARK}\))[^()]*\)[\s:]*$", re.VER
 
 
 def is_suspect(amount: Mention, text: str) -> bool:
-    """`amount` is a mention in `text`."""
+    """Whether the form of `amount`, or the words round it in `text`, may change its value."""
     before, end = text[max(0, amount.start - _LOOK_BACK) : amount.start], amount.end
     return bool(
         all(map(_ODD_DECIMALS.search, amount.readings))

@@ -169,8 +169,9 @@ class Clerks:
         pages = self._read_pages(name, sorted(case.kept.intersection(touched)))
         for at, page in enumerate(pages):
             if (turn := request.turns.get(page.index)) is not None:
-                how = (self._worker, self._store, name, case, page.index, turn)
-                pages[at] = await rework.turn_page(*how)
+                pages[at] = await rework.turn_page(
+                    self._worker, self._store, name, case, page.index, turn
+                )
         documents = await rework.extract_again(self._worker, case, pages, extents)
         rework.hold_again(case, documents, pages)
         case.replace_documents(units, documents)
@@ -315,11 +316,8 @@ def _name_sender(label: JobLabel, names: dict[str, str]) -> str:
     if label.owner:
         return names.get(label.owner, "a revoked key")
     address, _, program = label.client.rpartition(" ")
+    is_named = address not in ("", "process")  # the number in "process 1234" would pass for hex
     with contextlib.suppress(ValueError):
-        # A bare "process 1234", from an ipc endpoint, has a number that would pass for hex.
-        if (
-            address not in ("", "process")
-            and not (name := bytes.fromhex(program).decode()).isdecimal()
-        ):
+        if is_named and not (name := bytes.fromhex(program).decode()).isdecimal():
             return f"{name} at {address}"
     return label.client.split(" ")[0].replace("process", "this box") or "unknown"

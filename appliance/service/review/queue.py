@@ -76,8 +76,16 @@ class ReviewQueue:
             return
         found = msgspec.json.decode(summary, type=Summary)
         case = Case(
-            *(1, job.review_key or job.key, job.owner, time.time(), waiting, []),
-            *(found.fields, found.line_items, self._clock.now(), found.reasons),
+            v=1,
+            key=job.review_key or job.key,
+            owner=job.owner,
+            held=time.time(),
+            waiting=waiting,
+            approved=[],
+            fields=found.fields,
+            line_items=found.line_items,
+            since=self._clock.now(),
+            reasons=found.reasons,
             client=job.client,
             options=msgspec.structs.replace(job.options, password=None),
             kind=found.kind,

@@ -86,9 +86,13 @@ class CaseStore:
     def note(self, name: str, case: Case) -> None:
         units = [u for u in case.list_units() if not case.waiting.keys().isdisjoint(u.pages)]
         self.labels[name] = JobLabel(
-            *(case.key, case.owner, case.client, case.since, case.waiting),
-            len(case.context) if case.waiting else 0,
-            [(unit, case.documents_of(unit)[0].kind) for unit in units],
+            case.key,
+            case.owner,
+            case.client,
+            case.since,
+            case.waiting,
+            context_pages=len(case.context) if case.waiting else 0,
+            units=[(unit, case.documents_of(unit)[0].kind) for unit in units],
         )
 
     def revise(self, name: str, case: Case, touched: list[int], pages: Sequence[Page]) -> None:
