@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
+from functools import partial
 
 from msgspec.structs import replace
 from rapidfuzz import fuzz
@@ -185,27 +186,31 @@ def _find_option(rule: Rule, label: str) -> str | None:
 
 
 def _compile_labels(rule: Rule, text: DocumentText) -> LabelTest:
-    """A test of whether some words hold one of the rule's labels, and none of its other labels."""
-    own, others = (
-        [_compile_label(label, text) for label in labels]
-        for labels in (rule.labels, rule.other_labels)
-    )
+    """A test of whether some words hold one of the rule's labels, and none of its other labels.
+
+    A label is matched exactly where a misreading could not be told from another label: if the
+    document prints "Employee", or the rule has it, "Employer" is no slip of the reader.
+    """
+    own = [
+        exact if (exact := _compile_exact(label))(text.whole) else partial(_resembles, label)
+        for label in rule.labels
+    ]
+    others = [
+        _compile_exact(other)
+        if any(_resembles(other, label) for label in rule.labels)
+        else partial(_resembles, other)
+        for other in rule.other_labels
+    ]
     return lambda words: any(t(words) for t in own) and not any(t(words) for t in others)
 
 
-def _compile_label(label: str, text: DocumentText) -> LabelTest:
-    """A test that allows for a misreading only if the label is read exactly nowhere in `text`.
+def _compile_exact(label: str) -> LabelTest:
+    """A test for the label at the start of a word, whatever its case, spaces and marks."""
+    pattern = re.compile(r"(?<![a-z])" + r"[\W_]*".join(strip_marks(label)) + r"(?!(?<=\d)\d)")
+    return lambda words: bool(pattern.search(words.casefold()))
 
-    Where "Employee" is printed, "Employer" is another label, and no slip of the reader.
-    """
-    wanted = strip_marks(label)
-    exact = re.compile(r"(?<![a-z])" + r"[\W_]*".join(wanted) + r"(?!(?<=\d)\d)")
-    if exact.search(text.whole.casefold()):
-        return lambda words: bool(exact.search(words.casefold()))
 
-    def resembles(words: str) -> bool:
-        whole = strip_marks(words)
-        compare = fuzz.partial_ratio if len(whole) > len(wanted) else fuzz.ratio
-        return compare(wanted, whole) >= _ALIKE
-
-    return resembles
+def _resembles(label: str, words: str) -> bool:
+    wanted, whole = strip_marks(label), strip_marks(words)
+    compare = fuzz.partial_ratio if len(whole) > len(wanted) else fuzz.ratio
+    return compare(wanted, whole) >= _ALIKE

@@ -164,3 +164,23 @@ def test_a_label_is_not_found_inside_another_word(summarise):
     ]
     field = summarise('fields.a = { type = "choice", labels = ["male"] }', page).fields["a"]
     assert (field.value, field.status) == ("no", "ok")
+
+
+@pytest.mark.parametrize(
+    ("label", "other", "signed", "status"),
+    [
+        ("Signature", "Witness", "Witnes5 signature", "missing"),
+        ("Signature", "Witness signature", "Witnes5 signature", "missing"),
+        ("Employee signature", "Employer", "Employee signature", "ok"),
+        ("Signature of employee", "Signature of employer", "Signature of employee", "ok"),
+    ],
+)
+def test_another_label_counts_though_misread_unless_it_is_the_fields_own(
+    summarise, label, other, signed, status
+):
+    page = typed(f"Witness signature required    {signed}")
+    page.signatures = [Signature((0, 30, 99, 60), signed)]
+    profile = (
+        f'fields.a = {{ type = "signature", labels = ["{label}"], other_labels = ["{other}"] }}'
+    )
+    assert summarise(profile, page).fields["a"].status == status
