@@ -267,6 +267,11 @@ class Field(msgspec.Struct, omit_defaults=True):
             self.status, self.reason = "doubtful", reason
             self.confidence = min(self.confidence, DOUBTED_CONFIDENCE)
 
+    def confirm(self, value: str | None) -> None:
+        """Make the field `ok` with a value that a second source bears out."""
+        self.value, self.status, self.confidence = value, "ok", CONFIRMED_CONFIDENCE
+        self.candidates, self.reason = [], None
+
     def mark_ambiguous(
         self, candidates: Iterable[str], reason: str = "it can be read in more than one way"
     ) -> None:

@@ -103,6 +103,9 @@ class Journal:
         self._entries[name] = Entry(1, name, "")
         return False
 
+    def _find_entry(self, item: BatchFile) -> Entry:
+        return self._entries[os.fsencode(item.name)]
+
     def _is_current(self, entry: Entry) -> bool:
         """No new reading is better than what a person has checked."""
         return not entry.error and (
@@ -111,11 +114,11 @@ class Journal:
 
     def list_held(self, items: list[BatchFile]) -> list[tuple[BatchFile, int]]:
         """The files that are done and that a clerk may still change, each with its revision."""
-        entries = ((item, self._entries[os.fsencode(item.name)]) for item in items)
+        entries = ((item, self._find_entry(item)) for item in items)
         return [(item, e.revision) for item, e in entries if e.flagged_pages or e.revision]
 
     def expect_revision(self, item: BatchFile, revision: int) -> None:
-        self._stamps[item] = self._entries[os.fsencode(item.name)].stamp
+        self._stamps[item] = self._find_entry(item).stamp
         self._revisions[item] = revision
 
     def record(
@@ -137,10 +140,10 @@ class Journal:
             stream.write(b"\n" + msgspec.json.encode(entry))
 
     def count_verdicts(self, items: list[BatchFile]) -> Counter[Verdict | None]:
-        return Counter(self._entries[os.fsencode(item.name)].verdict for item in items)
+        return Counter(self._find_entry(item).verdict for item in items)
 
     def write_table(self, items: list[BatchFile]) -> None:
-        entries = [self._entries[os.fsencode(item.name)] for item in items]
+        entries = [self._find_entry(item) for item in items]
         fields = list(dict.fromkeys(name for entry in entries for name in entry.fields))
         text = io.StringIO()
         table = csv.writer(text)

@@ -7,7 +7,7 @@ from appliance.document import Field, Subdocument, Summary
 from appliance.documents.splitting.site_kinds import name_profile
 from appliance.documents.suppliers.site import Site
 from appliance.fields.catalogue import find_profile
-from appliance.fields.checks.sums import complete_check
+from appliance.fields.checks.sums import fails_check
 from appliance.fields.line_items.table import multiplies
 from appliance.fields.profile import ITEMS, NUMERIC, Items, Profile, blank_field
 from appliance.protocol.review import Audit
@@ -55,8 +55,7 @@ def _check_sums(document: Subdocument, profile: Profile) -> Iterator[Imbalance]:
             values[ITEMS + column] = values.get(ITEMS + column, Decimal()) + value
     terms = {name: [value] for name, value in values.items()}
     for check in profile.checks:
-        due = complete_check(check, terms, check.equals)
-        if due and check.equals in values and values[check.equals] not in due:
+        if fails_check(check, terms):
             given = dict.fromkeys(name for name in check.names[:-1] if name in values)
             parts = ", ".join(f"{name} {values[name]}" for name in given)
             message = f"`{check.equals}` {values[check.equals]} does not follow from {parts}"

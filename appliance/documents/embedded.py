@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from appliance.document import (
-    CONFIRMED_CONFIDENCE,
     DOUBTED_CONFIDENCE,
     EmbeddedInvoice,
     Field,
@@ -48,7 +47,7 @@ def _reconcile_items(
     same = all(printed.agrees("amount", cell.value, item["amount"]) for cell, item in pairs)
     if same and len(amounts) == len(stated):
         for cell in amounts:
-            _confirm(cell, cell.value)
+            cell.confirm(cell.value)
     elif not amounts or any(cell.status != "ok" for cell in amounts):
         summary.line_items = [
             {
@@ -68,12 +67,14 @@ class _Print:
     def reconcile(self, field: Field, kind: ValueType, stated: str) -> Field:
         readings = [field.value] if field.value else field.candidates
         if agreed := [reading for reading in readings if self.agrees(kind, reading, stated)]:
-            return _confirm(field, stated if kind in ("name", "code", "currency") else agreed[0])
+            field.confirm(stated if kind in ("name", "code", "currency") else agreed[0])
+            return field
         place = self._locate(kind, stated)
         if place and (not readings or (field.status != "ok" and field.confidence < _LIKELY)):
             value, passage = place
             locate_field(field, passage)
-            return _confirm(field, value)
+            field.confirm(value)
+            return field
         field.confidence = DOUBTED_CONFIDENCE
         if readings:
             field.mark_ambiguous([*readings, stated], "the embedded invoice gives another value")
@@ -106,9 +107,3 @@ class _Print:
                 for reading in mention.readings
             }
         return self._places[kind].get(self._key(kind, stated))
-
-
-def _confirm(field: Field, value: str | None) -> Field:
-    field.value, field.status, field.confidence = value, "ok", CONFIRMED_CONFIDENCE
-    field.candidates, field.reason = [], None
-    return field

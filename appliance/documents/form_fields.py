@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from rapidfuzz import fuzz
 
 from appliance.document import Checkbox, Field, Page
-from appliance.fields.checks.sums import complete_check
+from appliance.fields.checks.sums import fails_check
 from appliance.fields.profile import ITEMS, Profile, Rule, SumCheck, blank_field
 from appliance.fields.text import DocumentText
 from appliance.geometry.boxes import share_inside, union
@@ -52,8 +52,7 @@ def read_form_fields(
 def _check_sum(check: SumCheck, fields: dict[str, Field]) -> None:
     terms = {name: fields[name] for name in check.names if name in fields and fields[name].value}
     values = {name: [Decimal(str(field.value))] for name, field in terms.items()}
-    sums = complete_check(check, values, check.equals)
-    if sums and check.equals in values and values[check.equals][0] not in sums:
+    if fails_check(check, values):
         for field in terms.values():
             field.doubt("the amounts do not add up")
 

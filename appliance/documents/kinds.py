@@ -82,7 +82,7 @@ def find_other_kind(rows: list[Passage]) -> tuple[str, int] | None:
         and not (_CITED.search(phrase.text, 0, title.start()) or _is_priced(phrase, row))
     ]
     if credited := credited or [row for row in rows if _SELF_DESCRIBED.search(row.text)]:
-        return "credit_note", credited[0].tokens[0].page
+        return "credit_note", credited[0].page
     return _find_first_title([pair for pair in phrases if not _CITED.search(pair[0].text)], rows)
 
 
@@ -95,7 +95,7 @@ def _find_first_title(
     """
     top, numbered = rows[:_TOP_ROWS], False
     for phrase, row in phrases:
-        text, page = phrase.text, phrase.tokens[0].page
+        text, page = phrase.text, phrase.page
         if _INVOICE_TITLE.fullmatch(text):
             return None
         numbered |= bool(_INVOICE_NUMBER.match(text))
@@ -105,7 +105,7 @@ def _find_first_title(
         if _TITLES["other"].search(text) and (alone or not (numbered or _is_priced(phrase, row))):
             return "other", page
     titles = (p for row in top for p in row.phrases if _PAPERWORK_TITLE.match(p.text))
-    return next((("other", title.tokens[0].page) for title in titles if not numbered), None)
+    return next((("other", title.page) for title in titles if not numbered), None)
 
 
 def is_negative(total: Field | None) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from appliance.document import Field, Reason, Verdict, VerdictReason
+from appliance.document import Field, Reason, Summary, Verdict, VerdictReason
 
 EXPLANATIONS: dict[Reason, str] = {
     "low_confidence": "some text was hard to read",
@@ -25,6 +25,14 @@ _RESCAN = {*_BEYOND_REVIEW, "illegible", "small_text", "blank", "rejected"}
 def derive_verdict(reasons: Iterable[VerdictReason]) -> Verdict:
     codes = {reason.code for reason in reasons}
     return "rescan" if codes & _RESCAN else "review" if codes else "accepted"
+
+
+def settle_verdict(summary: Summary) -> None:
+    """Put the summary's reasons in order, and derive its verdict and flagged pages from them."""
+    summary.reasons.sort(key=lambda reason: reason.page)
+    summary.verdict = derive_verdict(summary.reasons)
+    held = {reason.page for reason in summary.reasons}
+    summary.flagged_pages = sorted(held.difference(summary.failed_pages))
 
 
 def doubt_fields(

@@ -10,7 +10,7 @@ from appliance.documents.embedded import hold_against_print
 from appliance.documents.form_fields import read_form_fields
 from appliance.documents.identity.reading import read_identity
 from appliance.documents.kinds import find_other_kind, is_negative
-from appliance.documents.reasons import derive_verdict, doubt_fields
+from appliance.documents.reasons import doubt_fields, settle_verdict
 from appliance.documents.statements.reading import read_statement
 from appliance.documents.suppliers.site import Site
 from appliance.documents.taxes import find_taxes
@@ -31,11 +31,8 @@ def summarise(
     summary.reasons = [r for page in pages for r in doubt_page(page, options.fields is not None)]
     if options.fields is not None:
         _read_fields(summary, pages, options.fields, options, site, second)
-    summary.reasons.sort(key=lambda reason: reason.page)
-    summary.verdict = derive_verdict(summary.reasons)
     summary.failed_pages = [page.index for page in pages if page.status == "error"]
-    held = {reason.page for reason in summary.reasons}
-    summary.flagged_pages = sorted(held.difference(summary.failed_pages))
+    settle_verdict(summary)
     return summary
 
 

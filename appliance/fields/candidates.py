@@ -51,7 +51,7 @@ class Candidate:
 
     @property
     def page(self) -> int:
-        return self.passage.tokens[0].page
+        return self.passage.page
 
 
 def key_of_value(kind: ValueType, value: str) -> Key:
@@ -69,13 +69,13 @@ def propose(
     """
     kind, patterns = rules[0].type, [pattern for rule in rules for pattern in rule.patterns]
     sought = {rule.unlabelled for rule in rules} - {None}
-    pages = sorted({row.tokens[0].page for row in text.rows})
+    pages = sorted({row.page for row in text.rows})
     outer_pages = {*pages[:_OUTER_PAGES], *pages[-_OUTER_PAGES:]} if sought else ()
     for number, row in enumerate(text.rows):
         near = not labelled.isdisjoint(range(number - _LABEL_REACH, number + 2))
         # A company's name may be in the foot of the page as well as in its head.
         beyond = sought == {"top"} and number > _HEAD_ROWS
-        outer = row.tokens[0].page in outer_pages
+        outer = row.page in outer_pages
         outer &= not beyond or (kind == "name" and bool(LEGAL_FORM.search(row.text)))
         mentions = _find_mentions(text, number, kind) if outer or near else ()
         wanted = (m for m in mentions if near or not m.bare or kind in ("name", "date"))

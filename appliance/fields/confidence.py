@@ -10,7 +10,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from appliance.fields.candidates import Candidate
-from appliance.fields.checks.sums import complete_check
+from appliance.fields.checks.sums import complete_check, fails_check
 from appliance.fields.contests import Contests
 from appliance.fields.features.naming import ALONE, SOLE_NAME
 from appliance.fields.features.words import TRADES
@@ -74,9 +74,7 @@ def check_sums(
             terms[name] = [choice.key]
     counts, failures = dict.fromkeys(chosen, 0), dict[str, str]()
     for check in contests.profile.checks:
-        results = complete_check(check, terms, check.equals)
-        failed = results and check.equals in terms and terms[check.equals][0] not in results
-        first = check.sum[0]
+        failed, first = fails_check(check, terms), check.sum[0]
         # A bill's items are more often misread than its sums.
         counts_against = failed and not (contests.learnt and first.startswith(ITEMS))
         for name in chosen.keys() & check.names & terms.keys():

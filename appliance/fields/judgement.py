@@ -72,7 +72,7 @@ class Judgement:
             field.status, field.reason = "doubtful", "the print does not show it"
             if (barcode := given[0].barcode) and len(set(stated)) == 1:
                 locate_field(field, barcode)
-                field.status, field.reason, field.confidence = "ok", None, CONFIRMED_CONFIDENCE
+                field.confirm(stated[0])
         elif name in self.chosen:
             source = self.chosen[name].sources[0]
             field.value, field.currency = source.value, source.mention.currency

@@ -93,6 +93,11 @@ class Passage:
         return tokens[0].area if len(tokens) == 1 else Area.around([token.area for token in tokens])
 
     @property
+    def page(self) -> int:
+        """The index of the page on which it starts."""
+        return self.tokens[0].page
+
+    @property
     def legibility(self) -> float:
         """Slips go together, so only its two least sure words count."""
         return prod(sorted(token.confidence for token in self.tokens)[:2])
@@ -113,7 +118,7 @@ class Passage:
 
 def locate_field(field: Field, passage: Passage) -> None:
     """Record where the field was read: its printed text, its page and its box."""
-    field.raw, field.page = " ".join(passage.raw.split()), passage.tokens[0].page
+    field.raw, field.page = " ".join(passage.raw.split()), passage.page
     field.bbox = union(token.bbox for token in passage.tokens)
 
 

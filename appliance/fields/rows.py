@@ -25,9 +25,9 @@ def find_aligned_phrases(
 ) -> Iterator[tuple[int, Passage]]:
     """The phrases that stand above or below `area`, each close to the last, with their rows."""
     step = 1 if side == "below" else -1
-    page, height = rows[row].tokens[0].page, area.height
+    page, height = rows[row].page, area.height
     for other in range(row + step, row + step * (_ROWS_IN_REACH + 1), step):
-        if not 0 <= other < len(rows) or rows[other].tokens[0].page != page:
+        if not 0 <= other < len(rows) or rows[other].page != page:
             return
         phrase = _find_nearest(rows[other].phrases, area)
         gap = max(phrase.area.top - area.bottom, area.top - phrase.area.bottom)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from appliance.document import Extent, Page, Subdocument, Summary, VerdictReason
-from appliance.documents.reasons import derive_verdict
+from appliance.documents.reasons import derive_verdict, settle_verdict
 from appliance.documents.splitting.cuts import SEPARATOR, SURE_CUT, PageRun, Splitter
 from appliance.documents.splitting.site_kinds import SiteKinds, name_profile
 from appliance.documents.summary import summarise
@@ -40,9 +40,7 @@ def summarise_stack(
         stack.tables += join_tables(run.pages)
         stack.outline += build_outline(run.pages)
         stack.paragraphs += join_paragraphs(run.pages)
-    stack.reasons.sort(key=lambda reason: reason.page)
-    stack.verdict = derive_verdict(stack.reasons)
-    stack.flagged_pages = sorted({r.page for r in stack.reasons}.difference(stack.failed_pages))
+    settle_verdict(stack)
     return stack
 
 

@@ -150,4 +150,4 @@ def _judge(figure: StatementFigure, value: Decimal, doubt: str | None) -> Field:
 
 
 def _page_of(entry: StatementRow) -> int:
-    return entry.amount.passage.tokens[0].page if entry.amount else 0
+    return entry.amount.passage.page if entry.amount else 0

@@ -195,5 +195,5 @@ def _read_section(title: str) -> Mark | Literal["balances"] | None:
 
 
 def _is_close(above: Passage, row: Passage) -> bool:
-    same_page = above.tokens[0].page == row.tokens[0].page
+    same_page = above.page == row.page
     return same_page and row.area.top - above.area.bottom < _WRAPPED * row.tokens[0].area.height

@@ -131,11 +131,11 @@ class _Locator:
         self._line = median([row.tokens[0].area.height for row in text.rows] or [1])
         self._extents: dict[int, Area] = {}
         for row in text.rows:
-            page = row.tokens[0].page
+            page = row.page
             self._extents[page] = Area.around([row.area, self._extents.get(page, row.area)])
 
     def measure(self, passage: Passage, label: str) -> ValuePosition:
-        extent, area = self._extents[passage.tokens[0].page], passage.area
+        extent, area = self._extents[passage.page], passage.area
         width = max(1, extent.right - extent.left)
         left, right = (round((edge - extent.left) / width, 2) for edge in (area.left, area.right))
         top = round((area.top - extent.top) / max(1, self._line), 1)

@@ -12,7 +12,6 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Levenshtein
 
 from appliance.document import (
-    CONFIRMED_CONFIDENCE,
     DOUBTED_CONFIDENCE,
     Field,
     Summary,
@@ -56,11 +55,6 @@ def is_longer(field: Field, name: str | None) -> bool:
     """Whether the field goes on past the listed `name`, and so is another company's."""
     found = _shorten(field.value)
     return len(found) > len(key_of(name or "")) + len(found) // _LETTERS_TO_A_SLIP
-
-
-def confirm_name(field: Field, name: str | None) -> None:
-    field.value, field.status, field.reason = name, "ok", None
-    field.confidence = CONFIRMED_CONFIDENCE
 
 
 def cut_to_row(text: DocumentText, span: Passage) -> Passage:
@@ -126,7 +120,7 @@ class SupplierIndex:
             listed = [supplier for supplier in listed if supplier in owners] or listed
         elif len(listed := list(owners)) == 1:
             fields[party] = replace(owners[listed[0]], type="name", subtype=None, why=[])
-            confirm_name(fields[party], listed[0].name)
+            fields[party].confirm(listed[0].name)
         else:
             return
         tax_id = fields.get("seller_tax_id")

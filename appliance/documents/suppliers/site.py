@@ -13,7 +13,6 @@ from appliance.documents.suppliers.listing import read_suppliers
 from appliance.documents.suppliers.matching import (
     LISTED,
     SupplierIndex,
-    confirm_name,
     find_name_field,
     index_suppliers,
     is_longer,
@@ -57,7 +56,7 @@ class Site:
         if named and named.confidence > DOUBTED_CONFIDENCE:
             same = [h for h in listed if h.passage and is_read_from(named, h.passage)]
             if len(same) == 1 and not is_longer(named, same[0].value):
-                confirm_name(named, same[0].value)
+                named.confirm(same[0].value)
                 named.why = named.why + [LISTED] * options.explain
             if named.status == "ok":
                 return fields, items

@@ -260,7 +260,7 @@ def _is_aside(contests: Contests, candidate: Candidate) -> bool:
             t for t in ties if all(contests.labelling.find_use(n, t) not in OWN for n in amounts)
         ]
     labels = " ".join(rows[t.row].text[t.hit.start : t.hit.end] for t in ties)
-    top = bisect_left(rows, candidate.page, key=lambda row: row.tokens[0].page)
+    top = bisect_left(rows, candidate.page, key=lambda row: row.page)
     page = "\n".join(row.text for row in rows[top : candidate.row + 1])
     return any(
         compile_cues(tuple(aside.words)).search(labels)

@@ -34,3 +34,9 @@ def complete_check(
         for value in values:
             completing[value] = max(completing.get(value, 0), sum(map(bool, picks)))
     return completing
+
+
+def fails_check(check: SumCheck, terms: Mapping[str, Collection[Decimal]]) -> bool:
+    """Whether the check has all that it requires, and yet does not come out."""
+    results, stated = complete_check(check, terms, check.equals), terms.get(check.equals)
+    return bool(results and stated and results.keys().isdisjoint(stated))

@@ -51,7 +51,7 @@ class Context:
         yield grade("length of its line", len(rows[candidate.row].raw), (40, 100, 200))
         yield grade("legibility", candidate.legibility, (0.3, 0.7, 0.9))
         yield grade("times printed", len(same), (1, 2, 3))
-        yield "first page" if candidate.page == rows[0].tokens[0].page else "later page"
+        yield "first page" if candidate.page == rows[0].page else "later page"
         yield "first printing" if candidate is same[0] else "printed earlier too"
         yield "bare" if candidate.mention.bare else "in full form"
         for other in same[:3] if candidate.key else ():

@@ -109,7 +109,7 @@ def _wrap(rows: list[Row], chosen: set[Row], name: str) -> None:
 def _measure_gap(upper: Row, lower: Row, name: str) -> float:
     """In line heights, between their descriptions."""
     one, other = (row.words[name] or [row.passage] for row in (upper, lower))
-    if one[0].tokens[0].page != other[0].tokens[0].page:
+    if one[0].page != other[0].page:
         return inf
     gap = min(word.area.top for word in other) - max(word.area.bottom for word in one)
     return gap / max(1, min(words[0].tokens[0].area.height for words in (one, other)))

@@ -10,6 +10,7 @@ from PIL import ImageCms
 from pymupdf import mupdf
 
 from appliance.render.pdf.archival_fonts import make_font_archivable, name_at
+from appliance.render.pdf.streams import add_stream
 
 # Hints for printers and editors, which change nothing on a screen.
 _DROPPED = {
@@ -40,9 +41,8 @@ def declare_pdfa(pdf: pymupdf.Document) -> None:
     said = {key: escape(pdf.metadata[key]) for key in ("title", "author", "producer")}
     creator = _CREATOR.format(**said) if said["author"] else ""
     pdf.set_xml_metadata(_XMP.format(creator=creator, **said))
-    profile = pdf.get_new_xref()
-    pdf.update_object(profile, "<</N 3>>")
-    pdf.update_stream(profile, ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB"))
+    profile = add_stream(pdf, srgb.tobytes(), "/N 3")
     intent = f"/S/GTS_PDFA1/OutputConditionIdentifier(sRGB)/DestOutputProfile {profile} 0 R"
     pdf.xref_set_key(pdf.pdf_catalog(), "OutputIntents", f"[<</Type/OutputIntent{intent}>>]")
 

@@ -12,6 +12,7 @@ from appliance.intake.scan import Scan
 from appliance.intake.source import Source
 from appliance.pixels import Pixels
 from appliance.render.pdf.archival import SIDES
+from appliance.render.pdf.streams import add_stream
 from appliance.render.pictures import jpeg
 
 _USUAL_DPI = 200  # for a file that claims less than any scanner gives, or nothing
@@ -46,11 +47,12 @@ def add_picture_page(pdf: pymupdf.Document, scan: Scan, source: Source | None) -
     sides = scan.size_points or (width * scale, height * scale)
     sheet = pdf.new_page(-1, *(min(max(side, SIDES[0]), SIDES[1]) for side in sides))
     image = _own_image(scan, source) or _encode(scan)
-    xref = _add_stream(
+    xref = add_stream(
         pdf,
         image.data,
         f"/Subtype/Image/Width {image.size[0]}/Height {image.size[1]}"
         f"/BitsPerComponent {image.bits}/ColorSpace {image.colours}",
+        compress=False,
     )
     pdf.xref_set_key(xref, "Filter", f"/{image.codec}")
     if image.parameters != "null":
@@ -58,15 +60,9 @@ def add_picture_page(pdf: pymupdf.Document, scan: Scan, source: Source | None) -
     place = pymupdf.Matrix(_PLACES[image.orientation]) * pymupdf.Matrix(*sheet.rect[2:])
     drawing = f"q {' '.join(f'{value:.4f}' for value in place)} cm /Scan Do Q"
     pdf.xref_set_key(sheet.xref, "Resources", f"<</XObject<</Scan {xref} 0 R>>>>")
-    pdf.xref_set_key(sheet.xref, "Contents", f"{_add_stream(pdf, drawing.encode())} 0 R")
+    contents = add_stream(pdf, drawing.encode(), compress=False)
+    pdf.xref_set_key(sheet.xref, "Contents", f"{contents} 0 R")
     return sheet
-
-
-def _add_stream(pdf: pymupdf.Document, data: bytes, entries: str = "") -> int:
-    xref = pdf.get_new_xref()
-    pdf.update_object(xref, f"<<{entries}>>")
-    pdf.update_stream(xref, data, compress=False)
-    return int(xref)
 
 
 def _own_image(scan: Scan, source: Source | None) -> _Image | None:

@@ -8,6 +8,7 @@ import pymupdf
 from numpy.typing import NDArray
 
 from appliance.document import Line, Page
+from appliance.render.pdf.streams import add_stream
 from appliance.text.spacing import spaced_words
 
 _FONT_NAME = "PageboxText"
@@ -47,23 +48,23 @@ class TextLayer:
         shown = (self._line(line, own.get(line.bbox, axes)) for line in lines)
         stream = b"\n".join([start, *shown, b"ET Q"])
         sheet.wrap_contents()
-        contents = [*sheet.get_contents(), self._stream(stream)]
+        contents = [*sheet.get_contents(), add_stream(self._pdf, stream)]
         self._pdf.xref_set_key(sheet.xref, "Contents", f"[{' '.join(map(_ref, contents))}]")
         self._offer_font(sheet.xref)
 
     def finish(self) -> None:
         program = _blank_font()
-        glyph_of_code = self._stream(bytes(2 * len(self._codes) + 2))
+        glyph_of_code = add_stream(self._pdf, bytes(2 * len(self._codes) + 2))
         self._pdf.update_object(
             self._font,
             f"""<</Type/Font/Subtype/Type0/BaseFont/{_FONT_NAME}/Encoding/Identity-H
-            /ToUnicode {_ref(self._stream(self._unicode_map()))}
+            /ToUnicode {_ref(add_stream(self._pdf, self._unicode_map()))}
             /DescendantFonts[<</Type/Font/Subtype/CIDFontType2/BaseFont/{_FONT_NAME}
             /CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>
             /DW {_ADVANCE * _EM:.0f}/CIDToGIDMap {_ref(glyph_of_code)}
             /FontDescriptor<</Type/FontDescriptor/FontName/{_FONT_NAME}/Flags 5/ItalicAngle 0
             /FontBBox[0 -200 500 800]/Ascent 800/Descent -200/CapHeight 800/StemV 80
-            /FontFile2 {_ref(self._stream(program, f"/Length1 {len(program)}"))}>>>>]>>""",
+            /FontFile2 {_ref(add_stream(self._pdf, program, f"/Length1 {len(program)}"))}>>>>]>>""",
         )
 
     def _line(self, line: Line, axes: Floats) -> bytes:
@@ -111,12 +112,6 @@ class TextLayer:
                 "endcmap CMapName currentdict /CMap defineresource pop end end",
             ]
         ).encode()
-
-    def _stream(self, data: bytes, entries: str = "") -> int:
-        xref = self._pdf.get_new_xref()
-        self._pdf.update_object(xref, f"<<{entries}>>")
-        self._pdf.update_stream(xref, data)
-        return int(xref)
 
     def _offer_font(self, xref: int) -> None:
         """PyMuPDF sets a key by its path only as far as the objects on it are direct."""
