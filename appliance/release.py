@@ -86,7 +86,7 @@ def write_archive(wheels: Path, bundle: Bundle, out: Path, gpu: bool) -> list[Pa
         "name": name,
         "python": ".".join(platform.python_version_tuple()[:2]),
         "machine": platform.machine(),
-        "glibc": _needed_glibc(wheels.glob("*.whl")),
+        "glibc": _find_needed_glibc(wheels.glob("*.whl")),
         "gpu": gpu,
         "files": checksums,
     }
@@ -113,7 +113,7 @@ def _write_tar(files: dict[str, Path], stream: BinaryIO | PartWriter) -> None:
             tar.add(path, member)
 
 
-def _needed_glibc(wheels: Iterable[Path]) -> list[int]:
+def _find_needed_glibc(wheels: Iterable[Path]) -> list[int]:
     """pip chose the wheels for this machine's. Each names the versions that it can do with."""
     tags = (re.findall(r"manylinux_(\d+)_(\d+)", wheel.name) for wheel in wheels)
     least = (min([int(major), int(minor)] for major, minor in found) for found in tags if found)

@@ -44,7 +44,9 @@ class RayReader:
     def __init__(self, configuration: Configuration, options: Options) -> None:
         self._options = options
         self._opened: Future[tuple[asyncio.AbstractEventLoop, LocalReader]] = Future()
-        threading.Thread(target=asyncio.run, args=[self._keep(configuration)], daemon=True).start()
+        threading.Thread(
+            target=asyncio.run, args=[self._keep_reader_open(configuration)], daemon=True
+        ).start()
 
     def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
         paths = [Path(os.fsdecode(bytes.fromhex(source))) for source in batch["source"]]
@@ -58,7 +60,7 @@ class RayReader:
             outcomes = [call.result() for call in calls]
         return {"number": batch["number"], "outcome": list(map(msgspec.json.encode, outcomes))}
 
-    async def _keep(self, configuration: Configuration) -> None:
+    async def _keep_reader_open(self, configuration: Configuration) -> None:
         try:
             async with local_reader(configuration, user_cache()) as reader:
                 await reader.supervisor.check_options(self._options)
@@ -93,9 +95,11 @@ async def read_on_cluster(
         raise UnreachableError(f"cannot join the Ray cluster at {address}: {cause}") from error
     try:
         rows = iter(
-            _map(configuration, options, items).iter_batches(batch_size=1, prefetch_batches=0)
+            _build_dataset(configuration, options, items).iter_batches(
+                batch_size=1, prefetch_batches=0
+            )
         )
-        async with contextlib.aclosing(_outcomes(rows, items, page_done)) as outcomes:
+        async with contextlib.aclosing(_decode_outcomes(rows, items, page_done)) as outcomes:
             yield outcomes
     except ray.exceptions.RayError as error:
         cause = str(error).strip().splitlines()[-1]
@@ -104,7 +108,7 @@ async def read_on_cluster(
         ray.shutdown()
 
 
-def _map(configuration: Configuration, options: Options, items: list[BatchFile]) -> Any:
+def _build_dataset(configuration: Configuration, options: Options, items: list[BatchFile]) -> Any:
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
     logging.getLogger("ray.data").setLevel(logging.ERROR)
@@ -128,7 +132,9 @@ def _map(configuration: Configuration, options: Options, items: list[BatchFile])
     )
 
 
-async def _outcomes(rows: Any, items: list[BatchFile], page_done: Callable[[], None]) -> Outcomes:
+async def _decode_outcomes(
+    rows: Any, items: list[BatchFile], page_done: Callable[[], None]
+) -> Outcomes:
     for row in rows:
         outcome = msgspec.json.decode(row["outcome"][0], type=FileOutcome)
         item = items[row["number"][0]]

@@ -138,7 +138,7 @@ async def _read_all(
     todo: list[BatchFile], reader: FileReader, to: Destination, journal: Journal | None
 ) -> list[int]:
     statuses = []
-    with _progress(len(todo)) as (file_done, page_done):
+    with _show_progress(len(todo)) as (file_done, page_done):
         async with reader(todo, page_done) as outcomes:
             async for item, outcome in outcomes:
                 if isinstance(outcome, FATAL):
@@ -175,7 +175,7 @@ def check_pages_read(document: Document) -> None:
 
 
 @contextlib.contextmanager
-def _progress(files: int) -> Iterator[tuple[Callable[[], None], Callable[[], None]]]:
+def _show_progress(files: int) -> Iterator[tuple[Callable[[], None], Callable[[], None]]]:
     if not sys.stderr.isatty():
         yield lambda: None, lambda: None
         return

@@ -53,12 +53,15 @@ def status(
     """Show the daemon's backend, queue, speed and last error."""
     from appliance.client import Client, status_text
 
-    client = Client(flags.boxes(connect, key, config), patience=0)
+    client = Client(flags.list_boxes(connect, key, config), patience=0)
     found = client.status(deadline=STATUS_SECONDS)
     if json:
         print(msgspec.json.format(msgspec.json.encode(found)).decode())
     else:
-        print(*(status_text.prometheus if prometheus else status_text.plain)(found), sep="\n")
+        print(
+            *(status_text.format_prometheus if prometheus else status_text.format_plain)(found),
+            sep="\n",
+        )
 
 
 def selftest(
@@ -96,7 +99,7 @@ def selftest(
         write_sheet(Path(configuration.paths.bundle), sheet)
         print(f"Print {sheet} on A4 or Letter, scan it, and run `pagebox selftest --scan FILE`.")
         return
-    client = AsyncClient(flags.boxes(connect, key, config), patience=0)
+    client = AsyncClient(flags.list_boxes(connect, key, config), patience=0)
     test = SelfTest(configuration, client, lambda found: None if json else print(found, flush=True))
     report = asyncio.run(test.run(via, scan, bundle_named=bundle is not None))
     if json:
@@ -123,7 +126,7 @@ def review(
     from appliance.protocol.messages import ListHeld
     from appliance.web.review.site import ReviewSite
 
-    client = Client(flags.boxes(connect, key, config)[0], patience=0)
+    client = Client(flags.list_boxes(connect, key, config)[0], patience=0)
     client.request(ListHeld(1))  # so that a wrong key or address is said here, in one line
     with ReviewSite(client, port) as site:
         print(site.url, flush=True)

@@ -39,7 +39,7 @@ def watch(
     from appliance.client import Client
 
     render.check_available(format)
-    client = Client(flags.boxes(connect, key, config), patience=wait)
+    client = Client(flags.list_boxes(connect, key, config), patience=wait)
     settings = FolderSettings(format, running_heads, given)
     logging.basicConfig(level=logging.INFO, format="pagebox: %(message)s")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # its threads need not finish
@@ -67,7 +67,10 @@ def gateway(
     from appliance.web.gateway.server import serve
 
     logging.basicConfig(level=logging.INFO, format="pagebox: %(message)s")
-    boxes, configuration = flags.boxes(connect, key, config), flags.configure(config, state=state)
+    boxes, configuration = (
+        flags.list_boxes(connect, key, config),
+        flags.configure(config, state=state),
+    )
     serve(listen, (tls_certificate, tls_key), origin or [], boxes, wait, configuration)
 
 

@@ -83,7 +83,9 @@ def configure(
     return configuration
 
 
-def boxes(connect: list[str] | None, keys: list[Path] | None, config: Path | None) -> "list[Box]":
+def list_boxes(
+    connect: list[str] | None, keys: list[Path] | None, config: Path | None
+) -> "list[Box]":
     """Unless told otherwise, the daemon that this machine is configured to run."""
     from appliance.client import Box
 

@@ -17,7 +17,7 @@ app = Typer(help="Enrol, list and revoke clients.", no_args_is_help=True)
 Name = Annotated[str, Argument(metavar="NAME", help="What you call the client, such as kiosk-2.")]
 
 
-def _keyring(config: Path | None, state: Path | None, access: int = os.W_OK) -> "Keyring":
+def _open_keyring(config: Path | None, state: Path | None, access: int = os.W_OK) -> "Keyring":
     from appliance.protocol.keys import Keyring
 
     folder = flags.configure(config, state=state).keys_folder
@@ -29,7 +29,7 @@ def _keyring(config: Path | None, state: Path | None, access: int = os.W_OK) -> 
 @app.command()
 def init(config: flags.Config = None, state: flags.State = None) -> None:
     """Make the box's own key, unless it has one, and print its public half."""
-    print(_keyring(config, state).initialise().public)
+    print(_open_keyring(config, state).initialise().public)
 
 
 @app.command()
@@ -46,14 +46,14 @@ def create(
 ) -> None:
     """Enrol a client, and write the key file that it needs."""
     out = out or Path(f"{name}.key")
-    _keyring(config, state).create(name, out, reviewer)
+    _open_keyring(config, state).create(name, out, reviewer)
     print(f"Enrolled {name}. Move {out} to that machine and use it with --key.")
 
 
 @app.command("list")
 def list_clients(config: flags.Config = None, state: flags.State = None) -> None:
     """Show the enrolled clients."""
-    for client in _keyring(config, state, os.R_OK).clients():
+    for client in _open_keyring(config, state, os.R_OK).clients():
         role = "reviewer" if client.reviewer else "client"
         print(client.name, role, client.created, client.public, sep="\t")
 
@@ -61,5 +61,5 @@ def list_clients(config: flags.Config = None, state: flags.State = None) -> None
 @app.command()
 def revoke(name: Name, config: flags.Config = None, state: flags.State = None) -> None:
     """Shut a client out, even if it is connected now."""
-    _keyring(config, state).revoke(name)
+    _open_keyring(config, state).revoke(name)
     print(f"Revoked {name}.")

@@ -133,7 +133,7 @@ def send(
     from appliance.batch.remote import RemoteReader
     from appliance.client import AsyncClient
 
-    client = AsyncClient(flags.boxes(connect, key, config), patience=wait)
+    client = AsyncClient(flags.list_boxes(connect, key, config), patience=wait)
     box = RemoteReader(client, given, deadline)
     how = (out, format, running_heads, given)
     _run(files, box.read_all, box.ask_fingerprints, *how, box.ask_revision)

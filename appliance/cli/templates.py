@@ -15,7 +15,7 @@ app = Typer(help="Enrol, list and remove blank forms.", no_args_is_help=True)
 Name = Annotated[str, Argument(metavar="NAME", help="What you call the form, such as claim.")]
 
 
-def _store(config: Path | None, state: Path | None) -> "TemplateStore":
+def _open_store(config: Path | None, state: Path | None) -> "TemplateStore":
     from appliance.templates.store import TemplateStore
 
     return TemplateStore(flags.configure(config, state=state).templates_folder)
@@ -43,7 +43,7 @@ def add(
     from appliance.templates.enrolment import template_of
     from appliance.templates.zones import read_pdf_zones, read_zone_file
 
-    store = _store(config, state)
+    store = _open_store(config, state)
     store.path_of(name)  # refuses a bad name before the models load
     count, index = count_pages(file, None), (page or 1) - 1
     if index >= count or (page is None and count > 1):
@@ -59,12 +59,12 @@ def add(
 @app.command("list")
 def list_templates(config: flags.Config = None, state: flags.State = None) -> None:
     """Show the enrolled forms."""
-    for name in _store(config, state).stamps():
+    for name in _open_store(config, state).stamps():
         print(name)
 
 
 @app.command()
 def remove(name: Name, config: flags.Config = None, state: flags.State = None) -> None:
     """Forget a form."""
-    _store(config, state).remove(name)
+    _open_store(config, state).remove(name)
     print(f"Removed {name}.")

@@ -10,7 +10,7 @@ from appliance.protocol.status import Latency, Status
 QUANTILES = ("0.5", "0.9", "0.99")
 
 
-def plain(status: Status) -> Iterator[str]:
+def format_plain(status: Status) -> Iterator[str]:
     queue, totals, error = status.queue, status.totals, status.last_error
     yield f"Pagebox {status.version}: {status.state}, up {status.uptime_seconds:.0f} s"
     if backend := status.backend:
@@ -45,7 +45,7 @@ def plain(status: Status) -> Iterator[str]:
     yield f"last error  {f'{error.code} at {error.time}' if error else 'none'}"
 
 
-def prometheus(status: Status) -> Iterator[str]:
+def format_prometheus(status: Status) -> Iterator[str]:
     gauges = {
         "ready": int(status.state == "ready"),
         "uptime_seconds": status.uptime_seconds,
@@ -56,19 +56,19 @@ def prometheus(status: Status) -> Iterator[str]:
         **{f"queue_{name}": n for name, n in msgspec.structs.asdict(status.queue).items()},
     }
     for name, value in gauges.items():
-        yield from metric(name, "gauge", value)
+        yield from format_metric(name, "gauge", value)
     for name, count in msgspec.structs.asdict(status.totals).items():
-        yield from metric(f"{name}_total", "counter", count)
+        yield from format_metric(f"{name}_total", "counter", count)
     if review := status.review:
-        yield from metric("review_waiting_pages", "gauge", review.waiting)
-        yield from metric("review_expired_unseen_total", "counter", review.expired_unseen)
-    yield from _summary("page_seconds", status.page_seconds)
-    yield from _summary("job_seconds", status.job_seconds)
+        yield from format_metric("review_waiting_pages", "gauge", review.waiting)
+        yield from format_metric("review_expired_unseen_total", "counter", review.expired_unseen)
+    yield from _format_latency("page_seconds", status.page_seconds)
+    yield from _format_latency("job_seconds", status.job_seconds)
     yield "# TYPE pagebox_stage_seconds_total counter"
     for name, seconds in status.stage_seconds.items():
         yield f'pagebox_stage_seconds_total{{stage="{name}"}} {seconds}'
     if backend := status.backend:
-        yield from metric(
+        yield from format_metric(
             "info",
             "gauge",
             1,
@@ -78,16 +78,16 @@ def prometheus(status: Status) -> Iterator[str]:
         )
     if error := status.last_error:
         when = datetime.fromisoformat(error.time).timestamp()
-        yield from metric("last_error_timestamp_seconds", "gauge", when, code=error.code)
+        yield from format_metric("last_error_timestamp_seconds", "gauge", when, code=error.code)
 
 
-def metric(name: str, kind: str, value: float, **labels: str) -> Iterator[str]:
+def format_metric(name: str, kind: str, value: float, **labels: str) -> Iterator[str]:
     pairs = ",".join(f'{label}="{_escape(text)}"' for label, text in labels.items())
     yield f"# TYPE pagebox_{name} {kind}"
     yield f"pagebox_{name}{pairs and '{' + pairs + '}'} {value}"
 
 
-def _summary(name: str, latency: Latency | None) -> Iterator[str]:
+def _format_latency(name: str, latency: Latency | None) -> Iterator[str]:
     if latency:
         yield f"# TYPE pagebox_{name} summary"
         for quantile, seconds in zip(QUANTILES, msgspec.structs.astuple(latency), strict=True):

@@ -26,7 +26,7 @@ def hold_against_print(
     summary: Summary, invoice: EmbeddedInvoice, text: DocumentText, profile: Profile
 ) -> Iterator[VerdictReason]:
     """Confirm or dispute each field by the embedded invoice, which had no part in reading it."""
-    printed = _Print(text, either_sign=invoice.kind == "credit_note")
+    printed = _PrintedValues(text, either_sign=invoice.kind == "credit_note")
     for name, value in invoice.fields.items():
         if rule := profile.fields.get(name):
             found = summary.fields.get(name) or blank_field(rule.type)
@@ -39,7 +39,7 @@ def hold_against_print(
 
 
 def _reconcile_items(
-    summary: Summary, stated: list[dict[str, str]], items: Items, printed: "_Print"
+    summary: Summary, stated: list[dict[str, str]], items: Items, printed: "_PrintedValues"
 ) -> None:
     """The embedded items replace printed ones only where those are in doubt."""
     amounts = [row["amount"] for row in summary.line_items]
@@ -59,7 +59,7 @@ def _reconcile_items(
         ]
 
 
-class _Print:
+class _PrintedValues:
     def __init__(self, text: DocumentText, either_sign: bool) -> None:
         self._text, self._either_sign = text, either_sign
         self._places: dict[ValueType, dict[object, tuple[str, Passage]]] = {}

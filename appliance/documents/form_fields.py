@@ -40,7 +40,7 @@ def read_form_fields(
             entries = list(_read_signatures(pages, _compile_labels(rule, text)))
         else:
             continue
-        found[name] = _settle(rule, entries)
+        found[name] = _merge_entries(rule, entries)
         if rule.optional and found[name].status == "missing":
             del found[name]
     for check in profile.checks:
@@ -57,7 +57,7 @@ def _check_sum(check: SumCheck, fields: dict[str, Field]) -> None:
             field.doubt("the amounts do not add up")
 
 
-def _settle(rule: Rule, entries: list[Field]) -> Field:
+def _merge_entries(rule: Rule, entries: list[Field]) -> Field:
     """Several pages may answer, and must then agree."""
     filled = [entry for entry in entries if entry.status != "missing"]
     field = next(iter(filled or entries), blank_field(rule.type))
@@ -126,7 +126,7 @@ def _read_choices(rule: Rule, pages: list[Page], is_labelled: LabelTest) -> Iter
             continue
         for box in boxes if not rule.options else ():
             if is_labelled(box.label):
-                yield _mark("yes" if box.checked else "no", rule, [box], page)
+                yield _make_choice("yes" if box.checked else "no", rule, [box], page)
         offered = [box for box in boxes if _find_option(rule, box.label)]
         if offered and len({_find_option(rule, box.label) for box in offered}) == len(offered):
             field = _choose(rule, offered, page)
@@ -142,7 +142,7 @@ def _choose(rule: Rule, boxes: list[Checkbox], page: Page) -> Field:
     ticked = [_find_option(rule, label) or label for label in labels]
     if not ticked:
         return replace(blank_field("choice"), page=page.index, reason="no box is ticked")
-    field = _mark(ticked[0], rule, boxes, page)
+    field = _make_choice(ticked[0], rule, boxes, page)
     field.raw = ", ".join(labels)
     if len(ticked) > 1:
         field.mark_ambiguous(ticked, "more than one box is ticked")
@@ -151,7 +151,7 @@ def _choose(rule: Rule, boxes: list[Checkbox], page: Page) -> Field:
     return field
 
 
-def _mark(value: str, rule: Rule, boxes: list[Checkbox], page: Page) -> Field:
+def _make_choice(value: str, rule: Rule, boxes: list[Checkbox], page: Page) -> Field:
     extent = union(box.bbox for box in boxes)
     field = Field(value, value, "ok", _FROM_MARKS, page.index, extent, subtype=rule.type)
     if any(box.doubtful for box in boxes):

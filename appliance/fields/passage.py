@@ -75,7 +75,7 @@ class Passage:
     @cached_property
     def text(self) -> str:
         """`raw` with full-width forms and hyphens made plain, character for character."""
-        return self.raw if self.raw.isascii() else "".join(map(_plain, self.raw))
+        return self.raw if self.raw.isascii() else "".join(map(_fold_character, self.raw))
 
     @cached_property
     def tokens(self) -> list[Token]:
@@ -123,7 +123,7 @@ def locate_field(field: Field, passage: Passage) -> None:
 
 
 @cache
-def _plain(character: str) -> str:
+def _fold_character(character: str) -> str:
     if character in _HYPHENS:
         return "-"
     folded = unicodedata.normalize("NFKC", character)

@@ -37,8 +37,8 @@ def build_graph(fragments: list[Fragment], across: Boxes, down: Boxes, height: f
     boxes, level, plumb = (
         (some / height).astype(np.float32) for some in (boxes_of(fragments), across, down)
     )
-    top, bottom, over, under = _find_walls(boxes, level)
-    left, right, _, _ = _find_walls(boxes[:, [1, 0, 3, 2]], plumb[:, [1, 0, 3, 2]])
+    top, bottom, over, under = _find_nearest_rulings(boxes, level)
+    left, right, _, _ = _find_nearest_rulings(boxes[:, [1, 0, 3, 2]], plumb[:, [1, 0, 3, 2]])
     cells = np.column_stack([left, top, right, bottom])
     neighbours = _find_neighbours(boxes, cells)
     start, end = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
@@ -69,7 +69,9 @@ def _squash(lengths: Numbers) -> Numbers:
     return np.asarray(np.arcsinh(3 * lengths.clip(-_FAR, _FAR)) / 2.5, np.float32)
 
 
-def _find_walls(boxes: Numbers, rulings: Numbers) -> tuple[Numbers, Numbers, Numbers, Numbers]:
+def _find_nearest_rulings(
+    boxes: Numbers, rulings: Numbers
+) -> tuple[Numbers, Numbers, Numbers, Numbers]:
     """The levels of the nearest ruling line above and below each box, and then their spans."""
     x, y = ((boxes[:, :2] + boxes[:, 2:]) / 2).T[:, :, None]
     rulings = np.vstack([np.zeros((1, 4), np.float32), rulings])

@@ -44,7 +44,7 @@ def find_pairs(
     for owner, fragment in zip(owners, fragments, strict=True):
         phrases.setdefault(owner, []).append(fragment)
     pairs = []
-    matches = list(_match(owners, graph.neighbours, roles, relations))
+    matches = list(_link_pairs(owners, graph.neighbours, roles, relations))
     keys, values = ({match[side] for match in matches} for side in (1, 2))
     for number, (before, fragment) in enumerate(pairwise(fragments), 1):
         # Words that run on from a value, and ask nothing themselves, are its end.
@@ -91,7 +91,7 @@ def _join_phrases(graph: FormGraph, roles: Floats, relations: Floats) -> list[in
     return list(map(find_owner, range(len(owners))))
 
 
-def _match(
+def _link_pairs(
     owners: list[int], neighbours: NDArray[np.intp], roles: Floats, relations: Floats
 ) -> Iterator[tuple[float, int, int]]:
     """The surest first. A phrase is in one pair at most."""

@@ -57,7 +57,7 @@ def find_signatures(
             strokes = strokes[centred_in(strokes, place)]
             for other in signatures:
                 strokes = strokes[~centred_in(strokes, other.bbox)]
-            if box := _gather(strokes, height):
+            if box := _join_strokes(strokes, height):
                 signatures.append(Signature(box, label.text.rstrip(":：_, ")))
                 break
     return sorted(signatures, key=lambda signature: signature.bbox[1])
@@ -133,7 +133,7 @@ def _find_strokes(
     return np.asarray(boxes[~inside.all(axis=2).any(axis=1)])
 
 
-def _gather(strokes: Boxes, height: float) -> BBox | None:
+def _join_strokes(strokes: Boxes, height: float) -> BBox | None:
     """The first run of strokes from the left, if it is more than a tick."""
     run: list[BBox] = []
     for stroke in sorted(map(rounded, strokes)):

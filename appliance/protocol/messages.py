@@ -247,15 +247,15 @@ def _decode_envelope(header: bytes) -> _Envelope:
 
 
 def decode_request(header: bytes) -> Request:
-    outline = _decode_envelope(header)
-    if outline.v != VERSION:
+    envelope = _decode_envelope(header)
+    if envelope.v != VERSION:
         raise BadRequestError(f"`v` must be {VERSION}, the protocol version that this box speaks")
-    if outline.op not in OPS:
-        raise BadRequestError(f"unknown `op` {outline.op!r:.40}: use one of {', '.join(OPS)}")
+    if envelope.op not in OPS:
+        raise BadRequestError(f"unknown `op` {envelope.op!r:.40}: use one of {', '.join(OPS)}")
     try:
         request: Request = msgspec.json.decode(header, type=Request)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise BadRequestError(f"bad `{outline.op}` request: {error!s:.200}") from error
+        raise BadRequestError(f"bad `{envelope.op}` request: {error!s:.200}") from error
     return request
 
 

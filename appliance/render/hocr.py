@@ -34,14 +34,14 @@ def render(document: Document, name: str) -> Iterator[str]:
 """
     joined = table_numbers(document)
     for page in document.pages:
-        yield _page_opening(page, notice(page, document))
+        yield _render_page_opening(page, notice(page, document))
         for position, block in enumerate(page.blocks):
-            yield _block(block, page, position, joined.get((page.index, position)))
+            yield _render_block(block, page, position, joined.get((page.index, position)))
         yield "</div>\n"
     yield "</body>\n</html>\n"
 
 
-def _page_opening(page: Page, warning: str | None) -> str:
+def _render_page_opening(page: Page, warning: str | None) -> str:
     title = (
         f"{_bbox((0, 0, page.width, page.height))}; ppageno {page.index}; x_status {page.status}"
     )
@@ -52,11 +52,11 @@ def _page_opening(page: Page, warning: str | None) -> str:
     return f'<div class="ocr_page" id="page_{page.index}" title="{title}"{extra}>\n'
 
 
-def _block(block: Block, page: Page, position: int, joined_table: int | None) -> str:
+def _render_block(block: Block, page: Page, position: int, joined_table: int | None) -> str:
     title = f"{_bbox(block.bbox)}; x_type {block.type}"
     if joined_table is not None:
         title += f'; cflow "table_{joined_table}"'
-    lines = "".join(_line(line, page) for line in placed_lines(block))
+    lines = "".join(_render_line(line, page) for line in placed_lines(block))
     return (
         f'<div class="{_AREAS.get(block.type, "ocr_carea")}" id="block_{page.index}_{position}"'
         f' title="{escape(title)}">\n'
@@ -64,7 +64,7 @@ def _block(block: Block, page: Page, position: int, joined_table: int | None) ->
     )
 
 
-def _line(line: Line, page: Page) -> str:
+def _render_line(line: Line, page: Page) -> str:
     words = "".join(
         f'<span class="ocrx_word" title="{_bbox(word.bbox)}; x_wconf {100 * word.confidence:.0f}">'
         f"{escape(word.text)}</span>{space}"

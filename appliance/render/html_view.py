@@ -10,7 +10,7 @@ from appliance.document import Block, Document, Page
 from appliance.intake.scan import Scan
 from appliance.pixels import resized
 from appliance.render.notices import notice
-from appliance.render.pictures import jpeg, picture_of
+from appliance.render.pictures import encode_jpeg, picture_of
 from appliance.render.viewer import FOLDER, build_shell
 from appliance.text.doubt import words_in
 
@@ -49,4 +49,4 @@ def _encode(scan: Scan) -> str:
     rows, columns = scan.pixels.shape[:2]
     scale = min(1, (_PICTURE_PIXELS / (rows * columns)) ** 0.5, _LONGEST_SIDE / max(rows, columns))
     small = resized(scan.pixels, max(1, round(columns * scale)), max(1, round(rows * scale)))
-    return b64encode(jpeg(small, _QUALITY)).decode()
+    return b64encode(encode_jpeg(small, _QUALITY)).decode()

@@ -39,7 +39,7 @@ Cite = Callable[[Page, BBox], str]
 
 
 def render(document: Document, cited: bool, running_heads: bool = True) -> Iterator[str]:
-    cite: Cite = _citation if cited else lambda page, box: ""
+    cite: Cite = _format_citation if cited else lambda page, box: ""
     for page, items in flow(document, running_heads, whole_paragraphs=not cited):
         if page.index or len(document.pages) > 1:
             yield f"<!-- page {page.index + 1} -->\n\n"
@@ -48,10 +48,10 @@ def render(document: Document, cited: bool, running_heads: bool = True) -> Itera
         markers: list[str] = []  # of the last list item, after those that it is nested in
         for item in items:
             if item.block.type == "list_item" and not _SIGNED_AMOUNT.match(item.block.text):
-                text, markers = _list_item(item.block, markers)
+                text, markers = _render_list_item(item.block, markers)
                 text += cite(page, item.block.bbox)
             else:
-                text, markers = _block(item, page, cite), []
+                text, markers = _render_block(item, page, cite), []
             if text:
                 yield text + "\n\n"
     for title, fields in group_fields(document):
@@ -60,18 +60,19 @@ def render(document: Document, cited: bool, running_heads: bool = True) -> Itera
         yield "\n" * bool(title and fields)
 
 
-def _block(item: FlowItem, page: Page, cite: Cite) -> str:
+def _render_block(item: FlowItem, page: Page, cite: Cite) -> str:
     block = item.block
     citation = cite(page, block.bbox)
     if block.cells:
-        return _table(item, cite)
+        return _render_table(item, cite)
     if block.latex:
         return (
-            f"$${_latex(block.latex)}$$ {_escape(block.equation_number or '')}".strip() + citation
+            f"$${_escape_latex(block.latex)}$$ {_escape(block.equation_number or '')}".strip()
+            + citation
         )
     match block.type:
         case "heading":
-            title = _guard_start(_inline(remove_bold(runs_of(block))))
+            title = _guard_start(_render_inline(remove_bold(runs_of(block))))
             title = re.sub(r"(?<= )#", r"\\#", title)
             return f"{'#' * min(block.level or 1, 6)} {title}{citation}"
         case "code":
@@ -80,23 +81,23 @@ def _block(item: FlowItem, page: Page, cite: Cite) -> str:
             return f"{fence}\n{code}\n{fence}\n{citation.strip()}".strip()
         case "figure" | "comment" | "barcode":
             label = _escape(block.symbology or block.type.capitalize())
-            text = _inline(runs_of(block))
+            text = _render_inline(runs_of(block))
             return f"*{label}*{': ' if text else ''}{text}{citation}"
         case _:
-            return _paragraph(block, page, cite)
+            return _render_paragraph(block, page, cite)
 
 
-def _paragraph(block: Block, page: Page, cite: Cite) -> str:
+def _render_paragraph(block: Block, page: Page, cite: Cite) -> str:
     rows = split_rows(runs_of(block))
     printed = [line.bbox for line in block.lines]
     boxes = printed if len(printed) == len(rows) else [block.bbox] * len(rows)
     return "  \n".join(
-        _guard_start(_inline(row, block)) + cite(page, box)
+        _guard_start(_render_inline(row, block)) + cite(page, box)
         for row, box in zip(rows, boxes, strict=True)
     )
 
 
-def _inline(runs: list[TextRun], block: Block | None = None) -> str:
+def _render_inline(runs: list[TextRun], block: Block | None = None) -> str:
     """An inline formula is one word between dollar signs. Any other dollar sign is money."""
     words = (word.text for line in (block.lines if block else []) for word in line.words)
     formulas = "|".join(map(re.escape, set(filter(_FORMULA.fullmatch, words))))
@@ -104,13 +105,13 @@ def _inline(runs: list[TextRun], block: Block | None = None) -> str:
     def write(text: str) -> str:
         pieces = re.split(f"({formulas})", text) if formulas else [text]
         pieces[::2] = (_INLINE_MARKUP.sub(_BACKSLASHED, piece) for piece in pieces[::2])
-        pieces[1::2] = (f"${_latex(piece)}$" for piece in pieces[1::2])
+        pieces[1::2] = (f"${_escape_latex(piece)}$" for piece in pieces[1::2])
         return "".join(pieces)
 
     return one_line(runs_as_markdown(runs, write))
 
 
-def _list_item(block: Block, markers: list[str]) -> tuple[str, list[str]]:
+def _render_list_item(block: Block, markers: list[str]) -> tuple[str, list[str]]:
     """Markdown renumbers lists, so an item is numbered only where that changes nothing."""
     runs = runs_of(block)
     text = printed_text(runs)
@@ -122,10 +123,13 @@ def _list_item(block: Block, markers: list[str]) -> tuple[str, list[str]]:
         start = bullet.end() if (bullet := _BULLET.match(text)) else 0
         marker = "* " if _AMOUNT.match(text, start) else "- "  # a dash would pass for its sign
     indent = " " * sum(map(len, outer))
-    return indent + marker + _guard_start(_inline(cut_runs(runs, start), block)), [*outer, marker]
+    return indent + marker + _guard_start(_render_inline(cut_runs(runs, start), block)), [
+        *outer,
+        marker,
+    ]
 
 
-def _table(item: FlowItem, cite: Cite) -> str:
+def _render_table(item: FlowItem, cite: Cite) -> str:
     cells = item.block.cells
     rows = rows_of(cells)
     citations = [
@@ -139,7 +143,7 @@ def _table(item: FlowItem, cite: Cite) -> str:
             return one_line(runs_as_html(_cell_runs(cell))) + citation
 
         return table_html(cells, content).replace("<tr>", "\n<tr>")
-    texts = grid(cells, lambda cell: _inline(_cell_runs(cell)))
+    texts = grid(cells, lambda cell: _render_inline(_cell_runs(cell)))
     lines = [
         f"| {' | '.join(row)}{citation} |" for row, citation in zip(texts, citations, strict=True)
     ]
@@ -153,20 +157,20 @@ def _cell_runs(cell: Cell) -> list[TextRun]:
     return remove_bold(runs_of(cell)) if cell.header else runs_of(cell)
 
 
-def _citation(page: Page, box: BBox) -> str:
+def _format_citation(page: Page, box: BBox) -> str:
     sides = (page.width, page.height) * 2
     places = (round(_CITATION_GRID * value / side) for value, side in zip(box, sides, strict=True))
     on_grid = (min(max(place, 0), _CITATION_GRID) for place in places)
     return f" [{page.index + 1},{','.join(map(str, on_grid))}]"
 
 
-def _latex(latex: str) -> str:
+def _escape_latex(latex: str) -> str:
     without_dollars = re.sub(r"(\\.)|[$`]", lambda found: found[1] or "", one_line(latex))
     return _MARKUP_IN_LATEX.sub(r"\1 ", without_dollars)
 
 
 def _escape(text: str) -> str:
-    return _guard_start(_inline([TextRun(text)]))
+    return _guard_start(_render_inline([TextRun(text)]))
 
 
 def _guard_start(line: str) -> str:

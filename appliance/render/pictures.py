@@ -28,7 +28,7 @@ def picture_of(page: Page, source: Path, password: str | None) -> Scan | None:
         raise
 
 
-def jpeg(pixels: Pixels, quality: int, optimize: bool = False) -> bytes:
+def encode_jpeg(pixels: Pixels, quality: int, optimize: bool = False) -> bytes:
     data = io.BytesIO()
     Image.fromarray(pixels).save(data, "JPEG", quality=quality, optimize=optimize)
     return data.getvalue()

@@ -16,7 +16,7 @@ def render(document: Document, running_heads: bool = True) -> Iterator[str]:
             yield f"[{warning}]\n\n"
         for block, _ in items:
             if block.cells:
-                yield "\n".join(map("\t".join, grid(block.cells, _cell))) + "\n\n"
+                yield "\n".join(map("\t".join, grid(block.cells, _render_cell))) + "\n\n"
             elif text := runs_as_text(runs_of(block)):
                 yield text + "\n\n"
     for title, fields in group_fields(document):
@@ -25,5 +25,5 @@ def render(document: Document, running_heads: bool = True) -> Iterator[str]:
         yield "\n" * bool(title and fields)
 
 
-def _cell(cell: Cell) -> str:
+def _render_cell(cell: Cell) -> str:
     return one_line(runs_as_text(runs_of(cell)))

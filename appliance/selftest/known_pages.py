@@ -37,13 +37,13 @@ def judge_page(name: str, sample: SelfTestPage, page: Page, seconds: float) -> F
 def judge_content(
     name: str, sample: SelfTestPage, page: Page, advice: str, more: str = ""
 ) -> Finding:
-    scores = _scores(sample, page)
+    scores = _score_page(sample, page)
     grade = worst(*(grade_score(score, *LIMITS[measure]) for measure, score in scores.items()))
     detail = ", ".join(f"{score:.0%} of {measure}" for measure, score in scores.items())
     return Finding(name, grade, f"{detail} right{more}", advice)
 
 
-def _scores(sample: SelfTestPage, page: Page) -> dict[str, float]:
+def _score_page(sample: SelfTestPage, page: Page) -> dict[str, float]:
     text = "\n".join(block.text for block in page.blocks)
     scores = {
         measure: _recall(printed, re.findall(pattern, text))

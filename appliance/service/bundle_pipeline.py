@@ -16,7 +16,7 @@ from appliance.intake.files import load_page
 from appliance.models.loader import Models
 from appliance.options import Options
 from appliance.protocol.status import Runtime
-from appliance.render.pictures import jpeg
+from appliance.render.pictures import encode_jpeg
 from appliance.service.tasks import Setup
 from appliance.service.warm_up import warm_up
 from appliance.templates.cache import TemplateCache
@@ -73,7 +73,7 @@ class BundlePipeline:
         scale = min(1.0, PICTURE_SIDE / max(pixels.shape[:2]))
         size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
         small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-        return jpeg(small.astype(pixels.dtype), PICTURE_QUALITY)
+        return encode_jpeg(small.astype(pixels.dtype), PICTURE_QUALITY)
 
     def finish_document(self, pages: Iterable[Page], options: Options) -> Summary:
         return pipeline.finish_document(pages, options, self.site)

@@ -78,14 +78,16 @@ def is_valid(latex: str) -> bool:
     tokens = tokens_of(latex)
     awaited: list[str] = []
     for token in tokens:
-        if closer := _closer(token):
+        if closer := _find_closer(token):
             if token.startswith("\\begin") and token[7:-1] not in ENVIRONMENTS:
                 return False
             awaited.append(closer)
         elif _closes(token):
             if not awaited or awaited.pop() != token:
                 return False
-        elif token in {"$", "%", "#"} or (token[0] == "\\" and _command(token) not in COMMANDS):
+        elif token in {"$", "%", "#"} or (
+            token[0] == "\\" and _strip_argument(token) not in COMMANDS
+        ):
             return False
     if awaited or ("^", "^") in pairwise(tokens):  # TeX reads ^^5c as a backslash
         return False
@@ -94,15 +96,15 @@ def is_valid(latex: str) -> bool:
 
 def count_symbols(latex: str) -> int:
     """About how many marks it prints."""
-    return sum(map(_marks, tokens_of(latex)))
+    return sum(map(_count_marks, tokens_of(latex)))
 
 
-def _command(token: str) -> str:
+def _strip_argument(token: str) -> str:
     """Without the name of an environment or the words of a text."""
     return token[:2] + token[2:].partition("{")[0]
 
 
-def _marks(token: str) -> int:
+def _count_marks(token: str) -> int:
     command, brace, words = token.partition("{")
     if brace and command in TEXT:
         return len(words.replace(" ", "")) - 1
@@ -111,10 +113,10 @@ def _marks(token: str) -> int:
 
 def tokens_of(latex: str) -> list[str]:
     """An environment's edge, and a run of text, are each one token."""
-    return [_closed_up(token) for token in _TOKEN.findall(latex)]
+    return [_close_up(token) for token in _TOKEN.findall(latex)]
 
 
-def _closed_up(token: str) -> str:
+def _close_up(token: str) -> str:
     command, brace, rest = token.partition("{")
     if not brace or not rest:
         return token
@@ -122,7 +124,7 @@ def _closed_up(token: str) -> str:
     return f"{command.strip()}{{{''.join(rest.split()) if spelt_out else rest}"
 
 
-def _closer(token: str) -> str | None:
+def _find_closer(token: str) -> str | None:
     if token.startswith("\\begin{"):
         return token.replace("begin", "end", 1)
     return {"{": "}", "\\left": "\\right"}.get(token)
@@ -138,7 +140,7 @@ def depths_of(tokens: list[str]) -> list[int]:
     for token in tokens:
         depth -= _closes(token)
         depths.append(depth)
-        depth += _closer(token) is not None
+        depth += _find_closer(token) is not None
     return depths
 
 
@@ -180,4 +182,4 @@ def _unbrace(tokens: list[str]) -> list[str]:
 
 
 def _is_one_group(tokens: list[str]) -> bool:
-    return _closer(tokens[0]) == tokens[-1] and all(depths_of(tokens)[1:-1])
+    return _find_closer(tokens[0]) == tokens[-1] and all(depths_of(tokens)[1:-1])

@@ -34,12 +34,12 @@ def join_lines(texts: Iterable[str], spellings: frozenset[str] = frozenset()) ->
     pieces: list[str] = []
     for text in filter(None, texts):
         if pieces:
-            pieces[-1] = _line_end(pieces[-1], text, spellings)
+            pieces[-1] = _end_line(pieces[-1], text, spellings)
         pieces.append(text)
     return "".join(pieces)
 
 
-def _line_end(line: str, following: str, spellings: frozenset[str]) -> str:
+def _end_line(line: str, following: str, spellings: frozenset[str]) -> str:
     if is_wide(line[-1]) or is_wide(following[0]):
         return line
     broken = _BROKEN_WORD.search(line[-40:])

@@ -24,12 +24,12 @@ def apply_styles(blocks: list[Block]) -> None:
         if block.latex or all(_style_of(word) == _PLAIN for word in words):
             continue
         holders: list[Block | Cell] = [*block.cells] or [block]
-        styles = _character_styles("".join(holder.text for holder in holders), words)
+        styles = _align_styles("".join(holder.text for holder in holders), words)
         for holder in holders:
             _restyle(holder, [next(styles) for _ in holder.text])
         if struck := [word for word in words if word.struck]:
             block.struck = struck
-            block.lines = [live for line in block.lines if (live := _live_line(line)).words]
+            block.lines = [live for line in block.lines if (live := _drop_struck(line)).words]
             if block.cells:
                 block.text, block.html = table_text(block.cells), table_html(block.cells)
 
@@ -38,7 +38,7 @@ def _style_of(word: Word) -> Style:
     return word.bold, word.italic, word.struck
 
 
-def _character_styles(text: str, words: list[Word]) -> Iterator[Style]:
+def _align_styles(text: str, words: list[Word]) -> Iterator[Style]:
     """The text is the words in order, but for spaces and mended hyphens."""
     printed = [(one, _style_of(word)) for word in words for one in word.text if not one.isspace()]
     places = [place for place, one in enumerate(text) if not one.isspace()]
@@ -66,7 +66,7 @@ def _restyle(holder: Block | Cell, styles: list[Style]) -> None:
         holder.text = "\n".join(" ".join(row.split()) for row in rows if row.strip())
 
 
-def _live_line(line: Line) -> Line:
+def _drop_struck(line: Line) -> Line:
     spaced = (space if word.struck else word.text + space for word, space in spaced_words(line))
     live = [word for word in line.words if not word.struck]
     return Line(" ".join("".join(spaced).split()), line.bbox, line.confidence, live)

@@ -130,7 +130,7 @@ class Channel:
             error = reportable(cause, quotable=number == START)
             failure = Failure(error.code, str(error).encode(errors="replace").decode())
         stages = take_stage_seconds()
-        answer = Answer(number, self._heap.size(), msgspec.Raw(result), failure, stages)
+        answer = Answer(number, self._heap.trim_and_measure(), msgspec.Raw(result), failure, stages)
         with self._sending:
             self._answers.write(frame(answer))
             self._answers.flush()
@@ -144,7 +144,7 @@ class Heap:
         self._process = psutil.Process()
         self._trimmed = 0
 
-    def size(self) -> int:
+    def trim_and_measure(self) -> int:
         """Trimmed first, so that no worker is replaced over memory that it could give back."""
         if self._process.memory_info().rss > self._trimmed + SLACK_BYTES:
             LIBC.malloc_trim(0)

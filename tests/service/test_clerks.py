@@ -46,7 +46,7 @@ def edited(document, *changes):
     whole = Subdocument(pages=[0], fields=document.fields, line_items=document.line_items)
     copy = WorkingCopy([whole], [Audit()], [0], document.pages.__getitem__)
     for place, text in changes:
-        copy.make(Change(place, text))
+        copy.apply(Change(place, text))
     return [(one.place, one.firm) for one in copy.find_objections()]
 
 

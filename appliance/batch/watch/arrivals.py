@@ -53,7 +53,7 @@ class Arrivals:
         self._warn = warn
         self._unchanged_since: dict[str, tuple[Stamp, float]] = {}
 
-    def look(self) -> list[Path]:
+    def poll(self) -> list[Path]:
         """The files that have not changed for the settling time, the oldest first."""
         now, before = time.monotonic(), self._unchanged_since
         found = {}
@@ -64,7 +64,7 @@ class Arrivals:
         return [Path(path) for path in sorted(still, key=lambda path: (found[path][0][2], path))]
 
     def is_finished(self, path: Path) -> bool:
-        """Asked just before a file of the last look is taken."""
+        """Asked just before a file of the last poll is taken."""
         stamp, since = self._unchanged_since[str(path)]
         still_seconds = time.monotonic() - since
         try:

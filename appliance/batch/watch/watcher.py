@@ -22,8 +22,8 @@ from appliance.service.errors import AlreadyRunningError, reportable
 log = logging.getLogger(__name__)
 
 WINDOW = 4  # files at once: enough to keep the box busy
-LOOKS_PER_SETTLING = 4
-LOOKING_SHARE = 0.1  # of the time, however many files wait and however slow the share
+POLLS_PER_SETTLING = 4
+POLLING_SHARE = 0.1  # of the time, however many files wait and however slow the share
 RETRY_SETTLINGS = 2  # between two tries of a claim, and between two questions about corrections
 TRIES_PER_SECOND = 20  # of all claims together, so that a long review queue does not load the box
 REPEAT_WARNING_SECONDS = 3600
@@ -73,20 +73,20 @@ class Watcher:
 
     def run(self) -> NoReturn:
         log.info("watching %s", self._claims.inbox)
-        next_look = 0.0
+        next_poll = 0.0
         while True:
             try:
-                if (began := time.monotonic()) >= next_look:
-                    next_look = began + self._settle / LOOKS_PER_SETTLING
-                    self._look()
-                    next_look = max(next_look, began + (time.monotonic() - began) / LOOKING_SHARE)
+                if (began := time.monotonic()) >= next_poll:
+                    next_poll = began + self._settle / POLLS_PER_SETTLING
+                    self._poll()
+                    next_poll = max(next_poll, began + (time.monotonic() - began) / POLLING_SHARE)
                 self._claim_more()
             except OSError as error:
                 self._settled.clear()
                 self._warn(f"waiting for the folders: {error}")
-            self._collect(max(next_look - time.monotonic(), 0))
+            self._collect(max(next_poll - time.monotonic(), 0))
 
-    def _look(self) -> None:
+    def _poll(self) -> None:
         claimed = set(self._claims.claimed())
         known = claimed.union(self._claims.recorded())
         self._in_window &= claimed
@@ -94,7 +94,7 @@ class Watcher:
         for claim in known.difference(self._running.values()):
             if time.monotonic() >= self._next_try[claim]:
                 self._start(claim, self._reading if claim in claimed else self._following)
-        self._settled = deque(self._arrivals.look())
+        self._settled = deque(self._arrivals.poll())
 
     def _claim_more(self) -> None:
         """Files stay in sight while the box is away, since the window is full then."""

@@ -73,14 +73,14 @@ def find_zones(page: Page) -> Iterator[MachineZone]:
         above, below = lines[place - 1] if place else None, next(iter(lines[place + 1 :]), None)
         first = above and _FIRST_OF_THREE.fullmatch(above.text)
         if above and first and (second := _SECOND_OF_THREE.fullmatch(line.text)):
-            yield _read_three(first, above, second, line, below)
+            yield _read_three_lines(first, above, second, line, below)
         elif second := _SECOND_OF_TWO.fullmatch(line.text) or _DAMAGED_SECOND.fullmatch(line.text):
             dates = second["birth"] + second["expiry"]
             if sum(map(str.isdigit, dates)) > len(dates) / 2:
-                yield _read_two(above, second, line)
+                yield _read_two_lines(above, second, line)
 
 
-def _read_two(above: ZoneLine | None, second: re.Match[str], line: ZoneLine) -> MachineZone:
+def _read_two_lines(above: ZoneLine | None, second: re.Match[str], line: ZoneLine) -> MachineZone:
     number, check = _pad(second["number"], 9), second["check"].translate(_TO_DIGITS)
     parts = _read_holder(second, line) | {"number": _check_number(number, check, line)}
     if above and (first := _FIRST_OF_TWO.fullmatch(above.text)):
@@ -93,7 +93,7 @@ def _read_two(above: ZoneLine | None, second: re.Match[str], line: ZoneLine) -> 
     return MachineZone(parts, is_visa or any(_is_borne_out(checked, x, composite) for x in layouts))
 
 
-def _read_three(
+def _read_three_lines(
     first: re.Match[str],
     above: ZoneLine,
     second: re.Match[str],

@@ -42,7 +42,7 @@ def read_pieces(
         return page
     readings = iter(range(_MOST_READINGS))
     crops = _take_apart(_Crop(reading, scan, (0, 0)), read, page.engine, readings)
-    return page if len(crops) < 2 else _join(page, scan, crops, page.engine)
+    return page if len(crops) < 2 else _assemble_pieces(page, scan, crops, page.engine)
 
 
 def _take_apart(
@@ -90,9 +90,9 @@ def _cut_out(crop: _Crop, groups: list[Group]) -> Iterator[tuple[Scan, tuple[int
             yield scan, (crop.corner[0] + x, crop.corner[1] + y)
 
 
-def _join(page: Page, scan: Scan, crops: list[_Crop], engine: Engine) -> Page:
+def _assemble_pieces(page: Page, scan: Scan, crops: list[_Crop], engine: Engine) -> Page:
     """The page has no one upright frame: each `upright_bbox` is in that of its piece."""
-    parts = [assemble_page(page.index, scan, engine, _place(crop, scan)) for crop in crops]
+    parts = [assemble_page(page.index, scan, engine, _place_in_scan(crop, scan)) for crop in crops]
     blocks: list[Block] = []
     pieces = []
     for part in parts:
@@ -117,7 +117,7 @@ def _join(page: Page, scan: Scan, crops: list[_Crop], engine: Engine) -> Page:
     )
 
 
-def _place(crop: _Crop, scan: Scan) -> PageReading:
+def _place_in_scan(crop: _Crop, scan: Scan) -> PageReading:
     """The same reading, with its frame reckoned from the whole scan."""
     image, (x, y) = crop.reading.image, crop.corner
     frame = Frame(image.frame.from_scan @ [[1, 0, -x], [0, 1, -y], [0, 0, 1]], image.frame.size)

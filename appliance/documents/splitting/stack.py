@@ -26,13 +26,13 @@ def summarise_stack(
 ) -> Summary:
     """Cut the pages into documents and summarise each. `extents` are a person's own cuts."""
     splitter, stack = Splitter(SiteKinds.find()), Summary()
-    runs = splitter.split(pages) if extents is None else _follow(splitter, pages, extents)
+    runs = splitter.split(pages) if extents is None else _gather_extents(splitter, pages, extents)
     for run in runs:
         if run.kind == SEPARATOR:
             stack.separator_pages += [page.index for page in run.pages]
             stack.reasons += [r for page in run.pages for r in doubt_page(page, fields_wanted=True)]
             continue
-        document = _describe(run, options, site, asked=extents is not None)
+        document = _summarise_run(run, options, site, asked=extents is not None)
         document.reasons = [replace(r, document=len(stack.documents)) for r in document.reasons]
         stack.documents.append(document)
         stack.reasons += document.reasons
@@ -44,7 +44,9 @@ def summarise_stack(
     return stack
 
 
-def _follow(splitter: Splitter, pages: Iterable[Page], extents: list[Extent]) -> Iterator[PageRun]:
+def _gather_extents(
+    splitter: Splitter, pages: Iterable[Page], extents: list[Extent]
+) -> Iterator[PageRun]:
     by_index = {page.index: page for page in pages}
     for extent in extents:
         if not extent.pages or not by_index.keys() >= set(extent.pages):
@@ -57,7 +59,7 @@ def _follow(splitter: Splitter, pages: Iterable[Page], extents: list[Extent]) ->
         yield run
 
 
-def _describe(run: PageRun, options: Options, site: Site, asked: bool) -> Subdocument:
+def _summarise_run(run: PageRun, options: Options, site: Site, asked: bool) -> Subdocument:
     kind, sureness = run.name_kind()
     profile = options.fields or name_profile(kind)
     # Without fields, the text is what is wanted, and any doubt about it counts.

@@ -37,7 +37,7 @@ def find_items(
     failure = "the items do not add up" if selection.targets and not adds_up else None
     cells = [_read_cells(text, items, entry) for entry, _ in chosen]
     if items.description and items.description != items.key:
-        _wrap(rows, {entry.row for entry, _ in chosen}, items.description)
+        _attach_wrapped_rows(rows, {entry.row for entry, _ in chosen}, items.description)
     found = []
     for (entry, reading), figures in zip(chosen, cells, strict=True):
         marked = entry.priced or bool(entry.row.heading) or (adds_up and len(chosen) > 1)
@@ -83,7 +83,7 @@ def _read_cells(text: DocumentText, items: Items, entry: KeyFigure) -> dict[str,
     return figures
 
 
-def _wrap(rows: list[Row], chosen: set[Row], name: str) -> None:
+def _attach_wrapped_rows(rows: list[Row], chosen: set[Row], name: str) -> None:
     """Give each row of words alone to the item that it describes, above it or below."""
     places = [number for number, row in enumerate(rows) if row in chosen]
     gaps = [inf, *(_measure_gap(*pair, name) for pair in pairwise(rows)), inf]  # above each row

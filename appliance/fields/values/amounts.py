@@ -56,10 +56,10 @@ _AMOUNT = re.compile(
     """,
     re.VERBOSE,
 )
-_HAN = numerals.CHINESE_NUMERALS
+_CHINESE = numerals.CHINESE_NUMERALS
 _IN_CHINESE = re.compile(
     rf"(?P<minus>负|\(负数\))?(?:(?P<mark>{MARK}) ?)?"
-    rf"(?P<words>[{_HAN}][{_HAN}美欧港日元圆圓角分\n ]{{0,60}}(?<=[元圆圓角分])[整正]?)"
+    rf"(?P<words>[{_CHINESE}][{_CHINESE}美欧港日元圆圓角分\n ]{{0,60}}(?<=[元圆圓角分])[整正]?)"
 )
 _NUMERAL = rf"(?:{'|'.join(numerals.ENGLISH_NUMERALS)})\b"
 _WORDS = rf"\b{_NUMERAL}(?:[-,\s]+(?:and\s+)?{_NUMERAL}){{0,24}}"
@@ -189,7 +189,7 @@ def _find_in_chinese(text: str) -> Iterator[Mention]:
             continue
         # Capitals are written so that nothing can be added: they end in 整, 角 or 分.
         cut_short = words[-1] in "元圆圓" and re.match(
-            rf"\s*(?:[{_HAN}]|.[角分])", text[match.end() :]
+            rf"\s*(?:[{_CHINESE}]|.[角分])", text[match.end() :]
         )
         doubt = "part of it could not be read" if cut_short else None
         reading = str(-value if match["minus"] else value)

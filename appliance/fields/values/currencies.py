@@ -41,14 +41,14 @@ _MEANINGS: dict[str, tuple[str, ...]] = {
 _WRITTEN_WITH_POINT = {*_DOLLARS, "GBP", "CNY", "JPY", "MYR", "INR"}
 
 
-def _pattern(mark: str) -> str:
+def _build_pattern(mark: str) -> str:
     escaped = f"(?i:{re.escape(mark)})" if mark.islower() else re.escape(mark)
     before = "(?<![A-Za-z])" if re.match("[A-Za-z]", mark) else ""
     after = "(?![A-Za-z])" if re.search("[A-Za-z]$", mark) else ""
     return before + escaped + after
 
 
-MARK = f"(?:{'|'.join(map(_pattern, sorted(_MEANINGS, key=len, reverse=True)))})"
+MARK = f"(?:{'|'.join(map(_build_pattern, sorted(_MEANINGS, key=len, reverse=True)))})"
 _DECLARED = re.compile(
     r"(?i:\b(?:currency|w[aä]hrung|devise|valuta|mon?eda)|币种|\b(?:amounts?|prices|figures"
     r"|beträge|preise|montants|prix|bedragen|prijzen|importes|precios|importi|prezzi|valores)"

@@ -56,7 +56,7 @@ def make_archivable(sheet: pymupdf.Page) -> bool:
     if lacks_glyph or not SIDES[0] <= min(sheet.rect[2:]) <= max(sheet.mediabox_size) <= SIDES[1]:
         return False
     holders, reached = [resources], set[int]()
-    for entry in _dictionaries(resources, reached):
+    for entry in _walk_dictionaries(resources, reached):
         for key in _DROPPED:
             mupdf.pdf_dict_dels(entry, key)
         if name_at(entry, "Type") == "Font" and not make_font_archivable(pdf, entry, glyphs):
@@ -90,7 +90,7 @@ def _source_of(pdf: pymupdf.Document, xref: int) -> bytes:
     return bytes(written + (pdf.xref_stream(xref) if draws else b""))
 
 
-def _dictionaries(entry: Any, seen: set[int], named: bool = False) -> Iterator[Any]:
+def _walk_dictionaries(entry: Any, seen: set[int], named: bool = False) -> Iterator[Any]:
     """Every dictionary that can be reached, but those whose keys are the names of resources."""
     if mupdf.pdf_is_indirect(entry):
         if mupdf.pdf_to_num(entry) in seen:
@@ -103,7 +103,7 @@ def _dictionaries(entry: Any, seen: set[int], named: bool = False) -> Iterator[A
             key = mupdf.pdf_to_name(mupdf.pdf_dict_get_key(entry, at))
             if named or key not in ("Widths", "W", "Differences", "Parent", "P"):
                 lists = not named and key in _NAMED
-                yield from _dictionaries(mupdf.pdf_dict_get_val(entry, at), seen, lists)
+                yield from _walk_dictionaries(mupdf.pdf_dict_get_val(entry, at), seen, lists)
     elif mupdf.pdf_is_array(entry):
         for at in range(mupdf.pdf_array_len(entry)):
-            yield from _dictionaries(mupdf.pdf_array_get(entry, at), seen)
+            yield from _walk_dictionaries(mupdf.pdf_array_get(entry, at), seen)

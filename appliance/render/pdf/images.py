@@ -13,7 +13,7 @@ from appliance.intake.source import Source
 from appliance.pixels import Pixels
 from appliance.render.pdf.archival import SIDES
 from appliance.render.pdf.streams import add_stream
-from appliance.render.pictures import jpeg
+from appliance.render.pictures import encode_jpeg
 
 _USUAL_DPI = 200  # for a file that claims less than any scanner gives, or nothing
 _LEAST_DPI = 100
@@ -46,7 +46,7 @@ def add_picture_page(pdf: pymupdf.Document, scan: Scan, source: Source | None) -
     )
     sides = scan.size_points or (width * scale, height * scale)
     sheet = pdf.new_page(-1, *(min(max(side, SIDES[0]), SIDES[1]) for side in sides))
-    image = _own_image(scan, source) or _encode(scan)
+    image = _reuse_source_image(scan, source) or _encode(scan)
     xref = add_stream(
         pdf,
         image.data,
@@ -65,7 +65,7 @@ def add_picture_page(pdf: pymupdf.Document, scan: Scan, source: Source | None) -
     return sheet
 
 
-def _own_image(scan: Scan, source: Source | None) -> _Image | None:
+def _reuse_source_image(scan: Scan, source: Source | None) -> _Image | None:
     """Only of a file that needed no repair."""
     if not source or scan.notes or source.kind not in ("JPEG", "PNG"):
         return None
@@ -93,7 +93,7 @@ def _encode(scan: Scan) -> _Image:
 
 def _as_jpeg(pixels: Pixels, room: float) -> _Image:
     for quality in _QUALITIES:
-        data = jpeg(pixels, quality, optimize=True)
+        data = encode_jpeg(pixels, quality, optimize=True)
         if not room or len(data) <= room:
             break
     return _Image(data, pixels.shape[1::-1], "DCTDecode", _device(1 if pixels.ndim == 2 else 3))
@@ -141,7 +141,7 @@ def _from_jpeg(data: bytes) -> _Image | None:
 
 def _from_png(data: bytes) -> _Image | None:
     """PDF has PNG's compression, but neither its interlacing nor its transparency."""
-    chunks = list(_chunks(data))
+    chunks = list(_read_png_chunks(data))
     named = dict(chunks)
     width, height, bits, kind, _, _, interlaced = struct.unpack(">2I5B", named[b"IHDR"])
     if interlaced or bits > 8 or kind not in _PNG_CHANNELS or b"tRNS" in named:
@@ -154,7 +154,7 @@ def _from_png(data: bytes) -> _Image | None:
     return _Image(stream, (width, height), "FlateDecode", colours, bits, parameters)
 
 
-def _chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+def _read_png_chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
     at = 8
     while at + 8 <= len(data):
         length, name = struct.unpack_from(">I4s", data, at)

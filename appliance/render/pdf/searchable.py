@@ -47,7 +47,7 @@ def render(document: Document, path: Path, password: str | None, archival: bool 
             sheet, lines = _add_page(pdf, page, scan, source, copier)
             layer.add(sheet, page, lines)
             if warning := notice(page, document):
-                _mark(sheet, page, warning)
+                _add_warning(sheet, page, warning)
                 bookmarks.append([1, warning, pdf.page_count])
             sheet.set_rotation((sheet.rotation + page.rotation) % 360)
         layer.finish()
@@ -80,16 +80,16 @@ def _add_page(
         return pdf.new_page(), []
     if copier and copier.copy(page, scan):
         own = {block.text for block in scan.comments + [x.comment for x in scan.watermarks]}
-        lines = _lines([x for x in page.blocks if x.lines or x.text not in own])
+        lines = _list_lines([x for x in page.blocks if x.lines or x.text not in own])
         return pdf[-1], _drop_embedded(lines, scan) if page.source == "pdf_text" else lines
     sheet = add_picture_page(pdf, scan, source)
     for comment in scan.comments:
         corner = pymupdf.Point(comment.bbox[:2]) * (sheet.rect.width / scan.size[0])
         _add_note(sheet, corner, comment.text)
-    return sheet, _lines(page.blocks)
+    return sheet, _list_lines(page.blocks)
 
 
-def _lines(blocks: list[Block]) -> list[Line]:
+def _list_lines(blocks: list[Block]) -> list[Line]:
     return [line for block in blocks for line in placed_lines(block)]
 
 
@@ -103,7 +103,7 @@ def _drop_embedded(lines: list[Line], scan: Scan) -> list[Line]:
     return [line for line, area in zip(lines, areas, strict=True) if 2 * area.sum() < area.size]
 
 
-def _mark(sheet: pymupdf.Page, page: Page, warning: str) -> None:
+def _add_warning(sheet: pymupdf.Page, page: Page, warning: str) -> None:
     """A failed page says so in print. A flagged one gets a note, which hides nothing."""
     if page.status != "error":
         _add_note(sheet, pymupdf.Point(_MARGIN, _MARGIN), warning)

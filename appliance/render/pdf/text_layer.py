@@ -36,16 +36,16 @@ class TextLayer:
         rect = sheet.rect
         to_viewer = pymupdf.Matrix(rect.width / page.width, rect.height / page.height)
         to_pdf = to_viewer * sheet.derotation_matrix * _from_unrotated(sheet)
-        axes = _text_axes(page)
+        axes = _find_text_axes(page)
         own = {
             line.bbox: turned
             for view in page.view_pieces()
-            for turned in [_text_axes(view)]
+            for turned in [_find_text_axes(view)]
             for block in view.blocks
             for line in block.lines
         }
-        start = f"q {_numbers(*to_pdf)} cm BT 3 Tr /{_FONT_NAME} 1 Tf".encode()
-        shown = (self._line(line, own.get(line.bbox, axes)) for line in lines)
+        start = f"q {_format_numbers(*to_pdf)} cm BT 3 Tr /{_FONT_NAME} 1 Tf".encode()
+        shown = (self._write_line(line, own.get(line.bbox, axes)) for line in lines)
         stream = b"\n".join([start, *shown, b"ET Q"])
         sheet.wrap_contents()
         contents = [*sheet.get_contents(), add_stream(self._pdf, stream)]
@@ -53,12 +53,12 @@ class TextLayer:
         self._offer_font(sheet.xref)
 
     def finish(self) -> None:
-        program = _blank_font()
+        program = _build_blank_font()
         glyph_of_code = add_stream(self._pdf, bytes(2 * len(self._codes) + 2))
         self._pdf.update_object(
             self._font,
             f"""<</Type/Font/Subtype/Type0/BaseFont/{_FONT_NAME}/Encoding/Identity-H
-            /ToUnicode {_ref(add_stream(self._pdf, self._unicode_map()))}
+            /ToUnicode {_ref(add_stream(self._pdf, self._build_unicode_map()))}
             /DescendantFonts[<</Type/Font/Subtype/CIDFontType2/BaseFont/{_FONT_NAME}
             /CIDSystemInfo<</Registry(Adobe)/Ordering(Identity)/Supplement 0>>
             /DW {_ADVANCE * _EM:.0f}/CIDToGIDMap {_ref(glyph_of_code)}
@@ -67,11 +67,11 @@ class TextLayer:
             /FontFile2 {_ref(add_stream(self._pdf, program, f"/Length1 {len(program)}"))}>>>>]>>""",
         )
 
-    def _line(self, line: Line, axes: Floats) -> bytes:
+    def _write_line(self, line: Line, axes: Floats) -> bytes:
         along, down = axes
         words = list(spaced_words(line))
         boxes = np.array([line.bbox, *(word.bbox for word, _ in words)], float)
-        middles, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2, _sizes(boxes, axes)
+        middles, sizes = (boxes[:, :2] + boxes[:, 2:]) / 2, _measure_slanted(boxes, axes)
         middle, (length, height) = middles[0], sizes[0]
         centres, widths, heights = middles[1:], sizes[1:, :1], sizes[1:, 1:]
         if len(words) == 1 or height <= length:  # one baseline, or viewers break the line up
@@ -82,10 +82,13 @@ class TextLayer:
         shown = [b"(%b)Tj" % self._spell(word.text + space) for word, space in words]
         if len(words) > 1 and height > length:
             places = np.hstack([along * stretches[:, None] / 100, -down * heights, origins])
-            moves = [f"100 Tz {_numbers(*place, digits=2)} Tm" for place in places.tolist()]
+            moves = [f"100 Tz {_format_numbers(*place, digits=2)} Tm" for place in places.tolist()]
         else:  # whole numbers along one baseline take half the room
             steps = np.diff(((origins - origins[0]) @ along).round())
-            start = _numbers(*along, digits=4), _numbers(*-down * height, *origins[0], digits=1)
+            start = (
+                _format_numbers(*along, digits=4),
+                _format_numbers(*-down * height, *origins[0], digits=1),
+            )
             moves = [f"{' '.join(start)} Tm", *(f"{step:.0f} 0 Td" for step in steps)]
             moves = [f"{move} {x:.0f} Tz" for move, x in zip(moves, stretches, strict=True)]
         return b"".join(
@@ -99,7 +102,7 @@ class TextLayer:
         data = struct.pack(f">{len(codes)}H", *codes)
         return re.sub(rb"[()\\]", rb"\\\g<0>", data).replace(b"\r", b"\\r")
 
-    def _unicode_map(self) -> bytes:
+    def _build_unicode_map(self) -> bytes:
         pairs = [f"<{n:04x}> <{char.encode('utf-16-be').hex()}>" for char, n in self._codes.items()]
         chunks = [pairs[at : at + _MAP_CHUNK] for at in range(0, len(pairs), _MAP_CHUNK)]
         return "\n".join(
@@ -131,7 +134,7 @@ def _from_unrotated(sheet: pymupdf.Page) -> pymupdf.Matrix:
     return matrix
 
 
-def _text_axes(page: Page) -> Floats:
+def _find_text_axes(page: Page) -> Floats:
     """Unit vectors in the client's frame: along the lines, and down the upright page."""
     if page.transform is None:
         return np.eye(2)
@@ -142,7 +145,7 @@ def _text_axes(page: Page) -> Floats:
     return np.asarray(axes / np.linalg.norm(axes, axis=1, keepdims=True))
 
 
-def _sizes(boxes: Floats, axes: Floats) -> Floats:
+def _measure_slanted(boxes: Floats, axes: Floats) -> Floats:
     """The length and height of the slanted rectangle that each box encloses."""
     sides = boxes[:, 2:] - boxes[:, :2]
     (a, b), (c, d) = np.abs(axes).tolist()
@@ -152,7 +155,7 @@ def _sizes(boxes: Floats, axes: Floats) -> Floats:
     return np.asarray(sides @ [[d, -b], [-c, a]] / determinant).clip(min=1)
 
 
-def _numbers(*values: float, digits: int = 5) -> str:
+def _format_numbers(*values: float, digits: int = 5) -> str:
     return " ".join(f"{value:.{digits}f}".rstrip("0").rstrip(".") for value in values)
 
 
@@ -160,7 +163,7 @@ def _ref(xref: int) -> str:
     return f"{xref} 0 R"
 
 
-def _blank_font() -> bytes:
+def _build_blank_font() -> bytes:
     """The least TrueType font that PDF allows: one glyph, which draws nothing."""
     version, magic, advance = 0x10000, 0x5F0F3CF5, round(_ADVANCE * _EM)
     tables = {

@@ -52,7 +52,7 @@ class Connections:
         self._socket.disable_monitor()
         self._events.close(0)
 
-    def of(self, frame: zmq.Frame) -> OpenConnection:
+    def find(self, frame: zmq.Frame) -> OpenConnection:
         """A request may outlive its connection. It is carried out, but not answered."""
         self.catch_up()
         return self._open.get(int(frame.get(zmq.SRCFD))) or OpenConnection(None)

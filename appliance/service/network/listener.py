@@ -101,13 +101,13 @@ class Listener:
         """Release each of the frames as soon as it is no longer needed."""
         frames = await self.socket.recv_multipart(copy=False)
         last = frames[-1]
-        streams = _property(last, "Socket-Type") != "REQ"
+        streams = _read_property(last, "Socket-Type") != "REQ"
         # A REQ socket ends its envelope with an empty frame, and a DEALER may imitate that.
         empty = [n for n, frame in enumerate(frames[: 2 if streams else 3]) if not len(frame)]
         cut = empty[0] + 1 if empty else 1
         envelope = tuple(frame.bytes for frame in frames[:cut])
-        owner = _property(last, "User-Id") if self.keyring else ""
-        connection = self.connections.of(last)
+        owner = _read_property(last, "User-Id") if self.keyring else ""
+        connection = self.connections.find(last)
         relay, payloads = connection.relay, [Payload(frame.buffer) for frame in frames[1:]]
         if relay:
             for payload in payloads:
@@ -115,18 +115,18 @@ class Listener:
                 payload.on_release = relay.claim(len(payload.content) + overhead)
         for payload in payloads[: cut - 1]:
             payload.release()
-        caller = Caller(owner, owner or (relay.peer if relay else "") + _program(envelope[0]))
+        caller = Caller(owner, owner or (relay.peer if relay else "") + _name_program(envelope[0]))
         return Peer(self, connection, envelope, caller, streams), payloads[cut - 1 :]
 
 
-def _program(routing_id: bytes) -> str:
+def _name_program(routing_id: bytes) -> str:
     """Programs on loopback share an address. One may tell itself apart with an id `NAME/...`."""
     name, slash, _ = routing_id.partition(b"/")
     made_by_zeromq = name.startswith(b"\0")
     return f" {name.hex()}" if slash and not made_by_zeromq else ""
 
 
-def _property(frame: zmq.Frame, name: str) -> str:
+def _read_property(frame: zmq.Frame, name: str) -> str:
     try:
         return str(frame.get(name))
     except (zmq.ZMQError, UnicodeDecodeError):

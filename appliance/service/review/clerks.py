@@ -108,7 +108,7 @@ class Clerks:
     async def take(self, clerk: Clerk, ticket: str, force: bool = False) -> HeldDocument:
         name, case, unit = opened = self._open(clerk, ticket, force=force)
         draft = self._store.read_draft(name, unit, case.revision_of(unit))
-        copy, audits, objections = await self._make_changes(opened, draft)
+        copy, audits, objections = await self._apply_draft(opened, draft)
         return HeldDocument(
             ticket=opened.ticket,
             sender=_name_sender(self._store.labels[name], self._name_keys()),
@@ -123,7 +123,7 @@ class Clerks:
 
     async def save_draft(self, clerk: Clerk, request: messages.SaveDraft) -> Preview:
         opened = self._open(clerk, request.ticket, request.draft.revision)
-        copy, _, objections = await self._make_changes(opened, request.draft)
+        copy, _, objections = await self._apply_draft(opened, request.draft)
         self._queue.find(request.ticket, clerk.owner)  # its time may have run out meanwhile
         self._store.write_draft(opened.name, opened.unit, request.draft)
         return _preview(copy, objections)
@@ -132,7 +132,7 @@ class Clerks:
         name, case, unit = opened = self._open(clerk, request.ticket, request.draft.revision)
         rejecting = request.rejection is not None
         draft = Draft(request.draft.revision) if rejecting else request.draft
-        copy, _, objections = await self._make_changes(opened, draft)
+        copy, _, objections = await self._apply_draft(opened, draft)
         held = [index for index in opened.indices if index not in case.context]
         lessons = []
         if rejecting:
@@ -236,7 +236,7 @@ class Clerks:
     def _read_pages(self, name: str, indices: list[int]) -> list[Page]:
         return [self._store.read_page(name, index) for index in indices]
 
-    async def _make_changes(
+    async def _apply_draft(
         self, opened: Opened, draft: Draft
     ) -> tuple[WorkingCopy, list[Audit], list[Objection]]:
         name, case, unit = opened
@@ -244,7 +244,7 @@ class Clerks:
         audits = await self._audit(case, documents)
         copy = WorkingCopy(documents, audits, opened.indices, partial(self._store.read_page, name))
         for change in draft.changes:
-            copy.make(change)
+            copy.apply(change)
         objections = copy.find_objections()
         if copy.earlier_fields:
             objections += await self._find_imbalances(case, documents, audits)

@@ -20,7 +20,7 @@ _FIELD = re.compile(r"fields/(\d+)/(.+)")
 _ROW_FIELD = re.compile(r"(line_items|taxes)/(\d+)/(\d+)/(.+)")
 
 
-def _at(things: Sequence[Thing], position: str, what: str) -> Thing:
+def _get_item(things: Sequence[Thing], position: str, what: str) -> Thing:
     if int(position) >= len(things):
         raise BadRequestError(f"there is no {what} {position}")
     return things[int(position)]
@@ -54,7 +54,7 @@ class WorkingCopy:
         self._indices = indices
         self._load_page = load_page
 
-    def make(self, change: Change) -> None:
+    def apply(self, change: Change) -> None:
         if found := _TEXT.fullmatch(change.place):
             self._change_text(change, *found.groups())
             return
@@ -142,12 +142,12 @@ class WorkingCopy:
 
     def _change_text(self, change: Change, what: str, index: str, at: str, part: str) -> None:
         page = self._open_page(int(index))
-        block = _at(page.blocks, at, "block")
+        block = _get_item(page.blocks, at, "block")
         if what == "row":
             add_row(block, int(part or 0))
             self._lengthened[f"text/{index}/{at}"] = page.index, block.bbox
             return
-        holder: Holder = _at(block.cells, part, "cell") if part else block
+        holder: Holder = _get_item(block.cells, part, "cell") if part else block
         self._earlier_texts.setdefault(change.place, holder.text)
         self._touched.add((page.index, holder.bbox))
         reword(page, block, holder, change.text)
@@ -156,15 +156,15 @@ class WorkingCopy:
         """One that the profile knows and the document lacks is added, and so is a next row."""
         if found := _FIELD.fullmatch(place):
             number, name = found.groups()
-            fields = _at(self.documents, number, "document").fields
+            fields = _get_item(self.documents, number, "document").fields
             blanks = self._audits[int(number)].blank_fields
         elif found := _ROW_FIELD.fullmatch(place):
             table, number, row, name = found.groups()
-            rows = getattr(_at(self.documents, number, "document"), table)
+            rows = getattr(_get_item(self.documents, number, "document"), table)
             blanks = self._audits[int(number)].blank_item if table == "line_items" else {}
             if blanks and int(row) == len(rows):
                 rows.append({})
-            fields = _at(rows, row, "line item")
+            fields = _get_item(rows, row, "line item")
         else:
             raise BadRequestError(f"there is no place {place!r:.60}")
         if name not in fields and name not in blanks:

@@ -44,7 +44,7 @@ class PageReview:
         for row, item in edits.line_items.items():
             changes |= {f"line_items/0/{row}/{name}": new for name, new in item.items()}
         for place, new in changes.items():
-            self.copy.make(Change(place, new))
+            self.copy.apply(Change(place, new))
         for place, field in self.copy.earlier_fields.items():
             if field.page not in (self.index, None):
                 name = place.rpartition("/")[2]

@@ -76,7 +76,7 @@ class CaseStore:
     def load(self, name: str) -> Case:
         with self._noticing_damage(name):
             case = _read(self._folder / name / RECORD, Case)
-            self._settle(name, case)
+            self._commit_staged(name, case)
         return case
 
     def save(self, name: str, case: Case) -> None:
@@ -102,14 +102,14 @@ class CaseStore:
         case.revisions |= dict.fromkeys(touched, case.revision)
         case.staged = [page.index for page in pages]
         for page in pages:
-            self._write(self._staged(name, page.index, case.revision), page)
+            self._write(self._staged_path(name, page.index, case.revision), page)
         try:
             self.save(name, case)
         except DiskFullError:
             self.save(name, before)  # the new record is in place if only the last sync failed
             raise
         with self._disk.tolerating_faults():
-            self._settle(name, case)
+            self._commit_staged(name, case)
         self.erase_pictures(name, case)
 
     def erase_pictures(self, name: str, case: Case) -> None:
@@ -121,14 +121,14 @@ class CaseStore:
 
     def read_page(self, name: str, index: int) -> Page:
         with self._noticing_damage(name):
-            return _read(self._page(name, index), Page)
+            return _read(self._page_path(name, index), Page)
 
     def read_pictured_pages(self, name: str) -> list[Page]:
         pictures = (self._folder / name).glob("*.jpg")
         return [self.read_page(name, int(path.stem)) for path in pictures]
 
     def write_page(self, name: str, page: Page, picture: bytes) -> None:
-        self._write(self._page(name, page.index), page)
+        self._write(self._page_path(name, page.index), page)
         with self._disk.reporting_faults():
             write_whole(self.picture_path(name, page.index), picture)
 
@@ -144,12 +144,12 @@ class CaseStore:
 
     def read_draft(self, name: str, unit: Unit, revision: int) -> Draft:
         with self._disk.reporting_faults(), contextlib.suppress(*DAMAGE):
-            if (draft := _read(self._draft(name, unit), Draft)).revision == revision:
+            if (draft := _read(self._draft_path(name, unit), Draft)).revision == revision:
                 return draft
         return Draft(revision)
 
     def write_draft(self, name: str, unit: Unit, draft: Draft) -> None:
-        self._write(self._draft(name, unit), draft)
+        self._write(self._draft_path(name, unit), draft)
 
     def count_unseen(self, pages: int) -> None:
         self.tally.expired_unseen += pages
@@ -167,11 +167,11 @@ class CaseStore:
             with self._disk.tolerating_faults():
                 sync(self._folder)  # or it could outlast its job, and be taken for damage
 
-    def _settle(self, name: str, case: Case) -> None:
+    def _commit_staged(self, name: str, case: Case) -> None:
         """Put the pages of the last revision in the place of those before."""
         for index in case.staged if case.revision else case.approved:
-            if (staged := self._staged(name, index, case.revision)).exists():
-                staged.replace(self._page(name, index))
+            if (staged := self._staged_path(name, index, case.revision)).exists():
+                staged.replace(self._page_path(name, index))
 
     @contextlib.contextmanager
     def _noticing_damage(self, name: str) -> Iterator[None]:
@@ -185,13 +185,13 @@ class CaseStore:
                     self._disk.set_aside(folder, "is damaged")
                 raise DamagedResultError() from error
 
-    def _page(self, name: str, index: int) -> Path:
+    def _page_path(self, name: str, index: int) -> Path:
         return self._folder / name / f"{index}.json"
 
-    def _staged(self, name: str, index: int, revision: int) -> Path:
+    def _staged_path(self, name: str, index: int, revision: int) -> Path:
         return self._folder / name / f"{index}.edited{revision or ''}.json"
 
-    def _draft(self, name: str, unit: Unit) -> Path:
+    def _draft_path(self, name: str, unit: Unit) -> Path:
         return self._folder / name / f"{unit.first}.changes.json"
 
     def _write(self, path: Path, content: msgspec.Struct) -> None:

@@ -87,11 +87,15 @@ class Gateway:
         """The box's and the gateway's figures, for Prometheus."""
         self._policy.identify(request)
         try:
-            lines = list(status_text.prometheus(await self._prober.status(deadline=STATUS_SECONDS)))
+            lines = list(
+                status_text.format_prometheus(await self._prober.status(deadline=STATUS_SECONDS))
+            )
         except PageboxError:
-            lines = list(status_text.metric("ready", "gauge", 0))
-        lines += status_text.metric("gateway_calls", "gauge", self._under_way - 1)
-        lines += status_text.metric("gateway_upload_bytes", "gauge", self._uploads.held_bytes)
+            lines = list(status_text.format_metric("ready", "gauge", 0))
+        lines += status_text.format_metric("gateway_calls", "gauge", self._under_way - 1)
+        lines += status_text.format_metric(
+            "gateway_upload_bytes", "gauge", self._uploads.held_bytes
+        )
         lines.append("# TYPE pagebox_gateway_responses_total counter")
         for status, count in sorted(self._responses.items()):
             lines.append(f'pagebox_gateway_responses_total{{status="{status}"}} {count}')

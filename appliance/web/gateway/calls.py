@@ -73,10 +73,10 @@ class Calls:
                 )
             except Exception as error:
                 if not isinstance(error, BusyError | UnreachableError):
-                    await _try(_erase(client, on_box))
+                    await _ignore_failure(_erase(client, on_box))
                 raise
         response.headers["Pagebox-Job"] = job_id
-        response.background = BackgroundTask(_try, client.acknowledge(on_box))
+        response.background = BackgroundTask(_ignore_failure, client.acknowledge(on_box))
         return response
 
     async def submit(self, request: Request) -> Response:
@@ -156,16 +156,16 @@ class Calls:
                 async for event in events:
                     self._policy.identify(request)  # a token may be revoked meanwhile
                     event.id = job_id
-                    yield b"id: %d\n" % (event.seq or 0) + _frame(_name_of(event), event)
+                    yield b"id: %d\n" % (event.seq or 0) + _encode_event(_name_of(event), event)
         except PageboxError as error:
-            yield _frame("error", Problem.of(error))
+            yield _encode_event("error", Problem.of(error))
 
 
 def _name_of(event: messages.Event) -> str:
     return str(event.__struct_config__.tag)
 
 
-def _frame(name: str, content: object) -> bytes:
+def _encode_event(name: str, content: object) -> bytes:
     return b"event: %s\ndata: %s\n\n" % (name.encode(), msgspec.json.encode(content))
 
 
@@ -174,7 +174,7 @@ async def _erase(client: AsyncClient, job_id: str) -> None:
     await client.acknowledge(job_id)
 
 
-async def _try(call: Awaitable[None]) -> None:
+async def _ignore_failure(call: Awaitable[None]) -> None:
     """A job that cannot be erased now will expire."""
     with contextlib.suppress(PageboxError):
         await call

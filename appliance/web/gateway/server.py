@@ -36,7 +36,9 @@ def serve(
     host, port = _split_address(listen)
     certificate, key = tls
     needed = not is_loopback(host) or configuration.server.keys_on_loopback
-    policy = AccessPolicy(Tokens(configuration.tokens_folder), needed, tuple(map(_origin, origins)))
+    policy = AccessPolicy(
+        Tokens(configuration.tokens_folder), needed, tuple(map(_normalise_origin, origins))
+    )
     if not certificate and (key or not is_loopback(host)):
         raise ConfigurationError(f"to listen on {listen}, give --tls-certificate and --tls-key")
     if needed and not policy.tokens.holders():
@@ -79,7 +81,7 @@ def _split_address(listen: str) -> tuple[str, int]:
     return found[1] or found[2], int(found[3])
 
 
-def _origin(given: str) -> str:
+def _normalise_origin(given: str) -> str:
     """As a browser writes it."""
     origin = re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", given.lower().rstrip("/"))
     if not re.fullmatch(r"[a-z][a-z0-9+.-]*://[^/*?#\s]+", origin):

@@ -52,9 +52,9 @@ def finished(tmp_path, monkeypatch):
     folder = arrivals.Arrivals(tmp_path, {str(tmp_path / "done")}, 2, lambda message: None)
 
     def after(seconds):
-        folder.look()
+        folder.poll()
         now[0] += seconds
-        return [path.name for path in folder.look() if folder.is_finished(path)]
+        return [path.name for path in folder.poll() if folder.is_finished(path)]
 
     return after
 
@@ -93,5 +93,5 @@ def test_drafts_settings_links_and_filed_inputs_are_left_alone(tmp_path, finishe
 def test_settings_under_a_capital_letter_are_not_ignored_in_silence(tmp_path):
     (tmp_path / "Pagebox.toml").touch()
     warnings = []
-    assert arrivals.Arrivals(tmp_path, set(), 0, warnings.append).look() == []
+    assert arrivals.Arrivals(tmp_path, set(), 0, warnings.append).poll() == []
     assert "name it pagebox.toml" in warnings[0]
