@@ -14,7 +14,7 @@ def _head(body: bytes) -> bytes:
 
 
 def add_checksum(body: bytes) -> bytes:
-    """`body` is a JSON object with at least one key."""
+    """Put a checksum first in `body`, which is a JSON object with at least one key."""
     return _head(body) + body[1:]
 
 

@@ -212,7 +212,7 @@ class Page(msgspec.Struct):
     pieces: list[PagePiece] = []  # with fields or `split`, where several papers share it
 
     def mark_held(self) -> None:
-        """A page that is held for a field's sake gives a reason that every client knows."""
+        """Give a page that is held for a field's sake a reason that every client knows."""
         self.review = self.review or self.doubts or ["low_confidence"]
 
     def view_pieces(self) -> list["Page"]:
@@ -223,7 +223,7 @@ class Page(msgspec.Struct):
         ]
 
     def without_lines(self) -> "Page":
-        """Lines and words are nine tenths of a page, and only fields need them."""
+        """A copy without lines and words, which are nine tenths of it and serve only fields."""
         return replace(self, blocks=[replace(block, lines=[]) for block in self.blocks])
 
 
@@ -332,7 +332,7 @@ class Summary(msgspec.Struct, kw_only=True):
         self.reconcile()
 
     def reconcile(self) -> None:
-        """Older results, and those of a site's own pipeline, get their verdict from their flags."""
+        """Derive the verdict from the flags, for older results and a site's own pipeline."""
         if self.verdict != "accepted":
             return
         reasons = [VerdictReason("page_failed", "it was not read", i) for i in self.failed_pages]

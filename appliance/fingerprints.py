@@ -13,7 +13,10 @@ from appliance.protocol.status import Fingerprints
 
 
 def take_fingerprints(configuration: Configuration, bundle_fingerprint: str) -> Fingerprints:
-    """Every profile counts, since one may extend another."""
+    """Hash the bundle and the site's settings.
+
+    Every profile counts, since one may extend another.
+    """
     defaults = msgspec.to_builtins(configuration.options) | {"password": None}
     large = _list_times(configuration.templates_folder) + _list_times(find_site_weights())
     plain = digest([bundle_fingerprint, defaults, large])

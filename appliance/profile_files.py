@@ -13,7 +13,10 @@ FILE_VARIABLE = "PAGEBOX_FIELD_PROFILE_FILE"
 
 
 def list_profiles(configured_folder: str = "") -> list[Path]:
-    """A later file takes the place of an earlier one of the same name."""
+    """The shipped profiles, then the site's.
+
+    A later file takes the place of an earlier one of the same name.
+    """
     site = Path(configured_folder or os.environ.get(SITE_FOLDER_VARIABLE) or DEFAULT_SITE_FOLDER)
     paths = [*sorted(SHIPPED_FOLDER.glob("*.toml")), *sorted(site.glob("*.toml"))]
     return [*paths, Path(given)] if (given := os.environ.get(FILE_VARIABLE)) else paths

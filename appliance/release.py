@@ -52,7 +52,10 @@ class PartWriter(io.RawIOBase):
 
 
 def pack_release(source: Path, bundle: Bundle, out: Path, gpu: bool) -> list[Path]:
-    """Wheels are fetched for this machine's Python and processor, which the box must share."""
+    """Gather the wheels and write the archive.
+
+    Wheels are fetched for this machine's Python and processor, which the box must share.
+    """
     bundle.verify()
     if gpu and "trt" not in bundle.targets:
         raise PackError(
@@ -72,7 +75,7 @@ def pack_release(source: Path, bundle: Bundle, out: Path, gpu: bool) -> list[Pat
 
 
 def write_archive(wheels: Path, bundle: Bundle, out: Path, gpu: bool) -> list[Path]:
-    """Gives the archive, and then its parts if it has any."""
+    """Write the archive. Gives its path, and then those of its parts if it has any."""
     files = {f"wheels/{path.name}": path for path in sorted(wheels.glob("*.whl"))}
     files |= {f"bundle/{n}": bundle.folder / n for n in (MANIFEST_NAME, *bundle.manifest.files)}
     for folder in ("systemd", "firmware_config"):

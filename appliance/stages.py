@@ -18,7 +18,7 @@ _clock = _Clock()
 
 @contextlib.contextmanager
 def stage(name: str) -> Iterator[None]:
-    """Also a decorator. A stage inside another is not counted twice."""
+    """Time a block or a function. A stage inside another is not counted twice."""
     began, before = time.perf_counter(), _clock.in_inner_stages
     try:
         yield

@@ -30,7 +30,7 @@ ANY_KEY = "..."  # msgspec's messages have this for every key of a dict
 
 
 def read_toml(path: Path, kind: type[T], refusal: type[PageboxError] = BadOptionsError) -> T:
-    """Whatever is wrong is raised as `refusal`, in one line that names the file."""
+    """Read the file as a `kind`. A fault is raised as `refusal`, in one line that names it."""
     try:
         text = decode_text(path.read_bytes())
         table = tomllib.loads(text)
@@ -51,7 +51,7 @@ def convert_table(table: Table, kind: type[T], refusal: type[PageboxError], pref
 
 
 def decode_text(content: bytes) -> str:
-    """Notepad writes a byte-order mark, and its "Unicode" is UTF-16."""
+    """Decode UTF-8 or UTF-16. Notepad writes a byte-order mark, and its "Unicode" is UTF-16."""
     is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = content.decode("utf-16" if is_wide else "utf-8-sig")
     if "\0" in text:  # a wide encoding with no mark

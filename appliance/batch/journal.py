@@ -64,7 +64,10 @@ class Entry(msgspec.Struct, omit_defaults=True):
 
 
 class Journal:
-    """A run only appends to it, so that an interruption can spoil no more than its last line."""
+    """Records each file's outcome.
+
+    A run only appends to it, so that an interruption can spoil no more than its last line.
+    """
 
     def __init__(self, out: Path, suffix: str, settings: str, fingerprint: str = "") -> None:
         self._out = out
@@ -90,7 +93,10 @@ class Journal:
                 stream.write(msgspec.json.Encoder().encode_lines(self._entries.values()))
 
     def is_done(self, item: BatchFile) -> bool:
-        """The file is stamped now, before it is read, so that a later change is noticed."""
+        """Whether the file's result is up to date.
+
+        The file is stamped now, before it is read, so that a later change is noticed.
+        """
         name = os.fsencode(item.name)
         entry = self._entries.get(name)
         with contextlib.suppress(OSError):

@@ -50,7 +50,7 @@ class LocalReader:
 
 @contextlib.asynccontextmanager
 async def local_reader(configuration: Configuration, cache: Path) -> AsyncIterator[LocalReader]:
-    """Models load when a page first needs them, which a single receipt is glad of."""
+    """Start a worker that loads each model when a page first needs it."""
     supervisor = Supervisor(Setup(configuration, str(cache), warm_up=False), Metrics())
     async with supervisor.running():
         yield LocalReader(supervisor, configuration.worker.pages_in_flight)

@@ -79,7 +79,10 @@ async def read_concurrently(
 
 
 def describe_settings(format: render.Format, options: dict[str, object]) -> str:
-    """A result made with other settings does not count as done."""
+    """A hash of the format and options.
+
+    A result made with other settings does not count as done.
+    """
     return digest([format, options | {"password": None}])
 
 
@@ -91,7 +94,7 @@ async def run(
     ask: AskFingerprints,
     ask_revision: AskRevision | None = None,
 ) -> int:
-    """Give the exit status: that of the first file that failed, or 0."""
+    """Read the inputs and write their results. Gives the first failure's exit status, or 0."""
     render.check_available(to.format)
     items = todo = plan(inputs, to.out, render.suffix(to.format))
     journal = failure = None

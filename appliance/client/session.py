@@ -113,7 +113,10 @@ class RetryingSession:
             await self.ask([self.box], request)
 
     async def receive(self) -> messages.Reply:
-        """A refusal is raised. An error that ends a job is an event, and is returned."""
+        """The next reply.
+
+        A refusal is raised. An error that ends a job is an event, and is returned.
+        """
         assert self._connection
         reply = await self._connection.receive()
         if isinstance(reply, messages.Error) and reply.seq is None:

@@ -12,7 +12,10 @@ FileSource = bytes | bytearray | memoryview | Path | str
 
 
 class OutgoingFile:
-    """A large file is kept open, so that it can be sent again after it was moved or deleted."""
+    """Gives a file's bytes in pieces.
+
+    A large file is kept open, so that it can be sent again after it was moved or deleted.
+    """
 
     def __init__(self, source: FileSource) -> None:
         self._descriptor: int | None = None

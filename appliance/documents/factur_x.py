@@ -55,7 +55,7 @@ _NUMERIC = ("tax", "total", "quantity", "unit_price", "amount")
 
 
 def attach_invoice(page: Page, path: Path, password: str | None) -> None:
-    """The print is still read if the attachment cannot be; the page then has a note."""
+    """Give the page its file's embedded invoice, or a note if that is not valid."""
     with suppress(PageboxError):
         for name, content in attached_files(path, password, ".xml", _MOST_BYTES).items():
             page.embedded_invoice = page.embedded_invoice or parse_invoice(content)

@@ -58,7 +58,7 @@ def _check_sum(check: SumCheck, fields: dict[str, Field]) -> None:
 
 
 def _merge_entries(rule: Rule, entries: list[Field]) -> Field:
-    """Several pages may answer, and must then agree."""
+    """One field from the entries of several pages, which must agree."""
     filled = [entry for entry in entries if entry.status != "missing"]
     field = next(iter(filled or entries), blank_field(rule.type))
     if len(values := list(dict.fromkeys(entry.value for entry in filled if entry.value))) > 1:
@@ -69,7 +69,7 @@ def _merge_entries(rule: Rule, entries: list[Field]) -> Field:
 
 
 def _read_zones(rule: Rule, pages: list[Page], text: DocumentText) -> Iterator[Field]:
-    """A fillable PDF that was filled in on screen has the values under the same names."""
+    """The rule's zone on each page, or a fillable PDF's value of the same name."""
     blank = blank_field(rule.type)
     for page in pages if rule.zone else ():
         if rule.zone in page.zones:

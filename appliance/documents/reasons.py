@@ -38,7 +38,10 @@ def settle_verdict(summary: Summary) -> None:
 def doubt_fields(
     fields: dict[str, Field], items: list[dict[str, Field]], likely_pages: list[int]
 ) -> Iterator[VerdictReason]:
-    """A required field that is on no page is sought on the `likely_pages`."""
+    """A reason for each required field that is not `ok`.
+
+    A required field that is on no page is sought on the `likely_pages`.
+    """
     for name, field in _list_unsettled(fields, items):
         if field.status == "missing":
             code, message = "field_missing", f"`{name}` was not found"

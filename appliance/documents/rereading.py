@@ -28,7 +28,7 @@ _AGREED, _DISPUTED = 1.3, -1.0
 
 
 def reread_names(reader: Reader, image: PageImage, page: Page, profile_name: str) -> None:
-    """Changes the confidence of words, and never their text."""
+    """Read unsure names again, and revise their words' confidence but never their text."""
     words = {w.bbox: w for block in page.blocks for line in block.lines for w in line.words}
     if all(word.confidence == 1 for word in words.values()):  # a PDF's own text
         return

@@ -31,7 +31,10 @@ class _TaxRow(NamedTuple):
 
 
 def find_taxes(summary: Summary, text: DocumentText, profile: Profile) -> list[dict[str, Field]]:
-    """Several rates that lead from the subtotal to the total also give the field `tax`."""
+    """The tax by rate.
+
+    Several rates that lead from the subtotal to the total also give the field `tax`.
+    """
     if not (rule := profile.fields.get("tax")):
         return []
     labels, tax = keys_of(rule.labels, rule.weak_labels), summary.fields.get("tax")

@@ -34,7 +34,10 @@ def doubt_page(page: Page, fields_wanted: bool) -> Iterator[VerdictReason]:
 
 
 def doubt_unread_ink(page: Page, required: list[Field]) -> Iterator[VerdictReason]:
-    """A logo or a faded slogan is harmless. Ink by a field is not, nor a page with nothing else."""
+    """Hold a page for unread ink that may matter.
+
+    A logo or a faded slogan is harmless. Ink by a field is not, nor a page with nothing else.
+    """
     if "unread_ink" not in page.review + page.doubts:
         return
     down = 0 if page.rotation in (90, 270) else 1  # the axis across the lines

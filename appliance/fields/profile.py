@@ -148,7 +148,10 @@ class Profile(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def blank_field(kind: ValueType) -> Field:
-    """Clients decode `type` as a closed set, so the newer types are subtypes of text."""
+    """A `missing` field of this type.
+
+    Clients decode `type` as a closed set, so the newer types are subtypes of text.
+    """
     field = Field(None, "", "missing", reason="it was not found")
     match kind:
         case "iban" | "tax_id" | "currency" | "choice" | "signature":

@@ -17,7 +17,7 @@ from appliance.scoring import Network
 
 _SHORTLIST = 6  # values that are compared with each other
 _LEAST_FULL_SHARE = 0.02  # of a short name's belief, for a full one to take its place
-_LABEL_ODDS = 10
+_LABEL_ODDS = 10  # for a labelled value, where the network has not learnt the field
 _LEAST_LEFT = 0.2  # of the belief; less than this is too little to tell who is second
 _LEAST_SHARED = 4  # letters, for one name to count as a part of another
 

@@ -16,6 +16,9 @@ _GAP_FEATURE, _BORDER_FEATURE = 1, 12  # their places among those of an edge
 _WIDE_GAP = 4.0  # line heights
 _WINDOW = 30  # fragments before and after, from the top down; so the time is linear
 _FAR = 60.0  # line heights; stands for a ruling line or a neighbour that there is not
+_SAME_PLACE = 0.3  # line heights; two edges this close are one
+_BASELINE = 0.6  # line heights from the foot of a fragment to a blank that is level with it
+_LEVEL = 0.4  # the share of the lower height that two fragments of one row have in common
 _ACROSS_A_RULE = 6.0  # line heights that a neighbour in another row of a grid seems further
 
 Numbers = NDArray[np.float32]
@@ -44,7 +47,7 @@ def build_graph(fragments: list[Fragment], across: Boxes, down: Boxes, height: f
     start, end = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
     size, letters = boxes[:, 2:] - boxes[:, :2], np.array([len(x.text) for x in fragments])
     # A blank that starts after the fragment, on its baseline, makes it a label.
-    on_baseline = abs(level[:, 1] - boxes[:, 3:]) < 0.6
+    on_baseline = abs(level[:, 1] - boxes[:, 3:]) < _BASELINE
     ahead = np.where(on_baseline, level[:, 0] - boxes[:, 2:3], _FAR)
     lengths = [
         size,
@@ -98,10 +101,10 @@ def _find_neighbours(boxes: Numbers, cells: Numbers) -> NDArray[np.intp]:
     own, other = boxes.T[:, :, None], boxes.T[:, near]
     x_gap, y_gap = np.maximum(own[:2] - other[2:], other[:2] - own[2:])
     x_offset, y_offset = (other[:2] + other[2:] - own[:2] - own[2:]) / 2
-    level = y_gap < -0.4 * np.minimum(own[3] - own[1], other[3] - other[1])
+    level = y_gap < -_LEVEL * np.minimum(own[3] - own[1], other[3] - other[1])
     middles = (other[1] + other[3]) / 2
     ruled_off = (middles < cells[:, 1:2]) | (middles > cells[:, 3:])
-    beside = level | (x_gap > -0.3)
+    beside = level | (x_gap > -_SAME_PLACE)
     along = x_gap + 0.1 * abs(y_offset)
     upright = y_gap + 0.02 * abs(other[0] - own[0])
     loosely_along = x_gap + 2 * y_gap.clip(0) + 0.1 * y_offset + _ACROSS_A_RULE * ruled_off
@@ -143,9 +146,9 @@ def _describe_edges(
             lines[neighbours] == lines[:, None],
             (neighbours[neighbours, ::2] == numbers[..., None]).any(axis=2),
             (middles < cell[..., :2]) | (middles > cell[..., 2:]),  # a ruling line parts them
-            abs(cells[neighbours] - cell) < 0.3,  # they share a wall,
-            abs(cells[neighbours] - np.roll(cell, 2, axis=2)) < 0.3,  # or are on its two sides
-            abs(under[neighbours] - under[:, None]).sum(axis=2) < 0.3,
+            abs(cells[neighbours] - cell) < _SAME_PLACE,  # they share a border,
+            abs(cells[neighbours] - np.roll(cell, 2, axis=2)) < _SAME_PLACE,  # or flank one
+            abs(under[neighbours] - under[:, None]).sum(axis=2) < _SAME_PLACE,
         ]
     )
     return np.asarray(features * taken[..., None], np.float32)

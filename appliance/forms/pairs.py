@@ -31,7 +31,10 @@ _EMPTY_BOX = 1.6  # in a comb's pitch: characters so far apart have an empty box
 def find_pairs(
     lines: list[Line], checkboxes: list[Checkbox], across: Boxes, down: Boxes
 ) -> list[Pair]:
-    """From the top down. The value of a question with checkboxes is the ticked ones' labels."""
+    """The page's labels with their values, from the top down.
+
+    The value of a question with checkboxes is the ticked ones' labels.
+    """
     if sum(len(line.words) for line in lines) > _MOST_WORDS:
         return []
     fragments, graph = describe_page(lines, across, down)

@@ -45,7 +45,10 @@ _MOST_FILL = 0.33  # of its box; the line of a pen is thin
 def find_signatures(
     lines: list[Line], ink: Ink, rulings: RulingLines, lifted: list[BBox]
 ) -> list[Signature]:
-    """`lifted` are strokes in coloured ink that were taken off the page to read the print."""
+    """The signatures, from the top down.
+
+    `lifted` are strokes in coloured ink that were taken off the page to read the print.
+    """
     labels = [label for line in lines if _ASKS.search(line.text) for label in _find_labels(line)]
     if not labels:
         return []

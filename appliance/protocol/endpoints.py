@@ -19,7 +19,10 @@ def check_endpoint(endpoint: str) -> None:
 
 
 def is_local(endpoint: str) -> bool:
-    """Host and interface names count as remote, since they could mean any address."""
+    """Whether only this machine can connect.
+
+    Host and interface names count as remote, since they could mean any address.
+    """
     if endpoint.startswith("ipc://"):
         return True
     host = endpoint.removeprefix("tcp://").rpartition(":")[0].strip("[]")

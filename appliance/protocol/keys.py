@@ -84,7 +84,10 @@ class Keyring:
     folder: Path
 
     def server_key(self) -> ServerKey:
-        """Under systemd the daemon may not read the file, and is handed it as a credential."""
+        """The box's own key.
+
+        Under systemd the daemon may not read the file, and is handed it as a credential.
+        """
         path = Path(os.environ.get("CREDENTIALS_DIRECTORY", self.folder)) / "server.key"
         if not path.exists():
             raise ConfigurationError(
@@ -132,7 +135,10 @@ class Keyring:
             raise ConfigurationError(f"cannot revoke {name!r}: {error.strerror}") from error
 
     def admits(self, public: str) -> bool:
-        """Asked at every handshake, request and event, so that changes need no restart."""
+        """Whether the client is enrolled.
+
+        Asked at every handshake, request and event, so that changes need no restart.
+        """
         return os.access(self._path(public), os.F_OK)
 
     def is_reviewer(self, public: str) -> bool:

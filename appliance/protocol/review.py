@@ -132,6 +132,7 @@ class Corrections(msgspec.Struct):
     revision: int = 0  # rises with all that a person does
 
     def apply(self, document: Document) -> Document:
+        """A copy of the job's original `document`, with the corrections made."""
         replace = msgspec.structs.replace
         approved = {page.index: page for page in self.pages}
         flagged = {*document.flagged_pages, *self.waiting, *self.rejected} - approved.keys()

@@ -38,7 +38,10 @@ def write(
     password: str | None = None,
     running_heads: bool = True,
 ) -> None:
-    """`source` is the file that was parsed, from which PDF and HTML take the pictures."""
+    """Write the document in a format.
+
+    `source` is the file that was parsed, from which PDF and HTML take the pictures.
+    """
     match format:
         case "json":
             out.write(msgspec.json.encode(document) + b"\n")

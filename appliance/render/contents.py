@@ -45,7 +45,7 @@ def table_numbers(document: Document) -> dict[tuple[int, int], int]:
 
 
 def grid(cells: list[Cell], write: Callable[[Cell], str] = attrgetter("text")) -> list[list[str]]:
-    """A merged cell's text stands once, at its top left."""
+    """The cells' texts, by row and column. A merged cell's text stands once, at its top left."""
     width = max((cell.column + cell.column_span for cell in cells), default=0)
     rows = [[""] * width for _ in rows_of(cells)]
     for cell in cells:

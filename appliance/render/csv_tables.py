@@ -36,6 +36,6 @@ def render(document: Document) -> Iterator[str]:
 
 
 def escape_formula(text: str) -> str:
-    """An apostrophe makes a spreadsheet show what it would otherwise run."""
+    """Put an apostrophe before what a spreadsheet would otherwise run as a formula."""
     text = one_line(text)
     return text if _SIGNED_AMOUNT.fullmatch(text) else _FORMULA_START.sub(r"\1'", text)

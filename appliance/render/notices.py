@@ -9,7 +9,10 @@ def explain(reasons: list[Reason]) -> str:
 
 
 def notice(page: Page, document: Summary) -> str | None:
-    """One line, in which pages count from 1 as people count them."""
+    """Why the page failed or is held, if it is.
+
+    One line, in which pages count from 1 as people count them.
+    """
     if page.status == "error":
         cause = one_line(page.error.message) if page.error else "cause unknown"
         return f"Page {page.index + 1} could not be read: {cause}"

@@ -17,7 +17,10 @@ _UNSAFE = (WorkerCrashError.code, WorkerHangError.code)
 
 
 def picture_of(page: Page, source: Path, password: str | None) -> Scan | None:
-    """None for a failed page that has no picture. For any other page, that is an error."""
+    """Decode the page again.
+
+    None for a failed page that has no picture. For any other page, that is an error.
+    """
     if page.error and page.error.code in _UNSAFE:
         return None
     try:

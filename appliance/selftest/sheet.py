@@ -21,6 +21,7 @@ SHEET_SAMPLE = "text"
 PAPER_WIDTH_INCHES = 8.27
 DPI = (140, 90)  # body text needs about 150 dpi, and is lost below 100
 CONTRAST = (100, 40)  # grey levels from paper to ink
+INK_AND_PAPER = (0.5, 75)  # percentiles of grey: print covers a few hundredths of the sheet
 SKEW_DEGREES = 3  # more than a sound feeder gives
 # Dirt on a feeder's glass draws a line down the whole sheet, as nothing printed on it does.
 STREAK_SHARE = 0.9
@@ -47,7 +48,10 @@ def write_sheet(bundle_folder: Path, out: Path) -> None:
 def judge_scan(
     sample: SelfTestPage, scan: Path, page: Page, original_read: bool
 ) -> Iterator[Finding]:
-    """`original_read` says that the same page, never printed, was read well."""
+    """Grade a scan of the test sheet.
+
+    `original_read` says that the same page, never printed, was read well.
+    """
     advice = (
         "The box reads the original well, so the fault is in the scanner or the print."
         if original_read
@@ -61,7 +65,7 @@ def judge_scan(
     )
     rows, columns = (round(side * EDGE_SHARE) for side in grey.shape)
     inner = grey[rows : grey.shape[0] - rows, columns : grey.shape[1] - columns]
-    ink, paper = np.percentile(inner, [0.5, 75])
+    ink, paper = np.percentile(inner, INK_AND_PAPER)
     detail = f"{paper - ink:.0f} grey levels from paper to ink"
     advice = (
         "Reset the scanner's brightness and contrast, check its lamp, and load the sheet face on."

@@ -44,7 +44,10 @@ class Daemon:
         self._supervisor = Supervisor(setup, self._metrics)
 
     async def run(self, listeners: list[Listener]) -> None:
-        """Requests are taken from the first moment; their work waits for the warm-up."""
+        """Serve until cancelled.
+
+        Requests are taken from the first moment; their work waits for the warm-up.
+        """
         configuration, supervisor, metrics = self._configuration, self._supervisor, self._metrics
         async with supervisor.running() as group:
             self._runner = Runner(

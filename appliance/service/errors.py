@@ -142,7 +142,10 @@ def error_from_code(code: str, message: str) -> PageboxError:
 
 
 def reportable(error: Exception, quotable: bool = False) -> PageboxError:
-    """An unforeseen error is logged, but not its own words, which may quote a document."""
+    """The error as a client may see it.
+
+    An unforeseen error is logged, but not its own words, which may quote a document.
+    """
     while isinstance(error, ExceptionGroup):
         error = error.exceptions[0]
     if isinstance(error, PageboxError):

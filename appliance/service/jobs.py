@@ -54,7 +54,10 @@ class Caller:
 
 
 class JobManager:
-    """Calls about one job must not overlap: the server takes them in their order of arrival."""
+    """Admits jobs within the queue's limits, and ends them.
+
+    Calls about one job must not overlap: the server takes them in their order of arrival.
+    """
 
     def __init__(
         self,
@@ -84,7 +87,10 @@ class JobManager:
     async def receive_piece(
         self, caller: Caller, connection: OpenConnection, request: messages.Piece, piece: Payload
     ) -> None:
-        """Room for the whole file is taken at its first piece. Any refusal ends the upload."""
+        """Add a piece to its upload.
+
+        Room for the whole file is taken at its first piece. Any refusal ends the upload.
+        """
         key = caller.key(request.id)
         upload = self._in_pieces.pop((connection, key), None)
         try:

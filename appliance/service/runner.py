@@ -82,7 +82,7 @@ class Runner:
         live.task = self._group.create_task(self._run(live))
 
     def teach(self, approval: Approval) -> None:
-        """The approval stands whatever becomes of this."""
+        """Learn a layout in the background. The approval stands whatever becomes of this."""
 
         async def learn() -> None:
             try:

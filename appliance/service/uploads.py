@@ -26,7 +26,10 @@ class Payload:
 
 
 def start_fingerprint(job_id: str, content: bytes = b"") -> hmac.HMAC:
-    """Keyed by the id, which is not stored, so that it confirms no guessed file or password."""
+    """Begin the hash of what a job was sent.
+
+    Keyed by the id, which is not stored, so that it confirms no guessed file or password.
+    """
     return hmac.new(job_id.encode(), content, "sha256")
 
 
@@ -51,7 +54,7 @@ class Upload:
         return self.size - self.received + len(self._unwritten.content if self._unwritten else b"")
 
     async def take(self, piece: Payload) -> None:
-        """Apart from `write`, so that a file that was sent before is known with no disk."""
+        """Hash a piece without writing it, so that a repeated file is known on a full disk."""
         await asyncio.to_thread(self._digest, piece)
         self.received += len(piece.content)
         self._unwritten, self.last_piece = piece, time.monotonic()

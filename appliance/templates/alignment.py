@@ -16,6 +16,8 @@ LANDMARKS = 700
 LEAST_AGREEING = 30
 ROUGH_ERROR, FINE_ERROR = 4.0, 1.0  # pixels
 CORNERS = 150
+CORNER_QUALITY = 0.05  # of the strongest; weaker ones are the grain of the paper
+CORNER_SPACINGS = 70  # along the page, so that they do not all lie in one word
 TRACKING_WINDOW = (31, 31)
 
 
@@ -49,7 +51,9 @@ def fit_roughly(page: Landmarks, form: Landmarks) -> tuple[int, Matrix | None]:
 
 def find_corners(form: Pixels) -> NDArray[np.float32]:
     """Points of the print that can be followed exactly, spread over the page."""
-    corners = cv2.goodFeaturesToTrack(form, CORNERS, 0.05, max(form.shape) / 70)
+    corners = cv2.goodFeaturesToTrack(
+        form, CORNERS, CORNER_QUALITY, max(form.shape) / CORNER_SPACINGS
+    )
     return np.asarray(() if corners is None else corners, np.float32).reshape(-1, 2)
 
 

@@ -37,6 +37,7 @@ _SPECK, _TICK = 0.15, 0.4
 _SLIP, _SIGNATURE, _UNREAD = 0.7, 4.0, 0.5
 _WORD_MARGIN, _LETTER = 0.3, 0.5  # line heights
 _FILLED_IN = 0.7  # of a checkbox's area; no tick or cross covers so much
+_NEAR_SHARE = 0.1  # of a word, within a line height of an entry that it may continue
 _PRINT_SHARE = 0.6  # of a word, within one of the blank's
 
 
@@ -175,7 +176,7 @@ class Entries:
         near = [line for line in lines if any(share_inside(line.bbox, x) for x in levels)]
         return any(
             self._is_new(word)
-            and any(share_inside(word.bbox, level) > 0.1 for level in levels)
+            and any(share_inside(word.bbox, level) > _NEAR_SHARE for level in levels)
             and not any(centred_in(boxes_of([word]), z.bbox)[0] for z in self.template.zones)
             for line in near
             for word in line.words

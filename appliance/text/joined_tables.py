@@ -9,7 +9,10 @@ from appliance.text.table_markup import rows_of, table_html
 
 
 def stack_pieces(pieces: Iterable[tuple[list[Cell], int]]) -> list[Cell]:
-    """Each piece comes with the number of its top rows that only repeat the header."""
+    """The cells of the whole table.
+
+    Each piece comes with the number of its top rows that only repeat the header.
+    """
     cells: list[Cell] = []
     height = 0
     for piece, repeated in pieces:
@@ -39,7 +42,10 @@ def rejoin_tables(document: Document, corrected: Mapping[int, Page]) -> list[Joi
 
 
 def has_same_blocks(page: Page, corrected: Page) -> bool:
-    """A page that was turned has been read again, into other blocks."""
+    """Whether the blocks are in the same places.
+
+    A page that was turned has been read again, into other blocks.
+    """
     old, new = ([(b.bbox, bool(b.cells)) for b in one.blocks] for one in (page, corrected))
     return old == new
 

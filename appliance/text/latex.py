@@ -37,7 +37,10 @@ def split_number(latex: str) -> tuple[str, str | None]:
 
 
 def tidy(latex: str) -> str:
-    """Models put a space round every token, and lay out rows without saying so."""
+    """Normalise spacing and layout.
+
+    Models put a space round every token, and lay out rows without saying so.
+    """
     tokens = _unwrap_lone_row(_trim(tokens_of(latex)))
     depths = depths_of(tokens)
     outermost = {token for token, depth in zip(tokens, depths, strict=True) if depth == 0}

@@ -11,16 +11,19 @@ from appliance.document import Line
 _FILLERS = str.maketrans(dict.fromkeys("くクへヘ〈‹ㄑ人≤", "<") | dict.fromkeys("《«≪", "<<"))
 _ZONE_LINE = re.compile(r"[A-Z0-9<]{24,48}")
 _DATES = re.compile(r"\d{7}[MFX<]\d{7}")
+_LEAST_READ = 20  # characters; a line has 30 to 44, but a run of fillers is often read too short
+_MOST_FILLERS = 20  # of one run that are kept, since it may as well be read too long
+_LEAST_SPELT = 24  # to which fillers are added again
 
 
 def spell_zone_line(text: str) -> str | None:
     """The line in the zone's own alphabet, or None if it is no line of a zone."""
-    if len(text) < 20 or sum(map(str.islower, text)) > len(text) // 4:
+    if len(text) < _LEAST_READ or sum(map(str.islower, text)) > len(text) // 4:
         return None
     spelt = "".join(unicodedata.normalize("NFKC", text).split()).translate(_FILLERS).upper()
     if "<<<" in spelt:  # whatever else is read among the fillers, and however many there seem
-        spelt = re.sub(r"<{20,}", "<" * 20, re.sub(r"(?<=<<)[^A-Z0-9<]", "<", spelt))
-        spelt = spelt.ljust(24, "<")
+        spelt = re.sub(r"(?<=<<)[^A-Z0-9<]", "<", spelt)
+        spelt = re.sub("<+", lambda run: run[0][:_MOST_FILLERS], spelt).ljust(_LEAST_SPELT, "<")
     marked = "<<" in spelt or _DATES.search(spelt)
     return spelt if marked and _ZONE_LINE.fullmatch(spelt) and spelt.strip("<") else None
 

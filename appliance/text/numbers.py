@@ -15,5 +15,5 @@ FIGURE = re.compile(
 
 
 def has_digit(text: str) -> bool:
-    """Chinese numerals count, and so do fractions and raised digits."""
+    """Whether it has a digit, a Chinese numeral, a fraction or a raised digit."""
     return any(map(str.isnumeric, text))

@@ -16,16 +16,18 @@ Row = list[Line]
 ENTRY_GAP = 2.0
 # In line heights: lines whose middles are this close stand on one row.
 SAME_ROW = 0.4
+# The share of their height that two lines of a row have in common: side by side, and overlapping.
+_LEVEL_BESIDE, _LEVEL_OVERLAPPING = 0.5, 0.8
 
 
 def line_height(lines: list[Line]) -> float:
-    """Taken from words, as a slanted or bent line's own box is too high."""
+    """The median height. Taken from words, as a slanted or bent line's own box is too high."""
     heights = [height_of(line.words[len(line.words) // 2].bbox) for line in lines]
     return max(1.0, median(heights)) if heights else 1.0
 
 
 def text_rows(lines: list[Line]) -> list[Row]:
-    """Top to bottom, each left to right."""
+    """Group lines into rows, top to bottom and each left to right."""
     rows: list[Row] = []
     for line in sorted(lines, key=lambda line: line.bbox[1] + line.bbox[3]):
         home = next((row for row in rows[:-3:-1] if _continues(row, line)), None)
@@ -53,7 +55,7 @@ def _continues(row: Row, line: Line) -> bool:
     a, b = left.words[-1].bbox, right.words[0].bbox
     height = min(height_of(a), height_of(b))
     beside = shared_width(nearest.bbox, line.bbox) < height
-    return shared_height(a, b) > (0.5 if beside else 0.8) * height
+    return shared_height(a, b) > (_LEVEL_BESIDE if beside else _LEVEL_OVERLAPPING) * height
 
 
 def row_box(row: Row) -> BBox:

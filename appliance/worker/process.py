@@ -137,15 +137,18 @@ class Channel:
 
 
 class Heap:
-    """A page leaves holes between longer-lived blocks. Giving them back after every page would
-    cost the next one 20 ms in page faults."""
+    """Gives freed memory back to the system, once enough has gathered.
+
+    A page leaves holes between longer-lived blocks. Giving them back after every page would cost
+    the next one 20 ms in page faults.
+    """
 
     def __init__(self) -> None:
         self._process = psutil.Process()
         self._trimmed = 0
 
     def trim_and_measure(self) -> int:
-        """Trimmed first, so that no worker is replaced over memory that it could give back."""
+        """The resident size, after trimming: no worker is replaced over what it can free."""
         if self._process.memory_info().rss > self._trimmed + SLACK_BYTES:
             LIBC.malloc_trim(0)
             self._trimmed = self._process.memory_info().rss

@@ -10,7 +10,7 @@ from appliance.service.tasks import Pipeline, Reread
 
 
 def read_picture(pipeline: Pipeline, task: Reread) -> Page:
-    """It is stretched to the page's size first, so that the boxes are in the client's frame."""
+    """Read the picture, stretched to the page's size so that boxes are in the client's frame."""
     with Image.open(os.fsdecode(task.path)) as picture:
         stretched = picture.resize(task.size, Image.Resampling.LANCZOS)
     with os.fdopen(os.memfd_create("page"), "wb") as file:

@@ -122,7 +122,10 @@ class Supervisor:
         return msgspec.json.decode(await self._perform(task), type=Page)
 
     async def audit(self, documents: list[Subdocument], profile: str | None) -> list[Audit]:
-        """A clerk waits for this, and it is too small to need a turn among the side tasks."""
+        """Check corrected documents.
+
+        A clerk waits for this, and it is too small to need a turn among the side tasks.
+        """
         suppliers = self._setup.configuration.paths.suppliers
         answer = await self._perform(AuditDocuments(documents, profile, suppliers))
         return msgspec.json.decode(answer, type=list[Audit])

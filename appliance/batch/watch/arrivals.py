@@ -42,7 +42,10 @@ def _has_writer(descriptor: int) -> bool | None:
 
 
 class Arrivals:
-    """Times are our own: a share's clock may be wrong, and a copy keeps its old time."""
+    """Tells when a file has stopped changing.
+
+    Times are our own: a share's clock may be wrong, and a copy keeps its old time.
+    """
 
     def __init__(
         self, inbox: Path, skipped: set[str], settle: float, warn: Callable[[str], None]
@@ -64,7 +67,7 @@ class Arrivals:
         return [Path(path) for path in sorted(still, key=lambda path: (found[path][0][2], path))]
 
     def is_finished(self, path: Path) -> bool:
-        """Asked just before a file of the last poll is taken."""
+        """Whether a file of the last poll is complete. Asked just before it is taken."""
         stamp, since = self._unchanged_since[str(path)]
         still_seconds = time.monotonic() - since
         try:

@@ -110,7 +110,10 @@ class Claims:
             self._promised.add(name.casefold())
 
     def publish(self, draft: Path, record: ClaimRecord) -> None:
-        """A draft that is gone has been published, whoever has taken the result since."""
+        """Move a result into OUT.
+
+        A draft that is gone has been published, whoever has taken the result since.
+        """
         if draft.exists():
             _move(draft, self.out / f"{record.path}{record.suffix}")
 
@@ -124,7 +127,7 @@ class Claims:
         return (self._claims / claim).exists() and not self.source(claim)
 
     def release(self, claim: str) -> None:
-        """Only empty folders are removed from IN, so no input can be deleted."""
+        """Remove the claim's folders, but only empty ones, so that no input can be deleted."""
         for folder, _, _ in os.walk(self._claims / claim, topdown=False):
             Path(folder).rmdir()
 

@@ -30,7 +30,7 @@ _SPOILT_JOB = (errors.ConflictError, errors.DamagedResultError, errors.DiskFullE
 
 
 def is_about_the_box(error: Exception) -> bool:
-    """Such an error is no fault of the file, which waits for it to pass."""
+    """Whether the error is no fault of the file, which then waits for it to pass."""
     mendable = (errors.AccessDeniedError, errors.ConfigurationError)
     return isinstance(error, mendable) or (isinstance(error, PageboxError) and error.retry)
 

@@ -7,7 +7,13 @@ from datetime import date
 from rapidfuzz.distance import Levenshtein
 
 from appliance.document import CONFIRMED_CONFIDENCE, Field, Line, Page
-from appliance.documents.identity.zone import MachineZone, ZonePart, compute_check_digit, find_zones
+from appliance.documents.identity.zone import (
+    NUMBER_LENGTH,
+    MachineZone,
+    ZonePart,
+    compute_check_digit,
+    find_zones,
+)
 from appliance.fields.profile import Profile, blank_field
 from appliance.fields.text import DocumentText
 from appliance.text.machine_zone import spell_zone_line
@@ -78,7 +84,8 @@ def _find_printed_number(part: ZonePart, printed: str) -> str | None:
     """The better guess at a misread number: one like it in the print, which passes its check."""
     codes = re.findall(r"\b[A-Z0-9]{6,9}\b", printed)
     alike = (code for code in codes if Levenshtein.distance(code, part.text) <= _MOST_SLIPS)
-    return next((c for c in alike if compute_check_digit(c.ljust(9, "<")) == part.check), None)
+    valid = (c for c in alike if compute_check_digit(c.ljust(NUMBER_LENGTH, "<")) == part.check)
+    return next(valid, None)
 
 
 def _is_printed(name: str, text: str, printed: str) -> bool:

@@ -16,7 +16,8 @@ from appliance.text.machine_zone import spell_zone_line
 _TO_DIGITS = str.maketrans("OQDILZSGB", "000112568")
 _TO_LETTERS = str.maketrans("012568", "OIZSGB")
 _ALIKE = ("0O", "1I", "2Z", "5S", "8B")  # unlike 6 and G, a check digit tells these apart
-
+NUMBER_LENGTH = 9  # places of a document's number, with its fillers
+_PASSPORT_DATA, _CARD_DATA = 14, 15  # places of optional data, in TD3 and in TD1's first line
 _DIGIT = "[0-9OQDILZSGB]"
 _DATES = rf"(?P<birth>[0-9OQDILZSGB<]{{6}}{_DIGIT})(?P<sex>[MFXHN<])(?P<expiry>{_DIGIT}{{7}})"
 _NUMBER = rf"(?P<number>\w{{9}}|\w{{3,8}}<+)(?P<check>{_DIGIT}|<)"
@@ -81,14 +82,14 @@ def find_zones(page: Page) -> Iterator[MachineZone]:
 
 
 def _read_two_lines(above: ZoneLine | None, second: re.Match[str], line: ZoneLine) -> MachineZone:
-    number, check = _pad(second["number"], 9), second["check"].translate(_TO_DIGITS)
+    number, check = _pad(second["number"], NUMBER_LENGTH), second["check"].translate(_TO_DIGITS)
     parts = _read_holder(second, line) | {"number": _check_number(number, check, line)}
     if above and (first := _FIRST_OF_TWO.fullmatch(above.text)):
         parts |= _read_issuer(first, above) | _read_names(first["names"], above)
-    checked = _pad(parts["number"].text, 9) + check + _spell_dates(second)
+    checked = _pad(parts["number"].text, NUMBER_LENGTH) + check + _spell_dates(second)
     data, composite = second["rest"][:-1], second["rest"][-1:]
     # A passport's optional data end in a check digit of their own; a TD2 card's do not.
-    layouts = _pad(data[:-1], 14) + data[-1:].translate(_TO_DIGITS), data
+    layouts = _pad(data[:-1], _PASSPORT_DATA) + data[-1:].translate(_TO_DIGITS), data
     is_visa = bool(above and above.text.startswith("V"))
     return MachineZone(parts, is_visa or any(_is_borne_out(checked, x, composite) for x in layouts))
 
@@ -100,17 +101,16 @@ def _read_three_lines(
     line: ZoneLine,
     below: ZoneLine | None,
 ) -> MachineZone:
-    number, check = _pad(first["number"], 9), first["check"].translate(_TO_DIGITS)
+    number, check = _pad(first["number"], NUMBER_LENGTH), first["check"].translate(_TO_DIGITS)
     if check == "<" and (more := first["rest"].partition("<")[0]):  # a number of over nine places
         part = _check_number(number + more[:-1], more[-1].translate(_TO_DIGITS), above)
     else:
         part = _check_number(number, check, above)
     parts = _read_issuer(first, above) | _read_holder(second, line) | {"number": part}
     parts |= _read_names(below.text, below) if below else {}
-    data = _pad(first["rest"], 15) + _spell_dates(second) + second["rest"][:-1]
-    return MachineZone(
-        parts, _is_borne_out(_pad(part.text[:9], 9) + check, data, second["rest"][-1:])
-    )
+    data = _pad(first["rest"], _CARD_DATA) + _spell_dates(second) + second["rest"][:-1]
+    checked = _pad(part.text[:NUMBER_LENGTH], NUMBER_LENGTH) + check
+    return MachineZone(parts, _is_borne_out(checked, data, second["rest"][-1:]))
 
 
 def _read_issuer(match: re.Match[str], line: ZoneLine) -> dict[str, ZonePart]:

@@ -20,7 +20,8 @@ Belief = dict[str, float]  # the probability of each kind
 _ALIKE = 85  # per cent, of two printings of a running head
 _SAME_PAPER = 0.02  # the share by which a feeder's sheets of one size differ
 _LATER_PAGES = 0.5  # their weight together, beside the first page's, in a document's kind
-_LEAST = 1e-6
+_SAME_WORDS = 0.6  # the share of their words that two copies of one form have in common
+_LEAST = 1e-6  # of a belief, so that it has a logarithm
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,10 @@ def _normalise(scores: Belief) -> Belief:
 def describe_cut(
     first: JudgedPage, last: JudgedPage, page: JudgedPage, following: Outline | None
 ) -> Features:
-    """`first` and `last` are the ends of the document so far, which `page` may continue."""
+    """The features of a cut before `page`.
+
+    `first` and `last` are the ends of the document so far, which `page` may continue.
+    """
     before, here = last.outline, page.outline
     features = {"always": 1.0} | here.opening | before.closing
     features |= _compare_numbers(
@@ -135,7 +139,7 @@ def _compare_print(before: Outline, here: Outline) -> Features:
         or _share_line(before.foot, here.foot),
         "shared words": min(shared, 0.5),
         "the same words again": len(before.words & here.words)
-        > 0.6 * len(before.words | here.words),
+        > _SAME_WORDS * len(before.words | here.words),
         "the next clause": bool(before.clauses and here.clauses)
         and 0 <= here.clauses[0] - before.clauses[-1] <= 1,
     }

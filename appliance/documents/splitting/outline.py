@@ -24,6 +24,8 @@ _FEW_WORDS = 30  # as on a last page that holds only what ran over
 _PROSE_CHARACTERS = 55  # in a line of running text, at least
 _LARGE = 1.25  # of the usual line height: a heading's
 _LEAST_CHARACTERS = 12  # fewer characters are dust, punched holes or a page number
+_NARROW = 28  # line heights across the print, within which a till's receipt stays
+_ROLL_ASPECT = 1.6  # height over width; A4 has 1.41
 _ROLL_PIXELS = 900  # across; a letter is wider even at 110 dpi
 
 _PAGE_NUMBER = re.compile(
@@ -109,10 +111,8 @@ def list_entries(page: Page) -> list[_Entry]:
 def draw_outline(page: Page) -> Outline | None:
     """The features and values by which a page is split off. None if it is as good as blank."""
     entries = list_entries(page)
-    if (
-        sum(sum(map(str.isalnum, text)) for _, text in entries[:_LEAST_CHARACTERS])
-        < _LEAST_CHARACTERS
-    ):
+    characters = sum(sum(map(str.isalnum, text)) for _, text in entries[:_LEAST_CHARACTERS])
+    if characters < _LEAST_CHARACTERS:
         return None
     height = max(1.0, median(height_of(entry.box) for entry in entries))
     rows = _group_rows(entries, height)
@@ -124,7 +124,7 @@ def draw_outline(page: Page) -> Outline | None:
     clauses = [match for text in texts if (match := _CLAUSE.match(text))]
     content = _count_cues("", cues) | titles | _describe_print(page, entries, texts, whole)
     content["width in lines"] = log(max(1, right - left) / height / 40)
-    content["narrow"] = right - left < 28 * height
+    content["narrow"] = right - left < _NARROW * height
     content["clauses"] = log1p(len(clauses))
     return Outline(
         content,
@@ -198,7 +198,7 @@ def _describe_print(page: Page, entries: list[_Entry], texts: list[str], whole: 
         "postcodes": min(2, len(_POSTCODE.findall(whole))),
         "machine-readable zone": zone > 1,
         "a card's zone": zone == 3,
-        "on a roll": upright[1] > 1.6 * upright[0] or upright[0] < _ROLL_PIXELS,
+        "on a roll": upright[1] > _ROLL_ASPECT * upright[0] or upright[0] < _ROLL_PIXELS,
     }
 
 

@@ -26,7 +26,10 @@ _LEGIBLE = 0.45
 
 
 def group_by_direction(polygons: Group) -> list[Group]:
-    """Lines of a curled or crumpled paper turn little by little, and so stay together."""
+    """Group lines by their angle, or give no groups.
+
+    Lines of a curled or crumpled paper turn little by little, and so stay together.
+    """
     long = [one.direction % 180 for one in polygons if one.length > _LONG * one.height]
     if len(long) < 2 * (_LEAST_LINES - 1):
         return []
@@ -48,7 +51,10 @@ def group_by_direction(polygons: Group) -> list[Group]:
 
 
 def group_by_gutter(polygons: Group, lines: list[Line]) -> list[Group]:
-    """Both sides must be bills of their own, unless one of them lies upside down."""
+    """Part lines at a wide gap, or give no groups.
+
+    Both sides must be bills of their own, unless one of them lies upside down.
+    """
     for axis, place, groups in _find_gutters(polygons) if lines else ():
         beyond = boxes_of(lines)[:, axis::2].mean(axis=1) > place
         texts = [[lines[n] for n in np.flatnonzero(beyond == side)] for side in (False, True)]
@@ -72,7 +78,10 @@ def _is_receipt(outline: Outline) -> bool:
 
 
 def are_two_bills(one: Outline, other: Outline) -> bool:
-    """A payment slip or a card's voucher repeats the total of the bill that it is part of."""
+    """Whether they are separate bills.
+
+    A payment slip or a card's voucher repeats the total of the bill that it is part of.
+    """
     if not (one.totals & other.amounts or other.totals & one.amounts):
         return True
     unshared = min(len(one.amounts - other.amounts), len(other.amounts - one.amounts))

@@ -37,7 +37,10 @@ class _Crop:
 def read_pieces(
     page: Page, scan: Scan, reading: PageReading, read: Callable[[Scan], PageReading]
 ) -> Page:
-    """`page` is the whole scan as one, and stands unless two pieces are documents of their own."""
+    """Read each paper on the scan by itself.
+
+    `page` is the whole scan as one, and stands unless two pieces are documents of their own.
+    """
     if not page.engine or reading.source != "pixels" or reading.template or scan.comments:
         return page
     readings = iter(range(_MOST_READINGS))

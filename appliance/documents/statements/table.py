@@ -62,9 +62,10 @@ class StatementRow:
 def find_entries(
     text: DocumentText, items: Items | None, balance_keys: frozenset[str]
 ) -> Iterator[StatementRow]:
-    """Rows that have a label among `balance_keys` sum up, and are no transactions.
+    """The rows that may be transactions.
 
-    Without `items`, headings are ignored: a dated row's last figures are its amount and balance.
+    Rows that have a label among `balance_keys` sum up, and are no transactions. Without `items`,
+    headings are ignored: a dated row's last figures are its amount and balance.
     """
     headings = [_read_heading(row, items) if items else [] for row in text.rows]
     columns: list[StatementColumn] = []

@@ -59,9 +59,8 @@ def learn_layout(store: LayoutStore, approval: Approval) -> None:
     alike = Levenshtein.normalized_similarity(key, printed) >= _SAME_NAME
     spellings = dict.fromkeys([key, *[printed] * alike, *layout.spellings])
     layout.spellings, layout.lessons = list(spellings)[:_MOST_SPELLINGS], dict(layout.lessons)
-    for span in [s for s in find_whole_names(locator.text) if key_of(s.text) in layout.spellings][
-        :1
-    ]:
+    spans = (s for s in find_whole_names(locator.text) if key_of(s.text) in layout.spellings)
+    if span := next(spans, None):
         layout.lessons[party] = LearntPlace([locator.measure(span, "")], corrected=True)
     for taught in {*approval.approved, *approval.corrected} & profile.fields.keys() - {party}:
         earlier = layout.lessons.pop(taught, None)
@@ -95,7 +94,10 @@ def _revise(
 def recall_layout(
     layouts: list[SupplierLayout], profile: Profile, text: DocumentText
 ) -> Iterator[Hint]:
-    """A layout is known by its supplier's name, in the place where that stood."""
+    """Hints from the layout of the document's supplier.
+
+    A layout is known by its supplier's name, in the place where that stood.
+    """
     by_name = {spelling: layout for layout in layouts for spelling in layout.spellings}
     party, locator = find_name_field(profile) or "", _Locator(text)
     for span in find_whole_names(text) if by_name else ():

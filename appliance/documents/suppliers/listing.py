@@ -54,7 +54,7 @@ class Supplier:
 
 
 def read_suppliers(path: Path) -> tuple[Supplier, ...]:
-    """The same object as before, until the file changes."""
+    """Parse the list. Gives the same object as before, until the file changes."""
     try:
         facts = path.stat()
         if facts.st_size > MOST_BYTES:

@@ -58,7 +58,7 @@ def is_longer(field: Field, name: str | None) -> bool:
 
 
 def cut_to_row(text: DocumentText, span: Passage) -> Passage:
-    """A hint points into one row, so a wrapped name is known by its start."""
+    """The part of a wrapped name in its first row, since a hint points into one row."""
     row = next(row for row in text.rows if span.tokens[0] in row.starts)
     return span[
         : 1 + max(at for at, token in enumerate(span.owners) if token and token in row.starts)
@@ -138,9 +138,8 @@ class SupplierIndex:
     def _match(self, span: Passage) -> Supplier | None:
         """Only one of the print and the list may lack the legal form."""
         key, short = key_of(span.text), _shorten(span.text)
-        found = self._named.get(key) or (self._shortened if key == short else self._named).get(
-            short
-        )
+        by_short_name = self._shortened if key == short else self._named
+        found = self._named.get(key) or by_short_name.get(short)
         if not found and min(token.confidence for token in span.tokens) < _SURE:
             slips = (len(key) + len(short)) // (2 * _LETTERS_TO_A_SLIP)
             near = process.extract(key, self._keys, scorer=Levenshtein.distance, score_cutoff=slips)
@@ -197,7 +196,7 @@ def _may_be_misread(span: Passage, key: str) -> bool:
 
 
 def find_whole_names(text: DocumentText) -> Iterator[Passage]:
-    """Whole names only: "Aeon" is not the supplier of a receipt from "Aeon Big"."""
+    """The stretches that may be a whole name: "Aeon" is not the supplier "Aeon Big"."""
     rows = text.rows[:_END_ROWS] + text.rows[_END_ROWS:][-_END_ROWS:]
     stretches = [phrase for row in rows for phrase in row.phrases if phrase.tokens]
     for first in range(min(_LETTERHEAD, len(rows))):

@@ -21,7 +21,10 @@ _CLAUSE_START = re.compile(r"\d[\d.,/-]{3,}|[a-z)]{3}(?<!incl|excl)\.\s(?=[A-Z])
 
 @cache
 def compile_cues(cues: tuple[str, ...]) -> re.Pattern[str]:
-    """A cue in letters matches the start of a word, so that "sign" finds "signed"."""
+    """A pattern for any of the cues.
+
+    A cue in letters matches the start of a word, so that "sign" finds "signed".
+    """
     starts = (r"\b" * cue[0].encode().isalnum() + re.escape(cue) for cue in cues)
     return re.compile("|".join(starts) or "(?!)", re.IGNORECASE)
 

@@ -38,7 +38,7 @@ _PARTS = {
 
 @lru_cache(maxsize=4096)
 def stems(text: str) -> list[str]:
-    """Chinese counts in pairs of characters, and all numbers are alike."""
+    """The stems of its words. Chinese counts in pairs of characters, and all numbers are alike."""
     words = (pair or word for pair, word in _WORD.findall(fold(text)))
     return ["0" if word[0].isdigit() else word[:_STEM] for word in words]
 

@@ -19,6 +19,7 @@ _MOST_FACTORS = 6  # figures before an amount, among which its quantity and pric
 _HALF_CENT = Decimal("0.005")
 _WORD = r"(?:\S|(?<=\d[.,]) (?=\d))+"  # the reader may put a space after a decimal point
 _FIGURES = re.compile(r"\W{0,2}[A-Z]{0,3}\W?\d[\d.,'’ ]*\W{0,2}\w{0,3}|[$€£¥]")
+_NO_HEADING = re.compile(r"\d[.,]\d\d|: ?\d|(?:^|\s)\d+(?:\s(?!%)|$)|\n")  # a value, or prose
 MISREAD = re.compile(r"\d\S*[.,]\w\w$")  # figures with a letter among them
 
 
@@ -72,7 +73,10 @@ def find_products(*factors: Mention) -> Iterator[tuple[str, ...]]:
 
 
 def multiplies(*figures: str | Decimal, exactly: bool = False) -> bool:
-    """The result may have been rounded for printing and, unless `exactly`, the price too."""
+    """Whether a quantity times a price gives an amount.
+
+    The result may have been rounded for printing and, unless `exactly`, the price too.
+    """
     count, each, result = (abs(Decimal(figure)) for figure in figures)
     return abs(count * each - result) <= min(
         (1 if exactly else count + 1) * _HALF_CENT, result / 10
@@ -103,9 +107,7 @@ def read_rows(text: DocumentText, items: Items) -> Iterator[Row]:
 
 
 def _find_heading(row: Passage, items: Items) -> list[Place]:
-    if re.search(
-        r"\d[.,]\d\d|: ?\d|(?:^|\s)\d+(?:\s(?!%)|$)|\n", row.text
-    ):  # a heading has no values, and is no prose
+    if _NO_HEADING.search(row.text):
         return []
     labels = [(n, one) for n, c in items.columns.items() for one in c.labels + c.negative_labels]
     found = compile_labels(frozenset(label for _, label in labels)).find(row)

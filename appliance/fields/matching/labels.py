@@ -47,7 +47,10 @@ def keys_of(*groups: Iterable[str]) -> frozenset[str]:
 
 
 class Labels:
-    """The longest label wins, so the "date" in "due date" is not found on its own."""
+    """Finds labels in a text.
+
+    The longest label wins, so the "date" in "due date" is not found on its own.
+    """
 
     def __init__(self, labels: Iterable[str]) -> None:
         self._keys = keys_of(labels)

@@ -46,7 +46,10 @@ def find_ibans(text: str) -> Iterator[Mention]:
 
 
 def find_tax_ids(text: str) -> Iterator[Mention]:
-    """A number of no known form is bare: only a label makes it a tax number."""
+    """The tax numbers in `text`.
+
+    A number of no known form is bare: only a label makes it a tax number.
+    """
     accounts = [
         range(account.start, account.end) for account in find_ibans(text) if account.checked
     ]

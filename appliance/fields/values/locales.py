@@ -53,7 +53,10 @@ def infer_language(text: str) -> str:
 
 
 def infer_locale(text: str, language: str) -> Locale | None:
-    """None where the countries on the page, be they seller's or buyer's, write dates apart."""
+    """The locale that the page's addresses, numbers and currencies show.
+
+    None where the countries on the page, be they seller's or buyer's, write dates apart.
+    """
     countries = Counter(str(sign.lastgroup) for sign in _SIGN.finditer(text))
     countries.update(_DIALLED[code] for code in _TELEPHONE.findall(text))
     countries.update(_VAT_OR_IBAN.findall(text))

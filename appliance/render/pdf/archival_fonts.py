@@ -15,7 +15,10 @@ def name_at(entry: Any, path: str) -> str:
 
 
 def make_font_archivable(pdf: Any, font: Any, used: set[tuple[str, int]]) -> bool:
-    """`used` has the font's name and the number of each glyph on the page."""
+    """Mend a font, and say whether it then conforms.
+
+    `used` has the font's name and the number of each glyph on the page.
+    """
     kind = name_at(font, "Subtype")
     if kind == "Type3":
         return True

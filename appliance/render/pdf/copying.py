@@ -24,13 +24,17 @@ from appliance.text.doubt import words_in
 _EVERYWHERE = pymupdf.Rect(-30_000, -30_000, 30_000, 30_000)
 _SAME_SHADE = 48  # grey levels by which two drawings of one page may differ
 _THINNEST_COVER = 3.0  # points
+_OPAQUE = 0.5  # a fill with less lets what is under it be read
 _LEAST_SHOWN = 0.98  # of a picture's area
 _LARGEST_LETTER = 40  # points
 _CIRCLE = 4  # curves; most letters have more, and a box has no more sides
 
 
 class PageCopier:
-    """`draft` is a second opening of the `original`, whose pages are changed before they go."""
+    """Copies pages of the `original` into `pdf`.
+
+    `draft` is a second opening of the `original`, whose pages are changed before they go.
+    """
 
     def __init__(
         self,
@@ -146,7 +150,7 @@ def _inset(margin: float) -> Boxes:
 
 def _is_cover(path: dict[str, Any]) -> bool:
     x0, y0, x1, y1 = path["rect"]
-    filled = path.get("fill_opacity", 0) > 0.5 and min(x1 - x0, y1 - y0) > _THINNEST_COVER
+    filled = path.get("fill_opacity", 0) > _OPAQUE and min(x1 - x0, y1 - y0) > _THINNEST_COVER
     return bool(filled or (path.get("width") or 0) > _THINNEST_COVER)
 
 

@@ -22,7 +22,10 @@ class Shell(NamedTuple):
 
 
 def build_shell(title: str, own: Sequence[Traversable], formulas: bool, allow: str) -> Shell:
-    """`own` are the page's further scripts and styles, and `allow` adds to its security policy."""
+    """Inline the viewer's scripts and styles.
+
+    `own` are the page's further scripts and styles, and `allow` adds to its security policy.
+    """
     names = ("vendor/libraries.js", *_FORMULAS * formulas, *_PARTS)
     parts = [*(FOLDER.joinpath(*name.split("/")) for name in names), *own]
     script, style = (

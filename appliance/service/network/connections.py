@@ -33,7 +33,7 @@ class OpenConnection:
 
 
 class Connections:
-    """Make it before the socket is bound."""
+    """Follows a socket's connections as they open and close. Make it before that is bound."""
 
     def __init__(self, socket: zmq.asyncio.Socket) -> None:
         self.coming: deque[Relay] = deque()  # ZeroMQ accepts them in this order
@@ -53,7 +53,7 @@ class Connections:
         self._events.close(0)
 
     def find(self, frame: zmq.Frame) -> OpenConnection:
-        """A request may outlive its connection. It is carried out, but not answered."""
+        """The connection that a frame came on, which may have closed since."""
         self.catch_up()
         return self._open.get(int(frame.get(zmq.SRCFD))) or OpenConnection(None)
 

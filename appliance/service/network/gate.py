@@ -51,7 +51,7 @@ class Allowance:
         self._returned = asyncio.Event()
 
     async def borrow(self, size: int) -> Callable[[], None]:
-        """Give the function that returns them."""
+        """Wait for `size` bytes, and give the function that returns them."""
         async with self._line:
             while self._lent and self._lent + size > self._limit:
                 self._returned.clear()
@@ -199,7 +199,10 @@ class Relay:
 
 
 class Gate:
-    """`inner` is the path of ZeroMQ's socket. `announce` is told of each connection made to it."""
+    """Accepts connections, and relays each to ZeroMQ.
+
+    `inner` is the path of ZeroMQ's socket. `announce` is told of each connection made to it.
+    """
 
     def __init__(
         self,

@@ -81,7 +81,10 @@ class Peer:
         await self.send_in_turn(lambda: reply)
 
     async def send_in_turn(self, fetch: Callable[[], bytes | bytearray]) -> None:
-        """Replies to a full connection stand in line. Only the first is in memory, and is tried."""
+        """Send the reply that `fetch` gives, once the connection has room.
+
+        Replies to a full connection stand in line. Only the first is in memory, and is tried.
+        """
         pause, longest = FULL_PEER_RETRY_SECONDS
         async with self.connection.line:
             reply = fetch()
@@ -98,7 +101,7 @@ class Listener:
     gate: Gate
 
     async def receive(self) -> tuple[Peer, list[Payload]]:
-        """Release each of the frames as soon as it is no longer needed."""
+        """The next request's sender and frames. Release each frame once it is not needed."""
         frames = await self.socket.recv_multipart(copy=False)
         last = frames[-1]
         streams = _read_property(last, "Socket-Type") != "REQ"
@@ -143,7 +146,10 @@ class _Enrolled:
 
 @contextlib.contextmanager
 def listening(configuration: Configuration) -> Iterator[list[Listener]]:
-    """Each endpoint has a socket of its own, so that one without keys can never name an owner."""
+    """Bind the configured endpoints.
+
+    Each endpoint has a socket of its own, so that one without keys can never name an owner.
+    """
     keyring = Keyring(configuration.keys_folder)
     with contextlib.ExitStack() as stack:
         context = zmq.asyncio.Context()

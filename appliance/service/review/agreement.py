@@ -15,7 +15,10 @@ _NUMBERS = re.compile(r"\d(?:[\d.,']*\d)?"), re.compile(r"\d(?:[\d.,'\s]*\d)?")
 
 
 def find_fault_in_form(name: str, field: Field) -> str | None:
-    """A client may rely on an amount or a date keeping its form."""
+    """Why a value is ill formed, if it is.
+
+    A client may rely on an amount or a date keeping its form.
+    """
     if field.value and field.type in _NUMERIC and not PLAIN_DECIMAL.fullmatch(field.value):
         return f"write `{name}` as a plain decimal, such as 1234.56"
     if field.value and field.type == "date" and not _is_date(field.value):

@@ -19,7 +19,7 @@ class Unit(NamedTuple):
 
 
 class Case(msgspec.Struct):
-    """0.1.0 wrote the keys that have no default."""
+    """The stored state of a held job. 0.1.0 wrote the keys that have no default."""
 
     v: Literal[1]
     key: str
@@ -65,7 +65,7 @@ class Case(msgspec.Struct):
         return max(self.revisions.get(page, 0) for page in unit.pages)
 
     def documents_of(self, unit: Unit) -> list[Subdocument]:
-        """They share their fields with the case."""
+        """The unit's documents. They share their fields with the case."""
         if unit.positions:
             return [self.documents[position] for position in unit.positions]
         reasons = [r for r in self.reasons or () if not self.documents or r.page == unit.first]
@@ -82,7 +82,7 @@ class Case(msgspec.Struct):
         return [whole]
 
     def replace_documents(self, units: list[Unit], documents: list[Subdocument]) -> None:
-        """The units stand side by side, and `documents` take their place."""
+        """Put `documents` in the place of the units, which stand side by side."""
         for document in documents:
             document.reasons.sort(key=lambda reason: reason.page)
             document.verdict = derive_verdict(document.reasons)

@@ -67,6 +67,8 @@ class Opened(NamedTuple):
 
 
 class Clerks:
+    """Leases held documents to clerks, and carries out their drafts and decisions."""
+
     def __init__(
         self, configuration: Configuration, queue: ReviewQueue, worker: Supervisor
     ) -> None:
@@ -77,7 +79,7 @@ class Clerks:
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def list_queue(self, clerk: Clerk, leave: bool) -> list[Queued]:
-        """Asking renews the clerk's lease, unless they leave."""
+        """The documents that wait. Asking renews the clerk's lease, unless they leave."""
         if (lease := self._leases.pop(clerk.name, None)) and not leave:
             self._lease(clerk, lease.ticket)
         taken, names = self._taken_by_others(clerk), self._name_keys()
@@ -271,7 +273,7 @@ class Clerks:
     def _draw_lessons(
         self, clerk: Clerk, name: str, case: Case, copy: WorkingCopy, held: list[int]
     ) -> list[Approval]:
-        """One for each page as it was read, if the site wants its suppliers' layouts learnt."""
+        """An `Approval` for each page as it was read, if the site learns layouts."""
         document, *others = copy.documents
         profile = case.options.fields or (document.kind != "credit_note" and document.kind)
         if others or not (self._learning and clerk.teach and profile and document.fields):

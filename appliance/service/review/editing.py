@@ -34,7 +34,7 @@ def _rename_currency(document: Subdocument, old: str | None, new: str | None) ->
 
 
 class WorkingCopy:
-    """It changes the documents that it is given. Pages are loaded only when they are needed."""
+    """Applies changes to documents in place. Pages are loaded only when they are needed."""
 
     def __init__(
         self,
@@ -67,7 +67,10 @@ class WorkingCopy:
             field.raw = field.value or ""
 
     def find_objections(self, ask_about_text: bool = True) -> list[Objection]:
-        """Called once, after the last change. Each field's `raw` then follows the text."""
+        """Where fields and text contradict each other.
+
+        Called once, after the last change. Each field's `raw` then follows the text.
+        """
         objections = []
         for place, name, field in self._list_fields():
             if place in self.earlier_fields and (fault := find_fault_in_form(name, field)):
@@ -97,7 +100,7 @@ class WorkingCopy:
                 rows[:] = [row for row in rows if any(f.status != "missing" for f in row.values())]
 
     def vouch(self, held: list[int]) -> None:
-        """Approval vouches for what was not changed too, so that loses its flags."""
+        """Clear the flags of the `held` pages: approval covers what was not changed too."""
         for _, _, field in self._list_fields():
             if self._is_in_sight(field) and field.status != "missing":
                 field.status, field.candidates, field.reason = "ok", [], None
@@ -183,8 +186,11 @@ class WorkingCopy:
     def _hold_against_text(
         self, place: str, name: str, field: Field, ask_about_text: bool
     ) -> Iterator[Objection]:
-        """A new value may mean that the text was misread, or that it was the wrong text. Only the
-        person can say which, so the text is never changed for them."""
+        """Object if a field and the text that it was read from no longer agree.
+
+        A new value may mean that the text was misread, or that it was the wrong text. Only the
+        person can say which, so the text is never changed for them.
+        """
         earlier = self.earlier_fields.get(place)
         revalued = earlier and field.value != (
             earlier.value or next(iter(earlier.candidates), None)

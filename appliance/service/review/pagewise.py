@@ -57,7 +57,10 @@ class PageReview:
                 field.page = self.index
 
     def approve(self, imbalances: list[Objection]) -> None:
-        """Nobody can be asked here about sums that the edits have upset, so the client is told."""
+        """Store the page as approved.
+
+        Nobody can be asked here about sums that the edits have upset, so the client is told.
+        """
         document, case = self.documents[0], self.case
         self.copy.vouch([self.index])
         _doubt_sums(document, imbalances, self.index)

@@ -26,7 +26,10 @@ log = logging.getLogger(__name__)
 
 
 class ReviewQueue:
-    """Where a method takes `owner`, None stands for a reviewer, who sees every client's pages."""
+    """The held jobs and their limits.
+
+    Where a method takes `owner`, None stands for a reviewer, who sees every client's pages.
+    """
 
     def __init__(self, settings: ReviewSettings, spool: Spool) -> None:
         self.enabled = settings.enabled
@@ -47,7 +50,10 @@ class ReviewQueue:
         return ReviewCounts(waiting, self.store.tally.expired_unseen)
 
     def has_room(self, held: bool) -> bool:
-        """Pages kept as context have room of their own, so that they crowd out no held one."""
+        """Whether one more page may be kept.
+
+        Pages kept as context have room of their own, so that they crowd out no held one.
+        """
         labels = self.store.labels.values()
         stored = self.counts.waiting if held else sum(label.context_pages for label in labels)
         coming = (bool(why) == held for kept in self._unfinished.values() for why in kept.values())
@@ -57,7 +63,7 @@ class ReviewQueue:
         return job.name in self.store.labels or index in self._unfinished.get(job.name, {})
 
     def keep(self, job: Job, encoded_page: bytes, picture: bytes, held: bool = True) -> None:
-        """Called before the page's file is erased."""
+        """Store a page and its picture for review, before the page's file is erased."""
         if job.ended:
             return
         if not self.has_room(held):
@@ -125,7 +131,7 @@ class ReviewQueue:
         return name, int(index)
 
     def corrections(self, key: str) -> Corrections:
-        """Of the latest job to have had this id."""
+        """What clerks have made of the latest job to have had this id."""
         held = [(one.since, name) for name, one in self.store.labels.items() if one.key == key]
         if not held:
             raise UnknownJobError("no page of this job is held for review, or its time is up")

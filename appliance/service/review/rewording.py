@@ -23,7 +23,10 @@ def holds_centre(outer: BBox, inner: BBox) -> bool:
 
 
 def reword(page: Page, block: Block, holder: Holder, text: str) -> None:
-    """Lines and words go, since their boxes no longer match the text."""
+    """Replace a block's or a cell's text.
+
+    Lines and words go, since their boxes no longer match the text.
+    """
     if holder is block and block.cells:
         raise BadRequestError("a table is corrected cell by cell")
     if (before := holder.text) == text:
@@ -43,7 +46,10 @@ def reword(page: Page, block: Block, holder: Holder, text: str) -> None:
 
 
 def add_row(table: Block, below: int) -> None:
-    """Its cells are numbered after all others, and lie on the line where it was missed."""
+    """Insert an empty row.
+
+    Its cells are numbered after all others, and lie on the line where it was missed.
+    """
     rows = rows_of(table.cells)
     if below >= len(rows):
         raise BadRequestError(f"this table has no row {below}")

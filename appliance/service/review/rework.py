@@ -46,7 +46,10 @@ async def turn_page(
 async def extract_again(
     worker: Supervisor, case: Case, pages: list[Page], extents: list[Extent]
 ) -> list[Subdocument]:
-    """With no `extents`, the pages are those kept of a job that was not split."""
+    """Find the pages' fields anew.
+
+    With no `extents`, the pages are those kept of a job that was not split.
+    """
     encoded = [msgspec.Raw(msgspec.json.encode(page)) for page in pages]
     answer = await worker.finish_document(encoded, case.options, extents)
     found = msgspec.json.decode(answer, type=Summary)
@@ -60,7 +63,10 @@ async def extract_again(
 
 
 def hold_again(case: Case, documents: list[Subdocument], pages: list[Page]) -> None:
-    """Their fields are new, so a person looks at each of them, even at one with no doubt."""
+    """Make the documents wait again.
+
+    Their fields are new, so a person looks at each of them, even at one with no doubt.
+    """
     by_index = {page.index: page for page in pages}
     for document in documents:
         first = min(by_index.keys() & document.pages)

@@ -49,7 +49,7 @@ def _read(path: Path, kind: type[Stored]) -> Stored:
 
 
 class CaseStore:
-    """A job is known here by the name of its folder."""
+    """Reads and writes held jobs, each of which it knows by the name of its folder."""
 
     def __init__(self, disk: Disk) -> None:
         self.labels: dict[str, JobLabel] = {}
@@ -62,7 +62,7 @@ class CaseStore:
                 self.tally = _read(self._folder / TALLY, Tally)
 
     def list_names(self) -> Iterator[str]:
-        """At a start, which also clears away what was cut short."""
+        """The stored jobs' names. Called at a start, it also clears away what was cut short."""
         for path in list(self._folder.iterdir()):
             if path.suffix in (DRAFT_SUFFIX, ERASED_SUFFIX):
                 self._disk.discard(path)
@@ -113,7 +113,7 @@ class CaseStore:
         self.erase_pictures(name, case)
 
     def erase_pictures(self, name: str, case: Case) -> None:
-        """Those that nobody will look at again."""
+        """Erase the pictures that nobody will look at again."""
         needed = {*case.waiting, *case.context} if case.waiting else set()
         pictures = (self.picture_path(name, index) for index in case.kept - needed)
         with self._disk.tolerating_faults():
@@ -161,7 +161,7 @@ class CaseStore:
         return self.labels.pop(name)
 
     def discard(self, name: str) -> None:
-        """The pages of a job that has no record."""
+        """Erase the pages of a job that has no record."""
         if (folder := self._folder / name).exists():
             self._disk.discard(folder)
             with self._disk.tolerating_faults():

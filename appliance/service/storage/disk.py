@@ -37,7 +37,10 @@ class Disk:
 
     @contextlib.contextmanager
     def reporting_faults(self) -> Iterator[None]:
-        """Every fault is `disk_full` on the wire, since that sends a client to its next box."""
+        """Raise a fault of the disk as `DiskFullError`.
+
+        Every fault is `disk_full` on the wire, since that sends a client to its next box.
+        """
         try:
             yield
         except OSError as error:
@@ -50,12 +53,12 @@ class Disk:
 
     @contextlib.contextmanager
     def tolerating_faults(self) -> Iterator[None]:
-        """For a step on which no promise rests."""
+        """Log a fault of the disk and go on, in a step on which no promise rests."""
         with contextlib.suppress(DiskFullError), self.reporting_faults():
             yield
 
     def erase_folder(self, folder: Path) -> None:
-        """All or nothing, and with no need of room on the disk."""
+        """Erase all of a folder or none of it, with no need of room on the disk."""
         erased = folder.with_name(new_name() + ERASED_SUFFIX)
         with self.reporting_faults(), contextlib.suppress(FileNotFoundError):
             folder.rename(erased)

@@ -74,7 +74,10 @@ def sheet_file(number: int) -> str:
 
 
 def record_file(job: Job) -> str:
-    """The end is in the name, since a rename is atomic and works on a full disk."""
+    """The name of the job's record.
+
+    The end is in the name, since a rename is atomic and works on a full disk.
+    """
     if not job.ended:
         return RUNNING
     return f"{'cancelled' if job.cancelled else 'ended'}-{job.last_seq}-{job.ended:.3f}.job"
@@ -99,7 +102,10 @@ def write_job(folder: Path, job: Job, events: dict[str, bytes]) -> None:
 
 
 def read_job(folder: Path) -> Job:
-    """Events and the files sent are verified later, when they are used."""
+    """Rebuild a job from its folder.
+
+    Events and the files sent are verified later, when they are used.
+    """
     names = {path.name for path in folder.iterdir()}
     ending = next(filter(None, map(ENDED.fullmatch, names)), None)
     job = msgspec.json.decode(read_verified(folder / (ending[0] if ending else RUNNING)), type=Job)
@@ -125,7 +131,10 @@ def read_job(folder: Path) -> Job:
 
 
 def needed_files(job: Job) -> set[str]:
-    """Anything else in the job's folder is left over from a step that was cut short."""
+    """The files that the job refers to.
+
+    Anything else in the job's folder is left over from a step that was cut short.
+    """
     needed = {record_file(job), CLOSED, LAST_EVENT}
     needed |= {sheet_file(sheet.number) for sheet in job.sheets}
     if job.last_seq:

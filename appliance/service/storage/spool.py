@@ -69,7 +69,10 @@ class Spool:
         raise UnknownJobError("you have no job with this id: it never came, or was acknowledged")
 
     def add_job(self, job: Job) -> None:
-        """Its sheet, if it has one, has arrived in `folder` under its name."""
+        """Record a job durably.
+
+        Its sheet, if it has one, has arrived in `folder` under its name.
+        """
         draft, final = self.folder / f"{job.name}{DRAFT_SUFFIX}", self.folder / job.key
         try:
             with self.disk.reporting_faults():
@@ -138,7 +141,10 @@ class Spool:
             del self.jobs[key]
 
     def set_aside(self, job: Job) -> None:
-        """Its id is free again, so that the file can be sent anew."""
+        """Move a damaged job out of the spool.
+
+        Its id is free again, so that the file can be sent anew.
+        """
         if self.jobs.get(job.key) is job:
             del self.jobs[job.key]
             job.ended, job.last_seq = self.clock.now(), job.last_seq or 1
@@ -163,7 +169,7 @@ class Spool:
         return self.folder / job.key / sheet.name
 
     def verify_sheet(self, job: Job, sheet: StackSheet) -> None:
-        """Any thread may call this."""
+        """Raise if the sheet's file is missing or damaged. Any thread may call this."""
         with self.disk.reporting_faults(), contextlib.suppress(FileNotFoundError):
             if checksum_file(self.sheet_path(job, sheet)) == sheet.checksum:
                 return

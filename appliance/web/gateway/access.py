@@ -30,7 +30,10 @@ class HttpCaller:
         return "gateway-" + hashlib.sha256(self.token.encode()).hexdigest()[:12]
 
     def id_on_box(self, job_id: str) -> str:
-        """Keyed by the token, so that the same id names another job for any other caller."""
+        """The job's id on the box.
+
+        Keyed by the token, so that the same id names another job for any other caller.
+        """
         shortest = 1 if self.token else MIN_SECRET_ID_LENGTH
         if not shortest <= len(job_id) <= MAX_ID_LENGTH:
             raise BadRequestError(f"a job's id has {shortest} to {MAX_ID_LENGTH} characters")
@@ -44,7 +47,10 @@ class AccessPolicy:
     origins: tuple[str, ...]  # of other sites whose pages may call
 
     def check_site(self, request: Request) -> None:
-        """A browser sends a form to any address unasked, so CORS alone would not stop a page."""
+        """Refuse a call from a foreign site's page.
+
+        A browser sends a form to any address unasked, so CORS alone would not stop a page.
+        """
         # A site can point its own name at 127.0.0.1, and so pass for our origin.
         if not self.tokens_needed and not is_loopback(request.url.hostname or ""):
             raise ForeignOriginError("address this gateway as localhost, or by a loopback address")

@@ -37,7 +37,7 @@ class EventParameters(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def read_parameters(pairs: Iterable[tuple[str, str]], kind: type[T]) -> tuple[T, dict[str, object]]:
-    """Also gives the job's options that were named, since the others take the box's defaults."""
+    """The parameters, and the job's options among them. Others take the box's defaults."""
     given: dict[str, str] = {}
     switches = {field.name for field in msgspec.structs.fields(kind) if field.type is bool}
     for name, value in pairs:

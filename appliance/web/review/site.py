@@ -43,7 +43,7 @@ class ReviewSite(ThreadingHTTPServer):
         self.page = f"{shell.head}{shell.script}</body></html>".encode()
 
     def release_documents(self) -> None:
-        """So that the station, when it is started again, carries on with them at once."""
+        """Give up the clerks' leases, so that a restarted station carries on at once."""
         with contextlib.suppress(PageboxError):
             for clerk in list(self.clerks):
                 self.client.request(messages.ListQueue(1, leave=True, clerk=clerk))
