@@ -7,7 +7,8 @@ from random import Random
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from benchmarks.harness import make_parser, open_models, peak_megabytes, read_image
+from benchmarks.harness import make_parser, open_models, read_image
+from benchmarks.meters import peak_megabytes
 
 ROWS, PITCH, TYPE_SIZE, MARGIN = 50, 30, 20, 60  # rows of one band; the rest in pixels
 SENTENCE = "the harbour office weighed each crate twice before noon and wrote it down"

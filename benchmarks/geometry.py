@@ -2,8 +2,7 @@
 
 import statistics
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,10 +20,12 @@ from appliance.preprocess.page_image import PageImage
 from appliance.preprocess.text_detection import detect_text
 from benchmarks.corpus import corpus_parser, truth_of
 from benchmarks.harness import NO_FORMULAS, open_models, read_image
+from benchmarks.meters import median_seconds
 from export.gate.measures import character_error
 from export.synthetic import generate
 
 MOST_SKEW = 15
+ROUNDS = 7
 TURNS = (0, 90, 180, 270)
 
 Pages = list[tuple[Path, dict[str, Any]]]
@@ -93,13 +94,7 @@ def text_errors(models: Models, pages: Pages) -> None:
 
 
 def median_ms(work: Callable[[], object]) -> float:
-    def timings() -> Iterator[float]:
-        for _ in range(7):
-            began = time.perf_counter()
-            work()
-            yield 1000 * (time.perf_counter() - began)
-
-    return statistics.median(timings())
+    return 1000 * median_seconds(work, ROUNDS)
 
 
 def costs(models: Models, pages: Pages) -> None:

@@ -1,7 +1,6 @@
 """What several benchmarks share: flags, models, and reading a page in their own process."""
 
 import argparse
-import re
 import tempfile
 import unicodedata
 from pathlib import Path
@@ -45,8 +44,3 @@ def read_image(models: Models, image: Pixels | bytes) -> Page:
 def squeeze(text: str) -> str:
     """Without spaces and full-width forms, which a comparison should not count."""
     return "".join(unicodedata.normalize("NFKC", text).split())
-
-
-def peak_megabytes() -> float:
-    """Of this process. Unlike the figure of getrusage, it can be reset."""
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024

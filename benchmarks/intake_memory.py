@@ -3,7 +3,6 @@
 import argparse
 import io
 import multiprocessing
-import re
 import tempfile
 import time
 from collections.abc import Callable
@@ -13,6 +12,7 @@ import pymupdf
 from PIL import Image
 
 from appliance.intake.files import count_pages, load_page
+from benchmarks.meters import peak_megabytes
 
 LENGTHS = (50, 500)
 ALLOWED_GROWTH = 0.2
@@ -72,9 +72,7 @@ def read_through(path: Path, bundle: Path | None) -> tuple[float, float]:
     for index in range(count):
         read(path, index)
     spent = time.process_time() - began
-    # Unlike getrusage, this starts afresh in a child process.
-    peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-    return int(peak) / 1024, 1000 * spent / count
+    return peak_megabytes(), 1000 * spent / count
 
 
 def main() -> None:

@@ -4,16 +4,14 @@ A stand-in does the reading, so that the figures are those of the bridges alone.
 """
 
 import argparse
-import statistics
 import tempfile
-import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from pathlib import Path
 
 import psutil
 
+from benchmarks.meters import median_seconds, peak_megabytes
 from tests.support import stand_in
 from tests.support.bridges import BridgeProcess
 from tests.support.daemon_process import DaemonProcess
@@ -36,28 +34,21 @@ def post(address: str, content: bytes, path: str = "/v1/parse") -> None:
     connection.close()
 
 
-def milliseconds(call: Callable[..., object], *arguments: object) -> float:
-    began = time.perf_counter()
-    call(*arguments)
-    return 1000 * (time.perf_counter() - began)
-
-
 def measure_gateway(folder: Path, callers: int) -> None:
     daemon = DaemonProcess(folder, {"worker": {"pipeline": stand_in.NAME}})
     gateway = BridgeProcess(daemon, folder / "gateway", "gateway", "--listen", "127.0.0.1:0")
     with daemon, gateway:
         daemon.wait_until_ready()
         address, page = gateway.url.removeprefix("http://"), page_of(500_000)
-        direct = statistics.median(milliseconds(daemon.client.parse, page) for _ in range(ROUNDS))
-        bridged = statistics.median(milliseconds(post, address, page) for _ in range(ROUNDS))
+        direct = 1000 * median_seconds(lambda: daemon.client.parse(page), ROUNDS)
+        bridged = 1000 * median_seconds(lambda: post(address, page), ROUNDS)
         print(f"a page of 500 kB: {direct:.1f} ms by the client, {bridged:.1f} ms by the gateway")
         process = psutil.Process(gateway.process.pid)
         print(f"after one caller: {process.memory_info().rss >> 20} MB")
         for megabytes in (1, 1, 1, 15):
             with ThreadPoolExecutor(callers) as threads:
                 list(threads.map(post, [address] * callers, [page_of(megabytes << 20)] * callers))
-            status = Path(f"/proc/{process.pid}/status").read_text()
-            peak = int(status.split("VmHWM:")[1].split()[0]) >> 10
+            peak = int(peak_megabytes(process.pid))
             print(f"{callers} callers at once with {megabytes} MB each: {peak} MB at most so far")
 
 

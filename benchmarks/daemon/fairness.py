@@ -11,6 +11,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from benchmarks.meters import time_call
 from tests.support.daemon_process import DaemonProcess
 
 LONG_JOB_PAGES = 200
@@ -22,15 +23,13 @@ def timings(call: Callable[[], object], rounds: int, longest_pause: float) -> li
     chance, seconds = random.Random(0), []
     for _ in range(rounds):
         time.sleep(chance.uniform(0, longest_pause))
-        began = time.perf_counter()
-        call()
-        seconds.append(time.perf_counter() - began)
+        seconds.append(time_call(call))
     return seconds
 
 
 @contextlib.contextmanager
 def usage(daemon: DaemonProcess, what: str) -> Iterator[None]:
-    """If as many cores work beside receipts, the long job loses only the time that they need."""
+    """Print how many cores the daemon kept busy. If receipts do not lower that, none is wasted."""
 
     def spent() -> float:
         return sum(sum(process.cpu_times()[:2]) for process in daemon.processes)

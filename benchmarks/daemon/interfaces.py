@@ -16,7 +16,8 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from appliance import render
-from benchmarks.daemon.bridges import milliseconds, post
+from benchmarks.daemon.bridges import post
+from benchmarks.meters import time_call
 from tests.support.bridges import BridgeProcess
 from tests.support.daemon_process import DaemonProcess, timed
 
@@ -102,7 +103,7 @@ def time_cell(interfaces: Interfaces, name: str, file: Path, feature: Feature) -
     if name == "client" and feature.format != "json":
         return "-"
     read: Callable[[Path, Feature], None] = getattr(interfaces, name)
-    return f"{milliseconds(read, file, feature) / 1000:.2f}"
+    return f"{time_call(read, file, feature):.2f}"
 
 
 def main() -> None:

@@ -8,7 +8,6 @@ import argparse
 import os
 import statistics
 import tempfile
-import time
 from pathlib import Path
 
 import msgspec
@@ -16,6 +15,7 @@ import msgspec
 from appliance.document import Page
 from appliance.options import Options
 from appliance.service.tasks import Setup
+from benchmarks.meters import time_call
 from tests.support.daemon_process import DaemonProcess
 from tests.support.stand_in import StandIn
 
@@ -39,7 +39,7 @@ def main() -> None:
     parser.add_argument("page", type=Path)
     parser.add_argument("--bundle", type=Path, default=Path("build/test-bundle"))
     arguments = parser.parse_args()
-    content, seconds = arguments.page.read_bytes(), []
+    content = arguments.page.read_bytes()
     # Beside the bundle and not in /tmp, which may be memory and would make fsync free.
     with tempfile.TemporaryDirectory(dir=arguments.bundle.resolve().parent) as name:
         folder = Path(name)
@@ -52,12 +52,9 @@ def main() -> None:
             folder, {"worker": {"pipeline": "benchmarks.daemon.overhead:Replay"}}
         ) as daemon:
             daemon.wait_until_ready()
-            for _ in range(ROUNDS):
-                began = time.perf_counter()
-                daemon.client.parse(content)
-                seconds.append(1000 * (time.perf_counter() - began))
+            times = [1000 * time_call(daemon.client.parse, content) for _ in range(ROUNDS)]
     print(f"{len(content) >> 10} kB in, {size >> 10} kB out, as a job of one page")
-    print(f"median {statistics.median(seconds):.1f} ms, fastest {min(seconds):.1f} ms")
+    print(f"median {statistics.median(times):.1f} ms, fastest {min(times):.1f} ms")
 
 
 if __name__ == "__main__":

@@ -2,14 +2,13 @@
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
+from benchmarks.meters import median_seconds, time_call
 from tests.support.daemon_process import DaemonProcess, timed
 
 ROUNDS = 5
@@ -17,13 +16,9 @@ INSTANT_SECONDS = 0.2
 COLD_PARSE_SECONDS = 1.5  # more than in the daemon
 
 
-def median_seconds(call: Callable[[], object]) -> float:
-    seconds = []
-    for _ in range(1 + ROUNDS):
-        began = time.perf_counter()
-        call()
-        seconds.append(time.perf_counter() - began)
-    return statistics.median(seconds[1:])
+def time_repeats(call: Callable[[], object]) -> float:
+    call()  # fills the caches
+    return median_seconds(call, ROUNDS)
 
 
 def main() -> None:
@@ -39,18 +34,16 @@ def main() -> None:
         DaemonProcess.on_bundle(Path(folder), bundle) as daemon,
     ):
         daemon.wait_until_ready()
-        began = time.perf_counter()
-        daemon.client.parse(receipt)
-        first = time.perf_counter() - began
+        first = time_call(daemon.client.parse, receipt)
         instant: dict[str, Callable[[], object]] = {
             "import the client": lambda: subprocess.run(client, check=True),
             "pagebox --help": lambda: timed("--help"),
             "pagebox status": lambda: timed("status", "--connect", daemon.endpoint),
         }
         for name, call in instant.items():
-            print(f"{name:24}{median_seconds(call):.2f} s (target {INSTANT_SECONDS})")
-        warm = median_seconds(lambda: daemon.client.parse(receipt))
-    cold = median_seconds(lambda: timed("parse", receipt, "--bundle", bundle))
+            print(f"{name:24}{time_repeats(call):.2f} s (target {INSTANT_SECONDS})")
+        warm = time_repeats(lambda: daemon.client.parse(receipt))
+    cold = time_repeats(lambda: timed("parse", receipt, "--bundle", bundle))
     print(f"{'a receipt in the daemon':24}{warm:.2f} s, and {first:.2f} straight after ready")
     print(f"{'pagebox parse':24}{cold:.2f} s: {cold - warm:.2f} more (target {COLD_PARSE_SECONDS})")
 

@@ -4,7 +4,6 @@ Each file comes from a client of its own, in pieces or, with --whole, in one fra
 """
 
 import argparse
-import re
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,6 +15,7 @@ from appliance.client import Client, new_job_id
 from appliance.document import Page
 from appliance.options import Options
 from appliance.protocol.messages import Parse
+from benchmarks.meters import peak_megabytes
 from tests.support.daemon_process import DaemonProcess
 from tests.support.stand_in import StandIn
 
@@ -63,8 +63,7 @@ def main() -> None:
         daemon.wait_until_ready()
         with ThreadPoolExecutor(arguments.files) as pool:
             list(pool.map(send, range(arguments.files)))
-        status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-        peak = int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) >> 10
+        peak = int(peak_megabytes(daemon.process.pid))
         seconds = sum(daemon.processes[0].cpu_times()[:2])
     print(f"{arguments.files} files of {arguments.megabytes} MB: {peak} MB, {seconds:.0f} CPU s")
 

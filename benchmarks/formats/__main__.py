@@ -27,7 +27,7 @@ from appliance.marks.seals import find_seals
 from appliance.options import Options
 from appliance.pixels import Pixels
 from benchmarks.formats import large_inputs
-from benchmarks.harness import peak_megabytes
+from benchmarks.meters import peak_megabytes
 from export.synthetic import degrade, generate
 from export.synthetic.pages.contract import contract
 

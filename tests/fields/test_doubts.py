@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from appliance.document import Block, Page
 from appliance.fields import extract
 from appliance.options import Options
-from benchmarks.field_layouts import layouts_in
-from benchmarks.fields import LAYOUTS, is_right
+from benchmarks.fields.scoring import is_right
+from benchmarks.fields.sketches import LAYOUTS, layouts_in
 from tests.support.typed_pages import fields_of, sure, typed, values
 
 

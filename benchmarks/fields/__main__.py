@@ -2,14 +2,11 @@
 
 import argparse
 import hashlib
-import json
-import re
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from decimal import Decimal
 from functools import cached_property, partial
 from itertools import product
 from pathlib import Path
@@ -17,17 +14,16 @@ from pathlib import Path
 import cv2
 import msgspec
 
-from appliance import pipeline
 from appliance.document import Field, Page
 from appliance.fields import extract
 from appliance.models.loader import Models
 from appliance.options import Options
-from backends.bundle import Bundle
-from backends.selection import open_backend
-from benchmarks.field_layouts import layouts_in
+from benchmarks.corpus import truth_of
+from benchmarks.fields.scoring import is_right
+from benchmarks.fields.sketches import LAYOUTS, layouts_in
+from benchmarks.harness import make_parser, open_models, read_image
 from export.synthetic import Kind, Language, Sample, degrade, generate
 
-LAYOUTS = Path(__file__).parent / "layouts"
 MOST_DEGRADATION = 0.5  # the rounds rise to this in even steps
 
 
@@ -43,27 +39,24 @@ class Case:
 class PageReader:
     """Keeps what it has read, so that a profile can be tried again without the models."""
 
-    def __init__(self, bundle: Path, cache: Path) -> None:
-        self._bundle, self._cache = bundle, cache
+    def __init__(self, arguments: argparse.Namespace, cache: Path) -> None:
+        self._arguments, self._cache = arguments, cache
         cache.mkdir(parents=True, exist_ok=True)
 
     @cached_property
     def _models(self) -> Models:
-        return Models(open_backend(Bundle.open(self._bundle), "ov", threads=1))
+        return open_models(self._arguments)
 
     def read(self, image: bytes) -> Page:
         stored = self._cache / f"{hashlib.sha256(image).hexdigest()[:16]}.json"
         if not stored.exists():
-            with tempfile.NamedTemporaryFile() as file:
-                Path(file.name).write_bytes(image)
-                page = pipeline.read_page(self._models, Path(file.name), 0, Options(formulas="off"))
-            stored.write_bytes(msgspec.json.encode(page))
+            stored.write_bytes(msgspec.json.encode(read_image(self._models, image)))
         return msgspec.json.decode(stored.read_bytes(), type=Page)
 
 
 def scanned(corpus: Path) -> Iterator[Case]:
     """The dates and totals of the corpus's receipts and VAT invoices."""
-    for row in map(json.loads, (corpus / "scans" / "truth.jsonl").read_text().splitlines()):
+    for row in truth_of(corpus / "scans"):
         if row["source"] == "sroie":
             options = Options(fields="receipt", locale="en_MY")
             day, total = row["fields"]["date"], row["fields"]["total"]
@@ -106,15 +99,6 @@ def layouts_of(name: str) -> list[Callable[[int], Sample]]:
     return [partial(generate, kind, language=language) for kind in kinds for language in languages]
 
 
-def is_right(field: Field, truth: str) -> bool:
-    """Exact, but for the trailing zeros of a number and the spaces and stops in a name."""
-    if field.value is None:
-        return False
-    if re.fullmatch(r"-?\d+\.\d+", truth):
-        return Decimal(field.value) == Decimal(truth)
-    return re.sub("[ .,]", "", field.value) == re.sub("[ .,]", "", truth)
-
-
 def report(title: str, cases: Iterator[Case], reader: PageReader, verbose: bool) -> None:
     tally = Counter[str]()
     for case in cases:
@@ -134,8 +118,7 @@ def report(title: str, cases: Iterator[Case], reader: PageReader, verbose: bool)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bundle", type=Path, default=Path("build/test-bundle"))
+    parser = make_parser(__doc__, threads=1)
     parser.add_argument("--corpus", type=Path)
     sets = ["generator", *sorted(path.name for path in LAYOUTS.iterdir())]
     parser.add_argument("--layouts", nargs="*", choices=sets, default=sets)
@@ -146,7 +129,7 @@ def main() -> None:
     parser.add_argument("--verbose", action="store_true", help="list each field not right and ok")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        reader = PageReader(arguments.bundle, arguments.cache or Path(scratch))
+        reader = PageReader(arguments, arguments.cache or Path(scratch))
         if arguments.corpus:
             report("corpus", scanned(arguments.corpus), reader, arguments.verbose)
         for name in arguments.layouts:

@@ -1,7 +1,6 @@
 """The CPU time that fields take on one-page invoices, and time and memory on a very long file."""
 
 import argparse
-import resource
 import time
 from pathlib import Path
 from statistics import median
@@ -11,6 +10,7 @@ import msgspec
 from appliance.document import Document, Page
 from appliance.fields import extract
 from appliance.options import Options
+from benchmarks.meters import peak_megabytes
 
 OPTIONS = Options(fields="invoice")
 
@@ -37,7 +37,7 @@ def main() -> None:
     )
     stack = (singles[index % len(singles)][0] for index in range(arguments.pages))
     seconds = measure([msgspec.structs.replace(page, index=n) for n, page in enumerate(stack)])
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    peak = int(peak_megabytes())
     print(f"{arguments.pages} pages: {seconds:.1f} s, and {peak} MB for the whole process")
 
 

@@ -22,6 +22,7 @@ from export.synthetic.sample import DPI
 from export.synthetic.tables import Ruling, Table, draw_table
 from export.synthetic.writer import Writer
 
+LAYOUTS = Path(__file__).parent / "layouts"
 _MARGIN = 50
 _PLACED = re.compile(r"(\d+)([:>^])(\*?)(.+)")
 _ALIGNS: dict[str, Align] = {":": "left", ">": "right", "^": "centre"}

@@ -1,0 +1,1 @@
+"""How well and how fast business fields are read."""
