@@ -35,13 +35,13 @@ class BuildRequest:
     calibration: Path | None = None  # a folder of the site's own scans
 
 
-def build_bundle(order: BuildRequest, cache: StepCache) -> Bundle:
-    check_replaceable(order.out, order.checkpoints)
-    site_pages = pick_site_pages(order.calibration) if order.calibration else None
-    models = {role: trace(checkpoint, cache) for role, checkpoint in order.checkpoints.items()}
+def build_bundle(request: BuildRequest, cache: StepCache) -> Bundle:
+    check_replaceable(request.out, request.checkpoints)
+    site_pages = pick_site_pages(request.calibration) if request.calibration else None
+    models = {role: trace(checkpoint, cache) for role, checkpoint in request.checkpoints.items()}
     suites = [suite for suite in SUITES if models.keys() >= set(suite.roles)]
     evaluators = [
-        Evaluator(cache, suite, models, target) for target in order.targets for suite in suites
+        Evaluator(cache, suite, models, target) for target in request.targets for suite in suites
     ]
     for evaluator in evaluators:
         selection.check_float(evaluator)
@@ -58,14 +58,14 @@ def build_bundle(order: BuildRequest, cache: StepCache) -> Bundle:
         ],
         write_samples,
     )
-    contents = Contents(models, {target: {} for target in order.targets}, samples)
+    contents = Contents(models, {target: {} for target in request.targets}, samples)
     for evaluator in evaluators:
-        choice, report = selection.choose(evaluator, order.precision, calibration)
+        choice, report = selection.choose(evaluator, request.precision, calibration)
         contents.choices[evaluator.target].update(choice)
         contents.report.extend(report)
-    if "trt" in order.targets:
+    if "trt" in request.targets:
         contents = replace(contents, engines=local_engines(contents, cache))
-    bundle = publish(contents, order.out)
+    bundle = publish(contents, request.out)
     cache.drop_unused()
     return bundle
 

@@ -46,8 +46,8 @@ def train(
     torch.use_deterministic_algorithms(device == "cuda")
     torch.set_num_threads(threads or min(torch.get_num_threads(), usable_cores()))
     checkpoint = find_checkpoint(plan.role, start) if start else None
-    order = trainer.TrainingRequest(plan, out, checkpoint, labelled, device, workers)
-    trainer.train(order, lambda: _signalled().is_set())
+    request = trainer.TrainingRequest(plan, out, checkpoint, labelled, device, workers)
+    trainer.train(request, lambda: _signalled().is_set())
     progress.say(f"Export it with: pagebox-export --target ov --model {plan.role}={out}")
 
 

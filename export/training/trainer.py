@@ -49,30 +49,31 @@ class TrainingRequest:
     workers: int = 0  # processes that draw the examples; 0: this one
 
 
-def train(order: TrainingRequest, must_stop: Callable[[], bool] = lambda: False) -> Record:
-    """Go on from whatever `order.out` has saved. `must_stop` is asked after each step."""
-    _check(order)
-    recipe = order.recipe
+def train(request: TrainingRequest, must_stop: Callable[[], bool] = lambda: False) -> Record:
+    """Go on from whatever `request.out` has saved. `must_stop` is asked after each step."""
+    _check(request)
+    recipe = request.recipe
     family = _family(recipe)
     inputs = {
-        "checkpoint": order.start.digest if order.start else None,
-        "labelled folder": folder_digest(order.labelled) if order.labelled else None,
+        "checkpoint": request.start.digest if request.start else None,
+        "labelled folder": folder_digest(request.labelled) if request.labelled else None,
     }
-    with opened(order.out, Record(1, recipe, inputs)) as folder:
+    with opened(request.out, Record(1, recipe, inputs)) as folder:
         if folder.record.finished:
             return folder.record
-        learnt, held_out = split_sources(recipe, order.labelled, family.reads(_model_type(order)))
+        reads = family.reads(_model_type(request))
+        learnt, held_out = split_sources(recipe, request.labelled, reads)
         torch.manual_seed(recipe.seed)
-        first = folder.first_checkpoint(partial(_write_first, order, family, learnt))
+        first = folder.first_checkpoint(partial(_write_first, request, family, learnt))
         learner = family(first)
         for stage in recipe.stages:
             trained_weights(learner, stage)  # refuses a last stage before the first has run
-        learner.model.to(order.device)
+        learner.model.to(request.device)
         size = sum(weight.numel() for weight in learner.model.parameters())
-        progress.say(f"{size / 1e6:.1f} million weights, on {order.device}")
-        _Stages(order, folder, learner, learnt, held_out).run(must_stop)
-        if order.start and (card := order.start.weights.with_name("README.md")).exists():
-            shutil.copyfile(card, order.out / card.name)  # the exporter reads the licence there
+        progress.say(f"{size / 1e6:.1f} million weights, on {request.device}")
+        _Stages(request, folder, learner, learnt, held_out).run(must_stop)
+        if request.start and (card := request.start.weights.with_name("README.md")).exists():
+            shutil.copyfile(card, request.out / card.name)  # the exporter reads the licence there
         folder.finish(learner)
         return folder.record
 
@@ -96,14 +97,14 @@ def split_sources(
     return learnt, held_out
 
 
-def _check(order: TrainingRequest) -> None:
-    if not (order.start or order.recipe.model):
+def _check(request: TrainingRequest) -> None:
+    if not (request.start or request.recipe.model):
         raise BadArgumentsError("the recipe has no [model]: name a checkpoint with --from")
-    if LABELLED in order.recipe.sources and not order.labelled:
+    if LABELLED in request.recipe.sources and not request.labelled:
         raise BadArgumentsError("the recipe mixes in your own scans: name them with --labelled")
-    if order.labelled and LABELLED not in order.recipe.sources:
+    if request.labelled and LABELLED not in request.recipe.sources:
         raise BadArgumentsError(f"--labelled would go unused: no stage has `{LABELLED}` in its mix")
-    if order.device == "cuda" and not torch.cuda.is_available():
+    if request.device == "cuda" and not torch.cuda.is_available():
         raise BadArgumentsError("--device cuda: PyTorch finds no GPU")
 
 
@@ -115,22 +116,22 @@ def _family(recipe: TrainingRecipe) -> type[Learner]:
     return UnifiedLearner
 
 
-def _model_type(order: TrainingRequest) -> object:
-    files = {path.name: path for path in order.start.settings} if order.start else {}
-    config = read_json(files["config.json"]) if files else order.recipe.model or {}
+def _model_type(request: TrainingRequest) -> object:
+    files = {path.name: path for path in request.start.settings} if request.start else {}
+    config = read_json(files["config.json"]) if files else request.recipe.model or {}
     return config.get("model_type")
 
 
 def _write_first(
-    order: TrainingRequest, family: type[Learner], learnt: Sources, folder: Path
+    request: TrainingRequest, family: type[Learner], learnt: Sources, folder: Path
 ) -> None:
-    if order.start:
-        with loaded_by(family, order.start) as learner:
+    if request.start:
+        with loaded_by(family, request.start) as learner:
             learner.save(folder)
         return
     pages = (example.load() for e in learnt.values() for example in _some(e, VOCABULARY_EXAMPLES))
     try:
-        family.write_new(folder, order.recipe.model or {}, pages, order.recipe.vocabulary)
+        family.write_new(folder, request.recipe.model or {}, pages, request.recipe.vocabulary)
     except (ValueError, TypeError, StrictDataclassError) as error:
         raise RecipeError(f"[model] cannot be built: {' '.join(str(error).split())}") from error
 
@@ -146,7 +147,7 @@ def _start_worker(_: int) -> None:
 
 @dataclass
 class _Stages:
-    order: TrainingRequest
+    request: TrainingRequest
     folder: RunFolder
     learner: Learner
     learnt: Sources
@@ -158,8 +159,8 @@ class _Stages:
     def run(self, must_stop: Callable[[], bool]) -> None:
         optimizers = self.folder.resume(self.learner)
         record, saved = self.folder.record, time.monotonic()
-        for stage in self.order.recipe.stages[len(record.scores) :]:
-            loop = StageLoop(self.learner, self.order.recipe, stage, self.order.device)
+        for stage in self.request.recipe.stages[len(record.scores) :]:
+            loop = StageLoop(self.learner, self.request.recipe, stage, self.request.device)
             if record.step:
                 loop.restore(optimizers)
                 progress.say(f"{stage.name}: resuming after step {record.step}")
@@ -178,17 +179,17 @@ class _Stages:
 
     def _steps(self, stage: Stage, loop: StageLoop) -> Iterator[None]:
         record, started = self.folder.record, time.monotonic()
-        seed = self.order.recipe.seed, len(record.scores)
+        seed = self.request.recipe.seed, len(record.scores)
         batches: DataLoader[list[Lesson]] = DataLoader(
             Batches(self._lessons, Mix(self.learnt, stage.mix), stage, seed),
             batch_size=None,
             sampler=range(record.step, stage.steps),
-            num_workers=self.order.workers,
+            num_workers=self.request.workers,
             collate_fn=list,
             worker_init_fn=_start_worker,
             # A forked worker inherits the runtimes' thread pools without their threads, and
             # crashes or hangs when it collects one as garbage.
-            multiprocessing_context="spawn" if self.order.workers else None,
+            multiprocessing_context="spawn" if self.request.workers else None,
         )
         losses = []
         for lessons in batches:

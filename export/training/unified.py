@@ -119,7 +119,7 @@ class UnifiedLearner:
         if request.task == "formula":
             if not (inked := InkedFormula.find(page.pixels)):
                 return None
-            # The box takes one look or both, so half the pictures are learnt in each way.
+            # The box asks in either way, so half the pictures are learnt in each.
             request = (quick_request, careful_request)[int(inked.pixels.sum()) % 2](inked)
         if request.task != "page":
             page = lone(page.pixels, page.blocks[0])

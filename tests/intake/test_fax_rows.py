@@ -12,7 +12,7 @@ from appliance.profile_files import SITE_WEIGHTS_VARIABLE
 from appliance.scoring import load_weights
 from benchmarks.meaning.faxes import make_fax
 from benchmarks.meaning.typesetter import installed_typefaces
-from export.training.scorers.fax import fit_fax
+from export.training.scorers.fax import train_fax
 from tests.support.drawing import error_rate, text_of
 from tests.support.scans import encoded, load, page
 
@@ -40,7 +40,7 @@ def test_fewer_characters_are_misread_than_after_stretching(tmp_path, read):
 
 
 def test_training_gives_weights_that_the_box_runs(tmp_path, monkeypatch, one_thread):
-    fit_fax(tmp_path, pages=2, epochs=2)
+    train_fax(tmp_path, pages=2, epochs=2)
     monkeypatch.setenv(SITE_WEIGHTS_VARIABLE, str(tmp_path))
     assert load_weights("fax")["weight0"].shape[0] == np.prod(fax_rows.WINDOW)
     doubled = fax_rows.double_rows(np.asarray(COARSE.convert("L")))

@@ -19,8 +19,8 @@ _KINDS = [f"{kind} {type_}" for kind in LEARNT_KINDS for type_ in get_args(Field
 # Before any fit: the network's belief and the reader's confidence are taken at their word.
 UNFITTED = Calibration(Logistic({"belief": 1.0}), Logistic({"legibility": 1.0}), [], [], _KINDS)
 _STIFFNESS = 2  # a kind of field with few examples must not stray far from the rest
-_MANY = 200  # values
-_STEADYING = 5
+_MANY = 200  # values of a kind, from which it may count as easier than the rest
+_STEADYING = 5  # imagined values at each threshold, which smooth the error rates
 _THRESHOLDS = np.r_[0.999, 0.995, np.arange(99, 49, -1) / 100]
 
 
@@ -33,10 +33,13 @@ class JudgedValue(NamedTuple):
     scanned: bool
 
 
-def try_out(
+def judge_values(
     examples: Iterable[FieldExample], network: Network, in_folds: bool
 ) -> Iterator[JudgedValue]:
-    """`in_folds` if the network was trained on these. Values that a check refuses are left out."""
+    """The values that the network chooses and no check refuses, each right or wrong.
+
+    With `in_folds`, an example is judged only by the member that was not trained on it.
+    """
     for example in examples:
         text, profile = example.read()
         members = slice(example.fold, example.fold + 1) if in_folds else slice(None)

@@ -10,7 +10,7 @@ from appliance.fields.confidence import Calibration
 from appliance.fields.extraction import CALIBRATION, NETWORK
 from appliance.scoring import Network, load_weights
 from export import progress
-from export.training.fields.calibration import UNFITTED, fit_calibration, try_out
+from export.training.fields.calibration import UNFITTED, fit_calibration, judge_values
 from export.training.fields.encoding import Encoder
 from export.training.fields.examples import read_cord, read_labelled
 from export.training.fields.generator import generate_examples, generate_forms
@@ -19,9 +19,11 @@ from export.training.scorers.flags import (
     DEFAULT_CACHE,
     BundleFolder,
     Cache,
+    Epochs,
     Folders,
     LeaveOut,
     Out,
+    Seed,
     open_reader,
 )
 
@@ -36,8 +38,8 @@ def train_fields(
         Path | None, typer.Option(exists=True, help="CORD's lines and boxes, as .jsonl.xz.")
     ] = None,
     generated: Annotated[int, typer.Option(min=20, help="Documents to make up.")] = 10_000,
-    epochs: Annotated[int, typer.Option(min=1)] = 12,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    epochs: Epochs = 12,
+    seed: Seed = 0,
     cache: Cache = DEFAULT_CACHE,
     bundle: BundleFolder = None,
     leave_out: LeaveOut = None,
@@ -52,7 +54,8 @@ def train_fields(
     weights = fit_network(documents, *encoder.prune(), epochs, seed)
     progress.say(f"Wrote {save_weights(out, NETWORK, weights)}")
     tried = chain(scanned, generate_forms(FORMS_TRIED))
-    calibration = fit_calibration(list(try_out(tried, Network(weights), in_folds=True)), UNFITTED)
+    outcomes = list(judge_values(tried, Network(weights), in_folds=True))
+    calibration = fit_calibration(outcomes, UNFITTED)
     progress.say(f"Wrote {save_weights(out, CALIBRATION, calibration)}")
 
 
@@ -66,7 +69,7 @@ def calibrate_fields(
     """Fit the confidence of fields to a site's own labelled files."""
     reader = open_reader(cache, bundle, leave_out)
     examples = (example for folder in folders or () for example in read_labelled(reader, folder))
-    outcomes = list(try_out(examples, Network(load_weights(NETWORK)), in_folds=False))
+    outcomes = list(judge_values(examples, Network(load_weights(NETWORK)), in_folds=False))
     calibration = fit_calibration(outcomes, Calibration.unpack(load_weights(CALIBRATION)))
     wrong = sum(not outcome.right for outcome in outcomes)
     path = save_weights(out, CALIBRATION, calibration)

@@ -113,7 +113,6 @@ def _count_slips(found: Candidate, wanted: Key) -> float:
         return 0
     if not isinstance(wanted, str) or found.kind == "date":
         return np.inf  # a bill's amounts and dates often differ by just one digit
-    slips = Levenshtein.distance(
-        str(found.key), wanted, weights=(2, 2, 1)
-    )  # seldom one more or less
+    # A reader seldom adds or drops a character, so that costs twice as much as a wrong one.
+    slips = Levenshtein.distance(str(found.key), wanted, weights=(2, 2, 1))
     return slips if slips <= round(len(wanted) / _CHARACTERS_TO_A_SLIP) else np.inf

@@ -1,6 +1,6 @@
 """Train the ensemble that appliance.scoring.Network runs. Each member is kept from one fold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from appliance.fields.features.labelling import ROLE
 from appliance.scoring import Weights
-from export import progress
 from export.training.fields.encoding import Bags, Encoded, Numbers
 from export.training.fields.examples import FOLDS, weigh_groups
+from export.training.scorers.descent import descend
 
 _WIDTH, _HIDDEN = 32, 24
 _BATCH = 24  # documents
@@ -85,24 +85,22 @@ def fit_network(
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, _RATE, epochs * len(starts), pct_start=0.1, cycle_momentum=False
     )
-    for epoch in range(epochs):
+
+    def draw_batches() -> Iterator[list[Encoded]]:
         # Evenly spaced draws give each document its number of turns, rounded up or down.
         draws = np.arange(masking.random.random(), repeats.sum())
-        order, losses = masking.random.permutation(np.searchsorted(repeats.cumsum(), draws)), []
+        order = masking.random.permutation(np.searchsorted(repeats.cumsum(), draws))
         for start in starts:
-            batch = [documents[n] for n in order.take(range(start, start + _BATCH), mode="wrap")]
-            loss = _compute_loss(ensemble, batch, masking)
-            optimiser.zero_grad()
-            torch.autograd.backward(loss)
-            optimiser.step()
-            schedule.step()
-            losses.append(loss.item())
-        progress.say(f"Epoch {epoch + 1} of {epochs}: loss {np.mean(losses):.3f}")
+            yield [documents[n] for n in order.take(range(start, start + _BATCH), mode="wrap")]
+
+    batches = (batch for _ in range(epochs) for batch in draw_batches())
+    losses = (_compute_loss(ensemble, batch, masking) for batch in batches)
+    descend(losses, epochs * len(starts), [schedule])
     return ensemble.pack(features, masking.shown)
 
 
 def _compute_loss(ensemble: _Ensemble, batch: list[Encoded], masking: _Masking) -> Tensor:
-    """The surprise, summed over a document's fields, that one of the right entries wins."""
+    """The negative log likelihood that a right entry wins, summed over a document's fields."""
     nameless = (masking.random.random(len(batch)) < _ROLES_HIDDEN).tolist()
     firsts = np.cumsum([0, *(len(document.candidates.sizes) for document in batch[:-1])])
     candidate_of = np.hstack([d.candidate_of + n for d, n in zip(batch, firsts, strict=True)])
@@ -114,13 +112,13 @@ def _compute_loss(ensemble: _Ensemble, batch: list[Encoded], masking: _Masking) 
     sizes = torch.from_numpy(np.hstack([document.entries_per_field for document in batch]))
     field_of = torch.repeat_interleave(sizes)
     right = torch.from_numpy(np.hstack([document.right for document in batch]))
-    surprise = _add_odds(logits, field_of) - _add_odds(logits[right], field_of[right])
+    losses = _logsumexp(logits, field_of) - _logsumexp(logits[right], field_of[right])
     folds = torch.tensor([d.fold for d in batch for _ in d.entries_per_field])
-    return (surprise * (folds[:, None] != torch.arange(FOLDS))).sum() / (len(batch) * FOLDS)
+    return (losses * (folds[:, None] != torch.arange(FOLDS))).sum() / (len(batch) * FOLDS)
 
 
-def _add_odds(logits: Tensor, field_of: Tensor) -> Tensor:
-    """The log of each field's summed odds."""
+def _logsumexp(logits: Tensor, field_of: Tensor) -> Tensor:
+    """Over the entries of each field."""
     blank = torch.zeros(int(field_of[-1]) + 1, FOLDS)
     places = field_of[:, None].expand_as(logits)
     most = blank.scatter_reduce(0, places, logits.detach(), "amax", include_self=False)

@@ -95,9 +95,8 @@ class _Network(nn.Module):
             normal = nn.functional.rms_norm(nodes, [_NODE], eps=1e-5)
             own, other = layers[f"send{number}"](normal).chunk(2, dim=1)
             others = other.index_select(0, neighbours.flatten()).view_as(edges)
-            messages = (layers[f"pass{number}"](edges) + own[:, None] + others).relu() * tied[
-                ..., :1
-            ]
+            messages = (layers[f"pass{number}"](edges) + own[:, None] + others).relu()
+            messages = messages * tied[..., :1]
             edges = edges + messages
             hidden = layers[f"gather{number}"](torch.hstack([normal, messages.flatten(1)])).relu()
             nodes = nodes + layers[f"update{number}"](hidden)
@@ -159,6 +158,6 @@ def _compute_loss(
     true_roles = torch.from_numpy(np.hstack([example.roles for example in batch]))
     true_ties = torch.from_numpy(np.vstack([example.ties for example in batch]))
     # Classes go before fragments: PyTorch is slow over a short last axis.
-    surprise = nn.functional.cross_entropy(roles.T[None], true_roles[None], label_smoothing=0.02)
-    tied = nn.functional.cross_entropy(ties.flatten(0, 1).T[None], true_ties.flatten()[None])
-    return surprise / 3 + tied
+    of_roles = nn.functional.cross_entropy(roles.T[None], true_roles[None], label_smoothing=0.02)
+    of_ties = nn.functional.cross_entropy(ties.flatten(0, 1).T[None], true_ties.flatten()[None])
+    return of_roles / 3 + of_ties

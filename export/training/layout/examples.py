@@ -1,4 +1,4 @@
-"""Labelled pages, and a galley as the reader or a PDF would give it: with their slips."""
+"""Labelled pages for the layout networks, with the errors that reading them would bring."""
 
 from dataclasses import dataclass, replace
 
@@ -26,7 +26,8 @@ class LabelledSketch:
     figures: dict[int, Boxes] | None = None  # by block; None where the order is not known
 
 
-def observe(galley: Galley, size: tuple[float, float], seed: int) -> LabelledSketch:
+def simulate_reading(galley: Galley, size: tuple[float, float], seed: int) -> LabelledSketch:
+    """The lines that a scan or a PDF of the galley would give. `size` is in points."""
     random = np.random.default_rng(seed)
     scanned = random.random() < 0.5
     has_words = any(run.text.strip(BULLETS + " ") for run in galley.runs)
@@ -41,7 +42,7 @@ def observe(galley: Galley, size: tuple[float, float], seed: int) -> LabelledSke
     owned = [pair for pair, gone in zip(owned, lost, strict=True) if not gone] or owned
     blocks, runs = np.array([number for number, _ in owned]), [run for _, run in owned]
     texts = [run.text.strip(BULLETS + " " if bullets_lost else " ") for run in runs]
-    boxes = _observe_boxes(random, runs, scanned)
+    boxes = _simulate_boxes(random, runs, scanned)
     rulings = np.array(galley.rulings).reshape(-1, 4) + np.array([0, 0, 0.6, 0.6])
     rulings = rulings[random.random(len(rulings)) > random.choice([0, 0, 0, 0.05, 0.3])]
     level = rulings[:, 2] - rulings[:, 0] > rulings[:, 3] - rulings[:, 1]
@@ -54,7 +55,7 @@ def observe(galley: Galley, size: tuple[float, float], seed: int) -> LabelledSke
         (size[0] * PIXELS_PER_POINT, size[1] * PIXELS_PER_POINT),
         texts,
         boxes * PIXELS_PER_POINT,
-        _observe_looks(random, runs, scanned),
+        _simulate_looks(random, runs, scanned),
         *(part * PIXELS_PER_POINT for part in (rulings[level], rulings[~level], drawings)),
     )
     kinds = np.array([[kind in part.kinds for kind in KINDS] for part in galley.parts])[blocks]
@@ -65,7 +66,7 @@ def observe(galley: Galley, size: tuple[float, float], seed: int) -> LabelledSke
     return _photograph(page, random) if scanned and random.random() < 0.12 else page
 
 
-def vary(page: LabelledSketch, seed: int) -> LabelledSketch:
+def augment(page: LabelledSketch, seed: int) -> LabelledSketch:
     """A real page as if in another face and on other paper, so that it is not learnt by heart."""
     random, sketch = np.random.default_rng(seed), page.sketch
     scale = np.tile([random.uniform(0.87, 1.15), 1], 2)
@@ -108,7 +109,7 @@ def _photograph(page: LabelledSketch, random: np.random.Generator) -> LabelledSk
     return replace(page, sketch=seen, figures=figures)
 
 
-def _observe_boxes(random: np.random.Generator, runs: list[GalleyRun], scanned: bool) -> Boxes:
+def _simulate_boxes(random: np.random.Generator, runs: list[GalleyRun], scanned: bool) -> Boxes:
     """A PDF's boxes follow the font's size; the detector's follow the ink, and wobble."""
     x, y, width, size, height, short = np.array(
         [(r.x, r.y, r.width, r.style.size, r.height, len(r.text) < 12) for r in runs]
@@ -125,7 +126,11 @@ def _observe_boxes(random: np.random.Generator, runs: list[GalleyRun], scanned: 
     return np.column_stack([left, middle - half, np.maximum(right, left + 1), middle + half])
 
 
-def _observe_looks(random: np.random.Generator, runs: list[GalleyRun], scanned: bool) -> np.ndarray:
+def _simulate_looks(
+    random: np.random.Generator, runs: list[GalleyRun], scanned: bool
+) -> np.ndarray:
+    """The columns are `appliance.layout.sketch.LOOKS`. An eighth, the length, scales the noise."""
+
     def describe(run: GalleyRun) -> list[float]:
         own, (lead, length) = run.style, run.lead or (run.style, 0.0)
         end = min(END_LENGTH * own.size, run.width + 0.1)

@@ -66,7 +66,7 @@ def _fit_graph_network(
         plain |= {f"{n}.send": (width, MESSAGE), f"{n}.out": (hidden, width)}
         heard = {"near": sides, "far": 2, "page": 1}
         plain |= {f"{n}.{name}": (count * MESSAGE, hidden) for name, count in heard.items()}
-    weights, batches = _initialise(biased, plain, seed), _deal(examples, Random(seed))
+    weights, batches = _initialise(biased, plain, seed), _draw_batches(examples, Random(seed))
     return _optimise(weights, lambda: _measure_loss(weights, next(batches), shape.one_of), steps)
 
 
@@ -119,7 +119,7 @@ def _clip_gradients(weights: Parameters) -> None:
         raise DivergedError("the fit diverged: start again with another --seed")
 
 
-def _deal(examples: Sequence[GraphExample], random: Random) -> Iterator[list[GraphExample]]:
+def _draw_batches(examples: Sequence[GraphExample], random: Random) -> Iterator[list[GraphExample]]:
     """All batches have one size, since each new shape costs PyTorch a compilation."""
     # A larger one would fill a batch as padding, and leave its loss undefined.
     examples = [example for example in examples if len(example.nodes) < BATCH_LINES]
@@ -155,12 +155,12 @@ def _measure_loss(weights: Parameters, batch: list[GraphExample], one_of: bool) 
     if one_of:
         of_lines = lines.logsumexp(1) - lines.masked_fill(kinds == 0, -1e4).logsumexp(1)
     else:
-        of_lines = _surprise(lines, kinds).sum(1)
-    of_pairs = _surprise(pairs, relations).sum((1, 2)) / 2
+        of_lines = _cross_entropy(lines, kinds).sum(1)
+    of_pairs = _cross_entropy(pairs, relations).sum((1, 2)) / 2
     return torch.sum((of_lines + of_pairs) * importance) / importance.float().sum()
 
 
-def _surprise(logits: Tensor, truth: Tensor) -> Tensor:
+def _cross_entropy(logits: Tensor, truth: Tensor) -> Tensor:
     """A little smoothing keeps the networks from being sure of what only generated pages do."""
     smoothed = truth.float().nan_to_num() * 0.998 + 0.001
     each = functional.binary_cross_entropy_with_logits(logits, smoothed, reduction="none")

@@ -9,7 +9,7 @@ from export.synthetic.layouts.pages import compose_page, compose_spread
 from export.synthetic.layouts.slides import compose_slide
 from export.synthetic.layouts.tables import PublishedTable, reset_table, table
 from export.synthetic.layouts.wording import Babbler
-from export.training.layout.examples import LabelledSketch, observe
+from export.training.layout.examples import LabelledSketch, simulate_reading
 
 
 def _open_babbler(topic: str, seed: int) -> Babbler:
@@ -22,13 +22,13 @@ def generate_page(seed: int, published: Sequence[PublishedTable] = ()) -> Labell
     (compose,) = random.choices(
         (report, spread, compose_slide, compose_business_page, compose_receipt), (74, 2, 8, 13, 3)
     )
-    return observe(*compose(random), seed)
+    return simulate_reading(*compose(random), seed)
 
 
 def generate_table(seed: int, published: PublishedTable | None = None) -> LabelledSketch:
     random = _open_babbler("table", seed)
     design = Design(random, 10)
     galley = reset_table(design, published) if published else None
-    return observe(
+    return simulate_reading(
         galley or table(design, random.uniform(220, 680), random.chance(0.15)), (1, 1), seed
     )

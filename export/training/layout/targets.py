@@ -50,7 +50,7 @@ class GraphExample:
         return GraphExample(nodes, neighbours % count, edges, lines, relations, 0 * weights)
 
 
-def teach_blocks(page: LabelledSketch) -> GraphExample:
+def make_block_example(page: LabelledSketch) -> GraphExample:
     """A short block counts for nearly as much as a long one."""
     graph, blocks = build_graph(page.sketch), page.blocks
     known = (blocks[:, None] != UNKNOWN) & (blocks[graph.neighbours] != UNKNOWN)
@@ -59,7 +59,7 @@ def teach_blocks(page: LabelledSketch) -> GraphExample:
     return GraphExample.of(graph, page.kinds, together[..., None], sizes[which] ** -0.4)
 
 
-def teach_grid(table: LabelledSketch) -> GraphExample:
+def make_grid_example(table: LabelledSketch) -> GraphExample:
     """The columns are those of `appliance.tables.grid`'s TRAITS and RELATIONS."""
     assert table.places is not None
     graph, places = build_graph(crop_sketch(table.sketch)), table.places
@@ -72,7 +72,9 @@ def teach_grid(table: LabelledSketch) -> GraphExample:
     return GraphExample.of(graph, traits, relations, np.full(len(places), 4 * len(places) ** -0.4))
 
 
-def teach_order(page: LabelledSketch, seed: int) -> Iterator[tuple[Floats, NDArray[np.bool_]]]:
+def make_cut_examples(
+    page: LabelledSketch, seed: int
+) -> Iterator[tuple[Floats, NDArray[np.bool_]]]:
     """The cuts that are proposed on the way to the true order, and which of them keep to it."""
     random = np.random.default_rng(seed)
     outlines = _outline(page, random)

@@ -5,10 +5,10 @@ import typer
 from export.command import run_command
 from export.training.fields.cli import calibrate_fields, train_fields
 from export.training.forms.cli import train_checkboxes, train_pairs
-from export.training.layout.command import train_layout
-from export.training.scorers.fax import fit_fax
+from export.training.layout.cli import train_layout
+from export.training.scorers.fax import train_fax
 from export.training.splitting.training import train_splitting
-from export.training.tags.cli import fit_tags
+from export.training.tags.cli import train_tags
 from export.training.words.calibration import calibrate_words
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)
@@ -20,14 +20,14 @@ def fit() -> None:
 
 
 app.command("checkboxes")(train_checkboxes)
-app.command("fax")(fit_fax)
+app.command("fax")(train_fax)
 app.command("fields")(train_fields)
 app.command("field-confidence")(calibrate_fields)
 app.command("layout")(train_layout)
 app.command("splitting")(train_splitting)
 app.command("pairs")(train_pairs)
 app.command("words")(calibrate_words)
-app.command("tags")(fit_tags)
+app.command("tags")(train_tags)
 
 
 def main() -> None:

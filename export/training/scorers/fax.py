@@ -22,7 +22,7 @@ _WIDTHS = 128, 64  # of the hidden layers
 _FROM_A_PAGE, _BATCH, _RATE = 25_000, 1024, 6e-3
 
 
-def fit_fax(
+def train_fax(
     out: Out,
     pages: Annotated[int, typer.Option(min=1, help="How many pages to generate.")] = 140,
     epochs: Epochs = 4,
@@ -43,8 +43,8 @@ def fit_fax(
     optimiser = torch.optim.AdamW(network.parameters())
     batches = [x for _ in range(epochs) for x in torch.randperm(len(seen)).split(_BATCH)]
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, len(batches), pct_start=0.1)
-    surprise = torch.nn.functional.binary_cross_entropy_with_logits
-    losses = (surprise(network(seen[batch].float()), wanted[batch] / 255) for batch in batches)
+    cross_entropy = torch.nn.functional.binary_cross_entropy_with_logits
+    losses = (cross_entropy(network(seen[batch].float()), wanted[batch] / 255) for batch in batches)
     descend(losses, len(batches), [schedule])
     weights = {
         f"{name}{number}": np.ascontiguousarray(value.detach().numpy().T)

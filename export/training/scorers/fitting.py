@@ -47,8 +47,9 @@ def fit_logistics(
         slope = weight * np.where(truth, -1, product / (1 - product))
         gradient = [(slope * (1 - factor)) @ x for factor, x in zip(factors, tables, strict=True)]
         drift = flat - start
-        surprise = -weight @ np.log(np.where(truth, product, 1 - product))
-        return surprise + stiffness * drift @ drift / 2, np.hstack(gradient) + stiffness * drift
+        cross_entropy = -weight @ np.log(np.where(truth, product, 1 - product))
+        penalty = stiffness * drift @ drift / 2
+        return cross_entropy + penalty, np.hstack(gradient) + stiffness * drift
 
     fitted = np.split(minimize(loss, start, jac=True, method="L-BFGS-B").x, cuts)
     return [

@@ -22,7 +22,7 @@ from export.training.scorers.folders import LabelledFile
 Fonts = Annotated[Path, typer.Option(exists=True, file_okay=False, help="A folder of typefaces.")]
 
 
-def fit_tags(
+def train_tags(
     out: Out,
     fonts: Fonts,
     folders: Folders = None,

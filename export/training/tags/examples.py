@@ -1,4 +1,4 @@
-"""Strips with the tags of each step: of generated lines, worn as by a scanner, and of real ones."""
+"""Strips with the tags of each step: of degraded generated lines, and of real ones."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -38,7 +38,7 @@ def generate_examples(faces: Faces, count: int, seed: int) -> Iterator[TagExampl
         scales = np.array([scale * random.choice([1, 1, 1, random.uniform(0.7, 1.15)]), scale])
         polygon = _detect(line, random)
         strip = cut_strip(
-            _wear(line.ink, scales, random, grain), LinePolygon(polygon.points * scales)
+            _degrade(line.ink, scales, random, grain), LinePolygon(polygon.points * scales)
         )
         steps = strip.shape[1] // STEP
         columns = polygon.points_at((np.arange(steps) + 0.5) / steps)[:, 0, 0].astype(int)
@@ -67,7 +67,7 @@ def _detect(line: SetLine, random: Random) -> LinePolygon:
     return LinePolygon(points)
 
 
-def _wear(ink: Pixels, scales: np.ndarray, random: Random, grain: np.ndarray) -> Pixels:
+def _degrade(ink: Pixels, scales: np.ndarray, random: Random, grain: np.ndarray) -> Pixels:
     if random.random() < 0.06:  # a dot-matrix or worn thermal printer
         ink = ink.copy()
         ink[:: random.randint(4, 6)] = 0

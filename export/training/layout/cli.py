@@ -14,6 +14,7 @@ from export.training.scorers.flags import (
     Folders,
     LeaveOut,
     Out,
+    Seed,
     open_reader,
 )
 
@@ -39,7 +40,7 @@ def train_layout(
     only: Annotated[list[NetworkName] | None, typer.Option(help="Default: all three.")] = None,
     pages: Annotated[int, typer.Option(min=1, help="How many are generated.")] = 30_000,
     steps: Annotated[int, typer.Option(min=1, help="For each network.")] = 4_000,
-    seed: int = 0,
+    seed: Seed = 0,
     cache: Cache = DEFAULT_CACHE,
     bundle: BundleFolder = None,
     leave_out: LeaveOut = None,
