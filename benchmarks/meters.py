@@ -3,8 +3,10 @@
 import re
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+
+import psutil
 
 
 def time_call(call: Callable[..., object], *arguments: object) -> float:
@@ -16,6 +18,11 @@ def time_call(call: Callable[..., object], *arguments: object) -> float:
 
 def median_seconds(call: Callable[[], object], rounds: int) -> float:
     return statistics.median(time_call(call) for _ in range(rounds))
+
+
+def cpu_seconds(processes: Iterable[psutil.Process]) -> float:
+    """User and system time so far, without that of their children."""
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
 
 
 def peak_megabytes(process: int | str = "self") -> float:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from benchmarks.meters import time_call
+from benchmarks.meters import cpu_seconds, time_call
 from tests.support.daemon_process import DaemonProcess
 
 LONG_JOB_PAGES = 200
@@ -30,13 +30,10 @@ def timings(call: Callable[[], object], rounds: int, longest_pause: float) -> li
 @contextlib.contextmanager
 def usage(daemon: DaemonProcess, what: str) -> Iterator[None]:
     """Print how many cores the daemon kept busy. If receipts do not lower that, none is wasted."""
-
-    def spent() -> float:
-        return sum(sum(process.cpu_times()[:2]) for process in daemon.processes)
-
-    began, before = time.perf_counter(), spent()
+    began, before = time.perf_counter(), cpu_seconds(daemon.processes)
     yield
-    print(f"{(spent() - before) / (time.perf_counter() - began):.2f} cores at work: {what}")
+    spent = cpu_seconds(daemon.processes) - before
+    print(f"{spent / (time.perf_counter() - began):.2f} cores at work: {what}")
 
 
 def main() -> None:

@@ -16,6 +16,7 @@ import zmq
 
 from appliance.client import AsyncClient, new_job_id
 from appliance.protocol.messages import Approve, ListHeld, View
+from benchmarks.meters import cpu_seconds
 from tests.support.daemon_process import ROOT, DaemonProcess, Settings, timed
 from tests.support.stand_in import NAME, document
 
@@ -92,17 +93,17 @@ CASES: dict[str, tuple[int, Callable[[DaemonProcess, int], object]]] = {
 }
 
 
-def cpu_seconds(daemon: DaemonProcess) -> float:
-    return sum(os.times()[:4]) + sum(sum(p.cpu_times()[:2]) for p in daemon.processes)
+def sum_cpu_seconds(daemon: DaemonProcess) -> float:
+    return sum(os.times()[:4]) + cpu_seconds(daemon.processes)
 
 
 def measure(work: Callable[[DaemonProcess, int], object], size: int) -> tuple[float, float]:
     """The CPU seconds, and the megabytes by which the daemon and its worker grew at most."""
     with tempfile.TemporaryDirectory() as folder, DaemonProcess(Path(folder), SETTINGS) as daemon:
         daemon.wait_until_ready()
-        idle, began = daemon.memory().now, cpu_seconds(daemon)
+        idle, began = daemon.memory().now, sum_cpu_seconds(daemon)
         work(daemon, size)
-        return cpu_seconds(daemon) - began, daemon.memory().peak - idle
+        return sum_cpu_seconds(daemon) - began, daemon.memory().peak - idle
 
 
 def main() -> None:

@@ -3,7 +3,6 @@
 import argparse
 import statistics
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from msgspec.structs import replace
 
 from appliance import render
 from appliance.client import Client, Document, Options
+from benchmarks.meters import time_call
 from tests.support import browsers
 from tests.support.daemon_process import DaemonProcess
 from tests.support.stations import review_site
@@ -64,9 +64,7 @@ def open_long_view(client: Client, scan: Path, folder: Path, window: Any) -> Non
     document = Document(pages=[replace(page, index=index) for index in range(PAGES)])
     with view.open("wb") as out:
         render.write(document, "html", out, source)
-    began = time.perf_counter()
-    window.open(view.as_uri())
-    loaded = time.perf_counter() - began
+    loaded = time_call(window.open, view.as_uri())
     shown = window.wait("performance.getEntriesByName('first-contentful-paint')[0]?.startTime")
     size = f"{PAGES} pages, {view.stat().st_size / 1e6:.0f} MB"
     print(f"{size}: first page drawn after {shown / 1000:.2f} s, all loaded after {loaded:.2f} s")

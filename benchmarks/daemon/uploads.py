@@ -15,7 +15,7 @@ from appliance.client import Client, new_job_id
 from appliance.document import Page
 from appliance.options import Options
 from appliance.protocol.messages import Parse
-from benchmarks.meters import peak_megabytes
+from benchmarks.meters import cpu_seconds, peak_megabytes
 from tests.support.daemon_process import DaemonProcess
 from tests.support.stand_in import StandIn
 
@@ -64,7 +64,7 @@ def main() -> None:
         with ThreadPoolExecutor(arguments.files) as pool:
             list(pool.map(send, range(arguments.files)))
         peak = int(peak_megabytes(daemon.process.pid))
-        seconds = sum(daemon.processes[0].cpu_times()[:2])
+        seconds = cpu_seconds(daemon.processes[:1])
     print(f"{arguments.files} files of {arguments.megabytes} MB: {peak} MB, {seconds:.0f} CPU s")
 
 

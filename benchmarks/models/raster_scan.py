@@ -5,7 +5,6 @@ PyTorch's fused kernel, which the other two use. Memory is the peak of PyTorch's
 """
 
 import os
-import time
 from contextlib import nullcontext
 from itertools import accumulate
 
@@ -14,6 +13,7 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 
+from benchmarks.meters import time_call
 from export.models.crops.architecture import STEM_STRIDE
 from export.models.crops.map_attention import MapAttention, RasterScanAttention, WindowAttention
 from tests.support.models.seeded_crops import PUBLISHED
@@ -39,13 +39,9 @@ class GlobalAttention(MapAttention):
 def measure(layer: MapAttention, hidden: Tensor) -> str:
     """The fastest run, of which the first is watched for its memory."""
     with torch.autograd.profiler.profile(profile_memory=True) as watched:
-        start = time.perf_counter()
-        layer(hidden)
-        seconds = [time.perf_counter() - start]
+        seconds = [time_call(layer, hidden)]
     while sum(seconds) < LEAST_SECONDS:
-        start = time.perf_counter()
-        layer(hidden)
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time_call(layer, hidden))
     assert watched.kineto_results
     events = sorted(watched.kineto_results.events(), key=lambda event: event.start_ns())
     peak = max(accumulate(event.nbytes() for event in events if event.name() == "[memory]"))

@@ -42,6 +42,12 @@ class LabelledPage:
         return found
 
 
+def label_crop(pixels: Pixels, block: Block) -> LabelledPage:
+    """A page that the one block fills."""
+    height, width = pixels.shape[:2]
+    return LabelledPage(pixels, [msgspec.structs.replace(block, bbox=(0, 0, width, height))])
+
+
 def augment(samples: Iterable[Sample]) -> list[LabelledPage]:
     """The samples, each with the next augmentation."""
     degraded = (

@@ -24,6 +24,8 @@ _CHINESE_CUSTOMS = [("zh_CN", ["y年M月d日", "y年MM月dd日", "y-MM-dd", "y/M
 
 @dataclass(frozen=True)
 class Custom:
+    """How one country writes dates and amounts."""
+
     locale: str
     date_pattern: str
     money_pattern: str
@@ -54,6 +56,10 @@ class SaleItem:
     @property
     def amount(self) -> Decimal:
         return self.quantity * self.unit_price
+
+    def spell_row(self, custom: Custom) -> list[str]:
+        prices = map(custom.number, (self.unit_price, self.amount))
+        return [self.description, str(self.quantity), *prices]
 
     def truth(self) -> dict[str, str]:
         names = ("description", "quantity", "unit_price", "amount")

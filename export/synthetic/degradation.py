@@ -2,19 +2,17 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import TypeVar
 
-import msgspec
 import numpy as np
 
-from appliance.document import Block, Cell, Checkbox, Line, Word
+from appliance.geometry.transform import move_parts
 from appliance.pixels import Pixels
 from export.synthetic.effects import CHAIN, Matrix
 from export.synthetic.sample import Sample
 
 EFFECTS = [effect.__name__ for effect in CHAIN]
-
-_Boxed = TypeVar("_Boxed", Block, Line, Word, Cell, Checkbox)
+# Those that keep lines level, as the pipeline has made them before any model reads a page.
+LEVEL_EFFECTS = [effect for effect in EFFECTS if effect not in ("skew", "perspective")]
 
 
 def degrade_pixels(
@@ -42,17 +40,4 @@ def degrade(
     sample: Sample, strength: float = 0.5, seed: int = 0, effects: Collection[str] | None = None
 ) -> Sample:
     pixels, matrix = degrade_pixels(sample.pixels, strength, seed, effects)
-    return replace(sample, pixels=pixels, blocks=[_moved(block, matrix) for block in sample.blocks])
-
-
-def _moved(part: _Boxed, matrix: Matrix) -> _Boxed:
-    x0, y0, x1, y1 = part.bbox
-    x, y, w = matrix @ [[x0, x1, x1, x0], [y0, y0, y1, y1], [1, 1, 1, 1]]
-    xs, ys = (x / w).tolist(), (y / w).tolist()
-    box = round(min(xs)), round(min(ys)), round(max(xs)), round(max(ys))
-    children = {
-        name: [_moved(child, matrix) for child in getattr(part, name)]
-        for name in ("lines", "words", "cells", "checkboxes")
-        if hasattr(part, name)
-    }
-    return msgspec.structs.replace(part, bbox=box, **children)
+    return replace(sample, pixels=pixels, blocks=move_parts(sample.blocks, matrix))

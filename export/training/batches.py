@@ -8,15 +8,13 @@ from torch.utils.data import Dataset
 
 from appliance.pixels import resized
 from export.gate.labelled_pages import LabelledPage
-from export.synthetic import EFFECTS, degrade_pixels
+from export.synthetic.degradation import LEVEL_EFFECTS, degrade_pixels
 from export.training.errors import RecipeError
 from export.training.examples import Example
 from export.training.learner import Learner, Lesson
 from export.training.recipe import Stage
 from export.training.strata import Mix
 
-# The pipeline undoes skew and perspective before any model reads the page.
-AUGMENTATIONS = [effect for effect in EFFECTS if effect not in {"skew", "perspective"}]
 MOST_EFFECTS = 3
 AUGMENTATION_STRENGTHS = (0.2, 0.8)
 KEPT_BYTES = 2 * 2**30  # in each process; some 45,000 formulas
@@ -47,7 +45,7 @@ class Lessons:
     def augment(self, example: Example, plain: bool, random: np.random.Generator) -> Lesson:
         page = self._keep(example, example.load)
         effects = random.choice(
-            AUGMENTATIONS, random.integers(MOST_EFFECTS) + 1, replace=False
+            LEVEL_EFFECTS, random.integers(MOST_EFFECTS) + 1, replace=False
         ).tolist()
         strength, seed = random.uniform(*AUGMENTATION_STRENGTHS), int(random.integers(2**31))
         pixels, _ = degrade_pixels(page.pixels, strength, seed, effects)

@@ -7,12 +7,10 @@ from functools import partial
 from itertools import count, islice, product
 from random import Random
 
-from msgspec.structs import replace
-
 from appliance.document import Block, BlockType
-from appliance.pixels import Pixels, to_grey
+from appliance.pixels import to_grey
 from appliance.text.latex import tokens_of
-from export.gate.labelled_pages import HELD_OUT_SEED, LabelledPage
+from export.gate.labelled_pages import HELD_OUT_SEED, LabelledPage, label_crop
 from export.synthetic import Kind, Language, generate
 from export.synthetic.formulas import crop_latex
 from export.training.errors import RecipeError
@@ -40,12 +38,8 @@ def is_held_out(identity: str, share: float) -> bool:
     return zlib.crc32("".join(identity.split()).encode()) < share * 2**32
 
 
-def lone(pixels: Pixels, block: Block) -> LabelledPage:
-    return LabelledPage(pixels, [replace(block, bbox=(0, 0, pixels.shape[1], pixels.shape[0]))])
-
-
 def cut_out(page: LabelledPage, block: Block) -> LabelledPage:
-    return lone(*LabelledPage(page.pixels, [block]).crops(block.type)[0])
+    return label_crop(*LabelledPage(page.pixels, [block]).crops(block.type)[0])
 
 
 def generated_examples(wanted: Generated, reads: Reads) -> list[Example]:
@@ -64,9 +58,9 @@ def _generated(wanted: Generated, reads: Reads) -> Iterator[Example]:
 def _draw(kind: Kind, seed: int, language: Language, dpi: int, reads: Reads) -> LabelledPage:
     sample = generate(kind, seed, language, dpi=dpi)
     if kind == "formula":
-        return lone(to_grey(sample.pixels), sample.blocks[0])
+        return label_crop(to_grey(sample.pixels), sample.blocks[0])
     if kind == "table" and (reads is None or "table" in reads):
-        return lone(sample.pixels, sample.blocks[0])
+        return label_crop(sample.pixels, sample.blocks[0])
     page = LabelledPage(sample.pixels, sample.blocks)
     if reads is None:
         return page

@@ -13,10 +13,10 @@ from appliance.text import latex
 from backends.bundle import describe_file
 from backends.errors import PageboxError
 from export.cache import digest_of
-from export.gate.labelled_pages import LabelledPage, load_upright
+from export.gate.labelled_pages import LabelledPage, label_crop, load_upright
 from export.site_files import visible_files
 from export.training.errors import LabelError
-from export.training.examples import Example, Reads, cut_out, lone
+from export.training.examples import Example, Reads, cut_out
 
 LABEL_SUFFIXES = {".tex", ".json"}
 PROBLEMS_SHOWN = 10
@@ -121,7 +121,7 @@ def _check_formula(crop: LabelledPage) -> None:
 
 
 def _load_crop(scan: Path, block: Block) -> LabelledPage:
-    return lone(load_page(scan, 0, None).pixels, block)
+    return label_crop(load_page(scan, 0, None).pixels, block)
 
 
 def _load_block(scan: Path, page: Page, number: int) -> LabelledPage:

@@ -31,11 +31,11 @@ from appliance.models.unified.syntax import OPENINGS
 from appliance.pixels import to_rgb
 from export.checkpoints.sources import SAFE_WEIGHTS
 from export.gate.doctags import TAG, answer_for, printed_text, task_of
-from export.gate.labelled_pages import LabelledPage
+from export.gate.labelled_pages import LabelledPage, label_crop
 from export.models import idefics3
 from export.models.checkpoint import Normalise
 from export.training.errors import RecipeError
-from export.training.examples import Reads, lone
+from export.training.examples import Reads
 from export.training.learner import Lesson, marked_tokens, teacher_forced
 from export.training.recipe import Part
 from export.training.vocabulary import learn_tokenizer
@@ -122,7 +122,7 @@ class UnifiedLearner:
             # The box asks in either way, so half the pictures are learnt in each.
             request = (quick_request, careful_request)[int(inked.pixels.sum()) % 2](inked)
         if request.task != "page":
-            page = lone(page.pixels, page.blocks[0])
+            page = label_crop(page.pixels, page.blocks[0])
         grid = request.grid or choose_grid(request.pixels, request.task, self._settings)
         tiles = cut_tiles(request.pixels, grid, self._settings.tile_side, request.overview)
         text = prompt_text(request.task, grid, self._settings)

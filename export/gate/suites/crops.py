@@ -8,8 +8,6 @@ from functools import partial
 from itertools import count, islice
 from statistics import mean
 
-from msgspec.structs import replace
-
 from appliance.document import Block, BlockType
 from appliance.models.formula.crop_input import CropFamily
 from appliance.models.formula.crop_model import DECODER, ENCODER, CropModel
@@ -21,7 +19,7 @@ from appliance.text.table_markup import table_html
 from backends.contract import Backend
 from export.errors import RefusedError
 from export.gate import measures
-from export.gate.labelled_pages import HELD_OUT_SEED, LabelledPage, augment
+from export.gate.labelled_pages import HELD_OUT_SEED, LabelledPage, augment, label_crop
 from export.gate.suites.suite import Call, EvaluationSuite, Scores
 from export.synthetic import generate
 from export.synthetic.formulas import crop_latex
@@ -43,7 +41,7 @@ def generate_pages() -> list[LabelledPage]:
         for number in range(TEXT_PAGES)
     )
     lines = [
-        LabelledPage(crop, [replace(line, bbox=(0, 0, crop.shape[1], crop.shape[0]))])
+        label_crop(crop, line)
         for page in pages
         for crop, line in LabelledPage(page.pixels, _lines(page)).crops("text")
     ]

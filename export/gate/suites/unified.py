@@ -8,15 +8,13 @@ import re
 from functools import partial
 from statistics import mean
 
-from msgspec.structs import replace
-
 from appliance.document import Cell
 from appliance.models.formula.reader import UnifiedFormulaReader
 from appliance.models.unified.model import UnifiedModel, UnifiedRequest
 from backends.contract import Backend
 from export.gate import measures
 from export.gate.doctags import TAG, answer_for, task_of
-from export.gate.labelled_pages import HELD_OUT_SEED, LabelledPage, augment
+from export.gate.labelled_pages import HELD_OUT_SEED, LabelledPage, augment, label_crop
 from export.gate.suites.suite import Call, EvaluationSuite, Scores
 from export.synthetic import Kind, generate
 
@@ -35,11 +33,7 @@ def generate_pages() -> list[LabelledPage]:
 
 def calls(backend: Backend, pages: list[LabelledPage]) -> list[Call]:
     model = UnifiedModel(backend)
-    formulas = [
-        LabelledPage(crop, [replace(block, bbox=(0, 0, crop.shape[1], crop.shape[0]))])
-        for page in pages
-        for crop, block in page.crops("formula")[:2]
-    ]
+    formulas = [label_crop(*crop) for page in pages for crop in page.crops("formula")[:2]]
     return [
         partial(model.teacher_force, request, tokens[:CALIBRATION_TOKENS])
         for request, answer in map(_use, pages + formulas)

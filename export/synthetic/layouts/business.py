@@ -6,11 +6,18 @@ from itertools import pairwise
 from export.synthetic.layouts import passages
 from export.synthetic.layouts.design import Design
 from export.synthetic.layouts.furniture import add_furniture
-from export.synthetic.layouts.galley import Align, Galley, GalleyRun, Style, set_line, shift, wrap
+from export.synthetic.layouts.galley import (
+    Align,
+    Galley,
+    GalleyRun,
+    Size,
+    Style,
+    set_line,
+    shift,
+    wrap,
+)
 from export.synthetic.layouts.tables import table
 from export.synthetic.layouts.wording import Babbler
-
-Size = tuple[float, float]
 
 
 def compose_business_page(random: Babbler) -> tuple[Galley, Size]:

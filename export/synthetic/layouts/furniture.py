@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from appliance.document import BlockType
 from export.synthetic.layouts.design import Design
-from export.synthetic.layouts.galley import Align, Galley, GalleyRun, Rect, set_line
+from export.synthetic.layouts.galley import Align, Galley, GalleyRun, Rect, Size, set_line
 
 _PLACES: dict[Align, float] = {"left": 0, "centre": 0.5, "right": 1}
 
 
 def add_furniture(
-    d: Design, page: Galley, size: tuple[float, float], body: Rect, letterhead: bool = False
+    d: Design, page: Galley, size: Size, body: Rect, letterhead: bool = False
 ) -> None:
     random = d.random
     left, top, right, foot = body

@@ -12,6 +12,7 @@ from appliance.document import BlockType
 from appliance.text.script import is_wide
 
 Rect = tuple[float, float, float, float]
+Size = tuple[float, float]
 Place = tuple[int, int, int, int]  # in a table: first row and column, and those past the last
 Align = Literal["left", "right", "centre", "justify"]
 

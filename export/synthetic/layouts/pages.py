@@ -1,4 +1,4 @@
-"""Whole pages of reports, papers, books, magazines and slides."""
+"""Whole pages of reports, papers, books and magazines."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -8,12 +8,11 @@ from export.synthetic.layouts.design import Design
 from export.synthetic.layouts.exams import questions
 from export.synthetic.layouts.figures import figure
 from export.synthetic.layouts.furniture import add_furniture
-from export.synthetic.layouts.galley import Galley, GalleyRun, Part, set_line, wrap
+from export.synthetic.layouts.galley import Galley, GalleyRun, Part, Size, set_line, wrap
 from export.synthetic.layouts.slides import illustrated_points, panels
 from export.synthetic.layouts.tables import PublishedTable, glossary, reset_table, table
 from export.synthetic.layouts.wording import Babbler
 
-Size = tuple[float, float]
 Element = Callable[[Design, float], Galley]
 
 

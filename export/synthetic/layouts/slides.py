@@ -6,12 +6,12 @@ from export.synthetic.layouts import passages
 from export.synthetic.layouts.design import Design
 from export.synthetic.layouts.figures import figure
 from export.synthetic.layouts.furniture import add_furniture
-from export.synthetic.layouts.galley import Align, Galley, wrap
+from export.synthetic.layouts.galley import Align, Galley, Size, wrap
 from export.synthetic.layouts.tables import table
 from export.synthetic.layouts.wording import Babbler
 
 
-def compose_slide(random: Babbler) -> tuple[Galley, tuple[float, float]]:
+def compose_slide(random: Babbler) -> tuple[Galley, Size]:
     d, size = Design(random, random.uniform(7, 17)), (720.0, random.choice((405.0, 405.0, 540.0)))
     d.align, d.indent, d.space = "left", 0, d.em * random.uniform(0.4, 1.5)
     left, top = random.uniform(20, 70), random.uniform(15, 45)

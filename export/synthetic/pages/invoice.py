@@ -91,9 +91,7 @@ def _charges(
     canvas: Canvas, writer: Writer, sale: Sale, custom: Custom, y: float, font: Font
 ) -> float:
     rows = [writer.say("item_columns").split("|")]
-    for item in sale.items:
-        prices = map(custom.number, (item.unit_price, item.amount))
-        rows.append([item.description, str(item.quantity), *prices])
+    rows += [item.spell_row(custom) for item in sale.items]
     totals = [
         (writer.say("subtotal"), custom.number(sale.subtotal)),
         (writer.say("tax", rate=str(sale.rate)), custom.number(sale.tax)),

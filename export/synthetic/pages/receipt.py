@@ -31,9 +31,7 @@ def receipt(seed: int, language: Language, dpi: int = DPI) -> Sample:
     number = writer.say("receipt_number") + writer.colon + sale.number
     y = _tear_line(canvas, canvas.write(f"{number}\n{when}", _MARGIN, y + 8, font))
     rows = [writer.say("item_columns").split("|")]
-    for item in sale.items:
-        prices = map(custom.number, (item.unit_price, item.amount))
-        rows.append([item.description, str(item.quantity), *prices])
+    rows += [item.spell_row(custom) for item in sale.items]
     table = Table(rows, ["left", "right", "right", "right"], "none", row_height=1.5)
     y = _tear_line(canvas, draw_table(canvas, table, _MARGIN - 5, y, right - _MARGIN + 10, font))
     tendered = (sale.total // 50 + 1) * 50

@@ -19,7 +19,8 @@ from appliance.preprocess.page_image import PageImage
 from appliance.preprocess.text_detection import detect_text
 from appliance.text.doubt import ReadWord
 from appliance.text.rows import text_rows
-from export.synthetic import EFFECTS, Kind, Language, degrade, generate
+from export.synthetic import Kind, Language, degrade, generate
+from export.synthetic.degradation import LEVEL_EFFECTS
 from export.training.scorers.folders import FolderReader, LabelledFile
 
 # Of odd length, so that each kind comes in both languages. Most are rich in numbers.
@@ -27,8 +28,6 @@ KINDS: tuple[Kind, ...] = ("invoice", "receipt", "table", "contract", "table", "
 LANGUAGES: tuple[Language, ...] = ("en", "zh", "en")
 RESOLUTIONS = (70, 80, 100, 120, 150, 200)
 CLEAN_SHARE = 0.25
-# A turned line's box would enclose its neighbours.
-_LEVEL_EFFECTS = [effect for effect in EFFECTS if effect not in ("skew", "perspective")]
 
 
 class TextLabel(msgspec.Struct):
@@ -77,8 +76,8 @@ def _generate(seed: int) -> tuple[Pixels, tuple[int, int], list[TextLabel]]:
     random = Random(seed)
     kind, language = KINDS[seed % len(KINDS)], LANGUAGES[seed % len(LANGUAGES)]
     sample = generate(kind, seed, language, dpi=random.choice(RESOLUTIONS))
-    if random.random() > CLEAN_SHARE:
-        sample = degrade(sample, random.uniform(0.3, 1), seed, random.sample(_LEVEL_EFFECTS, 3))
+    if random.random() > CLEAN_SHARE:  # never turned: a line's box would enclose its neighbours
+        sample = degrade(sample, random.uniform(0.3, 1), seed, random.sample(LEVEL_EFFECTS, 3))
     height, width = sample.pixels.shape[:2]
     return sample.pixels, (width, height), [TextLabel(x.text, x.bbox) for x in sample.lines]
 
