@@ -46,22 +46,22 @@ def export(
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     from export.assembly.bundler import BuildRequest, build_bundle
-    from export.assembly.report import closing_table
+    from export.assembly.report import tabulate_report
     from export.cache import StepCache
     from export.checkpoints.sources import find_checkpoints
 
-    checkpoints, notice = find_checkpoints(_named_models(model or []))
+    checkpoints, notice = find_checkpoints(_parse_model_flags(model or []))
     disable_progress_bars()  # downloads have had theirs, and transformers' would break our lines
     targets = [cast(Target, name.value) for name in dict.fromkeys(target)]
     bundle = build_bundle(
         BuildRequest(checkpoints, targets, out, precision, calibration), StepCache(cache)
     )
-    Console(markup=False).print(closing_table(bundle))
+    Console(markup=False).print(tabulate_report(bundle))
     if notice:
         progress.say(notice)
 
 
-def _named_models(arguments: list[str]) -> dict[Role, str]:
+def _parse_model_flags(arguments: list[str]) -> dict[Role, str]:
     named: dict[Role, str] = {}
     for argument in arguments:
         role, _, source = argument.partition("=")

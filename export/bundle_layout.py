@@ -61,7 +61,7 @@ class Contents:
 
 
 def lay_out(contents: Contents, folder: Path, place: Callable[[Path, Path], object]) -> Bundle:
-    """`place` copies or links one file. The manifest comes last."""
+    """Write a bundle into a folder, its manifest last. `place` copies or links one file."""
     files: dict[str, FileEntry] = {}
 
     def add(step: CachedStep, name: str, within: str) -> str:

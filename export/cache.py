@@ -53,7 +53,7 @@ class StepCache:
     def step(self, title: str, key: object, make: Callable[[Path], object]) -> CachedStep:
         """Give the files that `make` writes into a folder, running it only for a new key."""
         folder = self._steps / digest_of(key)
-        if found := _finished(folder):
+        if found := _find_finished(folder):
             folder.touch()
             return found
         with progress.step(title), tempfile.TemporaryDirectory(dir=self._steps) as scratch:
@@ -62,7 +62,7 @@ class StepCache:
             make(draft)
             files = {path.name: describe_file(path) for path in sorted(draft.iterdir())}
             (draft / INDEX_NAME).write_bytes(msgspec.json.encode(files))
-            if found := _finished(folder):  # by another build, meanwhile
+            if found := _find_finished(folder):  # by another build, meanwhile
                 return found
             shutil.rmtree(folder, ignore_errors=True)
             draft.rename(folder)
@@ -81,7 +81,7 @@ class StepCache:
                 shutil.rmtree(folder)
 
 
-def _finished(folder: Path) -> CachedStep | None:
+def _find_finished(folder: Path) -> CachedStep | None:
     try:
         files = msgspec.json.decode((folder / INDEX_NAME).read_bytes(), type=dict[str, FileEntry])
         whole = all((folder / name).stat().st_size == file.size for name, file in files.items())

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 
-def visible_files(folder: Path) -> list[Path]:
-    """At any depth. Hidden folders are skipped too: they hold thumbnails and deleted scans."""
+def list_visible_files(folder: Path) -> list[Path]:
+    """Those at any depth, but not in hidden folders, which hold thumbnails and deleted scans."""
     return sorted(
         path
         for path in folder.rglob("*")

@@ -12,7 +12,7 @@ from export.assembly.calibration import (
     pick_site_pages,
     read_calibration_pages,
 )
-from export.assembly.engines import local_engines
+from export.assembly.engines import build_local_engines
 from export.assembly.publish import check_replaceable, publish
 from export.assembly.samples import write_samples
 from export.bundle_layout import ENTRY_NAME, Contents, Traced
@@ -64,7 +64,7 @@ def build_bundle(request: BuildRequest, cache: StepCache) -> Bundle:
         contents.choices[evaluator.target].update(choice)
         contents.report.extend(report)
     if "trt" in request.targets:
-        contents = replace(contents, engines=local_engines(contents, cache))
+        contents = replace(contents, engines=build_local_engines(contents, cache))
     bundle = publish(contents, request.out)
     cache.drop_unused()
     return bundle
@@ -72,10 +72,11 @@ def build_bundle(request: BuildRequest, cache: StepCache) -> Bundle:
 
 def trace(checkpoint: Checkpoint, cache: StepCache) -> Traced:
     def write(folder: Path) -> None:
-        from export.checkpoints.loading import loaded  # late, since PyTorch is slow to import
+        # Late, since PyTorch is slow to import.
+        from export.checkpoints.loading import open_checkpoint
         from export.checkpoints.tracing import export_model
 
-        with loaded(checkpoint) as source:
+        with open_checkpoint(checkpoint) as source:
             export_model(source, folder)
 
     # A family takes its shapes and settings from its recogniser.

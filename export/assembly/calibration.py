@@ -16,9 +16,9 @@ from export import progress
 from export.bundle_layout import Choice, Traced
 from export.cache import CachedStep, StepCache, code_of, versions
 from export.errors import BadArgumentsError
-from export.gate.evaluator import PAGE_LIBRARIES, draft_backend
+from export.gate.evaluator import PAGE_LIBRARIES, open_draft_backend
 from export.gate.labelled_pages import LabelledPage, load_pages, load_upright, save_pages
-from export.site_files import visible_files
+from export.site_files import list_visible_files
 from export.synthetic import Category, calibration_mix
 
 PAGES = 20  # two full runs of the generator's mix
@@ -43,7 +43,7 @@ def pick_site_pages(folder: Path) -> list[tuple[Path, int]]:
     The order is random too, since only the first few of each kind are used.
     """
     chooser = random.Random(0)
-    files = visible_files(folder)
+    files = list_visible_files(folder)
     chooser.shuffle(files)
     pages: list[tuple[Path, int]] = []
     readable = 0
@@ -63,11 +63,11 @@ def pick_site_pages(folder: Path) -> list[tuple[Path, int]]:
 def read_calibration_pages(
     cache: StepCache, pages: list[tuple[Path, int]], models: dict[Role, Traced], floats: Choice
 ) -> CachedStep:
-    """`floats` are OpenVINO's."""
+    """Label a site's pages with OpenVINO's `floats`, and fill them up with generated ones."""
     generated = generate_calibration_pages(cache)
 
     def write(folder: Path) -> None:
-        with draft_backend(models, floats, "ov") as backend:
+        with open_draft_backend(models, floats, "ov") as backend:
             recognisers = Models(backend)
             read = [label_with_models(recognisers, *page) for page in pages]
         own = [labelled for labelled in read if labelled]

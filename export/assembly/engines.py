@@ -14,7 +14,7 @@ from export.bundle_layout import Contents, lay_out
 from export.cache import CachedStep, StepCache
 
 
-def local_engines(contents: Contents, cache: StepCache) -> CachedStep | None:
+def build_local_engines(contents: Contents, cache: StepCache) -> CachedStep | None:
     with tempfile.TemporaryDirectory() as folder:
         draft = lay_out(contents, Path(folder), os.symlink)
         try:

@@ -19,7 +19,7 @@ AT_FDCWD, RENAME_EXCHANGE = -100, 2  # from Linux's headers
 
 
 def check_replaceable(out: Path, roles: Collection[Role]) -> None:
-    """The folder is replaced whole, so it must hold nothing that the new bundle lacks."""
+    """Refuse a folder that holds anything which the new bundle lacks: it is replaced whole."""
     if not out.exists() or (out.is_dir() and not any(out.iterdir())):
         return
     advice = "remove it, or name another folder with --out"
@@ -55,7 +55,7 @@ def publish(contents: Contents, out: Path) -> Bundle:
 
 
 def _exchange(new: Path, old: Path) -> None:
-    """In one step, so that there is no moment without a bundle."""
+    """Swap two folders in one step, so that there is no moment without a bundle."""
     libc = ctypes.CDLL(None, use_errno=True)
     if libc.renameat2(AT_FDCWD, bytes(new), AT_FDCWD, bytes(old), RENAME_EXCHANGE) == 0:
         return

@@ -8,7 +8,7 @@ from backends.bundle import Bundle, ReportRow
 MEGABYTE = 1e6
 
 
-def closing_table(bundle: Bundle) -> Table:
+def tabulate_report(bundle: Bundle) -> Table:
     size = sum(file.size for file in bundle.manifest.files.values())
     caption = f"{bundle.folder}: {size / MEGABYTE:.0f} MB. In brackets, the float model."
     if "trt" in bundle.targets:

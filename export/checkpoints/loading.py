@@ -26,15 +26,17 @@ CAUSE_LENGTH = 400  # PyTorch lists every weight that does not fit
 
 
 @contextlib.contextmanager
-def loaded(checkpoint: Checkpoint) -> Iterator[ModelSource]:
+def open_checkpoint(checkpoint: Checkpoint) -> Iterator[ModelSource]:
     load = getattr(importlib.import_module(checkpoint.family.module), checkpoint.family.loader)
-    with loaded_by(load, checkpoint) as source:
+    with open_checkpoint_with(load, checkpoint) as source:
         yield source
 
 
 @contextlib.contextmanager
-def loaded_by(load: Callable[[Path], Loaded], checkpoint: Checkpoint) -> Iterator[Loaded]:
-    """`load` always gets a folder in the hub's layout, with weights in safetensors."""
+def open_checkpoint_with(
+    load: Callable[[Path], Loaded], checkpoint: Checkpoint
+) -> Iterator[Loaded]:
+    """Give what `load` makes of a folder in the hub's layout, with weights in safetensors."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for path in checkpoint.settings:

@@ -39,7 +39,7 @@ def _doctags(block: Block, pixels: Pixels) -> str:
 
 
 def printed_text(block: Block) -> str:
-    """A barcode's text is decoded and not printed: a model that learnt it would make text up."""
+    """The text, unless it is a barcode's: a model that learnt that would make text up."""
     return "" if block.type == "barcode" else block.text
 
 

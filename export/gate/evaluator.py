@@ -73,7 +73,7 @@ class Evaluator:
         return self._cache.value(f"{self.target}: measure {recipes}", key, Outcome, compute)
 
     def known_answer(self, key: GraphKey, choice: Choice) -> CachedStep:
-        """Always from a generated page: nothing of a site's may enter a bundle."""
+        """Record a graph's input and output on a generated page. No site's may enter a bundle."""
         stored = self._held_out()
 
         def write(folder: Path) -> None:
@@ -164,11 +164,13 @@ class Evaluator:
         ]
 
     def _backend(self, choice: Choice) -> contextlib.AbstractContextManager[Backend]:
-        return draft_backend(self._models, choice, self._runtime)
+        return open_draft_backend(self._models, choice, self._runtime)
 
 
 @contextlib.contextmanager
-def draft_backend(models: dict[Role, Traced], choice: Choice, runtime: Target) -> Iterator[Backend]:
+def open_draft_backend(
+    models: dict[Role, Traced], choice: Choice, runtime: Target
+) -> Iterator[Backend]:
     with tempfile.TemporaryDirectory() as folder:
         bundle = lay_out(Contents(models, {runtime: choice}), Path(folder), os.symlink)
         yield open_backend(bundle, runtime)

@@ -21,7 +21,7 @@ ERROR_RATES = {"cer"}  # where less is better
 
 
 def check_float(evaluator: Evaluator) -> None:
-    """Wrong pre-processing passes any comparison with itself, so float is held to known text."""
+    """Refuse float models that misread known text: a comparison with float would not show it."""
     scores = evaluator.measure(evaluator.floats).scores
     for measure, worst in evaluator.suite.worst_float.items():
         if not _loss(measure, worst, scores[measure]) <= 0:

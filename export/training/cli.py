@@ -47,12 +47,12 @@ def train(
     torch.set_num_threads(threads or min(torch.get_num_threads(), usable_cores()))
     checkpoint = find_checkpoint(plan.role, start) if start else None
     request = trainer.TrainingRequest(plan, out, checkpoint, labelled, device, workers)
-    trainer.train(request, lambda: _signalled().is_set())
+    trainer.train(request, lambda: _catch_signals().is_set())
     progress.say(f"Export it with: pagebox-export --target ov --model {plan.role}={out}")
 
 
 @functools.cache
-def _signalled() -> threading.Event:
+def _catch_signals() -> threading.Event:
     """From the first step on, a signal lets the step end and be saved. A second does not wait."""
     asked = threading.Event()
 

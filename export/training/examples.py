@@ -42,11 +42,11 @@ def cut_out(page: LabelledPage, block: Block) -> LabelledPage:
     return label_crop(*LabelledPage(page.pixels, [block]).crops(block.type)[0])
 
 
-def generated_examples(wanted: Generated, reads: Reads) -> list[Example]:
-    return list(islice(_generated(wanted, reads), wanted.count))
+def generate_examples(wanted: Generated, reads: Reads) -> list[Example]:
+    return list(islice(_enumerate_examples(wanted, reads), wanted.count))
 
 
-def _generated(wanted: Generated, reads: Reads) -> Iterator[Example]:
+def _enumerate_examples(wanted: Generated, reads: Reads) -> Iterator[Example]:
     for seed in count(FIRST_SEED):
         for language, kind in product(wanted.languages, wanted.kinds):
             latex = crop_latex(seed, language) if kind == "formula" else None

@@ -19,7 +19,7 @@ from export.models.crops import published
 from export.models.crops.architecture import Architecture
 from export.models.crops.network import CropNetwork, read_network, save_network
 from export.training.examples import Reads
-from export.training.learner import Lesson, marked_tokens, teacher_forced
+from export.training.learner import EncodedExample, pad_decoder_inputs, tokenize_and_mark
 from export.training.recipe import Part
 from export.training.vocabulary import learn_tokenizer
 
@@ -67,37 +67,37 @@ class FormulaLearner:
         architecture = msgspec.structs.replace(wanted, vocabulary=tokenizer.get_vocab_size())
         save_network(CropNetwork(architecture), tokenizer, folder)
 
-    def lesson(self, page: LabelledPage, plain: bool) -> Lesson | None:
+    def encode(self, page: LabelledPage, plain: bool) -> EncodedExample | None:
         architecture, pixels = self._architecture, page.pixels
         if page.blocks[0].type == "formula":
             if not (inked := InkedFormula.find(pixels)):
                 return None
             pixels = inked.pixels
         answer = crop_answer(page.blocks[0], architecture.model_type)
-        tokens, structural = marked_tokens(self._tokenizer, [answer], STRUCTURE)
-        return Lesson(
+        tokens, structural = tokenize_and_mark(self._tokenizer, [answer], STRUCTURE)
+        return EncodedExample(
             prepare(pixels, architecture.settings),
             [architecture.start_token],
             [*tokens, architecture.end_token][: architecture.max_tokens],
             [*structural, True][: architecture.max_tokens],
         )
 
-    def logits(self, lessons: list[Lesson]) -> torch.Tensor:
+    def logits(self, batch: list[EncodedExample]) -> torch.Tensor:
         """Padding would change what UniRec sees, so each size of crop goes through alone."""
         device = self._network.decoder.head.weight.device
         by_size = defaultdict(list)
-        for place, lesson in enumerate(lessons):
-            by_size[lesson.pixels.shape].append(place)
+        for place, encoded in enumerate(batch):
+            by_size[encoded.pixels.shape].append(place)
         rows: dict[int, torch.Tensor] = {}
         for places in by_size.values():
-            alike = [lessons[place] for place in places]
-            pixels = torch.from_numpy(np.stack([lesson.pixels for lesson in alike])).to(device)
-            tokens, scored = teacher_forced(alike, device)
+            alike = [batch[place] for place in places]
+            pixels = torch.from_numpy(np.stack([encoded.pixels for encoded in alike])).to(device)
+            tokens, scored = pad_decoder_inputs(alike, device)
             # On windows and rows this short, the fused kernel's gradient takes far longer.
             with sdpa_kernel(SDPBackend.MATH):
                 logits = self._network(pixels, tokens)[scored]
             rows.update(zip(places, logits.split([len(one.answer) for one in alike]), strict=True))
-        return torch.cat([rows[place] for place in range(len(lessons))])
+        return torch.cat([rows[place] for place in range(len(batch))])
 
     def save(self, folder: Path) -> None:
         save_network(self._network, self._tokenizer, folder)

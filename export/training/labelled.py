@@ -14,7 +14,7 @@ from backends.bundle import describe_file
 from backends.errors import PageboxError
 from export.cache import digest_of
 from export.gate.labelled_pages import LabelledPage, label_crop, load_upright
-from export.site_files import visible_files
+from export.site_files import list_visible_files
 from export.training.errors import LabelError
 from export.training.examples import Example, Reads, cut_out
 
@@ -23,9 +23,9 @@ PROBLEMS_SHOWN = 10
 UNTURNED = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]
 
 
-def labelled_examples(folder: Path, reads: Reads) -> list[Example]:
-    """Every file is checked first, so that none stops the training hours later."""
-    files = visible_files(folder)
+def read_labelled_examples(folder: Path, reads: Reads) -> list[Example]:
+    """Check every file and give its examples, so that none stops the training hours later."""
+    files = list_visible_files(folder)
     unused = {path for path in files if path.suffix in LABEL_SUFFIXES}
     examples: list[Example] = []
     problems: list[str] = []
@@ -36,9 +36,9 @@ def labelled_examples(folder: Path, reads: Reads) -> list[Example]:
         try:
             match [label.exists() for label in labels]:
                 case [True, False]:
-                    examples.append(_formula(name, scan, labels[0]))
+                    examples.append(_read_formula(name, scan, labels[0]))
                 case [False, True]:
-                    examples += _document(name, scan, labels[1], reads)
+                    examples += _read_document(name, scan, labels[1], reads)
                 case _:
                     raise LabelError(f"it needs one label, {labels[0].name} or {labels[1].name}")
         except (PageboxError, OSError) as error:
@@ -53,11 +53,13 @@ def labelled_examples(folder: Path, reads: Reads) -> list[Example]:
     return examples
 
 
-def folder_digest(folder: Path) -> str:
-    return digest_of({str(f.relative_to(folder)): describe_file(f) for f in visible_files(folder)})
+def hash_folder(folder: Path) -> str:
+    return digest_of(
+        {str(f.relative_to(folder)): describe_file(f) for f in list_visible_files(folder)}
+    )
 
 
-def _formula(name: str, scan: Path, label: Path) -> Example:
+def _read_formula(name: str, scan: Path, label: Path) -> Example:
     try:
         text = label.read_text("utf-8-sig").strip()
     except UnicodeDecodeError as error:
@@ -70,7 +72,7 @@ def _formula(name: str, scan: Path, label: Path) -> Example:
     return example
 
 
-def _document(name: str, scan: Path, label: Path, reads: Reads) -> Iterator[Example]:
+def _read_document(name: str, scan: Path, label: Path, reads: Reads) -> Iterator[Example]:
     try:
         document = msgspec.json.decode(label.read_bytes(), type=Document)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
@@ -80,7 +82,7 @@ def _document(name: str, scan: Path, label: Path, reads: Reads) -> Iterator[Exam
     for page in (page for page in document.pages if page.blocks):
         page.transform = page.transform or UNTURNED
         page.upright_size = page.upright_size or (page.width, page.height)
-        labelled = _checked_page(scan, page)
+        labelled = _check_page(scan, page)
         place = f"{name} page {page.index}"
         if reads is None:
             yield Example(place, partial(load_upright, page, scan))
@@ -91,7 +93,7 @@ def _document(name: str, scan: Path, label: Path, reads: Reads) -> Iterator[Exam
                 yield Example(f"{place} block {number}", load, block.latex)
 
 
-def _checked_page(scan: Path, page: Page) -> LabelledPage:
+def _check_page(scan: Path, page: Page) -> LabelledPage:
     size = load_page(scan, page.index, None).size
     if size != (page.width, page.height):
         raise LabelError(

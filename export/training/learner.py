@@ -16,7 +16,7 @@ from export.training.recipe import Part
 
 
 @dataclass(frozen=True)
-class Lesson:
+class EncodedExample:
     """One example as the model takes it. Only the answer counts in the loss."""
 
     pixels: Pixels
@@ -33,7 +33,7 @@ class Learner(Protocol):
         """Load a checkpoint."""
 
     def __getstate__(self) -> object:
-        """What a worker process is sent: all that `lesson` needs, and no weights."""
+        """What a worker process is sent: all that `encode` needs, and no weights."""
 
     @staticmethod
     def reads(model_type: object) -> Reads: ...
@@ -44,17 +44,17 @@ class Learner(Protocol):
     ) -> None:
         """A checkpoint of random weights, with a tokenizer learnt from the pages' answers."""
 
-    def lesson(self, page: LabelledPage, plain: bool) -> Lesson | None:
+    def encode(self, page: LabelledPage, plain: bool) -> EncodedExample | None:
         """None if the page shows nothing to read."""
 
-    def logits(self, lessons: list[Lesson]) -> torch.Tensor:
+    def logits(self, batch: list[EncodedExample]) -> torch.Tensor:
         """A row for each token of each answer, given the true tokens before it."""
 
     def save(self, folder: Path) -> None:
         """Write a checkpoint that the exporter takes."""
 
 
-def marked_tokens(
+def tokenize_and_mark(
     tokenizer: Tokenizer, pieces: list[str], structure: re.Pattern[str]
 ) -> tuple[list[int], list[bool]]:
     """The tokens of each piece in turn, and whether each spells a part of the structure."""
@@ -71,17 +71,17 @@ def marked_tokens(
     return tokens, structural
 
 
-def teacher_forced(
-    lessons: list[Lesson], device: torch.device
+def pad_decoder_inputs(
+    batch: list[EncodedExample], device: torch.device
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """The decoder's input, and the places whose next token belongs to an answer.
 
     Rows are padded at the end, which a causal decoder never looks at.
     """
-    rows = [lesson.prompt + lesson.answer[:-1] for lesson in lessons]
+    rows = [encoded.prompt + encoded.answer[:-1] for encoded in batch]
     longest = max(map(len, rows))
     tokens = torch.tensor([row + row[:1] * (longest - len(row)) for row in rows])
     scored = torch.zeros(tokens.shape, dtype=torch.bool)
-    for places, lesson, row in zip(scored, lessons, rows, strict=True):
-        places[len(lesson.prompt) - 1 : len(row)] = True
+    for places, encoded, row in zip(scored, batch, rows, strict=True):
+        places[len(encoded.prompt) - 1 : len(row)] = True
     return tokens.to(device), scored.to(device)

@@ -8,10 +8,10 @@ import torch
 from torch import nn
 
 from export.training.errors import DivergedError, RecipeError
-from export.training.learner import Learner, Lesson
+from export.training.learner import EncodedExample, Learner
 from export.training.recipe import Stage, TrainingRecipe
 
-LONGEST_GRADIENT = 1.0
+MAX_GRADIENT_NORM = 1.0
 BETAS = (0.9, 0.98)  # a shorter memory than Adam's own, which transformers are steadier with
 
 
@@ -27,21 +27,21 @@ class StageLoop:
     def __init__(self, learner: Learner, recipe: TrainingRecipe, stage: Stage, device: str) -> None:
         self._learner, self._recipe, self._stage, self._device = learner, recipe, stage, device
         self._trained = _freeze(learner, stage)
-        self._optimizers = _optimizers(learner.model, recipe, stage)
+        self._optimizers = _make_optimizers(learner.model, recipe, stage)
 
-    def learn(self, lessons: list[Lesson], step: int) -> float:
+    def learn(self, batch: list[EncodedExample], step: int) -> float:
         """One step; gives the loss."""
         for module in self._learner.model.modules():  # a frozen norm keeps its statistics too
             own = list(module.parameters(recurse=False))
             module.training = not own or any(weight.requires_grad for weight in own)
-        total = sum(self._weights(lessons))
+        total = sum(self._weights(batch))
         loss = torch.zeros((), device=self._device)
-        for piece, logits, answers in self._answered(lessons):
+        for piece, logits, answers in self._forward_in_pieces(batch):
             losses = nn.functional.cross_entropy(logits.float(), answers, reduction="none")
             share = losses @ torch.tensor(self._weights(piece), device=self._device) / total
             share.backward()
             loss += share.detach()
-        if not nn.utils.clip_grad_norm_(self._trained, LONGEST_GRADIENT, foreach=True).isfinite():
+        if not nn.utils.clip_grad_norm_(self._trained, MAX_GRADIENT_NORM, foreach=True).isfinite():
             raise DivergedError(
                 f"the stage `{self._stage.name}` diverged at step {step + 1}: "
                 "start again with a lower learning rate"
@@ -54,10 +54,10 @@ class StageLoop:
         return loss.item()
 
     @torch.no_grad()
-    def score(self, lessons: list[Lesson]) -> Score:
+    def score(self, batch: list[EncodedExample]) -> Score:
         self._learner.model.eval()
         right: list[torch.Tensor] = []
-        for piece, logits, answers in self._answered(lessons):
+        for piece, logits, answers in self._forward_in_pieces(batch):
             right += (logits.argmax(-1) == answers).split([len(one.answer) for one in piece])
         exact = sum(bool(tokens.all()) for tokens in right) / len(right)
         return Score(len(right), 100 * exact, 100 * torch.cat(right).float().mean().item())
@@ -69,22 +69,22 @@ class StageLoop:
         for optimizer, state in zip(self._optimizers, states, strict=True):
             optimizer.load_state_dict(state)
 
-    def _weights(self, lessons: list[Lesson]) -> list[float]:
+    def _weights(self, batch: list[EncodedExample]) -> list[float]:
         weight = self._stage.structure_weight
-        return [weight if marked else 1.0 for lesson in lessons for marked in lesson.structural]
+        return [weight if marked else 1.0 for encoded in batch for marked in encoded.structural]
 
-    def _answered(
-        self, lessons: list[Lesson]
-    ) -> Iterator[tuple[list[Lesson], torch.Tensor, torch.Tensor]]:
-        for start in range(0, len(lessons), self._recipe.at_once):
-            piece = lessons[start : start + self._recipe.at_once]
+    def _forward_in_pieces(
+        self, batch: list[EncodedExample]
+    ) -> Iterator[tuple[list[EncodedExample], torch.Tensor, torch.Tensor]]:
+        for start in range(0, len(batch), self._recipe.at_once):
+            piece = batch[start : start + self._recipe.at_once]
             with torch.autocast(self._device, torch.bfloat16, self._recipe.bfloat16):
                 logits = self._learner.logits(piece)
-            answers = [token for lesson in piece for token in lesson.answer]
+            answers = [token for encoded in piece for token in encoded.answer]
             yield piece, logits, torch.tensor(answers, device=self._device)
 
 
-def trained_weights(learner: Learner, stage: Stage) -> set[nn.Parameter]:
+def select_trained_weights(learner: Learner, stage: Stage) -> set[nn.Parameter]:
     norms = [module for module in learner.model.modules() if "Norm" in type(module).__name__]
     parts = learner.parts | {"norms": norms}
     frozen, unfrozen = (
@@ -97,11 +97,11 @@ def trained_weights(learner: Learner, stage: Stage) -> set[nn.Parameter]:
 
 
 def _freeze(learner: Learner, stage: Stage) -> list[nn.Parameter]:
-    trained = trained_weights(learner, stage)
+    trained = select_trained_weights(learner, stage)
     return [w for w in learner.model.parameters() if w.requires_grad_(w in trained).requires_grad]
 
 
-def _optimizers(
+def _make_optimizers(
     model: nn.Module, recipe: TrainingRecipe, stage: Stage
 ) -> list[torch.optim.Optimizer]:
     """Muon takes only the hidden layers' matrices. Biases and norms do not decay."""

@@ -36,7 +36,7 @@ class RunFolder:
         self._start, self._state = self._unfinished / "start", self._unfinished / "state.pt"
 
     def first_checkpoint(self, write: Callable[[Path], object]) -> Path:
-        """Kept, so that a resumed training has the same tokenizer."""
+        """Write the first checkpoint once, so that a resumed training has the same tokenizer."""
         if not self._state.exists():
             shutil.rmtree(self._start, ignore_errors=True)
             self._start.mkdir(parents=True)
@@ -88,8 +88,8 @@ class RunFolder:
 
 
 @contextlib.contextmanager
-def opened(path: Path, record: Record) -> Iterator[RunFolder]:
-    """A training that fails before its first save leaves the folder free for a mended one."""
+def open_run_folder(path: Path, record: Record) -> Iterator[RunFolder]:
+    """Lock and claim a folder. A training that fails before its first save leaves it free."""
     path.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(path, os.O_RDONLY)
     with contextlib.ExitStack() as stack:

@@ -29,8 +29,11 @@ def stratum_of(latex: str | None) -> Stratum:
 
 
 class Mix:
-    """A stratum's share goes by the root of its size. So rare shapes are seen more often than they
-    occur, and yet a stratum of three formulas is not learnt by heart."""
+    """Draws stratified batches.
+
+    A stratum's share goes by the root of its size. So rare shapes are seen more often than they
+    occur, and yet a stratum of three formulas is not learnt by heart.
+    """
 
     def __init__(self, sources: Mapping[str, list[Example]], shares: Mapping[str, float]) -> None:
         self._examples: list[Example] = []

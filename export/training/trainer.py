@@ -16,19 +16,19 @@ from huggingface_hub.errors import StrictDataclassError
 from torch.utils.data import DataLoader
 
 from export import progress
-from export.checkpoints.loading import loaded_by
+from export.checkpoints.loading import open_checkpoint_with
 from export.checkpoints.sources import Checkpoint
 from export.errors import BadArgumentsError
 from export.models.checkpoint import read_json
-from export.training.batches import Batches, Lessons
+from export.training.batches import Batches, ExampleCache
 from export.training.errors import RecipeError, StoppedError
-from export.training.examples import Example, Reads, generated_examples
+from export.training.examples import Example, Reads, generate_examples
 from export.training.formula import FormulaLearner
-from export.training.labelled import folder_digest, labelled_examples
-from export.training.learner import Learner, Lesson
-from export.training.loop import Score, StageLoop, trained_weights
+from export.training.labelled import hash_folder, read_labelled_examples
+from export.training.learner import EncodedExample, Learner
+from export.training.loop import Score, StageLoop, select_trained_weights
 from export.training.recipe import LABELLED, Stage, TrainingRecipe
-from export.training.run_folder import Record, RunFolder, opened
+from export.training.run_folder import Record, RunFolder, open_run_folder
 from export.training.strata import Mix
 
 SAVE_SECONDS = 120  # the most work that a power cut costs
@@ -56,9 +56,9 @@ def train(request: TrainingRequest, must_stop: Callable[[], bool] = lambda: Fals
     family = _family(recipe)
     inputs = {
         "checkpoint": request.start.digest if request.start else None,
-        "labelled folder": folder_digest(request.labelled) if request.labelled else None,
+        "labelled folder": hash_folder(request.labelled) if request.labelled else None,
     }
-    with opened(request.out, Record(1, recipe, inputs)) as folder:
+    with open_run_folder(request.out, Record(1, recipe, inputs)) as folder:
         if folder.record.finished:
             return folder.record
         reads = family.reads(_model_type(request))
@@ -67,7 +67,7 @@ def train(request: TrainingRequest, must_stop: Callable[[], bool] = lambda: Fals
         first = folder.first_checkpoint(partial(_write_first, request, family, learnt))
         learner = family(first)
         for stage in recipe.stages:
-            trained_weights(learner, stage)  # refuses a last stage before the first has run
+            select_trained_weights(learner, stage)  # refuses a last stage before the first has run
         learner.model.to(request.device)
         size = sum(weight.numel() for weight in learner.model.parameters())
         progress.say(f"{size / 1e6:.1f} million weights, on {request.device}")
@@ -86,9 +86,9 @@ def split_sources(
     held_out: Sources = {}
     for name in recipe.sources:
         if labelled and name == LABELLED:
-            examples = labelled_examples(labelled, reads)
+            examples = read_labelled_examples(labelled, reads)
         else:
-            examples = generated_examples(recipe.generated[name], reads)
+            examples = generate_examples(recipe.generated[name], reads)
         learnt[name], held_out[name] = [], []
         for example in examples:
             (held_out if example.is_held_out(recipe.held_out) else learnt)[name].append(example)
@@ -126,17 +126,17 @@ def _write_first(
     request: TrainingRequest, family: type[Learner], learnt: Sources, folder: Path
 ) -> None:
     if request.start:
-        with loaded_by(family, request.start) as learner:
+        with open_checkpoint_with(family, request.start) as learner:
             learner.save(folder)
         return
-    pages = (example.load() for e in learnt.values() for example in _some(e, VOCABULARY_EXAMPLES))
+    pages = (example.load() for e in learnt.values() for example in _sample(e, VOCABULARY_EXAMPLES))
     try:
         family.write_new(folder, request.recipe.model or {}, pages, request.recipe.vocabulary)
     except (ValueError, TypeError, StrictDataclassError) as error:
         raise RecipeError(f"[model] cannot be built: {' '.join(str(error).split())}") from error
 
 
-def _some(examples: list[Example], most: int) -> list[Example]:
+def _sample(examples: list[Example], most: int) -> list[Example]:
     return Random(0).sample(examples, min(most, len(examples)))
 
 
@@ -154,7 +154,7 @@ class _Stages:
     held_out: Sources
 
     def __post_init__(self) -> None:
-        self._lessons = Lessons(self.learner)
+        self._cache = ExampleCache(self.learner)
 
     def run(self, must_stop: Callable[[], bool]) -> None:
         optimizers = self.folder.resume(self.learner)
@@ -164,7 +164,7 @@ class _Stages:
             if record.step:
                 loop.restore(optimizers)
                 progress.say(f"{stage.name}: resuming after step {record.step}")
-            for _ in self._steps(stage, loop):
+            for _ in self._take_steps(stage, loop):
                 if (stopping := must_stop()) or time.monotonic() > saved + SAVE_SECONDS:
                     self.folder.save(self.learner, loop.state())
                     saved = time.monotonic()
@@ -173,15 +173,15 @@ class _Stages:
                         f"stopped after step {record.step} of `{stage.name}`: "
                         "the same command goes on from there"
                     )
-            record.scores.append(self._scores(stage, loop))
+            record.scores.append(self._score_held_out(stage, loop))
             record.step = 0
             self.folder.save(self.learner, [])
 
-    def _steps(self, stage: Stage, loop: StageLoop) -> Iterator[None]:
+    def _take_steps(self, stage: Stage, loop: StageLoop) -> Iterator[None]:
         record, started = self.folder.record, time.monotonic()
         seed = self.request.recipe.seed, len(record.scores)
-        batches: DataLoader[list[Lesson]] = DataLoader(
-            Batches(self._lessons, Mix(self.learnt, stage.mix), stage, seed),
+        batches: DataLoader[list[EncodedExample]] = DataLoader(
+            Batches(self._cache, Mix(self.learnt, stage.mix), stage, seed),
             batch_size=None,
             sampler=range(record.step, stage.steps),
             num_workers=self.request.workers,
@@ -192,9 +192,9 @@ class _Stages:
             multiprocessing_context="spawn" if self.request.workers else None,
         )
         losses = []
-        for lessons in batches:
+        for batch in batches:
             torch.manual_seed(hash((*seed, record.step)))  # for dropout
-            losses.append(loop.learn(lessons, record.step))
+            losses.append(loop.learn(batch, record.step))
             record.step += 1
             if record.step % -(-stage.steps // REPORTS_IN_A_STAGE) == 0:
                 progress.say(
@@ -204,11 +204,11 @@ class _Stages:
                 losses.clear()
             yield
 
-    def _scores(self, stage: Stage, loop: StageLoop) -> dict[str, Score]:
+    def _score_held_out(self, stage: Stage, loop: StageLoop) -> dict[str, Score]:
         scores = {}
         for name in stage.mix:
-            if examples := _some(self.held_out[name], MOST_SCORED):
-                score = loop.score([self._lessons.clean(one, stage.plain) for one in examples])
+            if examples := _sample(self.held_out[name], MOST_SCORED):
+                score = loop.score([self._cache.encode(one, stage.plain) for one in examples])
                 scores[name] = score
                 progress.say(
                     f"{stage.name}: of {score.examples} held out from {name}, {score.exact:.1f}% "

@@ -36,7 +36,7 @@ from export.models import idefics3
 from export.models.checkpoint import Normalise
 from export.training.errors import RecipeError
 from export.training.examples import Reads
-from export.training.learner import Lesson, marked_tokens, teacher_forced
+from export.training.learner import EncodedExample, pad_decoder_inputs, tokenize_and_mark
 from export.training.recipe import Part
 from export.training.vocabulary import learn_tokenizer
 
@@ -111,7 +111,7 @@ class UnifiedLearner:
         ).save_pretrained(folder)
         Idefics3ForConditionalGeneration(config).save_pretrained(folder)
 
-    def lesson(self, page: LabelledPage, plain: bool) -> Lesson | None:
+    def encode(self, page: LabelledPage, plain: bool) -> EncodedExample | None:
         if plain:
             texts = [replace(b, type="text", cells=[]) for b in page.blocks if printed_text(b)]
             page = LabelledPage(page.pixels, texts)
@@ -134,19 +134,21 @@ class UnifiedLearner:
         answer = COORDINATE.sub("", answer_for(page)) if plain else answer_for(page)
         # The box writes the opening for the model, so it is tokenized apart here as well.
         opening = OPENINGS[request.task]
-        tokens, structural = marked_tokens(self._tokenizer, [opening, answer[len(opening) :]], TAG)
-        return Lesson(
+        tokens, structural = tokenize_and_mark(
+            self._tokenizer, [opening, answer[len(opening) :]], TAG
+        )
+        return EncodedExample(
             np.stack([to_rgb(tile) for tile in tiles]),
             prompt,
             [*tokens, self._settings.end_token][:room],
             [*structural, True][:room],
         )
 
-    def logits(self, lessons: list[Lesson]) -> torch.Tensor:
+    def logits(self, batch: list[EncodedExample]) -> torch.Tensor:
         inner, device = self.model.model, self.model.device
-        tiles = torch.from_numpy(np.concatenate([lesson.pixels for lesson in lessons]))
+        tiles = torch.from_numpy(np.concatenate([encoded.pixels for encoded in batch]))
         seen = inner.vision_model(self._normalise.to(device)(tiles.to(device))).last_hidden_state
-        tokens, scored = teacher_forced(lessons, device)
+        tokens, scored = pad_decoder_inputs(batch, device)
         embeddings = inner.text_model.embed_tokens(tokens)
         pictured = (tokens == self._tokenizer.token_to_id(IMAGE)) & ~scored
         embeddings[pictured] = inner.connector(seen).flatten(0, 1).to(embeddings.dtype)

@@ -17,12 +17,12 @@ from export.gate.suites.suite import Call, EvaluationSuite, Scores
 from export.synthetic import Category, generate_in
 
 CATEGORIES: tuple[Category, ...] = ("table", "text", "table", "formula", "text", "text") * 3
-GLANCES = (True, False)  # pages take turns on the reader's two graphs
-GATE_GLANCES = (True, True, False, False)  # in pairs, since the gate's languages take turns too
+# Pages take turns on the reader's two graphs: at the gate in pairs, since its languages do too.
+FIRST_PASSES, GATE_FIRST_PASSES = (True, False), (True, True, False, False)
 LEAST_SPELT = 0.9  # of a page's characters; an alphabet with fewer is not for its language
 
 Box = tuple[float, ...]
-Piece = tuple[Box, str]
+PlacedText = tuple[Box, str]
 
 
 def generate_pages() -> list[LabelledPage]:
@@ -31,7 +31,7 @@ def generate_pages() -> list[LabelledPage]:
 
 def calls(backend: Backend, pages: list[LabelledPage]) -> list[Call]:
     models = Detector(backend), Reader(backend)
-    return [partial(_read, *models, *use) for use in zip(pages, cycle(GLANCES))]
+    return [partial(_read, *models, *use) for use in zip(pages, cycle(FIRST_PASSES))]
 
 
 def score(backend: Backend, pages: list[LabelledPage]) -> Scores:
@@ -39,29 +39,29 @@ def score(backend: Backend, pages: list[LabelledPage]) -> Scores:
     characters = backend.bundle.asset("reader", "alphabet.json").read_bytes()
     alphabet = msgspec.json.decode(characters, type=set[str])
     pairs = []
-    for page, glance in zip(spelt_by(alphabet, pages), cycle(GATE_GLANCES)):
-        truth: list[Piece] = [
+    for page, first_pass in zip(select_spelt(alphabet, pages), cycle(GATE_FIRST_PASSES)):
+        truth: list[PlacedText] = [
             (line.bbox, line.text) for block in page.blocks for line in block.lines
         ]
         unlabelled = [block.bbox for block in page.blocks if not block.lines]
         read = [
             (box, text)
-            for box, text in _read(*models, page, glance)
+            for box, text in _read(*models, page, first_pass)
             if not any(_centred_in(box, other) for other in unlabelled)
         ]
         pairs += pair_by_place(truth, read)
     return {"cer": measures.character_error(pairs), "numbers": measures.exact_numbers(pairs)}
 
 
-def spelt_by(alphabet: set[str], pages: list[LabelledPage]) -> list[LabelledPage]:
-    """A site's own reader is held only to the languages that it has the letters for."""
+def select_spelt(alphabet: set[str], pages: list[LabelledPage]) -> list[LabelledPage]:
+    """The pages that the alphabet has the letters for. A site's reader is held to no others."""
 
     def is_spelt(page: LabelledPage) -> bool:
         text = "".join(word.text for b in page.blocks for line in b.lines for word in line.words)
         return sum(character in alphabet for character in text) >= LEAST_SPELT * len(text)
 
     spelt = list(filter(is_spelt, pages))
-    if len(spelt) < len(GLANCES):
+    if len(spelt) < len(FIRST_PASSES):
         raise RefusedError(
             "the reader's alphabet spells neither English nor Chinese, "
             "and the gate has pages of no other language to check it on"
@@ -69,8 +69,8 @@ def spelt_by(alphabet: set[str], pages: list[LabelledPage]) -> list[LabelledPage
     return spelt
 
 
-def pair_by_place(truth: list[Piece], read: list[Piece]) -> list[tuple[str, str]]:
-    """Pieces that lie on each other are compared, so it costs nothing to split or join lines."""
+def pair_by_place(truth: list[PlacedText], read: list[PlacedText]) -> list[tuple[str, str]]:
+    """Pair the texts that lie on each other, so that it costs nothing to split or join lines."""
     groups = list(range(len(truth) + len(read)))
     for number, (box, _) in enumerate(read, len(truth)):
         for other, (true_box, _) in enumerate(truth):
@@ -82,12 +82,14 @@ def pair_by_place(truth: list[Piece], read: list[Piece]) -> list[tuple[str, str]
     return [(" ".join(true), " ".join(found)) for true, found in sides.values()]
 
 
-def _read(detector: Detector, reader: Reader, page: LabelledPage, glance: bool) -> list[Piece]:
-    strips = detector.find(page.pixels)
-    readings = reader.read(page.pixels, strips, SQUEEZE if glance else 1.0, glance)
+def _read(
+    detector: Detector, reader: Reader, page: LabelledPage, first_pass: bool
+) -> list[PlacedText]:
+    polygons = detector.find(page.pixels)
+    readings = reader.read(page.pixels, polygons, SQUEEZE if first_pass else 1.0, first_pass)
     return [
-        (tuple(strip.box.tolist()), reading.text)
-        for strip, reading in zip(strips, readings, strict=True)
+        (tuple(polygon.box.tolist()), reading.text)
+        for polygon, reading in zip(polygons, readings, strict=True)
         if reading.confidence >= LEAST_CONFIDENCE
     ]
 

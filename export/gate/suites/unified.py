@@ -36,7 +36,7 @@ def calls(backend: Backend, pages: list[LabelledPage]) -> list[Call]:
     formulas = [label_crop(*crop) for page in pages for crop in page.crops("formula")[:2]]
     return [
         partial(model.teacher_force, request, tokens[:CALIBRATION_TOKENS])
-        for request, answer in map(_use, pages + formulas)
+        for request, answer in map(_make_request, pages + formulas)
         for tokens in [model.vocabulary.tokenize(answer)]
     ]
 
@@ -44,11 +44,11 @@ def calls(backend: Backend, pages: list[LabelledPage]) -> list[Call]:
 def score(backend: Backend, pages: list[LabelledPage]) -> Scores:
     model = UnifiedModel(backend)
     forced = [
-        (answer, _predicted(model, request, answer))
-        for request, answer in map(_use, pages)
+        (answer, _predict(model, request, answer))
+        for request, answer in map(_make_request, pages)
         if request.task != "formula"
     ]
-    texts = [(_plain(truth), _plain(read)) for truth, read in forced]
+    texts = [(_strip_tags(truth), _strip_tags(read)) for truth, read in forced]
     tables = [pair for pair in forced if pair[0].startswith("<otsl>")]
     formulas = [page for page in pages if task_of(page) == "formula"]
     readings = UnifiedFormulaReader(lambda: model).read([page.pixels for page in formulas])
@@ -64,7 +64,7 @@ def score(backend: Backend, pages: list[LabelledPage]) -> Scores:
     }
 
 
-def _use(page: LabelledPage) -> tuple[UnifiedRequest, str]:
+def _make_request(page: LabelledPage) -> tuple[UnifiedRequest, str]:
     """A request for the page, and its right answer."""
     task = task_of(page)
     # Crops get the fewest tiles that float still reads well: damage shows first in small print.
@@ -73,7 +73,7 @@ def _use(page: LabelledPage) -> tuple[UnifiedRequest, str]:
     return UnifiedRequest(page.pixels, task, grid), answer_for(page)
 
 
-def _predicted(model: UnifiedModel, request: UnifiedRequest, answer: str) -> str:
+def _predict(model: UnifiedModel, request: UnifiedRequest, answer: str) -> str:
     tokens = model.teacher_force(request, model.vocabulary.tokenize(answer))
     return model.vocabulary.detokenize(tokens)
 
@@ -81,13 +81,13 @@ def _predicted(model: UnifiedModel, request: UnifiedRequest, answer: str) -> str
 def _cells(otsl: str) -> list[Cell]:
     """The grid's places, merged or not."""
     return [
-        Cell(row, column, _plain(text), (0, 0, 0, 0), 1.0)
+        Cell(row, column, _strip_tags(text), (0, 0, 0, 0), 1.0)
         for row, line in enumerate(otsl.split("<nl>"))
         for column, text in enumerate(CELL_TAG.split(line)[1:])
     ]
 
 
-def _plain(doctags: str) -> str:
+def _strip_tags(doctags: str) -> str:
     return TAG.sub(" ", doctags)
 
 

@@ -10,7 +10,7 @@ from export.synthetic.layouts.figures import figure
 from export.synthetic.layouts.furniture import add_furniture
 from export.synthetic.layouts.galley import Galley, GalleyRun, Part, Size, set_line, wrap
 from export.synthetic.layouts.slides import illustrated_points, panels
-from export.synthetic.layouts.tables import PublishedTable, glossary, reset_table, table
+from export.synthetic.layouts.tables import PublishedTable, glossary, table, typeset_published
 from export.synthetic.layouts.wording import Babbler
 
 Element = Callable[[Design, float], Galley]
@@ -298,7 +298,7 @@ class _Composer:
 
     def _set_table(self, d: Design, width: float) -> Galley:
         real = self.published and self.random.chance(0.4)
-        made = reset_table(d, self.random.choice(self.published), width) if real else None
+        made = typeset_published(d, self.random.choice(self.published), width) if real else None
         make = glossary if self.random.chance(0.12) else table
         return self._label(made or make(d, width), width, True)
 

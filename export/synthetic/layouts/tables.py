@@ -34,7 +34,9 @@ def read_published(path: Path) -> list[PublishedTable]:
     return msgspec.json.Decoder(PublishedTable).decode_lines(lzma.decompress(path.read_bytes()))
 
 
-def reset_table(d: Design, table: PublishedTable, width: float | None = None) -> Galley | None:
+def typeset_published(
+    d: Design, table: PublishedTable, width: float | None = None
+) -> Galley | None:
     """At the body's size or a little less. None if it is too wide, or has no grid."""
 
     def find(label: str) -> np.ndarray:

@@ -18,9 +18,9 @@ from export.training.scorers.fitting import Features, fit_logistics
 _KINDS = [f"{kind} {type_}" for kind in LEARNT_KINDS for type_ in get_args(FieldType)]
 # Before any fit: the network's belief and the reader's confidence are taken at their word.
 UNFITTED = Calibration(Logistic({"belief": 1.0}), Logistic({"legibility": 1.0}), [], [], _KINDS)
-_STIFFNESS = 2  # a kind of field with few examples must not stray far from the rest
+_L2_STRENGTH = 2  # a kind of field with few examples must not stray far from the rest
 _MANY = 200  # values of a kind, from which it may count as easier than the rest
-_STEADYING = 5  # imagined values at each threshold, which smooth the error rates
+_PSEUDO_COUNT = 5  # imagined values at each threshold, which smooth the error rates
 _THRESHOLDS = np.r_[0.999, 0.995, np.arange(99, 49, -1) / 100]
 
 
@@ -58,7 +58,7 @@ def fit_calibration(outcomes: list[JudgedValue], prior: Calibration) -> Weights:
     weights = weigh_groups(groups)
     importance = (weights / weights.mean()).tolist()
     priors = [prior.choosing, prior.reading]
-    choosing, reading = fit_logistics(evidence, right, importance, priors, _STIFFNESS)
+    choosing, reading = fit_logistics(evidence, right, importance, priors, _L2_STRENGTH)
     offsets = choosing.coefficients
     # A few documents do not show that a kind is easier than the rest.
     for kind in (kind for kind in _KINDS if kind in offsets):
@@ -74,7 +74,7 @@ def fit_calibration(outcomes: list[JudgedValue], prior: Calibration) -> Weights:
     confidence = np.array([choosing.probability(c) * reading.probability(r) for c, r in pairs])
     wrong = ~np.array([outcome.right for outcome in real])
     # Few values say little, so some count too that are just as sure as the threshold.
-    rates = [np.mean([*[1 - t] * _STEADYING, *wrong[confidence >= t]]) for t in _THRESHOLDS]
+    rates = [np.mean([*[1 - t] * _PSEUDO_COUNT, *wrong[confidence >= t]]) for t in _THRESHOLDS]
     curve = {"thresholds": _THRESHOLDS, "error_rates": np.array(rates)}
     untried = [kind for kind in prior.untried if not any(kind in choice for choice, _ in evidence)]
     parts = {**choosing.pack("choosing"), **reading.pack("reading")}

@@ -36,7 +36,7 @@ class Bags:
 
 @dataclass(frozen=True)
 class Encoded:
-    """An entry is one candidate, or none, for one field."""
+    """A document as the network takes it. An entry is one candidate, or none, for one field."""
 
     candidates: Bags  # what holds for each, whatever the field
     entries: Bags
@@ -98,7 +98,7 @@ class Encoder:
 
 
 def mark_right(contest: Contest, truth: Iterable[str]) -> list[bool]:
-    """Failing the very value, its nearest misreading is the right choice. Last comes "none"."""
+    """Whether each candidate, and then "none", is the value or else its nearest misreading."""
     wanted = [key_of_value(contest.rule.type, value) for value in truth]
     slips = [
         min((_count_slips(candidate, key) for key in wanted), default=np.inf)

@@ -47,7 +47,7 @@ class FieldExample:
         return crc32(self.group.encode()) % FOLDS
 
     def accepts(self, name: str) -> list[str]:
-        """Which of a contract's parties comes first is mostly a matter of taste."""
+        """A field's right values. Either party will do, since their order is a matter of taste."""
         return [
             v for n in (_PARTIES if name in _PARTIES else [name]) for v in self.truth.get(n, ())
         ]
@@ -103,7 +103,7 @@ class _CordReceipt(msgspec.Struct):
 
 
 def read_cord(path: Path) -> Iterator[FieldExample]:
-    """Its rupiah, which have no cents, are rewritten in thousands: 41.800 becomes 41.80."""
+    """CORD's receipts. Rupiah have no cents, so in every other one 41.800 becomes 41.80."""
     receipts = msgspec.json.Decoder(_CordReceipt).decode_lines(lzma.decompress(path.read_bytes()))
     for number, receipt in enumerate(receipts):
         blocks, truth = [], dict[str, list[str]]()

@@ -15,11 +15,11 @@ from export.training.scorers.descent import descend
 
 _WIDTH, _HIDDEN = 32, 24
 _BATCH = 24  # documents
-_RATE, _DECAY = 0.005, 0.3
+_LEARNING_RATE, _WEIGHT_DECAY = 0.005, 0.3
 _EPS = 1e-3  # far above Adam's usual, so that a rare word moves less than a common one
 _REPEATS = 3  # in an epoch, of a scanned document that is alone in its group
 # Shares that are hidden, so that no one word is leant on and a site's own profile works too.
-_WORDS_HIDDEN, _OTHERS_HIDDEN, _ROLES_HIDDEN = 0.5, 0.2, 0.12
+_WORD_DROPOUT, _OTHER_DROPOUT, _ROLE_DROPOUT = 0.5, 0.2, 0.12
 
 
 class _Ensemble(nn.Module):
@@ -60,7 +60,7 @@ class _Masking:
         self._renumbered, self.random = renumbered, np.random.default_rng(seed)
         self._roles = np.array([name.startswith(ROLE) for name in features])
         worded = np.array([": " in name for name in features]) & ~self._roles
-        self.shown = 1 - np.where(worded, _WORDS_HIDDEN, _OTHERS_HIDDEN * ~self._roles)
+        self.shown = 1 - np.where(worded, _WORD_DROPOUT, _OTHER_DROPOUT * ~self._roles)
         self.shown[0] = 0
 
     def apply(self, parts: list[Bags], nameless: Sequence[bool]) -> Bags:
@@ -81,9 +81,11 @@ def fit_network(
     weights = weigh_groups([document.group for document in documents])
     repeats = np.where([document.scanned for document in documents], _REPEATS * weights, 1)
     starts = range(0, round(repeats.sum()), _BATCH)
-    optimiser = torch.optim.AdamW(ensemble.parameters(), weight_decay=_DECAY, eps=_EPS, fused=True)
+    optimiser = torch.optim.AdamW(
+        ensemble.parameters(), weight_decay=_WEIGHT_DECAY, eps=_EPS, fused=True
+    )
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, _RATE, epochs * len(starts), pct_start=0.1, cycle_momentum=False
+        optimiser, _LEARNING_RATE, epochs * len(starts), pct_start=0.1, cycle_momentum=False
     )
 
     def draw_batches() -> Iterator[list[Encoded]]:
@@ -101,7 +103,7 @@ def fit_network(
 
 def _compute_loss(ensemble: _Ensemble, batch: list[Encoded], masking: _Masking) -> Tensor:
     """The negative log likelihood that a right entry wins, summed over a document's fields."""
-    nameless = (masking.random.random(len(batch)) < _ROLES_HIDDEN).tolist()
+    nameless = (masking.random.random(len(batch)) < _ROLE_DROPOUT).tolist()
     firsts = np.cumsum([0, *(len(document.candidates.sizes) for document in batch[:-1])])
     candidate_of = np.hstack([d.candidate_of + n for d, n in zip(batch, firsts, strict=True)])
     logits = ensemble(

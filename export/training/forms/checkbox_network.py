@@ -20,8 +20,8 @@ from export.training.forms.checkbox_strips import Strip
 from export.training.scorers.descent import descend
 
 _WIDTHS, _HIDDEN = (len(shapes.VIEWS), 16, 32, 48), 64
-_BATCH, _RATE = 256, 0.006
-# Overlap with a true box: above the first it is that box, and between the two it teaches nothing.
+_BATCH, _LEARNING_RATE = 256, 0.006
+# IoU with a true box: above the first it is that box, and between the two it teaches nothing.
 _SAME, _OTHER = 0.55, 0.3
 _LETTERS_KEPT = 0.25  # most candidates are plain letters
 _MOST_FROM_A_PAGE = 250
@@ -51,7 +51,7 @@ def generate_examples(strips: int, seed: int) -> Iterator[Examples]:
         strip = Strip(seed * strips + number)
         grey, truth, height = strip.scan()
         boxes = shapes.propose_boxes(grey, height)
-        overlaps = np.column_stack([np.full(len(boxes), _OTHER), _overlaps(boxes, truth)])
+        overlaps = np.column_stack([np.full(len(boxes), _OTHER), _compute_iou(boxes, truth)])
         states = np.array([State.NO_BOX, *strip.states])[overlaps.argmax(axis=1)]
         drawn = strip.noise.random(len(boxes)) < _LETTERS_KEPT
         kept = np.where(states == State.NO_BOX, drawn, overlaps.max(axis=1) > _SAME)
@@ -60,7 +60,7 @@ def generate_examples(strips: int, seed: int) -> Iterator[Examples]:
         yield Examples(shapes.cut_crops(grey, boxes), sizes, states[kept])
 
 
-def _overlaps(some: Boxes, others: Boxes) -> NDArray[np.float64]:
+def _compute_iou(some: Boxes, others: Boxes) -> NDArray[np.float64]:
     a, b = some[:, None], others[None]
     sides = np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
     shared = sides.clip(0).prod(axis=2)
@@ -101,7 +101,7 @@ def fit_checkboxes(parts: Iterable[Examples], epochs: int, seed: int) -> Weights
     network, random = _Network(), np.random.default_rng(seed)
     batches = max(1, len(examples.states) // _BATCH)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, epochs * batches + 1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, epochs * batches + 1)
     orders = (random.permutation(len(examples.states)) for _ in range(epochs))
     losses = (
         _compute_loss(network, examples, batch, random)
@@ -115,7 +115,7 @@ def fit_checkboxes(parts: Iterable[Examples], epochs: int, seed: int) -> Weights
 def _compute_loss(
     network: _Network, examples: Examples, batch: NDArray[np.int64], random: np.random.Generator
 ) -> Tensor:
-    """Mirrored, a crop is as good an example, and a new one. So is text on its side."""
+    """The loss of a batch, augmented: some crops are mirrored, and some text is on its side."""
     crops, sizes, states = examples.crops[batch], examples.sizes[batch], examples.states[batch]
     some = random.random(len(states)) < _MIRRORED
     crops[some] = crops[some, :, ::-1]

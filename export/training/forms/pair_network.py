@@ -18,11 +18,12 @@ from export.training.forms.sheet import Entity, TrueWord
 from export.training.scorers.descent import descend
 
 _NODE, _EDGE = 64, 32
-_BATCH, _RATE = 10, 0.012  # forms
+_BATCH, _LEARNING_RATE = 10, 0.012  # the batch is in forms
 _RAREST = 12  # a feature seen less often is left out
 # Real forms have other words than ours. So these shares of fragments, and of words, are hidden.
-_FRAGMENTS_HIDDEN, _WORDS_HIDDEN = 0.3, 0.25
-_SHAKE = 0.15  # of the measures, as real forms are less regular too
+_FRAGMENT_DROPOUT, _WORD_DROPOUT = 0.3, 0.25
+_JITTER = 0.15  # of the measures, as real forms are less regular too
+_ROLE_WEIGHT = 1 / 3  # in the loss, beside the ties
 _NO_TIE = -100  # PyTorch's mark for a target that does not count
 
 Numbers = NDArray[np.int64]
@@ -118,8 +119,10 @@ def fit_pairs(examples: list[PairExample], features: list[str], epochs: int, see
     named = dict(network.named_parameters())
     inner = [named.pop(name) for name in list(named) if name.removesuffix(".weight")[-1].isdigit()]
     optimisers = [
-        torch.optim.Muon(inner, _RATE, weight_decay=0.03),
-        torch.optim.AdamW(named.values(), _RATE / 2, weight_decay=0.1, eps=1e-6, fused=True),
+        torch.optim.Muon(inner, _LEARNING_RATE, weight_decay=0.03),
+        torch.optim.AdamW(
+            named.values(), _LEARNING_RATE / 2, weight_decay=0.1, eps=1e-6, fused=True
+        ),
     ]
     batches = max(1, len(examples) // _BATCH)
     schedules = [
@@ -144,13 +147,13 @@ def _compute_loss(
     placed = list(zip(batch, firsts, strict=False))
     features = np.hstack([example.features for example in batch])
     owners = np.hstack([example.owners + first for example, first in placed])
-    hidden = (random.random(firsts[-1]) < _FRAGMENTS_HIDDEN)[owners]
-    kept = ~(lexical[features] & (hidden | (random.random(len(features)) < _WORDS_HIDDEN)))
+    hidden = (random.random(firsts[-1]) < _FRAGMENT_DROPOUT)[owners]
+    kept = ~(lexical[features] & (hidden | (random.random(len(features)) < _WORD_DROPOUT)))
     nodes = np.vstack([example.graph.nodes for example in batch])
     inputs = [
         features[kept],
         np.searchsorted(owners[kept], np.arange(firsts[-1])),
-        nodes + _SHAKE * random.standard_normal(nodes.shape, np.float32),
+        nodes + _JITTER * random.standard_normal(nodes.shape, np.float32),
         np.vstack([example.graph.edges for example in batch]),
         np.vstack([example.graph.neighbours + first for example, first in placed]),
     ]
@@ -160,4 +163,4 @@ def _compute_loss(
     # Classes go before fragments: PyTorch is slow over a short last axis.
     of_roles = nn.functional.cross_entropy(roles.T[None], true_roles[None], label_smoothing=0.02)
     of_ties = nn.functional.cross_entropy(ties.flatten(0, 1).T[None], true_ties.flatten()[None])
-    return of_roles / 3 + of_ties
+    return _ROLE_WEIGHT * of_roles + of_ties

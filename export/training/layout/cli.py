@@ -48,20 +48,20 @@ def train_layout(
     """Train layout analysis, on generated pages and on any real ones whose blocks are labelled."""
     # Late, so that --help is answered at once.
     from export.synthetic.layouts import tables
-    from export.training.layout import curriculum, real
+    from export.training.layout import dataset, real
     from export.training.scorers.fitting import save_weights
 
     reader = open_reader(cache, bundle, leave_out)
-    course = curriculum.Curriculum(
+    data = dataset.LayoutDataset(
         range(seed * pages, (seed + 1) * pages),
         tables.read_published(pubtables) if pubtables else [],
         list(real.read_tagged(tagged)) if tagged else [],
         [page for folder in folders or () for page in real.read_labelled(reader, folder)],
     )
     fits = {
-        NetworkName.LAYOUT: course.fit_blocks,
-        NetworkName.READING_ORDER: course.fit_order,
-        NetworkName.TABLE_GRID: course.fit_grids,
+        NetworkName.LAYOUT: data.fit_blocks,
+        NetworkName.READING_ORDER: data.fit_order,
+        NetworkName.TABLE_GRID: data.fit_grids,
     }
     for network in only or NetworkName:
         progress.say(f"Wrote {save_weights(out, network, fits[network](steps, seed))}")

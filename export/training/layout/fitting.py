@@ -20,6 +20,9 @@ from export.training.scorers.descent import descend
 BATCH_LINES = 2000
 BATCH_CUTS = 1024
 DROPOUT = 0.04  # of a line's features, so that no judgement hangs on one
+CUT_JITTER = 0.05  # the noise on a cut's features, for the same reason
+LABEL_SMOOTHING = 0.001  # so that no network is sure of what only generated pages do
+MUON_RATE, MUON_DECAY, ADAM_RATE, WARM_UP_STEPS = 0.015, 0.03, 0.004, 30
 MESSAGE = 32  # the width of what a line tells its neighbours, and of an edge's code
 Parameters = dict[str, Tensor]
 
@@ -35,7 +38,7 @@ class NetworkShape:
 def fit_ensemble(
     examples: Sequence[GraphExample], shape: NetworkShape, steps: int, seed: int
 ) -> Weights:
-    """`steps` are each member's."""
+    """Train each member for `steps`, and stack their weights."""
     seeds = range(seed * shape.members, (seed + 1) * shape.members)
     members = [_fit_graph_network(examples, shape, steps, own) for own in seeds]
     return {name: np.stack([member[name] for member in members]) for name in members[0]}
@@ -77,7 +80,7 @@ def fit_cut_scorer(features: Floats, right: np.ndarray, steps: int, seed: int) -
 
     def measure_loss() -> Tensor:
         chosen = torch.randint(len(inputs), (BATCH_CUTS,))
-        noisy = inputs[chosen] + 0.05 * torch.randn(BATCH_CUTS, inputs.shape[1])
+        noisy = inputs[chosen] + CUT_JITTER * torch.randn(BATCH_CUTS, inputs.shape[1])
         return functional.binary_cross_entropy_with_logits(
             score_cuts(weights, noisy, torch.relu), truth[chosen]
         )
@@ -97,15 +100,17 @@ def _initialise(
 
 
 def _optimise(weights: Parameters, measure_loss: Callable[[], Tensor], steps: int) -> Weights:
-    """Muon takes several times fewer steps than Adam, but suits only the inner matrices."""
+    """Train the inner matrices by Muon, which needs far fewer steps, and the rest by Adam."""
     inner = {name for name, w in weights.items() if w.ndim == 2 and min(w.shape) >= MESSAGE // 2}
     optimisers = [
-        torch.optim.Muon([w for n, w in weights.items() if n in inner], 0.015, 0.03, ns_steps=4),
-        torch.optim.AdamW([w for n, w in weights.items() if n not in inner], 0.004, fused=True),
+        torch.optim.Muon(
+            [w for n, w in weights.items() if n in inner], MUON_RATE, MUON_DECAY, ns_steps=4
+        ),
+        torch.optim.AdamW([w for n, w in weights.items() if n not in inner], ADAM_RATE, fused=True),
     ]
     schedules = [
         torch.optim.lr_scheduler.LambdaLR(
-            one, lambda n: min((n + 1) / 30, 1, 1.5 * (1 - n / steps))
+            one, lambda n: min((n + 1) / WARM_UP_STEPS, 1, 1.5 * (1 - n / steps))
         )
         for one in optimisers
     ]
@@ -120,8 +125,8 @@ def _clip_gradients(weights: Parameters) -> None:
 
 
 def _draw_batches(examples: Sequence[GraphExample], random: Random) -> Iterator[list[GraphExample]]:
-    """All batches have one size, since each new shape costs PyTorch a compilation."""
-    # A larger one would fill a batch as padding, and leave its loss undefined.
+    """Endless batches of one size, since each new shape costs PyTorch a compilation."""
+    # A larger example would fill a batch as padding, and leave its loss undefined.
     examples = [example for example in examples if len(example.nodes) < BATCH_LINES]
     batch, lines = [], 0
     while True:
@@ -161,7 +166,7 @@ def _measure_loss(weights: Parameters, batch: list[GraphExample], one_of: bool) 
 
 
 def _cross_entropy(logits: Tensor, truth: Tensor) -> Tensor:
-    """A little smoothing keeps the networks from being sure of what only generated pages do."""
-    smoothed = truth.float().nan_to_num() * 0.998 + 0.001
+    """Binary, and zero where the truth is NaN."""
+    smoothed = truth.float().nan_to_num() * (1 - 2 * LABEL_SMOOTHING) + LABEL_SMOOTHING
     each = functional.binary_cross_entropy_with_logits(logits, smoothed, reduction="none")
     return each * truth.isfinite()

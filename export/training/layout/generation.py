@@ -7,7 +7,7 @@ from export.synthetic.layouts.business import compose_business_page, compose_rec
 from export.synthetic.layouts.design import Design
 from export.synthetic.layouts.pages import compose_page, compose_spread
 from export.synthetic.layouts.slides import compose_slide
-from export.synthetic.layouts.tables import PublishedTable, reset_table, table
+from export.synthetic.layouts.tables import PublishedTable, table, typeset_published
 from export.synthetic.layouts.wording import Babbler
 from export.training.layout.examples import LabelledSketch, simulate_reading
 
@@ -28,7 +28,7 @@ def generate_page(seed: int, published: Sequence[PublishedTable] = ()) -> Labell
 def generate_table(seed: int, published: PublishedTable | None = None) -> LabelledSketch:
     random = _open_babbler("table", seed)
     design = Design(random, 10)
-    galley = reset_table(design, published) if published else None
+    galley = typeset_published(design, published) if published else None
     return simulate_reading(
         galley or table(design, random.uniform(220, 680), random.chance(0.15)), (1, 1), seed
     )

@@ -30,6 +30,7 @@ from export.training.scorers.folders import FolderReader, LabelledFile
 PAGES_OF_A_FILE = 14  # more would teach one file's style
 LEAST_TAGGED = 0.7  # of a page's lines
 WIDEST_LEADING = 0.7  # line heights
+BRIEF_CHARACTERS = 120  # a shorter text with no full stop may be a heading, whatever its tag
 MARGIN = 0.12  # of the page's height. Untagged text there is a running head or foot.
 # DP-Bench's labels. A block type of our own stands for itself.
 _LABELS: dict[str, tuple[str, ...]] = {
@@ -118,7 +119,7 @@ def _label_by_tags(sketch: PageSketch, tags: list[TaggedLine | None]) -> Labelle
         if not tag:
             return edge or KINDS
         own = texts[tag.block]
-        brief = sum(map(len, own)) < 120 and not own[-1].endswith(".")
+        brief = sum(map(len, own)) < BRIEF_CHARACTERS and not own[-1].endswith(".")
         if tag.kind == "text":
             listed = ("list_item",) * bool(LIST_MARKER.match(own[0]))
             return (

@@ -20,6 +20,10 @@ from appliance.layout.sketch import crop_sketch
 from appliance.scoring import Floats
 from export.training.layout.examples import UNKNOWN, LabelledSketch
 
+# A line's weight is its block's or table's number of lines to this power, so that long ones do
+# not drown short ones.
+SIZE_POWER = -0.4
+
 
 @dataclass(frozen=True)
 class GraphExample:
@@ -51,16 +55,16 @@ class GraphExample:
 
 
 def make_block_example(page: LabelledSketch) -> GraphExample:
-    """A short block counts for nearly as much as a long one."""
+    """The targets are each line's kinds, and whether each neighbour is of its block."""
     graph, blocks = build_graph(page.sketch), page.blocks
     known = (blocks[:, None] != UNKNOWN) & (blocks[graph.neighbours] != UNKNOWN)
     together = np.where(known, blocks[:, None] == blocks[graph.neighbours], np.nan)
     _, which, sizes = np.unique(blocks, return_inverse=True, return_counts=True)
-    return GraphExample.of(graph, page.kinds, together[..., None], sizes[which] ** -0.4)
+    return GraphExample.of(graph, page.kinds, together[..., None], sizes[which] ** SIZE_POWER)
 
 
 def make_grid_example(table: LabelledSketch) -> GraphExample:
-    """The columns are those of `appliance.tables.grid`'s TRAITS and RELATIONS."""
+    """The targets are `appliance.tables.grid`'s TRAITS and RELATIONS."""
     assert table.places is not None
     graph, places = build_graph(crop_sketch(table.sketch)), table.places
     own, other = places[:, None], places[graph.neighbours]
@@ -69,7 +73,9 @@ def make_grid_example(table: LabelledSketch) -> GraphExample:
     traits = np.column_stack([places[:, 4], places[:, 2:4] - places[:, :2] > 1]).astype(float)
     if table.figures is None:
         traits[:] = relations[..., 2] = np.nan
-    return GraphExample.of(graph, traits, relations, np.full(len(places), 4 * len(places) ** -0.4))
+    return GraphExample.of(
+        graph, traits, relations, np.full(len(places), 4 * len(places) ** SIZE_POWER)
+    )
 
 
 def make_cut_examples(
@@ -77,7 +83,7 @@ def make_cut_examples(
 ) -> Iterator[tuple[Floats, NDArray[np.bool_]]]:
     """The cuts that are proposed on the way to the true order, and which of them keep to it."""
     random = np.random.default_rng(seed)
-    outlines = _outline(page, random)
+    outlines = _outline_blocks(page, random)
     pending = [np.arange(len(outlines.boxes))] if len(outlines.boxes) else []
     while pending:
         members = pending.pop()
@@ -91,7 +97,7 @@ def make_cut_examples(
                 pending += np.split(members, np.sort(before[taken].sum(axis=1)))
 
 
-def _outline(page: LabelledSketch, random: np.random.Generator) -> Outlines:
+def _outline_blocks(page: LabelledSketch, random: np.random.Generator) -> Outlines:
     """The body's blocks in their true order, with a few of them mistaken for text."""
     sketch, figures = page.sketch, page.figures or {}
     heights = sketch.boxes[:, 3] - sketch.boxes[:, 1]

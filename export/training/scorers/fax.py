@@ -19,7 +19,8 @@ from export.training.scorers.flags import Epochs, Out, Seed
 
 _KINDS: list[Kind] = ["paper", "contract", "invoice", "paper", "form", "table_page", "receipt"]
 _WIDTHS = 128, 64  # of the hidden layers
-_FROM_A_PAGE, _BATCH, _RATE = 25_000, 1024, 6e-3
+_WINDOWS_FROM_A_PAGE = 25_000
+_BATCH, _LEARNING_RATE = 1024, 6e-3
 
 
 def train_fax(
@@ -42,7 +43,9 @@ def train_fax(
     network = torch.nn.Sequential(*(x for layer in layers for x in (torch.nn.ReLU(), layer)))
     optimiser = torch.optim.AdamW(network.parameters())
     batches = [x for _ in range(epochs) for x in torch.randperm(len(seen)).split(_BATCH)]
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, len(batches), pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, _LEARNING_RATE, len(batches), pct_start=0.1
+    )
     cross_entropy = torch.nn.functional.binary_cross_entropy_with_logits
     losses = (cross_entropy(network(seen[batch].float()), wanted[batch] / 255) for batch in batches)
     descend(losses, len(batches), [schedule])
@@ -67,7 +70,7 @@ def _examples(pages: int, seed: int) -> Iterator[tuple[NDArray[np.bool_], Pixels
             cv2.warpAffine(page, askew, (width, height), flags=cv2.INTER_CUBIC, borderValue=(255,))
         )
         windows, rows, columns = windows_of(_fax(fine, random))
-        chosen = random.permutation(len(rows))[:_FROM_A_PAGE]
+        chosen = random.permutation(len(rows))[:_WINDOWS_FROM_A_PAGE]
         y, x = rows[chosen], columns[chosen]
         halves = np.column_stack([fine[2 * y, x], fine[2 * y + 1, x]])
         yield windows[y, x].reshape(len(y), WINDOW[0] * WINDOW[1]), 255 - halves

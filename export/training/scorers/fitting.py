@@ -21,7 +21,7 @@ def fit_logistics(
     right: Sequence[bool],
     importance: Sequence[float],
     priors: Sequence[Logistic],
-    stiffness: float = 1.0,
+    l2_strength: float = 1.0,
 ) -> list[Logistic]:
     """Regressions whose product is the probability that an example is right; often just one.
 
@@ -48,8 +48,8 @@ def fit_logistics(
         gradient = [(slope * (1 - factor)) @ x for factor, x in zip(factors, tables, strict=True)]
         drift = flat - start
         cross_entropy = -weight @ np.log(np.where(truth, product, 1 - product))
-        penalty = stiffness * drift @ drift / 2
-        return cross_entropy + penalty, np.hstack(gradient) + stiffness * drift
+        penalty = l2_strength * drift @ drift / 2
+        return cross_entropy + penalty, np.hstack(gradient) + l2_strength * drift
 
     fitted = np.split(minimize(loss, start, jac=True, method="L-BFGS-B").x, cuts)
     return [

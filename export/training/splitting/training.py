@@ -44,10 +44,13 @@ _WRITERS: list[tuple[str, Callable[[mail.MailAuthor], list[Page]]]] = [
     ("other", mail.write_report),
 ]
 _REAL_SHARE = 0.5  # of the weight of a kind that has real documents
+_MOST_WEIGHT = 8  # of one real document, so that a kind's few are not learnt by heart
+_DEALS = 3  # how often a document is dealt on average; each time then counts for that much less
+_IN_A_STACK = 6  # documents
 _REISSUED = 0.12  # the share of documents that follow one from the same sender
 _ONE_PAPER = 0.6  # the share of stacks whose sheets all have one size, as a feeder gives them
 # Made-up pages are tidier than real ones, so no feature is trusted far, and some are hidden.
-_STIFFNESS, _HIDDEN = 2.0, 0.12
+_L2_STRENGTH, _DROPOUT = 2.0, 0.12
 # Where the fit starts, for what is as telling on real pages as on made-up ones.
 _PRIORS = {
     "id": {"machine-readable zone": 6.0},
@@ -99,9 +102,9 @@ def train_splitting(
     made = (_generate(seed * generated + number) for number in range(generated))
     sources = ((real, *one) for real, some in ((True, read), (False, made)) for one in some)
     documents = [
-        _Document(kind, outlines, _draw(reissue(pages, random)), real)
+        _Document(kind, outlines, _draw_outlines(reissue(pages, random)), real)
         for real, kind, pages in sources
-        if (outlines := _draw(pages))
+        if (outlines := _draw_outlines(pages))
     ]
     progress.say(f"Wrote {save_weights(out, WEIGHTS, fit_models(documents, random).pack())}")
 
@@ -118,7 +121,7 @@ def fit_models(documents: list[_Document], random: Random) -> SplitModels:
         name: _fit(name, [(content, kind == name, w) for content, kind, w in pages], random)
         for name in KINDS
     }
-    dealt = random.choices(documents, weights, k=3 * len(documents))
+    dealt = random.choices(documents, weights, k=_DEALS * len(documents))
     gaps = list(_list_gaps(dealt, SplitModels(kinds, Logistic({})), random))
     return SplitModels(kinds, _fit("cut", gaps, random))
 
@@ -126,10 +129,10 @@ def fit_models(documents: list[_Document], random: Random) -> SplitModels:
 def _list_gaps(
     dealt: list[_Document], models: SplitModels, random: Random
 ) -> Iterator[tuple[Features, bool, float]]:
-    for start in range(0, len(dealt), 6):
+    for start in range(0, len(dealt), _IN_A_STACK):
         one_paper = random.random() < _ONE_PAPER
         sheets: list[tuple[JudgedPage, bool]] = []
-        for document in dealt[start : start + 6]:
+        for document in dealt[start : start + _IN_A_STACK]:
             again = document.reissued if random.random() < _REISSUED else []
             for outlines in (document.outlines, again):
                 fed = (replace(one, size=A4) if one_paper else one for one in outlines)
@@ -137,24 +140,26 @@ def _list_gaps(
         first = sheets[0][0]
         for number, (page, starts) in enumerate(sheets[1:], 1):
             following = sheets[number + 1][0].outline if number + 1 < len(sheets) else None
-            yield describe_cut(first, sheets[number - 1][0], page, following), starts, 1 / 3
+            yield describe_cut(first, sheets[number - 1][0], page, following), starts, 1 / _DEALS
             first = page if starts else first
 
 
 def _fit(name: str, examples: list[tuple[Features, bool, float]], random: Random) -> Logistic:
     features, right, weights = zip(*examples, strict=True)
     shown = [
-        [{key: x for key, x in one.items() if key == "always" or random.random() > _HIDDEN}]
+        [{key: x for key, x in one.items() if key == "always" or random.random() > _DROPOUT}]
         for one in features
     ]
-    return fit_logistics(shown, right, weights, [Logistic(_PRIORS.get(name, {}))], _STIFFNESS)[0]
+    return fit_logistics(shown, right, weights, [Logistic(_PRIORS.get(name, {}))], _L2_STRENGTH)[0]
 
 
 def _weigh(documents: list[_Document]) -> list[float]:
-    """However many real documents a kind has, it keeps its share among the kinds."""
+    """A weight for each, so that a kind keeps its share however many real documents it has."""
     counts = Counter((document.kind, document.real) for document in documents)
     return [
-        min(8, _REAL_SHARE * counts[one.kind, False] / counts[one.kind, True]) if one.real else 1.0
+        min(_MOST_WEIGHT, _REAL_SHARE * counts[one.kind, False] / counts[one.kind, True])
+        if one.real
+        else 1.0
         for one in documents
     ]
 
@@ -176,10 +181,10 @@ def _generate(seed: int) -> tuple[str, list[Page]]:
 def _write_whole(
     write: Callable[[int], FieldExample], author: mail.MailAuthor, field: str
 ) -> list[Page]:
-    """The field generator also writes fragments."""
+    """A document with that field and a date, since the field generator also writes fragments."""
     examples = (write(author.getrandbits(32)) for _ in count())
     return next(one.pages for one in examples if one.truth.get(field) and one.truth.get("date"))
 
 
-def _draw(pages: list[Page]) -> list[Outline]:
+def _draw_outlines(pages: list[Page]) -> list[Outline]:
     return [outline for page in pages if (outline := draw_outline(page))]

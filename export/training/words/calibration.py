@@ -22,8 +22,9 @@ from export.training.words.pages import KnownPage, read_folder, read_generated
 # Most words are plainly right. One in this many of them stands for the rest.
 PLAINLY_RIGHT, THINNING = 0.995, 5
 LABEL_LOG_ODDS = 5.5  # that a label is right, until its source shows otherwise
-LABEL_FREEDOM = 0.2  # left as free as the other weights, the labels would be blamed for everything
-STIFFNESS = 4.0
+# A small feature stiffens its weight. Left as free as the others, labels would take all the blame.
+LABEL_FREEDOM = 0.2
+L2_STRENGTH = 4.0  # of the pull towards the weights that the fit starts from
 GENERATED, GENERATED_WEIGHT = "generated pages", 0.3  # their faults are less lifelike
 BANDS = (0, 0.5, 0.9, 0.99, 0.999, 1.001)
 
@@ -60,8 +61,11 @@ def calibrate_words(
 
 
 def fit_words(sources: Mapping[str, Sequence[KnownPage]], prior: Logistic) -> Logistic:
-    """A word matches its label if both are right. Each source's labels get an error rate of their
-    own, so that a labeller's slips do not put a ceiling on the confidence of clean print."""
+    """Fit the probability that a word is right.
+
+    A word matches its label if both are right. Each source's labels get an error rate of their
+    own, so that a labeller's slips do not put a ceiling on the confidence of clean print.
+    """
     random = Random(0)
     examples = [
         example
@@ -76,7 +80,7 @@ def fit_words(sources: Mapping[str, Sequence[KnownPage]], prior: Logistic) -> Lo
         [example.right for example in examples],
         [example.importance for example in examples],
         [prior, Logistic(dict.fromkeys(sources, LABEL_LOG_ODDS / LABEL_FREEDOM))],
-        STIFFNESS,
+        L2_STRENGTH,
     )
     return model
 

@@ -17,6 +17,7 @@ from export.training.words.pages import KnownPage
 _SIGNIFICANT = re.compile(r"[^\W_]|(?<=\d)[.:/](?=\d)|^-(?=\d+\.\d)")
 _PLAIN_FORMS = str.maketrans(",‐‑–—−", ".-----")
 LEAST_OVERLAP = 0.3  # of a word's height: how far a label must reach into it from the side
+LEAST_COVERED = 0.7  # of a word's width; with less, the labels may lack some of its letters
 
 
 def judge_words(page: KnownPage) -> list[bool | None]:
@@ -32,7 +33,7 @@ def judge_words(page: KnownPage) -> list[bool | None]:
         level |= (y0 < middles) & (middles < y1)
         under = np.flatnonzero(level & (shared > LEAST_OVERLAP * min(y1 - y0, x1 - x0)))
         printed = [_significant(word) for n in under for word in WORD.findall(labels[n].text)]
-        is_judged = read[place + 1] and shared[under].sum() > 0.7 * (x1 - x0)
+        is_judged = read[place + 1] and shared[under].sum() > LEAST_COVERED * (x1 - x0)
         verdicts.append(_is_printed(printed, *read[place : place + 3]) if is_judged else None)
     return verdicts
 

@@ -40,9 +40,9 @@ def test_a_reader_without_chinese_is_held_to_english_alone(tmp_path, bundle_fold
 def test_a_reader_of_both_languages_is_held_to_both():
     alphabet = {character for page in PAGES for line in page.lines for character in line.text}
 
-    assert len(lines.spelt_by(alphabet, LABELLED)) == len(LABELLED)
+    assert len(lines.select_spelt(alphabet, LABELLED)) == len(LABELLED)
 
 
 def test_a_reader_of_neither_is_refused_with_the_reason():
     with pytest.raises(RefusedError, match="neither English nor Chinese"):
-        lines.spelt_by(set(string.digits), LABELLED)
+        lines.select_spelt(set(string.digits), LABELLED)

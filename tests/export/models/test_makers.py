@@ -15,7 +15,7 @@ import torch
 from PIL import Image
 
 from appliance.models.formula.crop_input import prepare
-from export.checkpoints.loading import loaded_by
+from export.checkpoints.loading import open_checkpoint_with
 from export.checkpoints.sources import find_checkpoint
 from export.models.crops.network import read_network
 from export.synthetic import degrade, generate
@@ -108,7 +108,10 @@ def compared(request, tmp_path_factory):
     offline = {"HF_HUB_OFFLINE": "1", "NO_ALBUMENTATIONS_UPDATE": "1"}
     environment = os.environ | offline | {"PYTHONPATH": str(packages)}
     subprocess.run([sys.executable, "-P", SCRIPT, family, folder], check=True, env=environment)
-    with loaded_by(read_network, find_checkpoint("formula", str(folder))) as (network, _):
+    with open_checkpoint_with(read_network, find_checkpoint("formula", str(folder))) as (
+        network,
+        _,
+    ):
         assert network.architecture == PUBLISHED[family]
         return network, folder
 

@@ -10,7 +10,7 @@ from appliance.models.formula.crop_input import prepare
 from appliance.models.formula.crop_model import MOST_PIXELS, padded_memory
 from appliance.models.generation.loop import batches
 from backends.rows import MAX_ROWS
-from export.checkpoints.loading import loaded_by
+from export.checkpoints.loading import open_checkpoint_with
 from export.checkpoints.sources import find_checkpoint
 from export.errors import CheckpointError
 from export.models.crops.architecture import Architecture
@@ -124,5 +124,8 @@ def test_a_checkpoint_that_does_not_fit_is_refused(tmp_path, weights_change, con
     config = json.loads((tmp_path / "config.json").read_text())
     (tmp_path / "config.json").write_text(json.dumps(config | config_change))
     checkpoint = find_checkpoint("formula", str(tmp_path))
-    with pytest.raises(CheckpointError, match=cause), loaded_by(read_network, checkpoint):
+    with (
+        pytest.raises(CheckpointError, match=cause),
+        open_checkpoint_with(read_network, checkpoint),
+    ):
         pass

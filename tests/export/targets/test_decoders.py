@@ -16,7 +16,7 @@ from backends.rows import Rows
 from backends.selection import open_backend
 from export.bundle_layout import Prepared, Traced
 from export.checkpoints.tracing import export_graph, graph_entry
-from export.gate.evaluator import draft_backend
+from export.gate.evaluator import open_draft_backend
 from export.gate.recording import record
 from export.models import idefics3
 from export.quantize.recipes import FLOAT, INT8_WEIGHTS, RECIPES
@@ -92,7 +92,7 @@ def prepare(llama, steps):
 
         prepared = Prepared(recipe, steps.step("", ["decoder", target, recipe], write), name)
         models = {"unified": Traced(entry, step)}
-        return draft_backend(models, {KEY: prepared}, runtime or TARGETS[target].gated_on)
+        return open_draft_backend(models, {KEY: prepared}, runtime or TARGETS[target].gated_on)
 
     return open_draft
 

@@ -13,7 +13,7 @@ from backends.selection import open_backend
 from export.assembly.bundler import trace
 from export.cache import StepCache
 from export.checkpoints.sources import find_checkpoint
-from export.gate.evaluator import Evaluator, draft_backend
+from export.gate.evaluator import Evaluator, open_draft_backend
 from export.gate.suites import crops
 from export.models import DEFAULT_CHECKPOINTS
 from export.models.crops.architecture import Architecture
@@ -117,9 +117,12 @@ def test_a_formula_model_reads_unlike_crops_as_on_onnx_runtime(crop_model, tmp_p
             p for r in readings for p in r.probabilities
         ]
 
-    with draft_backend(models, floats, "onnx") as backend:
+    with open_draft_backend(models, floats, "onnx") as backend:
         tokens, probabilities = read(backend)
-    with tensorrt_double.doubled() as (builder, _), draft_backend(models, floats, "trt") as draft:
+    with (
+        tensorrt_double.doubled() as (builder, _),
+        open_draft_backend(models, floats, "trt") as draft,
+    ):
         builder.build_engines(draft.bundle, tmp_path, print)
         found = read(open_backend(draft.bundle, "trt", cache=tmp_path))
 

@@ -15,10 +15,10 @@ from safetensors.torch import load_file
 from export.checkpoints.sources import find_checkpoint
 from export.errors import BadArgumentsError, WouldReplaceError
 from export.training.errors import DivergedError, RecipeError, StoppedError
-from export.training.examples import generated_examples
+from export.training.examples import generate_examples
 from export.training.formula import FormulaLearner
 from export.training.loop import StageLoop
-from export.training.run_folder import Record, opened
+from export.training.run_folder import Record, open_run_folder
 from export.training.trainer import TrainingRequest, train
 from tests.support.models.training import TINY_MODELS, formula_recipe, label_formula
 
@@ -41,11 +41,11 @@ def after_steps(steps):
 
 
 def new_learner(recipe, folder):
-    pages = [example.load() for example in generated_examples(recipe.generated["short"], None)]
+    pages = [example.load() for example in generate_examples(recipe.generated["short"], None)]
     torch.manual_seed(0)
     FormulaLearner.write_new(folder, recipe.model, pages, recipe.vocabulary)
     learner = FormulaLearner(folder)
-    return learner, [learner.lesson(page, False) for page in pages]
+    return learner, [learner.encode(page, False) for page in pages]
 
 
 @pytest.mark.parametrize("family", TINY_MODELS)
@@ -55,10 +55,10 @@ def test_each_family_learns_a_few_formulas(tmp_path, family):
     train(TrainingRequest(recipe, tmp_path))
 
     learner = FormulaLearner(tmp_path)
-    examples = generated_examples(recipe.generated["short"], None)
-    lessons = [learner.lesson(example.load(), False) for example in examples]
+    examples = generate_examples(recipe.generated["short"], None)
+    batch = [learner.encode(example.load(), False) for example in examples]
 
-    assert StageLoop(learner, recipe, recipe.stages[0], "cpu").score(lessons).exact == 100
+    assert StageLoop(learner, recipe, recipe.stages[0], "cpu").score(batch).exact == 100
     assert find_checkpoint("formula", str(tmp_path)).family.role == "formula"
 
 
@@ -99,15 +99,15 @@ def test_frozen_parts_keep_their_weights_and_statistics(tmp_path):
 def test_the_loss_weighs_structure_and_ignores_how_a_batch_is_cut(tmp_path):
     recipe = formula_recipe({"structure_weight": 3}, family="unimernet", bfloat16=False, at_once=4)
     stage = msgspec.structs.replace(recipe.stages[0], frozen=["encoder"])
-    learner, lessons = new_learner(recipe, tmp_path)
-    answers = torch.tensor([token for lesson in lessons for token in lesson.answer])
-    alone = torch.cat([learner.logits([lesson]) for lesson in lessons])
+    learner, batch = new_learner(recipe, tmp_path)
+    answers = torch.tensor([token for encoded in batch for token in encoded.answer])
+    alone = torch.cat([learner.logits([encoded]) for encoded in batch])
     losses = torch.nn.functional.cross_entropy(alone, answers, reduction="none")
     spelt = [learner._tokenizer.decode([token], False).strip() for token in answers.tolist()]
     structure = {*"{}^_", "\\frac", "\\sqrt", "</s>"}
     weights = torch.tensor([3.0 if token in structure else 1.0 for token in spelt])
 
-    loss = StageLoop(learner, recipe, stage, "cpu").learn(lessons, 0)
+    loss = StageLoop(learner, recipe, stage, "cpu").learn(batch, 0)
 
     assert loss == pytest.approx((losses @ weights / weights.sum()).item(), rel=1e-5)
 
@@ -138,7 +138,7 @@ def test_a_folder_that_holds_anything_else_is_refused(tmp_path):
     with pytest.raises(WouldReplaceError, match="another labelled folder"):
         train(order)
     with (
-        opened(tmp_path / "busy", Record(1, recipe, {})),
+        open_run_folder(tmp_path / "busy", Record(1, recipe, {})),
         pytest.raises(WouldReplaceError, match="is running"),
     ):
         train(TrainingRequest(formula_recipe(), tmp_path / "busy"))

@@ -13,9 +13,9 @@ from export.gate.labelled_pages import LabelledPage
 from export.models.crops.architecture import Architecture
 from export.synthetic import generate
 from export.training.errors import LabelError, RecipeError
-from export.training.examples import Example, generated_examples
+from export.training.examples import Example, generate_examples
 from export.training.formula import UNIREC_READS
-from export.training.labelled import labelled_examples
+from export.training.labelled import read_labelled_examples
 from export.training.recipe import Generated, Stage, read_recipe, shipped_names
 from export.training.strata import Mix, stratum_of
 from tests.support.models.training import label_formula, label_page, small_page
@@ -79,14 +79,14 @@ def test_the_rate_warms_up_and_falls_along_a_cosine():
 
 
 def test_a_generated_formula_is_known_before_it_is_drawn():
-    examples = generated_examples(Generated(["formula"], 5, most_tokens=15), None)
+    examples = generate_examples(Generated(["formula"], 5, most_tokens=15), None)
 
     assert [e.load().blocks[0].latex for e in examples] == [e.latex for e in examples]
     assert max(len(tokens_of(example.latex)) for example in examples) <= 15
 
 
 def test_no_picture_of_a_held_out_formula_is_learnt():
-    examples = generated_examples(Generated(["formula"], 4000), None)
+    examples = generate_examples(Generated(["formula"], 4000), None)
 
     held_out = {example.latex for example in examples if example.is_held_out(0.1)}
     learnt = {example.latex for example in examples if not example.is_held_out(0.1)}
@@ -97,7 +97,7 @@ def test_no_picture_of_a_held_out_formula_is_learnt():
 
 
 def test_a_crop_is_cut_from_a_generated_page_that_has_one():
-    detect_formulas, without = generated_examples(
+    detect_formulas, without = generate_examples(
         Generated(["formula_page", "receipt"], 2, dpi=72), ["formula"]
     )
 
@@ -132,12 +132,12 @@ def test_a_folder_gives_each_model_what_it_reads(tmp_path):
     (tmp_path / ".hidden").write_text("not a scan")
 
     def types(reads):
-        examples = labelled_examples(tmp_path, reads)
+        examples = read_labelled_examples(tmp_path, reads)
         return [[block.type for block in example.load().blocks] for example in examples]
 
     assert types(None) == [["heading", "text", "table"], ["formula"]]
     assert types(UNIREC_READS) == [["heading"], ["text"], ["table"], ["formula"]]
-    (only,) = labelled_examples(tmp_path, ["formula"])
+    (only,) = read_labelled_examples(tmp_path, ["formula"])
     assert only.latex == formula.blocks[0].latex
     assert np.array_equal(only.load().pixels, formula.pixels[..., 0])
 
@@ -148,7 +148,7 @@ def test_a_turned_page_is_learnt_upright(tmp_path):
     to_client = [[0, 1, 0], [-1, 0, width - 1], [0, 0, 1]]
     label_page(tmp_path / "a.png", turned, transform=to_client, upright_size=(width, height))
 
-    (example,) = labelled_examples(tmp_path, None)
+    (example,) = read_labelled_examples(tmp_path, None)
 
     assert np.array_equal(example.load().pixels, PAGE.pixels[..., 0])
 
@@ -170,7 +170,7 @@ def test_every_fault_of_a_folder_is_named_at_once(tmp_path):
     (tmp_path / "other.png.json").write_text('{"text": "a"}')
 
     with pytest.raises(LabelError) as refusal:
-        labelled_examples(tmp_path, None)
+        read_labelled_examples(tmp_path, None)
 
     problems = dict(line.strip().split(": ", 1) for line in str(refusal.value).splitlines()[1:])
     causes = {
@@ -193,4 +193,4 @@ def test_a_folder_with_nothing_for_the_model_is_refused(tmp_path):
     label_page(tmp_path / "a.png", LabelledPage(sample.pixels, sample.blocks))
 
     with pytest.raises(LabelError, match="no labelled formula"):
-        labelled_examples(tmp_path, ["formula"])
+        read_labelled_examples(tmp_path, ["formula"])

@@ -47,18 +47,18 @@ def spelt(learner, tokens):
 
 
 def test_plain_reading_has_no_boxes_and_no_cells(learner):
-    lesson = learner.lesson(PAGES[0], plain=True)
+    encoded = learner.encode(PAGES[0], plain=True)
 
-    assert spelt(learner, lesson.answer) == (
+    assert spelt(learner, encoded.answer) == (
         "<doctag><text>Invoice</text>\n<text>Pay within thirty days.</text>\n"
         "<text>Item\tPrice\nBolts\t12.50</text>\n</doctag><|end|>"
     )
 
 
-def test_a_worker_process_makes_the_same_lesson_without_the_weights(learner):
+def test_a_worker_process_encodes_alike_without_the_weights(learner):
     sent = pickle.loads(pickle.dumps(learner))
 
-    ours, theirs = (each.lesson(PAGES[0], plain=False) for each in (learner, sent))
+    ours, theirs = (each.encode(PAGES[0], plain=False) for each in (learner, sent))
 
     assert (ours.prompt, ours.answer) == (theirs.prompt, theirs.answer)
     assert not hasattr(sent, "model")
@@ -68,15 +68,15 @@ def test_a_worker_process_makes_the_same_lesson_without_the_weights(learner):
 def test_what_a_barcode_holds_is_not_learnt_as_print(learner, plain):
     code = Block("barcode", (5, 5, 40, 40), "ORDER-7741", 1.0)
 
-    lesson = learner.lesson(LabelledPage(PAGES[0].pixels, [*PAGES[0].blocks, code]), plain)
+    encoded = learner.encode(LabelledPage(PAGES[0].pixels, [*PAGES[0].blocks, code]), plain)
 
-    answer = spelt(learner, lesson.answer)
+    answer = spelt(learner, encoded.answer)
     assert "7741" not in answer and ("<picture>" in answer) != plain
 
 
 def test_tags_are_structure_and_text_is_not(learner):
-    lesson = learner.lesson(PAGES[0], plain=False)
-    text = [t for t, marked in zip(lesson.answer, lesson.structural, strict=True) if not marked]
+    encoded = learner.encode(PAGES[0], plain=False)
+    text = [t for t, marked in zip(encoded.answer, encoded.structural, strict=True) if not marked]
 
     assert spelt(learner, text) == "Invoice\nPay within thirty days.\nItemPriceBolts12.50\n"
 
@@ -87,11 +87,11 @@ def test_tags_are_structure_and_text_is_not(learner):
 def test_a_lone_crop_gets_its_instruction_after_the_image(learner, kind, instruction):
     sample = generate(kind)
 
-    lesson = learner.lesson(LabelledPage(sample.pixels, sample.blocks), plain=False)
+    encoded = learner.encode(LabelledPage(sample.pixels, sample.blocks), plain=False)
 
-    assert spelt(learner, lesson.prompt).endswith(f"image>Convert {instruction}.")
-    assert "<loc_0><loc_0><loc_500><loc_500>" in spelt(learner, lesson.answer)
-    assert len(lesson.prompt) + len(lesson.answer) <= 256
+    assert spelt(learner, encoded.prompt).endswith(f"image>Convert {instruction}.")
+    assert "<loc_0><loc_0><loc_500><loc_500>" in spelt(learner, encoded.answer)
+    assert len(encoded.prompt) + len(encoded.answer) <= 256
 
 
 @pytest.mark.parametrize(

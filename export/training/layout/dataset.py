@@ -20,7 +20,7 @@ CUT_STEPS = 3  # for each step of a graph network, which costs far more
 
 
 @dataclass(frozen=True)
-class Curriculum:
+class LayoutDataset:
     seeds: range  # of the generated pages
     published: list[PublishedTable]
     tagged: list[LabelledSketch]
