@@ -19,6 +19,8 @@ from export.synthetic.seal import SealInk
 
 MOST_DEGRADATION = 0.6  # pages go from nearly clean to this in even steps
 RESOLUTIONS = (150, 200, 300)
+SLACK = 0.2  # of a true word's height: how far round it the reading may lie
+LEAST_INSIDE = 0.2  # of a read word; it may run on past the value
 AMOUNT = r"\d[\d,]*\.\d\d|[壹贰叁肆伍陆柒捌玖拾][零壹贰叁肆伍陆柒捌玖拾佰仟万亿元角分]{2,}整?"
 
 
@@ -46,13 +48,15 @@ def values_under_seal(sealed: Sample, clean: Sample) -> Iterator[Value]:
             yield Value(found[0], positions)
 
 
-def outcome(value: Value, sample: Sample, page: Page) -> str:
-    """A flag counts only on a word of the value itself, or on the block that holds it."""
+def judge_value(value: Value, sample: Sample, page: Page) -> str:
+    """`right`, `flagged` or `wrong`. A flag counts only on the value's own words or block."""
     truth = words_of(sample.blocks)
     boxes = [truth[position].bbox for position in value.positions]
-    places = [grown(box, 0.2 * height_of(box)) for box in boxes]
+    places = [grown(box, SLACK * height_of(box)) for box in boxes]
     body = [block for block in page.blocks if block.type != "comment"]
-    there = [w for w in words_of(body) if any(share_inside(w.bbox, p) > 0.2 for p in places)]
+    there = [
+        w for w in words_of(body) if any(share_inside(w.bbox, p) > LEAST_INSIDE for p in places)
+    ]
     if re.search(
         rf"(?<![\d,]){re.escape(value.text)}(?!\d)", squeeze("".join(w.text for w in there))
     ):
@@ -75,7 +79,7 @@ def measure(models: Models, ink: SealInk | None, count: int, first_seed: int) ->
         flagged += bool(page.review)
         if ink:
             values = values_under_seal(drawn, contract(seed, "zh", dpi))
-            outcomes.update(outcome(value, sample, page) for value in values)
+            outcomes.update(judge_value(value, sample, page) for value in values)
     report = f"{ink or 'no'} seal: cer {character_error(pairs) / 100:.4f}"
     report += f" ({character_error(whole) / 100:.4f} counting what was typed as header or footer)"
     report += f", {flagged} of {count} pages flagged"

@@ -24,7 +24,8 @@ from benchmarks.meters import median_seconds
 from export.gate.measures import character_error
 from export.synthetic import generate
 
-MOST_SKEW = 15
+MOST_SKEW = 15  # degrees
+LISTED_ERROR = 0.2  # degrees; a page whose skew is further off is named
 ROUNDS = 7
 TURNS = (0, 90, 180, 270)
 
@@ -32,26 +33,26 @@ Pages = list[tuple[Path, dict[str, Any]]]
 MakeUpright = Callable[[Pixels], PageImage]
 
 
-def upright_pixels(path: Path, truth: dict[str, Any]) -> Pixels:
-    """The corpus stores the photos that it tags as sideways a quarter turn to the right."""
+def load_upright(path: Path, truth: dict[str, Any]) -> Pixels:
+    """A page's pixels, turned back if the corpus tags it as sideways."""
     pixels = load_page(path, 0, None).pixels
     return np.ascontiguousarray(np.rot90(pixels, "sideways" in truth.get("tags", [])))
 
 
-def tilted(pixels: Pixels, degrees: float) -> Pixels:
-    """Anticlockwise, so that `degrees` clockwise makes the page upright again."""
+def tilt(pixels: Pixels, degrees: float) -> Pixels:
+    """Turn anticlockwise, so that `degrees` clockwise makes the page upright again."""
     image = Image.fromarray(pixels).rotate(
         degrees, Image.Resampling.BICUBIC, True, fillcolor="white"
     )
     return np.array(image)
 
 
-def turns(make_upright: MakeUpright, pages: Pages) -> None:
+def score_turns(make_upright: MakeUpright, pages: Pages) -> None:
     right = harmed = flagged = 0
     for path, truth in pages:
-        pixels = upright_pixels(path, truth)
+        pixels = load_upright(path, truth)
         for turn in TURNS:
-            image = make_upright(tilted(pixels, turn))
+            image = make_upright(tilt(pixels, turn))
             if image.rotation == turn and not image.orientation.mirrored:
                 right += 1
                 continue
@@ -62,31 +63,31 @@ def turns(make_upright: MakeUpright, pages: Pages) -> None:
     print(f"upright pages turned: {harmed}")
 
 
-def skews(make_upright: MakeUpright, pages: Pages) -> None:
-    """Scans have a skew of their own, so the error is that of the change."""
+def score_skews(make_upright: MakeUpright, pages: Pages) -> None:
+    """Print the error in the change of skew, since scans have one of their own."""
     errors = []
     angles = np.random.default_rng(0).uniform(-MOST_SKEW, MOST_SKEW, len(pages))
     for (path, truth), angle in zip(pages, angles, strict=True):
-        pixels = upright_pixels(path, truth)
+        pixels = load_upright(path, truth)
         errors.append(
-            abs(make_upright(tilted(pixels, angle)).skew - make_upright(pixels).skew - angle)
+            abs(make_upright(tilt(pixels, angle)).skew - make_upright(pixels).skew - angle)
         )
-        if errors[-1] > 0.2:
+        if errors[-1] > LISTED_ERROR:
             print(f"  {path.name} at {angle:.1f}: off by {errors[-1]:.2f}")
     print(
         "skew error: median {:.2f}, 95th percentile {:.2f}".format(*np.percentile(errors, [50, 95]))
     )
 
 
-def text_errors(models: Models, pages: Pages) -> None:
-    """On the pages whose truth holds all of their text."""
+def score_text(models: Models, pages: Pages) -> None:
+    """Print the CER on the pages whose truth holds all of their text."""
     known = [(p, t) for p, t in pages if t.get("text") and "blocks" not in t]
     generator = np.random.default_rng(0)
     errors: dict[str, list[float]] = {"straight": [], "turned": [], "skewed": []}
     for path, truth in known:
         angles = 0, generator.choice(TURNS[1:]), generator.uniform(-MOST_SKEW, MOST_SKEW)
         for found, angle in zip(errors.values(), angles, strict=True):
-            page = read_image(models, tilted(upright_pixels(path, truth), angle))
+            page = read_image(models, tilt(load_upright(path, truth), angle))
             text = " ".join(block.text for block in page.blocks)
             found.append(character_error([(truth["text"], text)]))
     means = (f"{name} {statistics.mean(found):.2f}" for name, found in errors.items())
@@ -97,7 +98,7 @@ def median_ms(work: Callable[[], object]) -> float:
     return 1000 * median_seconds(work, ROUNDS)
 
 
-def costs(models: Models, pages: Pages) -> None:
+def measure_costs(models: Models, pages: Pages) -> None:
     pixels = generate("paper", 0, dpi=300).pixels
     ink = PageImage.of(pixels).ink
     whole = median_ms(
@@ -134,10 +135,10 @@ def main() -> None:
         return detect_text(models.detector, models.reader, PageImage.of(pixels), None)
 
     parts = {
-        "turns": partial(turns, make_upright),
-        "skews": partial(skews, make_upright),
-        "text": partial(text_errors, models),
-        "costs": partial(costs, models),
+        "turns": partial(score_turns, make_upright),
+        "skews": partial(score_skews, make_upright),
+        "text": partial(score_text, models),
+        "costs": partial(measure_costs, models),
     }
     for name in arguments.parts:
         parts[name](pages[:: arguments.every])

@@ -18,7 +18,7 @@ LENGTHS = (50, 500)
 ALLOWED_GROWTH = 0.2
 
 
-def text_pdf(pages: int) -> pymupdf.Document:
+def make_text_pdf(pages: int) -> pymupdf.Document:
     pdf = pymupdf.open()
     for number in range(pages):
         lines = [f"Entry {number}.{row}: the buyer pays {number * row:,}.00" for row in range(40)]
@@ -26,18 +26,18 @@ def text_pdf(pages: int) -> pymupdf.Document:
     return pdf
 
 
-def picture(page: pymupdf.Page) -> Image.Image:
+def render_page(page: pymupdf.Page) -> Image.Image:
     pixmap = page.get_pixmap(dpi=300, colorspace=pymupdf.csGRAY)
     return Image.frombytes("L", (pixmap.width, pixmap.height), pixmap.samples)
 
 
 def write_digital(path: Path, pages: int) -> None:
-    text_pdf(pages).save(path, deflate=True)
+    make_text_pdf(pages).save(path, deflate=True)
 
 
 def write_scanned(path: Path, pages: int) -> None:
     jpeg, pdf = io.BytesIO(), pymupdf.open()
-    picture(text_pdf(1)[0]).save(jpeg, "JPEG")
+    render_page(make_text_pdf(1)[0]).save(jpeg, "JPEG")
     for number in range(pages):
         page = pdf.new_page()
         # Bytes after the end make each image a different one, as in a real scan.
@@ -46,13 +46,13 @@ def write_scanned(path: Path, pages: int) -> None:
 
 
 def write_tiff(path: Path, pages: int) -> None:
-    sheet = picture(text_pdf(1)[0]).convert("1", dither=Image.Dither.NONE)
+    sheet = render_page(make_text_pdf(1)[0]).convert("1", dither=Image.Dither.NONE)
     sheet.save(
         path, "TIFF", save_all=True, append_images=[sheet] * (pages - 1), compression="group4"
     )
 
 
-def reader(bundle: Path | None) -> Callable[[Path, int], object]:
+def open_reader(bundle: Path | None) -> Callable[[Path, int], object]:
     if bundle is None:
         return lambda path, index: load_page(path, index, None)
     from appliance import pipeline
@@ -67,7 +67,7 @@ def reader(bundle: Path | None) -> Callable[[Path, int], object]:
 
 def read_through(path: Path, bundle: Path | None) -> tuple[float, float]:
     """Peak megabytes of this process, and milliseconds of processor time for a page."""
-    read, count = reader(bundle), count_pages(path, None)
+    read, count = open_reader(bundle), count_pages(path, None)
     began = time.process_time()
     for index in range(count):
         read(path, index)

@@ -23,24 +23,24 @@ from export.synthetic import degrade_pixels
 
 POOR, GOOD = 5, 1  # percent of characters wrong
 DASHES = str.maketrans("‐‑–—−", "-----")
-SPOILERS = ["blur", "noise", "bilevel"]
+DEGRADATIONS = ["blur", "noise", "bilevel"]
 
 
-def copies(models: Models, path: Path, seed: int) -> Iterator[Page]:
+def read_copies(models: Models, path: Path, seed: int) -> Iterator[Page]:
     """The page as it is, and two worse scans of it."""
     yield pipeline.read_page(models, path, 0, NO_FORMULAS)
     for reduction in (2, 4):
         image = Image.fromarray(load_page(path, 0, None).pixels).reduce(reduction)
-        pixels, _ = degrade_pixels(np.array(image), 0.8, seed, [SPOILERS[seed % 3]])
+        pixels, _ = degrade_pixels(np.array(image), 0.8, seed, [DEGRADATIONS[seed % 3]])
         yield read_image(models, pixels)
 
 
 def judge_pages(models: Models, folder: Path, every: int) -> None:
-    """On the pages whose truth holds all of their text."""
+    """Print how many poor and good pages are flagged, of those whose whole text is known."""
     known = [truth for truth in truth_of(folder) if truth.get("text") and "blocks" not in truth]
     poor, good = [], []
     for seed, truth in enumerate(known[::every]):
-        for page in copies(models, folder / truth["file"], seed):
+        for page in read_copies(models, folder / truth["file"], seed):
             error = character_error([(truth["text"], " ".join(b.text for b in page.blocks))])
             poor += [bool(page.review)] * (error > POOR)
             good += [bool(page.review)] * (error < GOOD)
@@ -71,7 +71,7 @@ def numbers_in(text: str) -> set[str]:
     return set(NUMBER.findall(unicodedata.normalize("NFKC", text).translate(DASHES)))
 
 
-def verdicts(truth: dict[str, Any], page: Page) -> Iterator[tuple[Word, bool]]:
+def check_numbers(truth: dict[str, Any], page: Page) -> Iterator[tuple[Word, bool]]:
     """Each number that was read where there is a label, and whether it is exactly the label's."""
     for word in (word for block in page.blocks for line in block.lines for word in line.words):
         if (read := numbers_in(word.text)) and (true := labelled_numbers(truth, word)) is not None:
@@ -84,7 +84,7 @@ def judge_numbers(models: Models, corpus: Path, every: int) -> None:
         options = Options(subject=SUBJECTS[name], formulas="off")
         for truth in truth_of(corpus / name)[::every]:
             page = pipeline.read_page(models, corpus / name / truth["file"], 0, options)
-            for word, is_right in verdicts(truth, page):
+            for word, is_right in check_numbers(truth, page):
                 marks[is_right].append(word.doubtful)
     wrong, right = marks[False], marks[True]
     print(f"marked: {sum(wrong)} of {len(wrong)} wrong numbers, {sum(right)} of {len(right)} right")

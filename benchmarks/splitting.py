@@ -21,7 +21,9 @@ from appliance.pipeline import finish_document
 from export.training.scorers import flags
 from export.training.splitting.training import read_labelled
 
-STACKS, DOCUMENTS, LONGEST = 100, 6, 4
+STACKS = 100
+DOCUMENTS = 6  # in a stack
+LONGEST = 4  # pages of a document
 
 Pile = list[tuple[str, list[Page]]]
 

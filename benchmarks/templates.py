@@ -25,7 +25,7 @@ FORMS: list[tuple[int, Language]] = [(1, "en"), (2, "en"), (3, "zh"), (4, "zh")]
 SLACK = 8  # pixels round an entry's true box
 
 
-def values_in(page: Page, sample: Sample) -> list[tuple[str, str]]:
+def pair_values(page: Page, sample: Sample) -> list[tuple[str, str]]:
     """What each entry and checkbox truly holds, and what the page has in its place."""
     words = [word for block in page.blocks for line in block.lines for word in line.words]
     boxes = [box for block in page.blocks for box in block.checkboxes]
@@ -54,7 +54,7 @@ def compare(models: Models, cache: TemplateCache, sample: Sample, path: Path) ->
         start = time.process_time()
         page = pipeline.read_page(models, path, 0, NO_FORMULAS, templates)
         tally[f"{way} ms"] = round(1000 * (time.process_time() - start))
-        values.append(values_in(page, sample))
+        values.append(pair_values(page, sample))
         kinds.append([block.type for block in page.blocks])
         tally[f"{way} right"] = sum(truth == found for truth, found in values[-1])
     tally.update(recognised=bool(page.template), values=len(values[0]))

@@ -53,7 +53,7 @@ def compare(pages: list[Path], bundle: Path, work: Path) -> None:
     print(f"        {overall / best:.0%} over all {len(ends)} pages, with the command's start")
 
 
-def restart(files: int, work: Path) -> None:
+def time_restart(files: int, work: Path) -> None:
     scans, out = work / "many", work / "done"
     for number in range(files):
         for folder, suffix in ((scans, ""), (out, ".json")):
@@ -79,7 +79,7 @@ def main() -> None:
             pages = [found[n * len(found) // arguments.pages] for n in range(arguments.pages)]
             compare(pages, arguments.bundle, Path(work))
         else:
-            restart(arguments.files, Path(work))
+            time_restart(arguments.files, Path(work))
 
 
 if __name__ == "__main__":

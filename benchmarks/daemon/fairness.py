@@ -18,7 +18,7 @@ LONG_JOB_PAGES = 200
 ALONE_SECONDS = 6
 
 
-def timings(call: Callable[[], object], rounds: int, longest_pause: float) -> list[float]:
+def time_calls(call: Callable[[], object], rounds: int, longest_pause: float) -> list[float]:
     """Pauses of random length let each call meet the long job at another point of its page."""
     chance, seconds = random.Random(0), []
     for _ in range(rounds):
@@ -28,7 +28,7 @@ def timings(call: Callable[[], object], rounds: int, longest_pause: float) -> li
 
 
 @contextlib.contextmanager
-def usage(daemon: DaemonProcess, what: str) -> Iterator[None]:
+def report_usage(daemon: DaemonProcess, what: str) -> Iterator[None]:
     """Print how many cores the daemon kept busy. If receipts do not lower that, none is wasted."""
     began, before = time.perf_counter(), cpu_seconds(daemon.processes)
     yield
@@ -56,9 +56,11 @@ def main() -> None:
             client.parse(path)
 
         def measure(state: str, pause: float) -> float:
-            with usage(daemon, f"{state}, with receipts"):
-                receipt = timings(lambda: client.parse(arguments.receipt), arguments.rounds, pause)
-            status = timings(client.status, 10 * arguments.rounds, pause / 20)
+            with report_usage(daemon, f"{state}, with receipts"):
+                receipt = time_calls(
+                    lambda: client.parse(arguments.receipt), arguments.rounds, pause
+                )
+            status = time_calls(client.status, 10 * arguments.rounds, pause / 20)
             for name, seconds in (("receipt", receipt), ("status", status)):
                 median, worst = 1000 * statistics.median(seconds), 1000 * max(seconds)
                 print(f"{name:8}{state}  median {median:7.1f} ms, worst {worst:7.1f} ms")
@@ -67,7 +69,7 @@ def main() -> None:
         idle = measure("idle", 0)
         with contextlib.closing(client.events(long_job)) as events:
             next(events)
-            with usage(daemon, "the long job alone"):
+            with report_usage(daemon, "the long job alone"):
                 time.sleep(ALONE_SECONDS)
             busy = measure("busy", 1)
             if not client.status().queue.pages:

@@ -29,7 +29,7 @@ SETTINGS: Settings = {
 }
 
 
-def raw(daemon: DaemonProcess, kind: int, files: list[bytes]) -> None:
+def send_raw(daemon: DaemonProcess, kind: int, files: list[bytes]) -> None:
     """Send all the files at once on one socket, and acknowledge none."""
     socket: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
     with socket:
@@ -44,7 +44,7 @@ def raw(daemon: DaemonProcess, kind: int, files: list[bytes]) -> None:
             done += b'"event":"done"' in start
 
 
-def command(verb: str, daemon: DaemonProcess, files: int, pages: int) -> None:
+def run_command(verb: str, daemon: DaemonProcess, files: int, pages: int) -> None:
     work = daemon.state.parent
     (work / "scans").mkdir()
     for number in range(files):
@@ -53,14 +53,14 @@ def command(verb: str, daemon: DaemonProcess, files: int, pages: int) -> None:
     timed(verb, work / "scans", "--out", work / "out", *where)
 
 
-def stack(daemon: DaemonProcess, sheets: int) -> None:
+def feed_stack(daemon: DaemonProcess, sheets: int) -> None:
     fed = daemon.client.open_stack()
     for _ in range(sheets):
         fed.append(document(PAGE))
     assert len(fed.result().pages) == sheets
 
 
-def overlapping_calls(daemon: DaemonProcess, calls: int) -> None:
+def overlap_calls(daemon: DaemonProcess, calls: int) -> None:
     async def parse_all() -> None:
         client = AsyncClient(daemon.endpoint)
         await asyncio.gather(*(client.parse(document(PAGE)) for _ in range(calls)))
@@ -68,26 +68,26 @@ def overlapping_calls(daemon: DaemonProcess, calls: int) -> None:
     asyncio.run(parse_all())
 
 
-def review(daemon: DaemonProcess, jobs: int, pages: int) -> None:
+def review_pages(daemon: DaemonProcess, jobs: int, pages: int) -> None:
     """Fill the queue, and approve every tenth page."""
-    raw(daemon, zmq.DEALER, [document(*[f"flag {'x' * 30_000}"] * pages)] * jobs)
+    send_raw(daemon, zmq.DEALER, [document(*[f"flag {'x' * 30_000}"] * pages)] * jobs)
     for waiting in daemon.client.request(ListHeld(1)).held[::REVIEWED]:  # type: ignore[union-attr]
         daemon.client.request(View(1, waiting.ticket))
         daemon.client.request(Approve(1, waiting.ticket))
 
 
 CASES: dict[str, tuple[int, Callable[[DaemonProcess, int], object]]] = {
-    "pages, DEALER": (200, lambda box, n: raw(box, zmq.DEALER, [document(*[PAGE] * n)])),
-    "pages, REQ": (200, lambda box, n: raw(box, zmq.REQ, [document(*[PAGE] * n)])),
-    "pages, send": (200, lambda box, n: command("send", box, 1, n)),
-    "pages, parse": (200, lambda box, n: command("parse", box, 1, n)),
-    "files, send": (100, partial(command, "send", pages=1)),
-    "files, parse": (100, partial(command, "parse", pages=1)),
-    "jobs in the spool": (150, lambda box, n: raw(box, zmq.DEALER, [document(PAGE)] * n)),
-    "asyncio calls": (50, overlapping_calls),
-    "sheets in a stack": (100, stack),
-    "review, one job": (100, lambda box, n: review(box, 1, n)),
-    "review, many jobs": (100, lambda box, n: review(box, n, 1)),
+    "pages, DEALER": (200, lambda box, n: send_raw(box, zmq.DEALER, [document(*[PAGE] * n)])),
+    "pages, REQ": (200, lambda box, n: send_raw(box, zmq.REQ, [document(*[PAGE] * n)])),
+    "pages, send": (200, lambda box, n: run_command("send", box, 1, n)),
+    "pages, parse": (200, lambda box, n: run_command("parse", box, 1, n)),
+    "files, send": (100, partial(run_command, "send", pages=1)),
+    "files, parse": (100, partial(run_command, "parse", pages=1)),
+    "jobs in the spool": (150, lambda box, n: send_raw(box, zmq.DEALER, [document(PAGE)] * n)),
+    "asyncio calls": (50, overlap_calls),
+    "sheets in a stack": (100, feed_stack),
+    "review, one job": (100, lambda box, n: review_pages(box, 1, n)),
+    "review, many jobs": (100, lambda box, n: review_pages(box, n, 1)),
     "words on a page": (20_000, lambda box, n: box.client.parse(document(f"words {n}"))),
     "megabytes sent": (20, lambda box, n: box.client.parse(b"PAGES" + bytes(n << 20) + b"\none")),
 }

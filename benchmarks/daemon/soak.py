@@ -24,11 +24,11 @@ SCALES = (0.6, 1.3)
 PERIODS = 10  # the first is the warm-up
 SAMPLE_SECONDS = 1.0
 PEAK_MEGABYTES = {"off": 1536, "display": 2048}
-SPREAD = 0.1
+SPREAD = 0.1  # by which the periods' medians may differ; more would be a leak
 
 
 def send(daemon: DaemonProcess, files: list[Path], options: Options, number: int) -> Counter[str]:
-    """No two pages have the same size, since memory follows the number of shapes seen."""
+    """Send one page at a size of its own, since memory follows the number of shapes seen."""
     chance = random.Random(number)
     pixels = cv2.imread(str(path := chance.choice(files)), cv2.IMREAD_ANYCOLOR)
     assert pixels is not None

@@ -54,7 +54,7 @@ class PageReader:
         return msgspec.json.decode(stored.read_bytes(), type=Page)
 
 
-def scanned(corpus: Path) -> Iterator[Case]:
+def read_scanned_cases(corpus: Path) -> Iterator[Case]:
     """The dates and totals of the corpus's receipts and VAT invoices."""
     for row in truth_of(corpus / "scans"):
         if row["source"] == "sroie":
@@ -67,15 +67,15 @@ def scanned(corpus: Path) -> Iterator[Case]:
         else:
             continue
         image = (corpus / "scans" / row["file"]).read_bytes()
-        yield Case(row["file"], image, options, {"date": _labelled_date(day), "total": total})
+        yield Case(row["file"], image, options, {"date": _parse_date(day), "total": total})
 
 
-def _labelled_date(text: str) -> str:
+def _parse_date(text: str) -> str:
     form = "%Y年%m月%d日" if "年" in text else "%d %b %y" if " " in text else "%d/%m/%Y"
     return datetime.strptime(text.replace("-", "/"), form).date().isoformat()
 
 
-def generated(
+def generate_cases(
     layouts: list[Callable[[int], Sample]], rounds: int, seed: int, true_lines: bool
 ) -> Iterator[Case]:
     for turn, (position, layout) in product(range(rounds), enumerate(layouts)):
@@ -131,9 +131,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         reader = PageReader(arguments, arguments.cache or Path(scratch))
         if arguments.corpus:
-            report("corpus", scanned(arguments.corpus), reader, arguments.verbose)
+            report("corpus", read_scanned_cases(arguments.corpus), reader, arguments.verbose)
         for name in arguments.layouts:
-            cases = generated(
+            cases = generate_cases(
                 layouts_of(name), arguments.rounds, arguments.seed, arguments.true_lines
             )
             report(name, cases, reader, arguments.verbose)

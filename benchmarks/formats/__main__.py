@@ -64,15 +64,15 @@ def inputs(path: Path) -> Cases:
         for index in range(count_pages(path, None)):
             load_page(path, index, None)
 
-    def stored(name: str, tiles: int, pages: int) -> Work:
+    def store_raster(name: str, tiles: int, pages: int) -> Work:
         kind, mode, options = RASTERS[name]
-        image = Image.fromarray(large_inputs.tiled(scan, tiles))
+        image = Image.fromarray(large_inputs.tile(scan, tiles))
         image = image.convert("L" if mode == "I;16" else mode, dither=Image.Dither.NONE)
         more = {"save_all": True, "append_images": [image] * (pages - 1)} if pages > 1 else {}
         image.convert(mode).save(path, kind, **options, **more)
         return decode_all
 
-    def digital(lines: int, pages: int) -> Work:
+    def store_pdf(lines: int, pages: int) -> Work:
         with pymupdf.open() as pdf:
             for _ in range(pages):
                 large_inputs.add_text_page(pdf, lines)
@@ -80,15 +80,18 @@ def inputs(path: Path) -> Cases:
         return decode_all
 
     for name in RASTERS:
-        yield f"{name}: 1 Mpx", partial(stored, name, pages=1)
+        yield f"{name}: 1 Mpx", partial(store_raster, name, pages=1)
     for name in "TIFF, G4", "PDF, scanned":
-        yield f"{name}: 5 pages", partial(lambda name, times: stored(name, 1, 5 * times), name)
-    yield "PDF, born-digital: 100 lines", lambda times: digital(100 * times, 1)
-    yield "PDF, born-digital: 3 pages", lambda times: digital(30, 3 * times)
+        yield (
+            f"{name}: 5 pages",
+            partial(lambda name, times: store_raster(name, 1, 5 * times), name),
+        )
+    yield "PDF, born-digital: 100 lines", lambda times: store_pdf(100 * times, 1)
+    yield "PDF, born-digital: 3 pages", lambda times: store_pdf(30, 3 * times)
 
 
 def outputs(path: Path) -> Cases:
-    def written(format: render.Format, make: Callable[[int], Document], times: int) -> Work:
+    def prepare_writing(format: render.Format, make: Callable[[int], Document], times: int) -> Work:
         document = make(times)
         blank = Image.new("1", (850, 1100), 1)
         more = [blank] * (len(document.pages) - 1)
@@ -97,16 +100,16 @@ def outputs(path: Path) -> Cases:
 
     for format in get_args(render.Format):
         for name, make in large_inputs.DOCUMENTS.items():
-            yield f"{format}: {name}", partial(written, format, make)
+            yield f"{format}: {name}", partial(prepare_writing, format, make)
 
 
 def fields(_: Path) -> Cases:
-    def extracted(profile: str, make: Callable[[int], Document], times: int) -> Work:
+    def prepare_extraction(profile: str, make: Callable[[int], Document], times: int) -> Work:
         return partial(extract, make(times).pages, Options(fields=profile))
 
     for profile in "invoice", "receipt", "contract":
         for name, make in large_inputs.DOCUMENTS.items():
-            yield f"{profile}: {name}", partial(extracted, profile, make)
+            yield f"{profile}: {name}", partial(prepare_extraction, profile, make)
 
 
 def marks(_: Path) -> Cases:
@@ -115,20 +118,20 @@ def marks(_: Path) -> Cases:
     code = np.asarray(zxingcpp.create_barcode("Lot 7", zxingcpp.QRCode).to_image(scale=4))
     coded[: len(code), : len(code)] = code[..., None]
 
-    def searched(find: Callable[[Pixels], object], pixels: Pixels, times: int) -> Work:
-        return partial(find, large_inputs.tiled(pixels, times))
+    def prepare_search(find: Callable[[Pixels], object], pixels: Pixels, times: int) -> Work:
+        return partial(find, large_inputs.tile(pixels, times))
 
-    def ticked(times: int) -> Work:
-        lines = large_inputs.tiled_lines(form, times)
-        return partial(find_checkboxes, large_inputs.tiled(form.pixels, times), lines)
+    def prepare_form(times: int) -> Work:
+        lines = large_inputs.tile_lines(form, times)
+        return partial(find_checkboxes, large_inputs.tile(form.pixels, times), lines)
 
-    yield "coloured stamps: 1 Mpx", partial(searched, lift_marks, sealed)
-    yield "grey seals: 1 Mpx", partial(searched, find_seals, sealed[..., 1])
-    yield "barcodes: 1 Mpx", partial(searched, find_barcodes, coded)
-    yield "checkboxes: one form", ticked
+    yield "coloured stamps: 1 Mpx", partial(prepare_search, lift_marks, sealed)
+    yield "grey seals: 1 Mpx", partial(prepare_search, find_seals, sealed[..., 1])
+    yield "barcodes: 1 Mpx", partial(prepare_search, find_barcodes, coded)
+    yield "checkboxes: one form", prepare_form
 
 
-def cost(work: Work) -> tuple[float, float]:
+def measure_cost(work: Work) -> tuple[float, float]:
     """Milliseconds of CPU time, the lesser of two runs, and megabytes at the peak of the second."""
     spent = []
     for _ in range(2):
@@ -149,7 +152,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for group in parser.parse_args().only:
             for name, prepare in groups[group](Path(folder, "input")):
-                (ms, mb), (more_ms, more_mb) = cost(prepare(1)), cost(prepare(GROWTH))
+                (ms, mb), (more_ms, more_mb) = (
+                    measure_cost(prepare(1)),
+                    measure_cost(prepare(GROWTH)),
+                )
                 growth = max(more_ms / max(ms, LEAST_MS), more_mb / max(mb, LEAST_MB))
                 worst = max(worst, growth)
                 print(

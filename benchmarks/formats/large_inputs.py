@@ -22,23 +22,23 @@ def _grid(count: int) -> tuple[int, int]:
     return (count, 1) if count % 2 else (count // 2, 2)
 
 
-def tiled(pixels: Pixels, count: int) -> Pixels:
+def tile(pixels: Pixels, count: int) -> Pixels:
     return np.tile(pixels, (*_grid(count), 1)[: pixels.ndim])
 
 
-def tiled_lines(sample: Sample, count: int) -> list[Line]:
+def tile_lines(sample: Sample, count: int) -> list[Line]:
     height, width = sample.pixels.shape[:2]
 
-    def moved(box: BBox, x: int, y: int) -> BBox:
+    def move(box: BBox, x: int, y: int) -> BBox:
         return box[0] + x, box[1] + y, box[2] + x, box[3] + y
 
     corners = [(column * width, row * height) for row, column in np.ndindex(_grid(count))]
     return [
         Line(
             line.text,
-            moved(line.bbox, *corner),
+            move(line.bbox, *corner),
             1.0,
-            [Word(word.text, moved(word.bbox, *corner), 1.0) for word in line.words],
+            [Word(word.text, move(word.bbox, *corner), 1.0) for word in line.words],
         )
         for corner in corners
         for line in sample.lines

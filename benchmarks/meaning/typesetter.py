@@ -1,4 +1,4 @@
-"""Sets marked-up words on a small page, and wears the page as a scanner would."""
+"""Sets marked-up words on a small page, and degrades the page as a scanner would."""
 
 import io
 import re

@@ -86,8 +86,8 @@ def in_pytorch(network: CropNetwork, dtype: torch.dtype) -> Reader:
     return read
 
 
-def milliseconds(read: Reader, picture: Pixels, tokens: int) -> tuple[float, float, float]:
-    """Of the encoder, of a token, and of the whole crop."""
+def time_reading(read: Reader, picture: Pixels, tokens: int) -> tuple[float, float, float]:
+    """Milliseconds of the encoder, of a token, and of the whole crop."""
     start, steps = time.perf_counter(), read(picture)
     next(steps)
     encoded = time.perf_counter()
@@ -99,7 +99,7 @@ def milliseconds(read: Reader, picture: Pixels, tokens: int) -> tuple[float, flo
 
 def compare(readers: list[Reader], picture: Pixels, tokens: int, runs: int) -> list[str]:
     """Medians of runs in which the two take turns, after one to warm up."""
-    timed = [[milliseconds(read, picture, tokens) for read in readers] for _ in range(1 + runs)]
+    timed = [[time_reading(read, picture, tokens) for read in readers] for _ in range(1 + runs)]
     ours, theirs = (map(median, zip(*side, strict=True)) for side in zip(*timed[1:], strict=True))
     return [f"{a:.1f} / {b:.1f} = {b / a:.1f}x" for a, b in zip(ours, theirs, strict=True)]
 

@@ -25,12 +25,12 @@ LEAD_IN = "When the terms on both sides have been gathered and the constants put
 MARGIN, TALLEST = 50, 34  # points; twelve of that height fill the page
 
 
-def generated(count: int) -> list[Image.Image]:
+def generate_formulas(count: int) -> list[Image.Image]:
     random = Random(0)
     return [typeset(random_latex(random), "cm", FONT.size, DPI) for _ in range(count)]
 
 
-def coverage(path: Path) -> Image.Image:
+def load_coverage(path: Path) -> Image.Image:
     return Image.fromarray(255 - to_grey(load_page(path, 0, None).pixels))
 
 
@@ -45,7 +45,7 @@ def write_page(formulas: list[Image.Image], path: Path) -> None:
     Image.fromarray(canvas.pixels()).save(path)
 
 
-def timed(models: Models, path: Path, options: Options) -> tuple[float, int]:
+def time_page(models: Models, path: Path, options: Options) -> tuple[float, int]:
     """Seconds, and the number of formulas found."""
     start = time.perf_counter()
     page = read_page(models, path, 0, options)
@@ -57,17 +57,17 @@ def main() -> None:
     parser.add_argument("crops", type=Path, nargs="*", help="black on white; else 24 are generated")
     arguments = parser.parse_args()
     models = open_models(arguments)
-    formulas = list(map(coverage, arguments.crops)) or generated(2 * FORMULAS)
+    formulas = list(map(load_coverage, arguments.crops)) or generate_formulas(2 * FORMULAS)
     print(f"{models.backend.device}\n\n| formulas found | off, s | on, s | more for each, s |")
     print("|---" * 4 + "|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "page.png")
-        write_page(generated(2), path)
-        timed(models, path, Options())  # loads the models
+        write_page(generate_formulas(2), path)
+        time_page(models, path, Options())  # loads the models
         for first in range(0, len(formulas), FORMULAS):
             write_page(formulas[first : first + FORMULAS], path)
-            off = min(timed(models, path, Options(formulas="off"))[0] for _ in range(2))
-            on, found = timed(models, path, Options())
+            off = min(time_page(models, path, Options(formulas="off"))[0] for _ in range(2))
+            on, found = time_page(models, path, Options())
             print(f"| {found} | {off:.2f} | {on:.2f} | {(on - off) / max(1, found):.2f} |")
 
 

@@ -15,6 +15,7 @@ from appliance.options import Options
 from appliance.text.latex import tidy, tokens_of
 from backends.bundle import Bundle
 from export.gate.labelled_pages import AUGMENTATION_STRENGTH, AUGMENTATIONS
+from export.gate.suites.crops import SHORT_TOKENS
 from export.synthetic import Sample, degrade, generate
 from export.synthetic.formulas import crop_latex
 from export.training.examples import is_held_out
@@ -26,7 +27,7 @@ from tests.support.daemon_process import DaemonProcess
 FIRST_SEED = 1_000_000_000  # beyond those of any recipe, so that the pictures are new too
 
 
-def unseen(recipe: TrainingRecipe, wanted: int, most_tokens: float) -> list[Sample]:
+def generate_unseen(recipe: TrainingRecipe, wanted: int, most_tokens: float) -> list[Sample]:
     """Different formulas of the held-out share. Those that merely did not come up in training
     would be the generator's rarest, and no fair sample of it."""
     learnt, _ = split_sources(recipe, None, ["formula"])
@@ -75,13 +76,15 @@ def main() -> None:
         parser.error("the recipe held no formulas out")
     for name, graph in Bundle.open(arguments.bundle).manifest.models["formula"].graphs.items():
         print(f"{name}: {graph.variants['ov'].recipe}")
-    short = unseen(record.recipe, arguments.count, 15)
+    short = generate_unseen(record.recipe, arguments.count, SHORT_TOKENS)
     settings = {"paths": {"bundle": arguments.bundle}, "worker": {"backend": "ov"}}
     with tempfile.TemporaryDirectory() as folder, DaemonProcess(Path(folder), settings) as daemon:
         daemon.wait_until_ready()
-        report("up to 15 tokens", short, daemon.client)
-        report("up to 15 tokens, augmented", augment(short), daemon.client)
-        report("any length", unseen(record.recipe, arguments.count, math.inf), daemon.client)
+        report(f"up to {SHORT_TOKENS} tokens", short, daemon.client)
+        report(f"up to {SHORT_TOKENS} tokens, augmented", augment(short), daemon.client)
+        report(
+            "any length", generate_unseen(record.recipe, arguments.count, math.inf), daemon.client
+        )
 
 
 if __name__ == "__main__":
