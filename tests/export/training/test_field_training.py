@@ -1,6 +1,9 @@
 """The training of the network that chooses fields, and a site's own calibration."""
 
 import json
+import os
+import subprocess
+import sys
 
 import msgspec
 import numpy as np
@@ -38,6 +41,21 @@ def test_made_up_documents_are_seeded_and_print_their_truth():
     numbered = [example for example in first if example.truth.get("number")]
     printed = [example.truth["number"][0] in example.read()[0].whole for example in numbered]
     assert sum(printed) > 0.7 * len(printed) > 3
+
+
+def test_a_seed_gives_the_same_documents_in_every_process():
+    code = (
+        "from export.training.fields.generator.author import Author\n"
+        "authors = (Author('invoice', seed) for seed in range(200))\n"
+        "print([(a.country.locale, a.invent_business(), a.say('person')) for a in authors])"
+    )
+    first, again = (
+        subprocess.check_output(
+            [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": n}
+        )
+        for n in "12"
+    )
+    assert first == again and b"it_IT" in first
 
 
 def test_a_seed_gives_the_same_weights_and_the_box_runs_them(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 from functools import cache
 from importlib.resources import files
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from babel.dates import format_date
 from faker import Faker
@@ -54,7 +54,11 @@ def _wording(language: str) -> dict[str, list[str]]:
 
 @cache
 def _faker(locale: str) -> Faker:
-    return Faker(locale, use_weighting=False)
+    fake = Faker(locale, use_weighting=False)
+    if locale == "it_IT":  # Faker lists these from a set, in another order in each process
+        addresses: Any = fake.provider("faker.providers.address")
+        addresses.cities = sorted(addresses.cities)
+    return fake
 
 
 @dataclass(frozen=True)
