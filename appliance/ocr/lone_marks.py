@@ -27,6 +27,7 @@ from appliance.scoring import Floats
 CONFIDENCE = 0.95
 SURE_LETTER = 0.8  # in narrow type, f and t are shaped much like an arrow
 LEAST_ARROW, ZOOMED = 9, 64  # pixels: an arrow's height, and that at which it is looked at
+SLENDER = 12  # times as high as wide; what is thinner is a ruling line
 GRAIN = 0.12  # of the contrast
 LEAST_POINT, LEAST_BARBS = 0.09, 0.2  # of its height, and of its stem's width
 # Of what the barbs add to the stem: the most that the tip and the foot add, and that the head
@@ -66,7 +67,8 @@ def _read_arrow_round(image: PageImage, polygon: LinePolygon) -> Reading | None:
 
 def find_arrow(image: PageImage, box: BBox) -> str:
     """↑ or ↓ for a thin stem whose head widens evenly from a point, unlike those of T, † and 1."""
-    if image.orientation.vertical or height_of(box) < max(LEAST_ARROW, 1.1 * width_of(box)):
+    height, width = height_of(box), width_of(box)
+    if image.orientation.vertical or not max(LEAST_ARROW, 1.1 * width) <= height <= SLENDER * width:
         return ""
     grey = to_grey(image.pixels[window(grown(box, 2))])
     zoom = ZOOMED / len(grey)

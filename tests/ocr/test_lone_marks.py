@@ -31,3 +31,10 @@ def test_an_arrow_that_was_read_as_a_digit_is_an_arrow(arrow, size):
 @pytest.mark.parametrize("mark", "1IlT")
 def test_a_digit_or_a_letter_is_no_arrow(mark):
     assert {read_as_one(mark, one, size) for one in TYPEFACES for size in (24, 40)} == {"1"}
+
+
+def test_a_rule_between_columns_is_no_arrow():
+    pixels = np.full((1500, 200), 255, np.uint8)
+    pixels[50:1450, 100:102] = 0
+    polygon, reading = LinePolygon.level((85, 100, 115, 130)), Reading.of("1", 0.5, 0.6)
+    assert read_by_shape(PageImage.of(pixels), polygon, reading) is reading
