@@ -39,11 +39,7 @@ def cut_tiles(pixels: Pixels, grid: TileGrid, side: int, overview: bool = True) 
     """The image stretched over the grid, row by row, and then the whole of it as one tile."""
     rows, columns = grid
     whole = Image.fromarray(pixels).resize((columns * side, rows * side), Image.Resampling.LANCZOS)
-    tiles = [
-        tile
-        for polygon in np.split(np.asarray(whole), rows)
-        for tile in np.hsplit(polygon, columns)
-    ]
+    tiles = [tile for row in np.split(np.asarray(whole), rows) for tile in np.hsplit(row, columns)]
     if not overview:
         return [*tiles, np.full_like(tiles[0], 255)]
     if len(tiles) == 1:
@@ -65,6 +61,6 @@ def blank_shade(tile: Pixels) -> int | None:
 def prompt_text(task: UnifiedTask, grid: TileGrid, settings: UnifiedSettings) -> str:
     """The prompt, with one IMAGE for each tile of `cut_tiles`."""
     rows, columns = (range(1, count + 1) for count in grid)
-    polygons = ("".join(f"{TILE_EDGE}<row_{r}_col_{c}>{IMAGE}" for c in columns) for r in rows)
-    tiles = "\n".join(polygons) + f"\n\n{TILE_EDGE}<global-img>{IMAGE}{TILE_EDGE}"
+    lines = ("".join(f"{TILE_EDGE}<row_{r}_col_{c}>{IMAGE}" for c in columns) for r in rows)
+    tiles = "\n".join(lines) + f"\n\n{TILE_EDGE}<global-img>{IMAGE}{TILE_EDGE}"
     return settings.prompts["page" if task == "text" else task].replace(IMAGE, tiles)
