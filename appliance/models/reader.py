@@ -10,7 +10,7 @@ import numpy as np
 from appliance.geometry.line_polygon import LinePolygon
 from appliance.models.canvas import STEP, Canvases
 from appliance.models.ctc import Alphabet, Reading
-from appliance.pixels import Pixels
+from appliance.pixels import Pixels, resized
 from backends.contract import Backend
 
 # The time goes with a line's width, and clean print reads the same when narrowed to this.
@@ -27,6 +27,10 @@ class Reader:
         self.alphabet = Alphabet(msgspec.json.decode(characters, type=list[str]))
         self._first_pass, self._full = _canvases(backend, "glance"), _canvases(backend, "reader")
         self.height = self._full.height
+
+    def warm_up(self) -> None:
+        self._first_pass.warm_up()
+        self._full.warm_up()
 
     def read(
         self,
@@ -59,11 +63,14 @@ class Reader:
         found = canvases.read(list(map(add, leads, lengths)), draw)
         return [self.alphabet.decode(one[lead:]) for one, lead in zip(found, leads, strict=True)]
 
-    def read_images(self, images: Iterable[Pixels]) -> list[Reading]:
+    def read_images(self, images: Iterable[Pixels], first_pass: bool = False) -> list[Reading]:
         """Each image is `height` high, and a whole number of steps long."""
-        lines = list(images)
-        lengths = [image.shape[1] // STEP for image in lines]
-        return list(map(self.alphabet.decode, self._full.read(lengths, lines.__getitem__)))
+        canvases, lines = self._first_pass if first_pass else self._full, list(images)
+        lengths = [round(x.shape[1] * canvases.height / self.height / STEP) for x in lines]
+        found = canvases.read(
+            lengths, lambda n: resized(lines[n], lengths[n] * STEP, canvases.height)
+        )
+        return list(map(self.alphabet.decode, found))
 
     def _steps(self, polygon: LinePolygon, squeeze: float) -> int:
         return max(
@@ -73,5 +80,6 @@ class Reader:
 
 def _canvases(backend: Backend, name: str) -> Canvases:
     shapes = backend.bundle.manifest.models["reader"].graphs[name].shapes
-    height, (most_lines, steps) = shapes["pixels"][0][1], shapes["spans"][0]
-    return Canvases(backend.load_graph("reader", name, "across"), height, steps, most_lines)
+    height, most_lines = shapes["pixels"][0][1], shapes["spans"][0][0]
+    widths = sorted({steps for _, steps in shapes["spans"]}, reverse=True)
+    return Canvases(backend.load_graph("reader", name, "across"), height, widths, most_lines)

@@ -16,8 +16,8 @@ from appliance.text.script import chinese_share
 ELONGATED = 1.7
 # A chart's slanted labels may outweigh its level ones, but a skewed page has no level lines at all.
 SQUARE_FAVOUR = 6
-# A sample is this many heights of a line: some twenty letters. Six then fill one canvas.
-SAMPLE_LENGTH = 6.1
+# A sample is this many heights of a line: some twenty letters. Two then fill a full canvas.
+SAMPLE_LENGTH = 5.7
 FIRST_SAMPLES, MORE_SAMPLES = 3, 12
 # How many lines are read, in how many ways, and whether at a first pass, until one round decides.
 ROUNDS = (FIRST_SAMPLES, 2, True), (FIRST_SAMPLES + 1, 2, False), (MORE_SAMPLES, 4, False)
@@ -136,8 +136,6 @@ def _glyphs_lie_sideways(
     """
     pairs = list(zip(polygons, readings, strict=True))[:FIRST_SAMPLES]
     cut = [squares for pair in pairs if (squares := Squares.of(reader, pixels, *pair)).images]
-    right, left = (
-        _sure_characters(reader.read_images(squares.in_a_row(way) for squares in cut))
-        for way in (-1, 1)
-    )
+    read = reader.read_images((x.in_a_row(way) for way in (-1, 1) for x in cut), first_pass=True)
+    right, left = _sure_characters(read[: len(cut)]), _sure_characters(read[len(cut) :])
     return right > 1.2 * left + 1

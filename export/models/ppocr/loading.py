@@ -17,7 +17,8 @@ from export.models.ppocr.reader import ReaderGraph
 # A glance has two rows of features where the full height has three.
 GLANCE_SHARE = 2 / 3
 # In steps. A glance takes most lines of a page whole, and the full height mostly single words.
-CANVAS_STEPS = {"glance": 160, "reader": 72}
+# The narrower canvases are for what is left over.
+CANVAS_STEPS = {"glance": (40, 80, 160), "reader": (24, 48, 72)}
 STEPS_PER_LINE = 6  # a canvas has room for lines that are this short on average
 
 
@@ -55,12 +56,17 @@ def load_reader(folder: Path) -> ModelSource:
         name: GraphSource(
             module,
             example={
-                "pixels": torch.zeros(1, heights[name], steps * STEP, 3, dtype=torch.uint8),
-                "spans": torch.zeros(steps // STEPS_PER_LINE, steps),
+                "pixels": torch.zeros(1, heights[name], widest * STEP, 3, dtype=torch.uint8),
+                "spans": torch.zeros(widest // STEPS_PER_LINE, widest),
             },
             outputs=["classes", "probabilities"],
+            dynamic_axes={"pixels": {2: "width"}, "spans": {1: "steps"}},
+            axis_ranges={
+                "width": (narrow * STEP, middle * STEP, widest * STEP),
+                "steps": (narrow, middle, widest),
+            },
         )
-        for name, steps in CANVAS_STEPS.items()
+        for name, (narrow, middle, widest) in CANVAS_STEPS.items()
     }
     assets = {"alphabet.json": json.dumps(alphabet, ensure_ascii=False).encode()}
     return ModelSource("pp_ocrv6_small_rec", graphs, assets=assets)
