@@ -30,6 +30,7 @@ INK_POINTS = 8000
 STEPS = 1, 1, 0.5, 0.5, 0.5, 0.2, 0.2, 0.2, 0.1  # of the scatter, in the search for sharper rows
 STIFFNESS = 0.002  # keeps the surface level where no line says otherwise
 GRID = 16  # pixels between the places at which the shift is worked out
+LONGEST_SIDE = 2**15 - 1  # pixels, of what OpenCV can remap; a longer roll is read as it lies
 STATIONS = np.linspace(0, 1, 9)
 
 
@@ -124,7 +125,8 @@ def find_bend(image: PageImage) -> Bend | None:
         return None
     lean = column_lean(bend.to_straight(ink))
     margins = round(abs(lean) * image.frame.size[1]), round(np.abs(bend.sag(pairs)).max())
-    return replace(bend, lean=lean, margins=margins)
+    fits = max(image.frame.size) + 2 * max(margins) < LONGEST_SIDE
+    return replace(bend, lean=lean, margins=margins) if fits else None
 
 
 def _sharpen(bend: Bend, ink: Points, height: float) -> tuple[Bend, float]:
