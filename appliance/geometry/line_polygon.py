@@ -94,7 +94,8 @@ class LinePolygon:
     def cut_from(self, pixels: Pixels, width: int, height: int) -> Pixels:
         """The band's image, straightened to the given size."""
         # Sampling a big line straight down to size would skip thin strokes.
-        oversize = max(1, round(self.height / height))
+        # And each piece of a bent one needs a column.
+        oversize = max(round(self.height / height), -(-(len(self.points) - 1) // width))
         method = cv2.INTER_CUBIC if self.height < SMALL * height else cv2.INTER_LINEAR
         points = [(complex(*top), complex(*bottom)) for top, bottom in self.points.tolist()]
         edges = [width * oversize * number // (len(points) - 1) for number in range(len(points))]

@@ -155,8 +155,12 @@ def _stretch(polygon: LinePolygon, reading: Reading) -> float:
 
 
 def _choose(span: RetrySpan, retry: Reading) -> Reading:
-    sure = span.context and len(retry.text) == 1 and retry.confidence > SURE_IN_CONTEXT
-    return retry if sure or reads_better(retry, span.reading) else span.reading
+    if span.context and len(retry.text) == 1:
+        if retry.confidence > SURE_IN_CONTEXT:
+            return retry
+        if retry.text == span.reading.text:  # after letters, 0 may be O or o, yet it is no smudge
+            return max(retry, span.reading, key=lambda reading: reading.confidence)
+    return retry if reads_better(retry, span.reading) else span.reading
 
 
 def _is_settled(first: Reading, retry: Reading) -> bool:

@@ -1,5 +1,8 @@
 """Lines on canvases, and words read a second time."""
 
+from dataclasses import replace
+from types import SimpleNamespace
+
 import matplotlib
 import numpy as np
 import pytest
@@ -13,7 +16,9 @@ from appliance.models.canvas import STEP, Canvases
 from appliance.models.ctc import RISKS, Alphabet, Reading, Steps, reads_better
 from appliance.ocr.consensus import vote, weigh_agreement
 from appliance.ocr.missed_text import drop_duplicates
+from appliance.ocr.recognition import recognise
 from appliance.ocr.retry_span import find_retry_spans, splice_retries
+from appliance.preprocess.page_image import PageImage
 from tests.support.drawing import Canvas
 
 
@@ -142,6 +147,21 @@ def test_slashed_zeros_and_narrow_ones_that_stand_alone(read):
         canvas.pen.text((420, 40 + 44 * row), digit, 0, font)
     lines = [line for block in read(canvas.pixels).blocks for line in block.lines]
     assert "".join(line.text for line in lines if line.bbox[0] > 400) == digits
+
+
+def test_a_lone_zero_that_both_passes_agree_on_keeps_the_surer_reading():
+    polygons = [LinePolygon.level(box) for box in ((10, 10, 200, 40), (300, 10, 325, 40))]
+    passes = iter([[evenly("Date"), evenly("0", 0.93)], [evenly("0", 0.44)], []])
+    reader = SimpleNamespace(read=lambda *_, **__: next(passes))
+    image = replace(PageImage.of(Canvas(400, 60).pixels), polygons=polygons)
+    _, (_, zero) = recognise(reader, image, polygons)
+    assert (zero.text, zero.confidence) == ("0", pytest.approx(0.93))
+
+
+def test_a_bent_line_can_be_cut_to_fewer_columns_than_it_has_pieces():
+    middles = np.column_stack([np.linspace(10, 17, 9), np.full(9, 20)])
+    polygon = LinePolygon(middles[:, None] + [[0, -3], [0, 3]])
+    assert polygon.cut_from(Canvas(40, 40).pixels, 7, 6).shape == (6, 7)
 
 
 def test_a_wide_space_is_no_text():
