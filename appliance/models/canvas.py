@@ -69,10 +69,10 @@ class Canvases:
         whole, cut = (self._pack(windows, self._widths[0], cutting) for cutting in (False, True))
         plans = cut if _cost(cut) < WORTH_CUTTING * _cost(whole) else whole
         for steps in self._widths[1:]:
-            plans = min(plans, *(self._narrow(plans, last, steps) for last in (1, 2)), key=_cost)
+            plans = min(plans, *(self._repack(plans, last, steps) for last in (1, 2)), key=_cost)
         return plans
 
-    def _narrow(self, plans: list[_Plan], last: int, steps: int) -> list[_Plan]:
+    def _repack(self, plans: list[_Plan], last: int, steps: int) -> list[_Plan]:
         """The windows of the last canvases on narrower ones, if they fit."""
         windows = [window for plan in plans[-last:] for window in plan.places]
         if any(window.length + 2 * GAP > steps for window in windows):
@@ -125,6 +125,6 @@ class Canvases:
 
 
 def _cost(plans: list[_Plan]) -> int:
-    """The work, and the wait while two cores share it."""
+    """What the canvases cost, in steps: all their work, and the wait while two cores share it."""
     widths = [plan.steps + OVERHEAD for plan in plans]
     return sum(widths) + max(sum(widths[::2]), sum(widths[1::2]))

@@ -80,6 +80,6 @@ class Reader:
 
 def _canvases(backend: Backend, name: str) -> Canvases:
     shapes = backend.bundle.manifest.models["reader"].graphs[name].shapes
-    height, most_lines = shapes["pixels"][0][1], shapes["spans"][0][0]
-    widths = sorted({steps for _, steps in shapes["spans"]}, reverse=True)
+    height, ((most_lines, narrowest), _, (_, widest)) = shapes["pixels"][0][1], shapes["spans"]
+    widths = sorted({narrowest, min(2 * narrowest, widest), widest}, reverse=True)
     return Canvases(backend.load_graph("reader", name, "across"), height, widths, most_lines)

@@ -16,9 +16,9 @@ from export.models.ppocr.reader import ReaderGraph
 
 # A glance has two rows of features where the full height has three.
 GLANCE_SHARE = 2 / 3
-# In steps. A glance takes most lines of a page whole, and the full height mostly single words.
-# The narrower canvases are for what is left over.
-CANVAS_STEPS = {"glance": (40, 80, 160), "reader": (24, 48, 72)}
+# The narrowest and the widest. A glance takes most lines of a page whole, and the full height
+# mostly single words.
+CANVAS_STEPS = {"glance": (40, 160), "reader": (24, 72)}
 STEPS_PER_LINE = 6  # a canvas has room for lines that are this short on average
 
 
@@ -62,11 +62,11 @@ def load_reader(folder: Path) -> ModelSource:
             outputs=["classes", "probabilities"],
             dynamic_axes={"pixels": {2: "width"}, "spans": {1: "steps"}},
             axis_ranges={
-                "width": (narrow * STEP, middle * STEP, widest * STEP),
-                "steps": (narrow, middle, widest),
+                "width": (narrow * STEP, widest * STEP, widest * STEP),
+                "steps": (narrow, widest, widest),
             },
         )
-        for name, (narrow, middle, widest) in CANVAS_STEPS.items()
+        for name, (narrow, widest) in CANVAS_STEPS.items()
     }
     assets = {"alphabet.json": json.dumps(alphabet, ensure_ascii=False).encode()}
     return ModelSource("pp_ocrv6_small_rec", graphs, assets=assets)
