@@ -4,7 +4,8 @@ A black box does not take away the text or the part of a scan beneath it. Such a
 here, and is then stored as a picture.
 """
 
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -14,7 +15,7 @@ from pymupdf import mupdf
 from appliance.document import Page
 from appliance.geometry.boxes import Boxes, centred_in, overlapping, rounded
 from appliance.intake.pdf.annotations import is_shown
-from appliance.intake.pdf.contents import PageContents, read_contents
+from appliance.intake.pdf.contents import PlacedImage, read_contents
 from appliance.intake.pdf.text.overpaint import shows
 from appliance.intake.scan import Scan
 from appliance.pixels import Pixels, to_grey
@@ -28,47 +29,57 @@ _OPAQUE = 0.5  # a fill with less lets what is under it be read
 _LEAST_SHOWN = 0.98  # of a picture's area
 _LARGEST_LETTER = 40  # points
 _CIRCLE = 4  # curves; most letters have more, and a box has no more sides
+# What draws may yet not be editable.
+_FAILURES = mupdf.FzErrorBase, RuntimeError, ValueError
+
+
+class _Cleaned(NamedTuple):
+    """What a page of the draft still holds."""
+
+    pictures: list[PlacedImage]
+    letters: str
 
 
 class PageCopier:
     """Copies pages of the `original` into `pdf`.
 
-    `draft` is a second opening of the `original`, whose pages are changed before they go.
+    `draft` is a second opening of the `original`. All its pages are cleaned before the first goes,
+    since MuPDF's record of what they share has no room for objects that are made later.
     """
 
     def __init__(
         self,
         original: pymupdf.Document,
         draft: pymupdf.Document,
+        pages: list[Page],
         pdf: pymupdf.Document,
         archival: bool,
     ) -> None:
         self._original, self._draft, self._pdf, self._archival = original, draft, pdf, archival
-        self._baked = False
+        self._cleaned: dict[int, _Cleaned | None] = {}
+        with suppress(*_FAILURES):
+            # A field becomes its appearance, without its value or its siblings.
+            draft.bake(annots=archival, widgets=True)
+            for page in (page for page in pages if page.status != "error"):
+                with suppress(*_FAILURES):
+                    self._cleaned[page.index] = self._clean(page)
 
     def copy(self, page: Page, scan: Scan) -> bool:
         """Append the page if it can be. A scan loses any text that it had."""
         keeps_text = page.source == "pdf_text"
         if scan.review or (keeps_text and (scan.hides_text or not _text_was_used(page, scan))):
             return False
-        count = self._pdf.page_count
-        try:
-            copied = self._append(page.index, scan, keeps_text)
-        except (mupdf.FzErrorBase, RuntimeError, ValueError):  # what draws may yet not be editable
-            copied = False
+        count, copied = self._pdf.page_count, False
+        if cleaned := self._cleaned.get(page.index):
+            with suppress(*_FAILURES):
+                copied = self._append(page.index, cleaned, scan)
         if not copied and self._pdf.page_count > count:
             self._pdf.delete_page(count)
         return copied
 
-    def _append(self, index: int, scan: Scan, keeps_text: bool) -> bool:
-        shown = self._original[index]
-        contents = read_contents(shown.get_displaylist())
-        if _hides_pictures(shown, contents, scan) or _hides_outlines(shown):
-            return False
-        if not self._baked:  # a field becomes its appearance, without its value or its siblings
-            self._draft.bake(annots=self._archival, widgets=True)
-            self._baked = True
-        sheet = self._draft[index]
+    def _clean(self, page: Page) -> _Cleaned | None:
+        keeps_text, sheet = page.source == "pdf_text", self._draft[page.index]
+        contents = read_contents(self._original[page.index].get_displaylist())
         for xref in [one.xref for one in sheet.annots() if not is_shown(sheet, one)]:
             sheet.delete_annot(sheet.load_annot(xref))
         if contents.has_unpainted_text or (contents.text and not keeps_text):
@@ -77,6 +88,12 @@ class PageCopier:
             sheet.apply_redactions(images=0, graphics=0, text=unseen if keeps_text else every)
         sheet.clean_contents()  # and with them, the resources that only other pages use
         if self._archival and not make_archivable(sheet):
+            return None
+        return _Cleaned(contents.pictures, _sort_letters(contents.text) * keeps_text)
+
+    def _append(self, index: int, cleaned: _Cleaned, scan: Scan) -> bool:
+        shown = self._original[index]
+        if _hides_pictures(shown, cleaned.pictures, scan) or _hides_outlines(shown):
             return False
         extras = not self._archival
         self._pdf.insert_pdf(
@@ -91,10 +108,14 @@ class PageCopier:
         copy = self._pdf[-1]
         # Clipped text and hidden layers come to light here.
         held = copy.get_text(flags=0, clip=pymupdf.INFINITE_RECT())
-        if sorted("".join(held.split())) != sorted("".join(contents.text.split()) * keeps_text):
+        if _sort_letters(held) != cleaned.letters:
             return False
         before, after = _draw(shown), _draw(copy)
         return before.shape == after.shape and cv2.norm(before, after, cv2.NORM_INF) <= _SAME_SHADE
+
+
+def _sort_letters(text: str) -> str:
+    return "".join(sorted("".join(text.split())))
 
 
 def _draw(sheet: pymupdf.Page) -> Pixels:
@@ -115,9 +136,9 @@ def _text_was_used(page: Page, scan: Scan) -> bool:
     )
 
 
-def _hides_pictures(sheet: pymupdf.Page, contents: PageContents, scan: Scan) -> bool:
+def _hides_pictures(sheet: pymupdf.Page, pictures: list[PlacedImage], scan: Scan) -> bool:
     """Whether part of an image is cropped away, or lies under a shape or another image."""
-    if not contents.pictures:
+    if not pictures:
         return False
     clipped = pymupdf.TEXT_CLIP | pymupdf.TEXT_MEDIABOX_CLIP | pymupdf.TEXT_PRESERVE_IMAGES
     for image in sheet.get_textpage(flags=clipped).extractIMGINFO():
@@ -127,13 +148,13 @@ def _hides_pictures(sheet: pymupdf.Page, contents: PageContents, scan: Scan) -> 
             return True
     log = sheet.get_bboxlog()
     orders = [order for order, (kind, _) in enumerate(log) if kind.startswith("fill-im")]
-    if len(orders) != len(contents.pictures):
+    if len(orders) != len(pictures):
         return True  # the others lie off the page
     rects = np.reshape([log[order][1] for order in orders], (-1, 4))
     covers = [(x["seqno"], x["rect"]) for x in sheet.get_cdrawings() if _is_cover(x)]
     covers += [(order, rect) for order, (kind, rect) in enumerate(log) if kind == "fill-shade"]
     grey, scale = to_grey(scan.pixels), scan.size[0] / sheet.rect.width
-    for order, picture in zip(orders, contents.pictures, strict=True):
+    for order, picture in zip(orders, pictures, strict=True):
         # The layers of a scan let each other through, and a patch shows nothing.
         layer = picture.masked or not picture.channels
         if not (layer and shows(grey, rounded(np.multiply(picture.rect, scale) + _inset(2)))):

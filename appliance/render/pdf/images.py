@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
 import pymupdf
 from PIL import ExifTags, Image
 
@@ -85,10 +86,20 @@ def _encode(scan: Scan) -> _Image:
         bilevel = picture.convert("1")
         return min(_as_fax(bilevel), _as_png(bilevel), key=lambda image: len(image.data))
     room = _ALLOWANCE * scan.stored_bytes
-    exact = _as_png(picture.quantize(len(colours)) if colours else picture)
+    exact = _as_png(_with_palette(picture, len(colours)) if colours else picture)
     if len(exact.data) <= room or max(picture.size) > _LONGEST_JPEG:
         return exact
     return min(exact, _as_jpeg(pixels, room), key=lambda image: len(image.data))
+
+
+def _with_palette(picture: Image.Image, count: int) -> Image.Image:
+    """Exact for this many colours. The quantiser is slow, and greys need none."""
+    if picture.mode != "L":
+        return picture.quantize(count)
+    greys = np.flatnonzero(picture.histogram())
+    numbered = picture.point(np.searchsorted(greys, range(256)).tolist())
+    numbered.putpalette(greys.repeat(3).tolist())
+    return numbered
 
 
 def _as_jpeg(pixels: Pixels, room: float) -> _Image:

@@ -40,7 +40,7 @@ def render(document: Document, path: Path, password: str | None, archival: bool 
             original, draft = (files.enter_context(open_document(source, password)) for _ in "12")
             if archival and original.xref_get_key(-1, "Encrypt")[0] != "null" and password:
                 raise BadOptionsError("PDF/A cannot be locked, and this file is: use --format pdf")
-            copier = PageCopier(original, draft, pdf, archival)
+            copier = PageCopier(original, draft, document.pages, pdf, archival)
         layer, bookmarks = TextLayer(pdf), []
         for page in document.pages:
             scan = picture_of(page, path, password)
