@@ -9,7 +9,6 @@ from appliance.document import EmbeddedInvoice, Field, Page, Summary, VerdictRea
 from appliance.documents.embedded import hold_against_print
 from appliance.documents.form_fields import read_form_fields
 from appliance.documents.identity.reading import read_identity
-from appliance.documents.kinds import find_other_kind, is_negative
 from appliance.documents.reasons import doubt_fields, settle_verdict
 from appliance.documents.statements.reading import read_statement
 from appliance.documents.suppliers.site import Site
@@ -92,6 +91,8 @@ def _settle_kind(summary: Summary, profile: Profile, text: DocumentText) -> Iter
 
     Signs are given as printed, so a program that knows no kinds would pay a credit note.
     """
+    from appliance.documents.kinds import find_other_kind, is_negative  # slow to compile
+
     negative = is_negative(summary.fields.get("total"))
     if negative and profile.kind == "invoice":
         summary.kind = "credit_note"

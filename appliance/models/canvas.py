@@ -18,8 +18,10 @@ from backends.contract import Graph, Tensors
 STEP = 8  # pixels for each of the model's steps
 GAP = 1  # step, before and after each line
 OVERLAP = 16  # steps, of the windows in which a line is read that does not fit
-WORTH_CUTTING = 0.93  # of what whole lines cost
+WORTH_CUTTING = 0.93  # of the canvases that whole lines take
 OVERHEAD = 4  # steps that would take as long as starting a canvas does
+# So many canvases save as much time on narrower ones as a runtime takes to load those.
+WORTH_LOADING = 1000
 NOTHING = 128  # the grey that the model takes for zero
 
 
@@ -38,11 +40,13 @@ class Canvases:
     def __init__(self, graph: Graph, height: int, widths: Sequence[int], most_lines: int) -> None:
         """`widths` are in steps, the widest first."""
         self.height = height
-        self._graph, self._widths, self._most_lines = graph, widths, most_lines
+        self._graph, self._all_widths, self._most_lines = graph, widths, most_lines
+        self._widths, self._canvases_read = widths[:1], 0  # the width changes no reading
 
     def warm_up(self) -> None:
-        """A runtime may compile each width when it first sees it."""
+        """Use every width from now on. A runtime may compile each when it first sees it."""
         blank = np.zeros((self.height, STEP), np.uint8)
+        self._widths = self._all_widths
         for steps in self._widths:
             self._graph.run([self._canvas(_Plan(steps, {_Window(0, 0, 1): GAP}), lambda _: blank)])
 
@@ -50,6 +54,9 @@ class Canvases:
     def read(self, lengths: Sequence[int], draw: Callable[[int], Pixels]) -> list[Steps]:
         """`draw` gives the image of a line by its number, `lengths[number]` steps long."""
         plans = self._plan(lengths)
+        self._canvases_read += len(plans)
+        if self._canvases_read > WORTH_LOADING:
+            self._widths = self._all_widths
         drawn = lru_cache(maxsize=2 * self._most_lines)(draw)
         # Lines are cut while earlier canvases are being read.
         outputs = self._graph.run(self._canvas(plan, drawn) for plan in plans)
@@ -67,7 +74,7 @@ class Canvases:
         """Lines of prose are all alike, and would leave a third of each canvas empty if whole."""
         windows = [one for line in enumerate(lengths) for one in self._windows(*line)]
         whole, cut = (self._pack(windows, self._widths[0], cutting) for cutting in (False, True))
-        plans = cut if _cost(cut) < WORTH_CUTTING * _cost(whole) else whole
+        plans = cut if len(cut) < WORTH_CUTTING * len(whole) else whole
         for steps in self._widths[1:]:
             plans = min(plans, *(self._repack(plans, last, steps) for last in (1, 2)), key=_cost)
         return plans
