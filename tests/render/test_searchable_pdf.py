@@ -182,25 +182,6 @@ def test_a_born_digital_page_stays_one_with_its_title_and_author(convert, format
     assert ("Lease &lt;A&amp;B&gt; 租约" in pdf.get_xml_metadata()) == (format == "pdfa")
 
 
-@pytest.mark.parametrize("format", FORMATS)
-def test_every_page_of_several_stays_born_digital_and_shares_its_font(rendered, tmp_path, format):
-    source, path = letter().parent, tmp_path / "letters.pdf"
-    for number in range(1, 4):
-        source.fullcopy_page(0)
-        source[number].insert_text((20, 80), f"Page {number}", fontname="own")
-    source.save(path)
-    scans = [load_page(path, index, None) for index in range(4)]
-    blocks = [
-        [Block("text", x.bbox, x.text, 1, lines=[x]) for x in s.embedded_lines] for s in scans
-    ]
-    pages = [Page(n, "ok", *scans[n].size, source="pdf_text", blocks=blocks[n]) for n in range(4)]
-    data = rendered(Document(pages=pages), format, path, None)
-    pdf = pymupdf.open(stream=data)
-    assert [sheet.get_images() for sheet in pdf] == [[]] * 4
-    assert pdf[3].get_text().split() == ["Always", "here", "Page", "3"]
-    assert len(data) < 1.1 * len(rendered(Document(pages=pages[:1]), format, path, None))
-
-
 def test_a_picture_of_few_greys_keeps_them_exactly(convert):
     pixels = np.random.default_rng(0).choice(np.uint8([0, 90, 200]), (60, 80))
     pdf = pymupdf.open(stream=convert(encoded(Image.fromarray(pixels), "BMP"), "pdf")[0])

@@ -5,6 +5,7 @@ here, and is then stored as a picture.
 """
 
 from contextlib import suppress
+from itertools import product
 from typing import Any, NamedTuple
 
 import cv2
@@ -14,7 +15,7 @@ from pymupdf import mupdf
 
 from appliance.document import Page
 from appliance.geometry.boxes import Boxes, centred_in, overlapping, rounded
-from appliance.intake.pdf.annotations import is_shown
+from appliance.intake.pdf.annotations import HIDDEN, is_shown
 from appliance.intake.pdf.contents import PlacedImage, read_contents
 from appliance.intake.pdf.text.overpaint import shows
 from appliance.intake.scan import Scan
@@ -30,7 +31,9 @@ _LEAST_SHOWN = 0.98  # of a picture's area
 _LARGEST_LETTER = 40  # points
 _CIRCLE = 4  # curves; most letters have more, and a box has no more sides
 # What draws may yet not be editable.
-_FAILURES = mupdf.FzErrorBase, RuntimeError, ValueError
+_FAILURES = mupdf.FzErrorBase, RuntimeError, ValueError, LookupError
+# An annotation's keys that may lead to another page, which would be copied with it.
+_POINTERS = "A", "AA", "Dest", "IRT", "PA", "Parent"
 
 
 class _Cleaned(NamedTuple):
@@ -57,10 +60,11 @@ class PageCopier:
     ) -> None:
         self._original, self._draft, self._pdf, self._archival = original, draft, pdf, archival
         self._cleaned: dict[int, _Cleaned | None] = {}
+        sound = [x for x in pages if x.status != "error" and "incomplete_file" not in x.review]
         with suppress(*_FAILURES):
-            # A field becomes its appearance, without its value or its siblings.
-            draft.bake(annots=archival, widgets=True)
-            for page in (page for page in pages if page.status != "error"):
+            if sound:  # a field becomes its appearance, without its value or its siblings
+                draft.bake(annots=archival, widgets=True)
+            for page in sound:
                 with suppress(*_FAILURES):
                     self._cleaned[page.index] = self._clean(page)
 
@@ -82,6 +86,8 @@ class PageCopier:
         contents = read_contents(self._original[page.index].get_displaylist())
         for xref in [one.xref for one in sheet.annots() if not is_shown(sheet, one)]:
             sheet.delete_annot(sheet.load_annot(xref))
+        for annotation, key in product(list(sheet.annots()), _POINTERS):
+            self._draft.xref_set_key(annotation.xref, key, "null")
         if contents.has_unpainted_text or (contents.text and not keeps_text):
             sheet.add_redact_annot(_EVERYWHERE, fill=False)
             unseen, every = mupdf.PDF_REDACT_TEXT_REMOVE_INVISIBLE, mupdf.PDF_REDACT_TEXT_REMOVE
@@ -95,6 +101,7 @@ class PageCopier:
         shown = self._original[index]
         if _hides_pictures(shown, cleaned.pictures, scan) or _hides_outlines(shown):
             return False
+        _drop_unseen_links(self._draft[index], scan)
         extras = not self._archival
         self._pdf.insert_pdf(
             self._draft,
@@ -112,6 +119,17 @@ class PageCopier:
             return False
         before, after = _draw(shown), _draw(copy)
         return before.shape == after.shape and cv2.norm(before, after, cv2.NORM_INF) <= _SAME_SHADE
+
+
+def _drop_unseen_links(sheet: pymupdf.Page, scan: Scan) -> None:
+    """A link's address may outlive the text that was blacked out."""
+    grey = to_grey(scan.pixels)
+    for link in sheet.get_links():
+        flags = sheet.parent.xref_get_key(link["xref"], "F")[1] if link["xref"] > 0 else ""
+        box = np.multiply(link["from"], scan.size[0] / sheet.rect.width)
+        middle = rounded(box + _inset(min(box[2:] - box[:2]) / 4))
+        if (flags.isdigit() and int(flags) & HIDDEN) or not shows(grey, middle):
+            sheet.delete_link(link)
 
 
 def _sort_letters(text: str) -> str:
