@@ -16,7 +16,7 @@ from appliance.batch.plan import plan
 from appliance.batch.run import describe_settings
 from appliance.client import Options
 from appliance.document import Document, Page
-from tests.support.daemon_process import DaemonProcess, pages_in, timed
+from tests.support.daemon_process import DaemonProcess, pages_in, time_command
 
 CLIENTS = 6
 
@@ -45,7 +45,9 @@ def compare(pages: list[Path], bundle: Path, work: Path) -> None:
     (scans := work / "scans").mkdir()
     for number, path in enumerate(2 * pages):
         (scans / f"{number:06}{path.suffix}").symlink_to(path.resolve())
-    whole = timed("parse", scans, "--out", work / "out", "--formulas", "off", "--bundle", bundle)
+    whole = time_command(
+        "parse", scans, "--out", work / "out", "--formulas", "off", "--bundle", bundle
+    )
     ends = [path.stat().st_mtime for path in sorted(work.glob("out/*.json"))]
     rate, overall = second_round_rate(ends), len(ends) / whole
     print(f"daemon  {best:.2f} pages a second")
@@ -64,7 +66,9 @@ def time_restart(files: int, work: Path) -> None:
         journal.is_done(item)
         journal.record(item, Document(pages=[Page(0, "ok")]), None)
     os.sync()
-    print(f"restart over {files} finished files: {timed('parse', scans, '--out', out):.1f} s")
+    print(
+        f"restart over {files} finished files: {time_command('parse', scans, '--out', out):.1f} s"
+    )
 
 
 def main() -> None:

@@ -19,7 +19,7 @@ from appliance import render
 from benchmarks.daemon.bridges import post
 from benchmarks.meters import time_call
 from tests.support.bridges import BridgeProcess
-from tests.support.daemon_process import DaemonProcess, timed
+from tests.support.daemon_process import DaemonProcess, time_command
 
 INTERFACES = ("parse", "send", "client", "watch", "gateway")
 WATCH_SECONDS = 600
@@ -77,10 +77,10 @@ class Interfaces:
 
     def parse(self, file: Path, feature: Feature) -> None:
         suppliers = ("--suppliers", self._suppliers) if feature.suppliers else ()
-        timed("parse", file, "--bundle", self._bundle, *feature.flags, *suppliers)
+        time_command("parse", file, "--bundle", self._bundle, *feature.flags, *suppliers)
 
     def send(self, file: Path, feature: Feature) -> None:
-        timed("send", file, "--connect", self._daemon.endpoint, *feature.flags)
+        time_command("send", file, "--connect", self._daemon.endpoint, *feature.flags)
 
     def client(self, file: Path, feature: Feature) -> None:
         self._daemon.client.parse(file, feature.options)

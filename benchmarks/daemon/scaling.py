@@ -17,7 +17,7 @@ import zmq
 from appliance.client import AsyncClient, new_job_id
 from appliance.protocol.messages import Approve, ListHeld, View
 from benchmarks.meters import cpu_seconds
-from tests.support.daemon_process import ROOT, DaemonProcess, Settings, timed
+from tests.support.daemon_process import ROOT, DaemonProcess, Settings, time_command
 from tests.support.stand_in import NAME, document
 
 PAGE = "words 500"  # about 30 kB of JSON, as a letter gives
@@ -50,7 +50,7 @@ def run_command(verb: str, daemon: DaemonProcess, files: int, pages: int) -> Non
     for number in range(files):
         (work / "scans" / str(number)).write_bytes(document(*[PAGE] * pages))
     where = ("--connect", daemon.endpoint) if verb == "send" else ("--config", daemon.configuration)
-    timed(verb, work / "scans", "--out", work / "out", *where)
+    time_command(verb, work / "scans", "--out", work / "out", *where)
 
 
 def feed_stack(daemon: DaemonProcess, sheets: int) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.meters import median_seconds, time_call
-from tests.support.daemon_process import DaemonProcess, timed
+from tests.support.daemon_process import DaemonProcess, time_command
 
 ROUNDS = 5
 INSTANT_SECONDS = 0.2
@@ -37,13 +37,13 @@ def main() -> None:
         first = time_call(daemon.client.parse, receipt)
         instant: dict[str, Callable[[], object]] = {
             "import the client": lambda: subprocess.run(client, check=True),
-            "pagebox --help": lambda: timed("--help"),
-            "pagebox status": lambda: timed("status", "--connect", daemon.endpoint),
+            "pagebox --help": lambda: time_command("--help"),
+            "pagebox status": lambda: time_command("status", "--connect", daemon.endpoint),
         }
         for name, call in instant.items():
             print(f"{name:24}{time_repeats(call):.2f} s (target {INSTANT_SECONDS})")
         warm = time_repeats(lambda: daemon.client.parse(receipt))
-    cold = time_repeats(lambda: timed("parse", receipt, "--bundle", bundle))
+    cold = time_repeats(lambda: time_command("parse", receipt, "--bundle", bundle))
     print(f"{'a receipt in the daemon':24}{warm:.2f} s, and {first:.2f} straight after ready")
     print(f"{'pagebox parse':24}{cold:.2f} s: {cold - warm:.2f} more (target {COLD_PARSE_SECONDS})")
 

@@ -38,7 +38,7 @@ def pages_in(folders: Sequence[Path]) -> list[Path]:
     return sorted(path for path in found if path.suffix in (".png", ".jpg", ".jpeg"))
 
 
-def timed(*arguments: object) -> float:
+def time_command(*arguments: object) -> float:
     """The seconds that a `pagebox` command takes."""
     began = time.perf_counter()
     subprocess.run([*PAGEBOX, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)

@@ -1,6 +1,9 @@
 // The HTML view of one file. Its pictures follow this script, so that it opens before they are read.
 
+const PICTURE_POLL_MILLISECONDS = 20;
+
 const pictureOf = (index) => {
+  // With a sibling after it, the element has been read whole.
   const text = document.getElementById(`picture-${index}`)?.nextSibling && document.getElementById(`picture-${index}`).text;
   return text ? `data:image/jpeg;base64,${text}` : document.readyState === "loading" ? undefined : null;
 };
@@ -11,7 +14,7 @@ function FileView({ file, result }) {
   const [, redraw] = useState();
   const picture = useMemo(() => pictureOf(index), [index]) ?? pictureOf(index);
   useEffect(() => {
-    if (picture === undefined) setTimeout(() => redraw({}), 20);
+    if (picture === undefined) setTimeout(() => redraw({}), PICTURE_POLL_MILLISECONDS);
   });
   const drawCount = (indices, noun, tone) => {
     const next = indices.find((other) => other > index) ?? indices[0];

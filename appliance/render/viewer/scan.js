@@ -28,7 +28,7 @@ function Rect({ box: [x, y, right, bottom], ...attributes }) {
 }
 
 // The browser straightens the client's own picture. `view` is a zoom transform.
-function Sheet({ frame, picture, view: { x, y, k }, children }) {
+function PageImage({ frame, picture, view: { x, y, k }, children }) {
   const { page, fromScan, turn } = frame;
   const shown = new DOMMatrix().translate(x, y).scale(k).multiply(turn);
   return html`
@@ -111,7 +111,7 @@ function Scan({ result, page, picture, pin, turn = 0, onPin, children }) {
       </div>
       <div class="stage ${boxes ? "" : "bare"}" ref=${stage} tabindex="0" role="group" onClick=${onClick} onKeyDown=${onKeyDown}
         aria-label="Page ${page.index + 1}. Arrows pan, + and − zoom, 0 fits.">
-        <${Sheet} frame=${frame} picture=${picture} view=${view}>${drawn}<//>
+        <${PageImage} frame=${frame} picture=${picture} view=${view}>${drawn}<//>
         ${picture === null && html`<p class="absent">There is no picture of page ${page.index + 1}.</p>`}
       </div>
     </section>`;
@@ -127,7 +127,7 @@ function Crop({ page, picture, spot }) {
   const around = [box[0] - 3 * margin, box[1] - margin / 2, box[2] + margin, box[3] + margin / 2];
   return html`<div class="stage crop" ref=${stage}>
     ${size &&
-    html`<${Sheet} frame=${frame} picture=${picture} view=${fitInto(size, around, CROP_ZOOM)}>
+    html`<${PageImage} frame=${frame} picture=${picture} view=${fitInto(size, around, CROP_ZOOM)}>
       <${Rect} box=${grow(box, margin / 6)} class="outline" />
     <//>`}
   </div>`;
@@ -137,6 +137,6 @@ function Crop({ page, picture, spot }) {
 function Thumbnail({ page, picture, width, height }) {
   const frame = frameOf(page);
   return html`<div class="stage thumbnail" style=${{ width: `${width}px`, height: `${height}px` }}>
-    <${Sheet} frame=${frame} picture=${picture} view=${fitInto([width, height], frame.extent)} />
+    <${PageImage} frame=${frame} picture=${picture} view=${fitInto([width, height], frame.extent)} />
   </div>`;
 }

@@ -3,7 +3,7 @@
 const SIGNED_AMOUNT = /^[+-][$€£¥]? ?(?:[\d.,']| (?=\d{3}\b))* ?%?$/;
 
 // As in the CSV format, an apostrophe makes a spreadsheet show what it would otherwise run.
-function inert(text) {
+function escapeFormula(text) {
   const line = text.trim().replace(/\s+/g, " ");
   return SIGNED_AMOUNT.test(line) ? line : line.replace(/^(?=["=+\-@＝＋－＠])/, "'");
 }
@@ -11,7 +11,7 @@ function inert(text) {
 // A merged cell's text stands once, at its top left.
 function toTabbedText(cells) {
   const rows = [];
-  for (const { dataset } of cells) (rows[dataset.row] ??= [])[dataset.column] = inert(dataset.text);
+  for (const { dataset } of cells) (rows[dataset.row] ??= [])[dataset.column] = escapeFormula(dataset.text);
   const first = cells.reduce((least, cell) => Math.min(least, cell.dataset.column), Infinity);
   const top = rows.findIndex(Boolean);
   return Array.from(rows.slice(top), (row = []) => Array.from(row.slice(first)).join("\t")).join("\n");
@@ -27,7 +27,7 @@ document.addEventListener("copy", (event) => {
   const { commonAncestorContainer: around } = getSelection().rangeCount ? getSelection().getRangeAt(0) : {};
   if (!tableToCopy && !cells.length) return;
   const withinTable = tableToCopy || (cells.length > 1 && cells[0].closest(".scroller").contains(around));
-  const asSelected = () => String(getSelection()).replace(/[^\t\n]+/g, inert);
+  const asSelected = () => String(getSelection()).replace(/[^\t\n]+/g, escapeFormula);
   event.clipboardData.setData("text/plain", withinTable ? toTabbedText(cells) : asSelected());
   event.preventDefault();
 });

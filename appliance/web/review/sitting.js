@@ -1,7 +1,7 @@
 // One clerk's work on one document. Every change goes to the box at once, which alone applies it.
 
 // What has only just appeared cannot have been read, so a key that comes sooner was meant for what went before.
-const GLANCE_MILLISECONDS = 350;
+const SEEN_AFTER_MILLISECONDS = 350;
 
 class Sitting {
   overruled = new Set();
@@ -33,7 +33,7 @@ class Sitting {
   }
 
   get hasBeenSeen() {
-    return performance.now() - this.appeared > GLANCE_MILLISECONDS;
+    return performance.now() - this.appeared > SEEN_AFTER_MILLISECONDS;
   }
 
   show(preview) {
