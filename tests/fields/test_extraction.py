@@ -9,10 +9,10 @@ import pytest
 from appliance.document import Page
 from appliance.errors import BadOptionsError
 from appliance.fields import check_options, extract, use_profile_file
+from appliance.geometry.transform import move_parts
 from appliance.options import Options
 from appliance.profile_files import SITE_FOLDER_VARIABLE
 from export.synthetic import generate
-from export.synthetic.degradation import _moved
 from tests.support.typed_pages import fields_of, sure, typed, values
 
 
@@ -45,7 +45,7 @@ def test_a_turned_page_gives_the_same_fields_in_the_clients_frame(degrees):
     sample = generate("invoice", 1)
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
     turn = np.array([[cos, -sin, 2000], [sin, cos, 2000], [0, 0, 1]])
-    blocks = [_moved(block, turn) for block in sample.blocks]
+    blocks = move_parts(sample.blocks, turn)
     fields, _ = extracted(sample, Page(0, "ok", transform=turn.tolist(), blocks=blocks))
     assert sample.fields.items() <= sure(fields).items()
     words = [word for block in blocks for line in block.lines for word in line.words]
