@@ -16,7 +16,7 @@ from backends.errors import (
     BundleTooNewError,
 )
 
-FORMAT_VERSION = 2  # in 1, each of the reader's graphs takes one width
+FORMAT_VERSION = 1
 MANIFEST_NAME = "manifest.json"
 ENGINES_FOLDER = "tensorrt"  # in a bundle that was exported beside a GPU, and in a box's cache
 

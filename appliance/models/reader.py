@@ -79,7 +79,10 @@ class Reader:
 
 
 def _canvases(backend: Backend, name: str) -> Canvases:
-    shapes = backend.bundle.manifest.models["reader"].graphs[name].shapes
-    height, ((most_lines, narrowest), _, (_, widest)) = shapes["pixels"][0][1], shapes["spans"]
-    widths = sorted({narrowest, min(2 * narrowest, widest), widest}, reverse=True)
+    model = backend.bundle.manifest.models["reader"]
+    shapes = model.graphs[name].shapes
+    height, (most_lines, steps) = shapes["pixels"][0][1], shapes["spans"][0]
+    # TensorRT's engines are built for the stated shape, and a GPU gains nothing from less.
+    narrow = {} if backend.target == "trt" else model.settings.get("narrow_steps", {})
+    widths = [steps, *narrow.get(name, [])]
     return Canvases(backend.load_graph("reader", name, "across"), height, widths, most_lines)

@@ -32,7 +32,7 @@ def hashed(monkeypatch):
     [
         (MANIFEST_NAME, None, BundleMissingError),
         (MANIFEST_NAME, "{", BundleDamagedError),
-        (MANIFEST_NAME, json.dumps({"format": 3}), BundleTooNewError),
+        (MANIFEST_NAME, json.dumps({"format": 2}), BundleTooNewError),
         ("weights", None, BundleDamagedError),
         ("weights", "cut", BundleDamagedError),
     ],

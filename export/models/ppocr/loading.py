@@ -16,9 +16,9 @@ from export.models.ppocr.reader import ReaderGraph
 
 # A glance has two rows of features where the full height has three.
 GLANCE_SHARE = 2 / 3
-# The narrowest and the widest. A glance takes most lines of a page whole, and the full height
-# mostly single words.
-CANVAS_STEPS = {"glance": (40, 160), "reader": (24, 72)}
+# In steps. A glance takes most lines of a page whole, and the full height mostly single words.
+CANVAS_STEPS = {"glance": 160, "reader": 72}
+NARROW_STEPS = {"glance": [80, 40], "reader": [48, 24]}  # for what is left over, on a processor
 STEPS_PER_LINE = 6  # a canvas has room for lines that are this short on average
 
 
@@ -56,20 +56,17 @@ def load_reader(folder: Path) -> ModelSource:
         name: GraphSource(
             module,
             example={
-                "pixels": torch.zeros(1, heights[name], widest * STEP, 3, dtype=torch.uint8),
-                "spans": torch.zeros(widest // STEPS_PER_LINE, widest),
+                "pixels": torch.zeros(1, heights[name], steps * STEP, 3, dtype=torch.uint8),
+                "spans": torch.zeros(steps // STEPS_PER_LINE, steps),
             },
             outputs=["classes", "probabilities"],
             dynamic_axes={"pixels": {2: "width"}, "spans": {1: "steps"}},
-            axis_ranges={
-                "width": (narrow * STEP, widest * STEP, widest * STEP),
-                "steps": (narrow, widest, widest),
-            },
+            axis_ranges={"width": (steps * STEP,) * 3, "steps": (steps,) * 3},
         )
-        for name, (narrow, widest) in CANVAS_STEPS.items()
+        for name, steps in CANVAS_STEPS.items()
     }
     assets = {"alphabet.json": json.dumps(alphabet, ensure_ascii=False).encode()}
-    return ModelSource("pp_ocrv6_small_rec", graphs, assets=assets)
+    return ModelSource("pp_ocrv6_small_rec", graphs, {"narrow_steps": NARROW_STEPS}, assets)
 
 
 def _normalise(processor: dict[str, Any], step: int) -> Normalise:
