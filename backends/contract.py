@@ -10,8 +10,7 @@ from backends.bundle import Bundle, Role, Target
 
 Tensors = dict[str, NDArray[Any]]
 
-# How a graph uses the cores: all on one input, or one input on each. The latter gets inputs of a
-# few shapes only, so a runtime may compile it for each.
+# How a graph uses the cores: all on one input, or one input on each.
 Parallelism = Literal["within", "across"]
 
 # A decoder graph's cache: the input `past.X` is the output `present.X` of the run before.

@@ -61,9 +61,7 @@ def _check(backend: Backend, role: Role, graph: str, path: Path) -> None:
 
 def _answer(backend: Backend, role: Role, graph: str, inputs: Tensors) -> Tensors:
     if not backend.bundle.manifest.models[role].graphs[graph].is_decoder:
-        # As pages load it, since a runtime may compile it otherwise for each.
-        loaded = backend.load_graph(role, graph, "across" if role == "reader" else "within")
-        return loaded.run([inputs])[0]
+        return backend.load_graph(role, graph, "within").run([inputs])[0]
     (name,) = inputs.keys() & TOKEN_INPUTS
     constants = {other: tensor for other, tensor in inputs.items() if other != name}
     rows = Rows(backend.load_decoder(role, graph), len(inputs[name]), constants)

@@ -4,6 +4,8 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
+
 from appliance.models.detector import Detector
 from appliance.models.reader import Reader
 from appliance.models.table import TableModel
@@ -75,7 +77,7 @@ class Models:
             self.unified.warm_up()
             return
         self.detector.warm_up()
-        self.reader.warm_up()
+        self.reader.read_images([np.zeros((self.reader.height, 8), np.uint8)])
         if self.table:
             self.table.warm_up()
 

@@ -28,10 +28,6 @@ class Reader:
         self._first_pass, self._full = _canvases(backend, "glance"), _canvases(backend, "reader")
         self.height = self._full.height
 
-    def warm_up(self) -> None:
-        self._first_pass.warm_up()
-        self._full.warm_up()
-
     def read(
         self,
         pixels: Pixels,
@@ -79,10 +75,6 @@ class Reader:
 
 
 def _canvases(backend: Backend, name: str) -> Canvases:
-    model = backend.bundle.manifest.models["reader"]
-    shapes = model.graphs[name].shapes
+    shapes = backend.bundle.manifest.models["reader"].graphs[name].shapes
     height, (most_lines, steps) = shapes["pixels"][0][1], shapes["spans"][0]
-    # TensorRT's engines are built for the stated shape, and a GPU gains nothing from less.
-    narrow = {} if backend.target == "trt" else model.settings.get("narrow_steps", {})
-    widths = [steps, *narrow.get(name, [])]
-    return Canvases(backend.load_graph("reader", name, "across"), height, widths, most_lines)
+    return Canvases(backend.load_graph("reader", name, "across"), height, steps, most_lines)

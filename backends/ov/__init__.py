@@ -37,7 +37,7 @@ class OpenVinoBackend:
         floats = float_type(self._core) if variant.bfloat16 else "f32"
         settings = graph_settings(self._threads, parallelism, floats)
         hashes = [self.bundle.manifest.files[file].sha256 for file in variant.files]
-        return self._compiler.compile(path, hashes, settings, per_shape=parallelism == "across")
+        return self._compiler.compile(path, hashes, settings)
 
     def load_decoder(self, role: Role, name: str) -> Decoder:
         path = self.bundle.graph_file(role, name, self.target)

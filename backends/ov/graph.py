@@ -1,8 +1,7 @@
 """A stateless graph on OpenVINO."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from queue import Empty, SimpleQueue
 
 import openvino as ov
@@ -10,7 +9,7 @@ import openvino as ov
 from backends.contract import Parallelism, Tensors
 from backends.ov.weights import MappedModel
 
-Settings = dict[str, int | str]
+Settings = dict[str, object]
 
 # Enough to keep a core fed while Python is busy elsewhere.
 QUEUED_PER_STREAM = 8
@@ -31,23 +30,29 @@ def graph_settings(threads: int, parallelism: Parallelism, floats: str) -> Setti
     }
 
 
-class Requests:
-    """A compiled model's requests. Each is made once, since it holds buffers."""
-
+class OpenVinoGraph:
     def __init__(self, compiled: ov.CompiledModel, weights: MappedModel | None = None) -> None:
         self._compiled = compiled
-        self._weights = weights  # they must live as long as the model
+        self._weights = weights  # they must live as long as the graph
         self._names = [output.any_name for output in compiled.outputs]
+        self._window = int(compiled.get_property("NUM_STREAMS")) * QUEUED_PER_STREAM
         self._idle: SimpleQueue[ov.InferRequest] = SimpleQueue()
 
-    def start(self, tensors: Tensors) -> Callable[[], Tensors]:
-        """Gives the function that waits for the outputs."""
+    def run(self, inputs: Iterable[Tensors]) -> list[Tensors]:
+        results: list[Tensors] = []
+        running: deque[ov.InferRequest] = deque()
+        for tensors in inputs:
+            if len(running) == self._window:
+                results.append(self._collect(running.popleft()))
+            running.append(self._request())
+            running[-1].start_async(tensors)
+        return results + [self._collect(request) for request in running]
+
+    def _request(self) -> ov.InferRequest:
         try:
-            request = self._idle.get_nowait()
+            return self._idle.get_nowait()
         except Empty:
-            request = self._compiled.create_infer_request()
-        request.start_async(tensors)
-        return partial(self._collect, request)
+            return self._compiled.create_infer_request()
 
     def _collect(self, request: ov.InferRequest) -> Tensors:
         request.wait()
@@ -55,18 +60,3 @@ class Requests:
         outputs = dict(zip(self._names, copies, strict=True))
         self._idle.put(request)
         return outputs
-
-
-class OpenVinoGraph:
-    def __init__(self, requests_for: Callable[[Tensors], Requests], settings: Settings) -> None:
-        self._requests_for = requests_for
-        self._window = int(settings["NUM_STREAMS"]) * QUEUED_PER_STREAM
-
-    def run(self, inputs: Iterable[Tensors]) -> list[Tensors]:
-        results: list[Tensors] = []
-        running: deque[Callable[[], Tensors]] = deque()
-        for tensors in inputs:
-            if len(running) == self._window:
-                results.append(running.popleft()())
-            running.append(self._requests_for(tensors).start(tensors))
-        return results + [collect() for collect in running]

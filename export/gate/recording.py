@@ -5,7 +5,7 @@ import hashlib
 import random
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,17 +37,12 @@ class RecordingBackend:
         loaded = functools.cache(lambda: self._backend.load_graph(role, name, parallelism))
         variant = self.bundle.manifest.models[role].graphs[name].variants[self.target]
         identity = "".join(self.bundle.manifest.files[file].sha256 for file in variant.files)
-        compiled: set[Hashable] = set()
 
         def run(inputs: Sequence[Tensors]) -> list[Tensors]:
             if (role, name) == self._catch:
                 raise _Caught(inputs)
             key = identity, _hash(inputs)
             if key not in self._memory:
-                if parallelism == "across":  # compiling for a new shape is not to be timed
-                    fresh = {_shapes(x): x for x in inputs if _shapes(x) not in compiled}
-                    loaded().run(fresh.values())
-                    compiled.update(fresh)
                 graph, started = loaded(), time.perf_counter()
                 self._memory[key] = graph.run(inputs)
                 self.seconds[name] += time.perf_counter() - started
@@ -76,10 +71,6 @@ def record(
             share = min(max(1, count // len(calls)), len(caught.inputs))
             samples += chooser.sample(caught.inputs, share)
     return samples
-
-
-def _shapes(tensors: Tensors) -> Hashable:
-    return tuple(tensor.shape for tensor in tensors.values())
 
 
 def _hash(inputs: Sequence[Tensors]) -> bytes:

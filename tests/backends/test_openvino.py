@@ -47,7 +47,7 @@ signal.raise_signal(signal.SIGCHLD)
 
 @pytest.fixture
 def bundle(tmp_path):
-    x = ops.parameter([-1, WIDTH], np.float32, name="x")
+    x = ops.parameter([1, WIDTH], np.float32, name="x")
     weights = np.random.default_rng(0).random((WIDTH, WIDTH), np.float32)
     y = ops.matmul(x, weights, False, True) + weights[0] * 2
     y.output(0).set_names({"y"})
@@ -92,18 +92,6 @@ def test_a_damaged_cache_is_found_and_rebuilt(load, tmp_path, monkeypatch):
     assert load()() == right
     monkeypatch.delattr(ov.Core, "compile_model")
     assert load()() == right
-
-
-def test_each_shape_is_compiled_once_from_the_weights_as_they_were_loaded(bundle, monkeypatch):
-    graph = open_backend(bundle, "ov", 2, None).load_graph("reader", "graph", "across")
-    (row,) = graph.run([INPUT])[0]["y"]
-    zero(bundle.folder / "graph.bin", 0, bundle.manifest.files["graph.bin"].size)
-    inputs = [{"x": np.ones((rows, WIDTH), np.float32)} for rows in (3, 1, 2, 3)]
-    graph.run(inputs)
-    monkeypatch.delattr(ov.Core, "compile_model")
-
-    for given, found in zip(inputs, graph.run(inputs), strict=True):
-        np.testing.assert_allclose(found["y"], given["x"] * row, rtol=1e-5)
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(load, tmp_path):

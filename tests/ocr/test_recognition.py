@@ -12,7 +12,7 @@ from PIL import ImageFont
 
 from appliance.document import Line
 from appliance.geometry.line_polygon import LinePolygon
-from appliance.models.canvas import STEP, WORTH_LOADING, Canvases
+from appliance.models.canvas import STEP, Canvases
 from appliance.models.ctc import RISKS, Alphabet, Reading, Steps, reads_better
 from appliance.ocr.consensus import vote, weigh_agreement
 from appliance.ocr.missed_text import drop_duplicates
@@ -25,13 +25,12 @@ from tests.support.drawing import Canvas
 class Echo:
     """A graph that gives each step's grey level as its class, and checks the canvas."""
 
-    def __init__(self):
-        self.widths = []
+    canvases = 0
 
     def run(self, inputs):
         outputs = []
         for canvas in inputs:
-            self.widths.append(canvas["spans"].shape[1])
+            self.canvases += 1
             assert canvas["spans"].sum(axis=0).max() == 1
             for span in canvas["spans"]:
                 beside = np.convolve(span, [1, 1, 1], "same") > 0
@@ -41,45 +40,20 @@ class Echo:
         return outputs
 
 
-def warm_canvases(graph):
-    canvases = Canvases(graph, 4, [72, 48, 24], 5)
-    canvases.warm_up()
-    graph.widths.clear()
-    return canvases
-
-
 @given(st.lists(st.integers(1, 300), max_size=40))
 def test_every_step_of_every_line_comes_back_in_its_place(lengths):
     rows = [(np.arange(length) + 7 * number) % 256 for number, length in enumerate(lengths)]
     images = [np.tile(row.repeat(STEP).astype(np.uint8), (4, 1)) for row in rows]
-    found = warm_canvases(Echo()).read(lengths, images.__getitem__)
+    found = Canvases(Echo(), 4, 72, 5).read(lengths, images.__getitem__)
     assert [steps.classes[:, 0].tolist() for steps in found] == [row.tolist() for row in rows]
 
 
 def test_lines_of_over_half_a_canvas_are_cut_to_fill_it():
     graph, rows = Echo(), [np.arange(number, number + 90) for number in range(30)]
     images = [np.tile(row.repeat(STEP).astype(np.uint8), (4, 1)) for row in rows]
-    found = Canvases(graph, 4, [160], 26).read([90] * 30, images.__getitem__)
+    found = Canvases(graph, 4, 160, 26).read([90] * 30, images.__getitem__)
     assert [steps.classes[:, 0].tolist() for steps in found] == [row.tolist() for row in rows]
-    assert len(graph.widths) <= 21
-
-
-@pytest.mark.parametrize(
-    ("lengths", "widths"),
-    [([10], [24]), ([40], [48]), ([20, 20], [24, 24]), ([70, 70, 10], [72, 72, 24]), ([], [])],
-)
-def test_what_is_left_over_takes_narrow_canvases_and_both_cores(lengths, widths):
-    graph, images = Echo(), [np.zeros((4, length * STEP), np.uint8) for length in lengths]
-    warm_canvases(graph).read(lengths, images.__getitem__)
-    assert graph.widths == widths
-
-
-def test_without_a_warm_up_only_a_long_run_loads_the_narrow_canvases():
-    graph, word = Echo(), np.zeros((4, 10 * STEP), np.uint8)
-    canvases = Canvases(graph, 4, [72, 48, 24], 5)
-    for _ in range(WORTH_LOADING + 2):
-        canvases.read([10], lambda _: word)
-    assert graph.widths == [72] * (WORTH_LOADING + 1) + [24]
+    assert graph.canvases <= 21
 
 
 def evenly(text, sure=1.0):

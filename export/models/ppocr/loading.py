@@ -18,7 +18,6 @@ from export.models.ppocr.reader import ReaderGraph
 GLANCE_SHARE = 2 / 3
 # In steps. A glance takes most lines of a page whole, and the full height mostly single words.
 CANVAS_STEPS = {"glance": 160, "reader": 72}
-NARROW_STEPS = {"glance": [80, 40], "reader": [48, 24]}  # for what is left over, on a processor
 STEPS_PER_LINE = 6  # a canvas has room for lines that are this short on average
 
 
@@ -60,13 +59,11 @@ def load_reader(folder: Path) -> ModelSource:
                 "spans": torch.zeros(steps // STEPS_PER_LINE, steps),
             },
             outputs=["classes", "probabilities"],
-            dynamic_axes={"pixels": {2: "width"}, "spans": {1: "steps"}},
-            axis_ranges={"width": (steps * STEP,) * 3, "steps": (steps,) * 3},
         )
         for name, steps in CANVAS_STEPS.items()
     }
     assets = {"alphabet.json": json.dumps(alphabet, ensure_ascii=False).encode()}
-    return ModelSource("pp_ocrv6_small_rec", graphs, {"narrow_steps": NARROW_STEPS}, assets)
+    return ModelSource("pp_ocrv6_small_rec", graphs, assets=assets)
 
 
 def _normalise(processor: dict[str, Any], step: int) -> Normalise:

@@ -92,7 +92,7 @@ class _Context(torch.nn.Module):
 
     def _convolved(self, hidden: Tensor, together: Tensor) -> Tensor:
         """This kernel is wider than the gap between lines, so each tap is masked."""
-        length, reach = hidden.shape[0], len(self.taps) // 2
+        length, reach = len(hidden), len(self.taps) // 2
         wanted = torch.arange(length)[:, None] + torch.arange(-reach, reach + 1)
         near = wanted.clamp(0, length - 1)
         counted = together.gather(1, near) * (near == wanted)

@@ -60,8 +60,7 @@ def test_the_reader(tmp_path):
     np.testing.assert_allclose(found["probabilities"], expected.values, atol=0.01)
 
     # On a canvas, a line's neighbours change nothing.
-    canvases = Canvases(graph, 48, [spans.shape[1], 24], len(spans))
-    canvases.warm_up()
+    canvases = Canvases(graph, 48, *spans.shape[::-1])
     lines = [pixels[0, :, :304], pixels[0, :, 304:480]]
     _, beside = canvases.read([line.shape[1] // STEP for line in lines], lines.__getitem__)
     (alone,) = canvases.read([len(beside.classes)], lambda _: lines[1])
