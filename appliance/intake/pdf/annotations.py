@@ -10,7 +10,9 @@ from appliance.intake.pdf.text.overpaint import shows
 from appliance.intake.scan import Scan
 from appliance.pixels import to_grey
 
-HIDDEN = pymupdf.PDF_ANNOT_IS_INVISIBLE | pymupdf.PDF_ANNOT_IS_HIDDEN | pymupdf.PDF_ANNOT_IS_NO_VIEW
+_HIDDEN = (
+    pymupdf.PDF_ANNOT_IS_INVISIBLE | pymupdf.PDF_ANNOT_IS_HIDDEN | pymupdf.PDF_ANNOT_IS_NO_VIEW
+)
 _VALUELESS = (pymupdf.PDF_WIDGET_TYPE_BUTTON, pymupdf.PDF_WIDGET_TYPE_SIGNATURE)
 _TICKED = (pymupdf.PDF_WIDGET_TYPE_CHECKBOX, pymupdf.PDF_WIDGET_TYPE_RADIOBUTTON)
 # What these say is drawn on the page, or is no remark.
@@ -57,10 +59,15 @@ def is_shown(page: pymupdf.Page, annotation: pymupdf.Annot | pymupdf.Widget) -> 
     entry = mupdf.pdf_load_object(pdf, annotation.xref)
     layer = mupdf.pdf_dict_gets(entry, "OC")
     return not (
-        mupdf.pdf_to_int(mupdf.pdf_dict_gets(entry, "F")) & HIDDEN
+        is_flagged_hidden(page, annotation.xref)
         or mupdf.ll_pdf_is_ocg_hidden(pdf.m_internal, None, "View", layer.m_internal)
         or (annotation.rect * page.rotation_matrix & page.rect).is_empty
     )
+
+
+def is_flagged_hidden(page: pymupdf.Page, xref: int) -> bool:
+    entry = mupdf.pdf_load_object(mupdf.pdf_specifics(page.parent.this), xref)
+    return bool(mupdf.pdf_to_int(mupdf.pdf_dict_gets(entry, "F")) & _HIDDEN)
 
 
 def _box(page: pymupdf.Page, rect: pymupdf.Rect, scan: Scan) -> BBox:

@@ -15,7 +15,7 @@ from pymupdf import mupdf
 
 from appliance.document import Page
 from appliance.geometry.boxes import Boxes, centred_in, overlapping, rounded
-from appliance.intake.pdf.annotations import HIDDEN, is_shown
+from appliance.intake.pdf.annotations import is_flagged_hidden, is_shown
 from appliance.intake.pdf.contents import PlacedImage, read_contents
 from appliance.intake.pdf.text.overpaint import shows
 from appliance.intake.scan import Scan
@@ -125,10 +125,10 @@ def _drop_unseen_links(sheet: pymupdf.Page, scan: Scan) -> None:
     """A link's address may outlive the text that was blacked out."""
     grey = to_grey(scan.pixels)
     for link in sheet.get_links():
-        flags = sheet.parent.xref_get_key(link["xref"], "F")[1] if link["xref"] > 0 else ""
+        hidden = link["xref"] > 0 and is_flagged_hidden(sheet, link["xref"])
         box = np.multiply(link["from"], scan.size[0] / sheet.rect.width)
         middle = rounded(box + _inset(min(box[2:] - box[:2]) / 4))
-        if (flags.isdigit() and int(flags) & HIDDEN) or not shows(grey, middle):
+        if hidden or not shows(grey, middle):
             sheet.delete_link(link)
 
 
